@@ -1,0 +1,31 @@
+# Compiler settings that hold for every target of the project.
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Both compilers fuse a * b + c by default, which changes results. Never add -ffast-math or
+# -march=native either.
+add_compile_options(-ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+if(QVERIFY_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Usage: qverify_library(NAME SOURCE...)
+# Adds the static library qverify_NAME, whose headers are included by their path from the root.
+function(qverify_library name)
+  add_library(qverify_${name} STATIC ${ARGN})
+  add_library(qverify::${name} ALIAS qverify_${name})
+  target_include_directories(qverify_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_features(qverify_${name} PUBLIC cxx_std_20)
+endfunction()

@@ -1,0 +1,72 @@
+#ifndef QVERIFY_CORE_CASE_H_
+#define QVERIFY_CORE_CASE_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/operations.h"
+#include "core/tensor.h"
+
+namespace qverify {
+
+struct Operator;
+
+using Attr = std::variant<bool, int64_t, float, std::string, std::vector<int64_t>>;
+using Attrs = std::map<std::string, Attr, std::less<>>;
+
+// For example "8", "NHWC" or "[2, 1]".
+std::string AttrText(const Attr& attr);
+
+// A case as it is written: by names, and not yet known to make sense.
+struct CaseData {
+  std::string op;
+  Attrs attrs;
+  Tensors inputs;
+
+  bool operator==(const CaseData&) const = default;
+};
+
+struct OutputSpec {
+  std::string_view name;
+  DType dtype;
+  Shape shape;
+};
+
+// What a profile's rules may ask about a case, such as its granularity or its number of elements.
+using Fact = std::variant<int64_t, std::string_view>;
+using Facts = std::map<std::string_view, Fact>;
+
+// What validation makes of a CaseData.
+struct CaseMeaning {
+  Operation operation;
+  std::vector<OutputSpec> outputs;
+  Facts facts;
+};
+
+// An operator, its attributes and its inputs, known to be valid.
+class Case {
+ public:
+  // Throws InputError, naming the field.
+  explicit Case(CaseData data);
+
+  const Operator& op() const { return *op_; }
+  // As given, with every default attribute spelled out.
+  const CaseData& data() const { return data_; }
+  const Operation& operation() const { return meaning_.operation; }
+  const std::vector<OutputSpec>& outputs() const { return meaning_.outputs; }
+  const Facts& facts() const { return meaning_.facts; }
+
+ private:
+  CaseData data_;
+  const Operator* op_;
+  CaseMeaning meaning_;
+};
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_CASE_H_

@@ -1,0 +1,193 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/operators/operators.h"
+#include "core/operators/validator.h"
+#include "core/text.h"
+
+namespace qverify {
+namespace {
+
+// With tensors of at most 2^28 elements, no formula of the geometry can then overflow.
+constexpr int64_t kLargestAttr = RangeOf(DType::kInt32).max;
+
+const Tensor& ReadOperand(const Validator& in, std::string_view name) {
+  const Tensor& operand = in.IntInput(name);
+  if (Bits(operand.dtype()) > 16) {
+    BadInput(name, fmt::format("must have at most 16 bits, but is {}", Name(operand.dtype())));
+  }
+  if (operand.rank() != 4 || operand.size() == 0) {
+    BadInput(name, fmt::format("needs 4 positive extents, not {}", ShapeText(operand.shape())));
+  }
+  return operand;
+}
+
+void ReadLayouts(Validator& in, ConvOp& op) {
+  op.data_layout = in.Choice("data_layout", {"NCHW", "NHWC"});
+  in.Get<std::string>("out_layout", op.data_layout);
+  op.out_layout = in.Choice("out_layout", {"NCHW", "NHWC"});
+  auto& kernel_layout = in.Get<std::string>("kernel_layout", "IOHW");
+  if (!std::ranges::is_permutation(Uppercase(kernel_layout), std::string_view("IOHW"))) {
+    BadAttr("kernel_layout", Quoted(kernel_layout) + " is not an order of the letters IOHW");
+  }
+  op.kernel_layout = kernel_layout = Uppercase(kernel_layout);
+}
+
+int64_t DataExtent(const ConvOp& op, char letter) {
+  return op.x.shape()[op.data_layout.find(letter)];
+}
+
+int64_t KernelExtent(const ConvOp& op, char letter) {
+  return op.w.shape()[op.kernel_layout.find(letter)];
+}
+
+void ReadChannels(Validator& in, ConvOp& op) {
+  op.batch = DataExtent(op, 'N');
+  op.input_channels = DataExtent(op, 'C');
+  if (KernelExtent(op, 'I') != op.input_channels) {
+    BadInput("w",
+             fmt::format("has {} input channels as {}, but x has {} as {}", KernelExtent(op, 'I'),
+                         op.kernel_layout, op.input_channels, op.data_layout));
+  }
+  op.groups = in.Int("groups", {1, kLargestAttr}, 1);
+  if (op.input_channels % op.groups != 0) {
+    BadAttr("groups",
+            fmt::format("{} does not divide the {} input channels", op.groups, op.input_channels));
+  }
+  op.output_channels = KernelExtent(op, 'O') * op.groups;
+}
+
+// `letter` is 'H' or 'W'.
+ConvExtent ReadExtent(Validator& in, const ConvOp& op, char letter) {
+  const size_t axis = letter == 'H' ? 0 : 1;
+  const std::vector<int64_t> padding = in.IntList("padding", {0, kLargestAttr}, {0, 0, 0, 0});
+  ConvExtent extent = {
+      .input = DataExtent(op, letter),
+      .kernel = KernelExtent(op, letter),
+      .stride = in.IntList("strides", {1, kLargestAttr}, {1, 1})[axis],
+      .dilation = in.IntList("dilation", {1, kLargestAttr}, {1, 1})[axis],
+      .pad_begin = padding[axis],
+      .pad_end = padding[axis + 2],
+      .output_padding = in.IntList("output_padding", {0, kLargestAttr}, {0, 0})[axis],
+  };
+  const int64_t period = std::max(extent.stride, extent.dilation);
+  if (extent.output_padding >= period) {
+    BadAttr("output_padding",
+            fmt::format("{} must be less than the larger of stride and dilation, {}",
+                        extent.output_padding, period));
+  }
+  const int64_t uncropped = (extent.input - 1) * extent.stride +
+                            extent.dilation * (extent.kernel - 1) + 1 + extent.output_padding;
+  extent.output = uncropped - extent.pad_begin - extent.pad_end;
+  if (extent.output < 1) {
+    BadAttr("padding", fmt::format("leaves none of the output's {} {}", uncropped,
+                                   letter == 'H' ? "rows" : "columns"));
+  }
+  return extent;
+}
+
+void CheckParameterShapes(Validator& in, int64_t channels) {
+  for (const std::string_view name :
+       {"input_scale", "input_zero_point", "output_scale", "output_zero_point"}) {
+    if (in.HasInput(name) && in.Input(name).rank() != 0) {
+      BadInput(name, fmt::format("must be a scalar, not {}", ShapeText(in.Input(name).shape())));
+    }
+  }
+  for (const std::string_view name :
+       {"kernel_scale", "kernel_zero_point", "bias", "multiplier", "shift"}) {
+    if (!in.HasInput(name)) continue;
+    const Shape& shape = in.Input(name).shape();
+    if (shape.empty() || shape == Shape{channels}) continue;
+    BadInput(name, fmt::format("has shape {}, but must be a scalar or have an entry for each of "
+                               "the {} output channels",
+                               ShapeText(shape), channels));
+  }
+}
+
+Tensor ReadBias(const Validator& in) {
+  const DType dtype = in.Input("bias").dtype();
+  if (dtype == DType::kFloat32) return in.FiniteInput("bias");
+  if (dtype == DType::kInt32 || dtype == DType::kInt64) return in.Input("bias");
+  BadInput("bias", fmt::format("must be int32, int64 or float32, not {}", Name(dtype)));
+}
+
+void AddFacts(Validator& in, const ConvOp& op) {
+  const auto is_vector = [&](std::string_view name) {
+    return in.HasInput(name) && in.Input(name).rank() != 0;
+  };
+  const bool per_channel =
+      is_vector("kernel_scale") || is_vector("multiplier") || is_vector("shift");
+  const std::vector<int64_t> zero_points = op.kernel_zero_point.Ints();
+  in.AddFact("granularity", per_channel ? "axis" : "tensor");
+  in.AddFact("input", Name(op.x.dtype()));
+  in.AddFact("kernel", Name(op.w.dtype()));
+  in.AddTypeFact("bias", "bias");
+  in.AddFact("elements", op.batch * op.output_channels * op.height.output * op.width.output);
+  in.AddFact("input_pixels", op.height.input * op.width.input);
+  in.AddFact("groups", op.groups);
+  in.AddFlag("has_kernel_zero_point",
+             std::ranges::any_of(zero_points, [](int64_t zero_point) { return zero_point != 0; }));
+  in.AddFlag("has_output_padding", op.height.output_padding + op.width.output_padding != 0);
+}
+
+Operation Validate(Validator& in) {
+  ConvOp op;
+  op.x = ReadOperand(in, "x");
+  op.w = ReadOperand(in, "w");
+  ReadLayouts(in, op);
+  ReadChannels(in, op);
+  op.height = ReadExtent(in, op, 'H');
+  op.width = ReadExtent(in, op, 'W');
+
+  CheckParameterShapes(in, op.output_channels);
+  op.input_zero_point = in.ZeroPoint("input_zero_point", op.x.dtype());
+  op.kernel_zero_point = in.ZeroPoint("kernel_zero_point", op.w.dtype());
+  if (in.HasInput("bias")) op.bias = ReadBias(in);
+  op.output = in.OutputCodes(DType::kInt32);
+  if (Bits(op.output.dtype) < 32) {
+    op.rescaling = in.ReadRescaling(op.output.dtype, /*has_kernel_scale=*/true);
+  }
+
+  const Shape nchw = {op.batch, op.output_channels, op.height.output, op.width.output};
+  const Shape nhwc = {op.batch, op.height.output, op.width.output, op.output_channels};
+  in.AddOutput("y", op.output.dtype, op.out_layout == "NCHW" ? nchw : nhwc);
+  AddFacts(in, op);
+  return op;
+}
+
+}  // namespace
+
+Operator ConvOperator() {
+  return {
+      .name = "conv2d_transpose",
+      .inputs = {{"x", std::nullopt},
+                 {"w", std::nullopt},
+                 {"input_zero_point", DType::kInt32},
+                 {"kernel_zero_point", DType::kInt32},
+                 {"bias", DType::kInt32},
+                 {"input_scale", DType::kFloat32},
+                 {"kernel_scale", DType::kFloat32},
+                 {"output_scale", DType::kFloat32},
+                 {"output_zero_point", DType::kInt32},
+                 {"multiplier", DType::kInt32},
+                 {"shift", DType::kInt32}},
+      .attrs = {{"strides", AttrKind::kIntList},
+                {"dilation", AttrKind::kIntList},
+                {"groups", AttrKind::kInt},
+                {"padding", AttrKind::kIntList},
+                {"output_padding", AttrKind::kIntList},
+                {"data_layout", AttrKind::kText},
+                {"out_layout", AttrKind::kText},
+                {"kernel_layout", AttrKind::kText},
+                {"dtype", AttrKind::kText},
+                {"qmin", AttrKind::kInt},
+                {"qmax", AttrKind::kInt}},
+      .facts = {"granularity", "input", "kernel", "output", "bias", "elements", "input_pixels",
+                "groups", "has_kernel_zero_point", "has_output_padding"},
+      .default_arithmetic = ConvArithmetic{},
+      .validate = Validate,
+  };
+}
+
+}  // namespace qverify

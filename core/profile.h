@@ -1,0 +1,93 @@
+#ifndef QVERIFY_CORE_PROFILE_H_
+#define QVERIFY_CORE_PROFILE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/case.h"
+#include "core/operations.h"
+
+namespace qverify {
+
+// A vector loop that computes differently from its scalar tail. It covers the first
+// count - count % multiple elements (in NHWC order, for a convolution) or output channels.
+struct Body {
+  enum class Unit : uint8_t { kElements, kChannels };
+
+  Unit unit = Unit::kElements;
+  int64_t multiple = 1;
+  Arithmetic arithmetic;
+};
+
+// A known fault of the framework, which the rule's own arithmetic imitates.
+struct Defect {
+  std::string name;
+  Arithmetic arithmetic;  // With the fault undone.
+  std::optional<Body> body;
+};
+
+// How a profile computes one case.
+struct Choice {
+  Arithmetic arithmetic;  // Outside the body, if there is one.
+  std::optional<Body> body;
+  std::optional<Defect> defect;
+};
+
+// Holds if a fact of the case is one of some words, or lies in a range.
+struct Guard {
+  std::string fact;
+  std::variant<std::vector<std::string>, std::vector<IntRange>> allowed;
+
+  bool Holds(const Facts& facts) const;
+};
+
+struct Rule {
+  std::string op;
+  std::vector<Guard> guards;
+  Choice choice;
+};
+
+// One framework's arithmetic, as data.
+struct Profile {
+  std::string name;
+  std::string path;  // Of a user's file; empty for a built-in profile.
+  std::string description;
+  std::string source;    // The framework that it describes.
+  std::string version;   // Of that framework.
+  std::string evidence;  // "run", "read" or "definition"; may be empty in a user's file.
+  std::vector<Rule> rules;
+  std::shared_ptr<const Profile> parent;
+
+  // By the first rule whose guards all hold, here or else in the parent. Null if there is none.
+  const Choice* Choose(const Case& input) const;
+
+  // The rules for an operator in the order in which they are tried, the parent's included.
+  std::vector<const Rule*> RulesFor(std::string_view op) const;
+
+  // What --profile takes to name this profile.
+  const std::string& Spelling() const { return path.empty() ? name : path; }
+};
+
+using ProfilePtr = std::shared_ptr<const Profile>;
+
+// The profiles of core/profiles/, in order of their names.
+const std::vector<ProfilePtr>& BuiltinProfiles();
+
+// Throws InputError, listing the choices.
+ProfilePtr BuiltinProfile(std::string_view name);
+
+// A built-in profile, or the TOML file at that path. Throws InputError.
+ProfilePtr LoadProfile(const std::string& name_or_path);
+
+// Reads the text of a profile file; `path` appears in messages, and locates a parent's file.
+// Throws InputError.
+ProfilePtr ParseProfile(std::string_view toml, const std::string& path);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_PROFILE_H_

@@ -1,0 +1,53 @@
+// Counts that reports add up.
+#ifndef QVERIFY_CORE_TALLY_H_
+#define QVERIFY_CORE_TALLY_H_
+
+#include <cstddef>
+#include <cstdint>
+
+namespace qverify {
+
+enum class CaseVerdict : uint8_t { kPassed, kFailed, kSkipped };
+
+struct CaseCounts {
+  size_t passed = 0;
+  size_t failed = 0;
+  size_t skipped = 0;
+
+  size_t checked() const { return passed + failed; }
+  size_t total() const { return checked() + skipped; }
+
+  void Add(CaseVerdict verdict) {
+    if (verdict == CaseVerdict::kPassed) ++passed;
+    if (verdict == CaseVerdict::kFailed) ++failed;
+    if (verdict == CaseVerdict::kSkipped) ++skipped;
+  }
+  CaseCounts& operator+=(const CaseCounts& other) {
+    passed += other.passed;
+    failed += other.failed;
+    skipped += other.skipped;
+    return *this;
+  }
+};
+
+// Output elements, by what the reference allows for them.
+struct ElementCounts {
+  size_t exact = 0;
+  size_t either = 0;
+  size_t enclosed = 0;
+  size_t undefined = 0;
+
+  size_t total() const { return exact + either + enclosed + undefined; }
+
+  ElementCounts& operator+=(const ElementCounts& other) {
+    exact += other.exact;
+    either += other.either;
+    enclosed += other.enclosed;
+    undefined += other.undefined;
+    return *this;
+  }
+};
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_TALLY_H_

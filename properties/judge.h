@@ -1,0 +1,40 @@
+// Compares outputs with an Expectation. There is no tolerance.
+#ifndef QVERIFY_PROPERTIES_JUDGE_H_
+#define QVERIFY_PROPERTIES_JUDGE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/expectation.h"
+#include "core/implementation.h"
+#include "core/tally.h"
+
+namespace qverify {
+
+struct Mismatch {
+  std::string output;
+  size_t index = 0;
+};
+
+struct Judgement {
+  CaseVerdict verdict = CaseVerdict::kSkipped;
+  // Why it failed or was skipped. Skips are counted by this text.
+  std::string reason;
+  ElementCounts elements;
+  std::vector<Mismatch> mismatches;
+  bool defect_seen = false;  // The outputs are those of the known defect, and not the right ones.
+};
+
+// Whether any element of any output is defined. If none is, there is nothing to check.
+bool ChecksSomething(const Expectation& expectation);
+
+Judgement Judge(const Expectation& expectation, const Tensors& outputs);
+
+// An error fails, and "unsupported" is skipped.
+Judgement Judge(const Expectation& expectation, const Reply& reply);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_JUDGE_H_

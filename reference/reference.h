@@ -1,0 +1,34 @@
+// The executable specification. Every value is an exact rational or integer, and every rounding is
+// an explicit step. This header keeps Boost out of its users' builds.
+#ifndef QVERIFY_REFERENCE_REFERENCE_H_
+#define QVERIFY_REFERENCE_REFERENCE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/case.h"
+#include "core/expectation.h"
+#include "core/implementation.h"
+#include "core/profile.h"
+
+namespace qverify::reference {
+
+// The profile has no rule for the case, or its arithmetic cannot take these inputs.
+struct Unsupported {
+  std::string why;
+};
+
+std::variant<Expectation, Unsupported> Expect(const Case& input, const Profile& profile);
+
+// The exact sums of a convolution, without bias, in the order of its output.
+std::vector<int64_t> Accumulators(const ConvOp& op);
+
+// Answers with the values of Expect().
+std::unique_ptr<Implementation> MakeImplementation();
+
+}  // namespace qverify::reference
+
+#endif  // QVERIFY_REFERENCE_REFERENCE_H_
