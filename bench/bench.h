@@ -1,0 +1,38 @@
+// Times the Highway kernels on a fixed suite, after checking their outputs.
+#ifndef QVERIFY_BENCH_BENCH_H_
+#define QVERIFY_BENCH_BENCH_H_
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/benchmark.h"
+#include "core/profile.h"
+
+namespace qverify::bench {
+
+struct Options {
+  std::vector<std::string> ops;  // Empty for every operator.
+  std::string target;            // Such as "avx2". Empty for the best one that this CPU runs.
+  ProfilePtr profile;            // Null for each workload's usual one.
+  std::string filter;            // Only the workloads whose names contain this.
+  // The time to spend on timing, shared evenly among the workloads. Making and checking them
+  // comes on top.
+  std::optional<double> seconds;
+  // One workload of each operator, small enough for the caches, and no peers: about a second.
+  bool quick = false;
+};
+
+// Called before each workload, with the number of those that are done.
+using Progress = std::function<void(size_t done, size_t total, std::string_view name)>;
+
+// One result for each chosen workload, in the order of the suite; choose_qparams has none.
+// Throws InputError for an unknown operator or target, or a filter that matches nothing.
+std::vector<Benchmark> RunBenchmarks(const Options& options, const Progress& progress = {});
+
+}  // namespace qverify::bench
+
+#endif  // QVERIFY_BENCH_BENCH_H_
