@@ -18,3 +18,4 @@ find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(optimized)

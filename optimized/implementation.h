@@ -1,0 +1,29 @@
+// The Highway kernels as an Implementation, which answers cases under a profile.
+#ifndef QVERIFY_OPTIMIZED_IMPLEMENTATION_H_
+#define QVERIFY_OPTIMIZED_IMPLEMENTATION_H_
+
+#include <memory>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/case.h"
+#include "core/implementation.h"
+#include "core/profile.h"
+#include "optimized/kernels/target.h"
+#include "optimized/prepared_call.h"
+
+namespace qverify::optimized {
+
+// "" gives the best target, named "highway". "all" gives every target that this CPU runs, and a
+// name such as "avx2" gives that one; these are named like "highway:avx2".
+// Throws InputError, listing the choices.
+std::vector<std::unique_ptr<Implementation>> MakeImplementations(std::string_view target);
+
+// A call that is ready to run, or the reply that declines the case.
+std::variant<PreparedCall, Reply> Prepare(const Case& input, const Profile& profile,
+                                          kernels::Target target);
+
+}  // namespace qverify::optimized
+
+#endif  // QVERIFY_OPTIMIZED_IMPLEMENTATION_H_

@@ -1,0 +1,66 @@
+#ifndef QVERIFY_OPTIMIZED_PREPARED_CALL_H_
+#define QVERIFY_OPTIMIZED_PREPARED_CALL_H_
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/case.h"
+#include "core/tensor.h"
+#include "optimized/kernels/status.h"
+#include "optimized/kernels/view.h"
+
+namespace qverify::optimized {
+
+// The memory of one run, at any alignment.
+struct Buffers {
+  std::vector<kernels::ConstView> inputs;
+  std::vector<kernels::MutableView> outputs;  // In the order of Case::outputs().
+  std::span<std::byte> scratch;
+};
+
+// A kernel that has taken in a case's parameters, and its weights if it has any.
+struct BoundKernel {
+  std::vector<Tensor> inputs;  // The data that each run reads, in the order of Buffers::inputs.
+  std::function<kernels::Status(const Buffers&)> run;
+  size_t scratch_bytes = 0;
+};
+
+// One case, ready to be run any number of times without allocating.
+class PreparedCall {
+ public:
+  PreparedCall(BoundKernel kernel, std::vector<OutputSpec> outputs);
+
+  // The buffers point into the call's own memory, which a copy would share.
+  PreparedCall(PreparedCall&&) = default;
+  PreparedCall& operator=(PreparedCall&&) = default;
+
+  // What the caller's buffers must hold.
+  const std::vector<Tensor>& inputs() const { return kernel_.inputs; }
+  const std::vector<OutputSpec>& outputs() const { return outputs_; }
+  size_t scratch_bytes() const { return kernel_.scratch_bytes; }
+
+  // Runs on the call's own buffers, which are aligned to 64 bytes. The first run makes them.
+  kernels::Status Run();
+  // Runs on the caller's.
+  kernels::Status Run(const Buffers& buffers) const { return kernel_.run(buffers); }
+
+  // Copies the outputs of Run(), or of Run(buffers). Throws InputError if an element of a type
+  // under 8 bits is outside its range.
+  Tensors Outputs() const { return Outputs(own_buffers_); }
+  Tensors Outputs(const Buffers& buffers) const;
+
+  // Lays out buffers in memory from `allocate(bytes)`, and copies the inputs there.
+  Buffers MakeBuffers(const std::function<std::span<std::byte>(size_t)>& allocate) const;
+
+ private:
+  BoundKernel kernel_;
+  std::vector<OutputSpec> outputs_;
+  std::vector<std::vector<std::byte>> own_memory_;
+  Buffers own_buffers_;
+};
+
+}  // namespace qverify::optimized
+
+#endif  // QVERIFY_OPTIMIZED_PREPARED_CALL_H_
