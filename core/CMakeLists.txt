@@ -13,3 +13,5 @@ qverify_library(core
   tensor.cc
   text.cc)
 target_link_libraries(qverify_core PUBLIC fmt::fmt)
+
+add_subdirectory(formats)

@@ -1,0 +1,33 @@
+// The parts of a case's JSON object. Each function throws InputError, naming the field.
+#ifndef QVERIFY_CORE_FORMATS_INTERNAL_CASE_JSON_H_
+#define QVERIFY_CORE_FORMATS_INTERNAL_CASE_JSON_H_
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/case.h"
+#include "core/formats/internal/json.h"
+#include "core/tensor.h"
+
+namespace qverify::internal {
+
+// Checks that `json` is an object, of a version that this release reads.
+void CheckEnvelope(const Json& json);
+
+// Empty if the member is absent.
+std::string OptionalString(const Json& json, std::string_view key);
+
+// Reads "op", "attrs" and "inputs". Paths are relative to `folder`.
+Case ReadCase(const Json& json, const std::filesystem::path& folder);
+
+// Reads the value of "outputs".
+Tensors ReadOutputs(const Json& outputs, const Case& input, const std::filesystem::path& folder);
+
+// The values of "attrs" and "inputs", in the operator's order.
+std::string AttrsJson(const Case& input);
+std::string InputsJson(const Case& input);
+
+}  // namespace qverify::internal
+
+#endif  // QVERIFY_CORE_FORMATS_INTERNAL_CASE_JSON_H_

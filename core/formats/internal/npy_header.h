@@ -1,0 +1,27 @@
+// The header of a .npy file: a magic string, a version and a Python dictionary.
+#ifndef QVERIFY_CORE_FORMATS_INTERNAL_NPY_HEADER_H_
+#define QVERIFY_CORE_FORMATS_INTERNAL_NPY_HEADER_H_
+
+#include <cstddef>
+#include <string>
+
+#include "core/formats/internal/input_file.h"
+#include "core/tensor.h"
+
+namespace qverify::internal {
+
+struct NpyHeader {
+  std::string descr;  // Such as "<f4".
+  char kind = 'f';    // 'f' for floats, 'i' and 'u' for integers, 'V' for opaque bytes.
+  size_t width = 4;   // Bytes an element.
+  bool big_endian = false;
+  bool fortran_order = false;
+  Shape shape;
+};
+
+// Leaves `file` at the first element. Throws InputError.
+NpyHeader ReadNpyHeader(InputFile& file);
+
+}  // namespace qverify::internal
+
+#endif  // QVERIFY_CORE_FORMATS_INTERNAL_NPY_HEADER_H_
