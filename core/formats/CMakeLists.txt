@@ -11,3 +11,7 @@ qverify_library(formats
   internal/tensor_json.cc
   wire.cc)
 target_link_libraries(qverify_formats PUBLIC qverify_core PRIVATE nlohmann_json::nlohmann_json)
+
+qverify_test(formats
+  SOURCES case_file_test.cc internal/tensor_json_test.cc wire_test.cc
+  LIBRARIES qverify_formats)
