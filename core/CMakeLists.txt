@@ -1,4 +1,9 @@
+include(profile_file/EmbedProfiles.cmake)
+qverify_embed_profiles(${CMAKE_CURRENT_SOURCE_DIR}/profiles builtin_texts.cc)
+
 qverify_library(core
+  ${CMAKE_CURRENT_BINARY_DIR}/builtin_texts.cc
+  axes.cc
   case.cc
   float_bits.cc
   operator.cc
@@ -10,8 +15,12 @@ qverify_library(core
   operators/quantize.cc
   operators/requantize.cc
   operators/validator.cc
+  profile.cc
+  profile_file/load.cc
+  profile_file/rule.cc
+  profile_file/toml_fields.cc
   tensor.cc
   text.cc)
-target_link_libraries(qverify_core PUBLIC fmt::fmt)
+target_link_libraries(qverify_core PUBLIC fmt::fmt PRIVATE tomlplusplus::tomlplusplus)
 
 add_subdirectory(formats)

@@ -37,6 +37,8 @@ struct Operator {
   std::vector<std::string_view> facts;
   Arithmetic default_arithmetic;
   Operation (*validate)(Validator&);
+  // What the body of a rule may count. Empty if results cannot depend on position.
+  std::vector<std::string_view> body_units;
 
   // These throw InputError, listing the choices.
   const InputSpec& InputNamed(std::string_view input) const;

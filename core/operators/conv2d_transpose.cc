@@ -187,6 +187,7 @@ Operator ConvOperator() {
                 "groups", "has_kernel_zero_point", "has_output_padding"},
       .default_arithmetic = ConvArithmetic{},
       .validate = Validate,
+      .body_units = {"elements", "channels"},
   };
 }
 

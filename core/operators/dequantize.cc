@@ -30,6 +30,7 @@ Operator DequantizeOperator() {
       .facts = {"granularity", "input", "output", "zero_point", "elements"},
       .default_arithmetic = DequantizeArithmetic{},
       .validate = Validate,
+      .body_units = {"elements"},
   };
 }
 

@@ -64,6 +64,7 @@ Operator FakeQuantOperator() {
       .facts = {"granularity", "input", "zero_point", "learnable", "elements"},
       .default_arithmetic = FakeQuantArithmetic{},
       .validate = ValidateForward,
+      .body_units = {"elements"},
   };
 }
 
@@ -73,6 +74,7 @@ Operator FakeQuantGradOperator() {
   op.inputs.insert(op.inputs.begin(), {"gradients", DType::kFloat32});
   op.attrs.push_back({"grad_factor", AttrKind::kFloat});
   op.validate = ValidateGradient;
+  op.body_units = {};
   return op;
 }
 

@@ -58,6 +58,7 @@ Operator MinMaxOperator() {
       .facts = {"granularity", "form", "elements"},
       .default_arithmetic = MinMaxArithmetic{},
       .validate = ValidateForward,
+      .body_units = {"elements"},
   };
 }
 
@@ -67,6 +68,7 @@ Operator MinMaxGradOperator() {
   op.inputs.insert(op.inputs.begin(), {"gradients", DType::kFloat32});
   op.default_arithmetic = MinMaxGradArithmetic{};
   op.validate = ValidateGradient;
+  op.body_units = {};
   return op;
 }
 

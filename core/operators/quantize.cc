@@ -30,6 +30,7 @@ Operator QuantizeOperator() {
       .facts = {"granularity", "input", "output", "zero_point", "elements"},
       .default_arithmetic = QuantizeArithmetic{},
       .validate = Validate,
+      .body_units = {"elements"},
   };
 }
 

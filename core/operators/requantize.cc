@@ -36,6 +36,7 @@ Operator RequantizeOperator() {
       .facts = {"granularity", "input", "output", "elements"},
       .default_arithmetic = RequantizeArithmetic{},
       .validate = Validate,
+      .body_units = {"elements"},
   };
 }
 

@@ -1,0 +1,143 @@
+// Turns profile files, built in or a user's, into Profiles.
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <iterator>
+#include <map>
+
+#include "core/input_error.h"
+#include "core/operator.h"
+#include "core/profile.h"
+#include "core/profile_file/builtin_texts.h"
+#include "core/profile_file/rule.h"
+#include "core/profile_file/toml_fields.h"
+#include "core/text.h"
+
+namespace qverify {
+namespace {
+
+namespace fs = std::filesystem;
+
+using ParentLoader = std::function<ProfilePtr(const TomlField& extends)>;
+
+constexpr int kMostAncestors = 16;
+constexpr uintmax_t kLargestFile = 1 << 20;
+
+std::string OptionalText(const TomlField& root, std::string_view key) {
+  const auto field = root.Find(key);
+  return field ? field->Text() : "";
+}
+
+void ReadRules(const Operator& op, const TomlField& tables, std::vector<Rule>& rules) {
+  bool covers_everything = false;
+  for (const TomlField& table : tables.Items()) {
+    if (covers_everything) table.Fail("is never reached, since a rule before it has no `when`");
+    rules.push_back(ReadRule(op, table));
+    covers_everything = rules.back().guards.empty();
+  }
+}
+
+std::shared_ptr<Profile> Read(std::string_view text, const std::string& path,
+                              const ParentLoader& load_parent) {
+  const toml::table document = ParseToml(text, path);
+  const TomlField root(document, "");
+  std::vector<std::string_view> keys = {"name",    "description", "source",
+                                        "version", "evidence",    "extends"};
+  std::ranges::copy(NamesOf(AllOperators()), std::back_inserter(keys));
+  root.AllowKeys(keys);
+
+  auto profile = std::make_shared<Profile>();
+  profile->name = OptionalText(root, "name");
+  if (profile->name.empty()) profile->name = fs::path(path).stem().string();
+  profile->description = OptionalText(root, "description");
+  profile->source = OptionalText(root, "source");
+  profile->version = OptionalText(root, "version");
+  const std::vector<std::string_view> evidence = {"run", "read", "definition"};
+  if (const auto field = root.Find("evidence"))
+    profile->evidence = evidence[field->OneOf(evidence)];
+  if (const auto field = root.Find("extends")) profile->parent = load_parent(*field);
+
+  for (const Operator& op : AllOperators()) {
+    auto tables = root.Find(op.name);
+    // A chip has one requantizer, so a convolution follows it unless the file says otherwise.
+    if (!tables && op.name == "conv2d_transpose") tables = root.Find("requantize");
+    if (tables) ReadRules(op, *tables, profile->rules);
+  }
+  if (profile->rules.empty() && !profile->parent) {
+    throw InputError(path, "has no rules, such as [[quantize]], and extends no profile");
+  }
+  return profile;
+}
+
+using ProfileCache = std::map<std::string_view, ProfilePtr>;
+
+ProfilePtr ReadBuiltin(const ProfileText& text, ProfileCache& cache) {
+  const auto load_parent = [&](const TomlField& extends) {
+    const std::vector<ProfileText>& texts = BuiltinProfileTexts();
+    return ReadBuiltin(texts[extends.OneOf(NamesOf(texts))], cache);
+  };
+  ProfilePtr& cached = cache[text.name];
+  if (!cached) cached = Read(text.toml, std::string(text.name) + ".toml", load_parent);
+  return cached;
+}
+
+bool NamesFile(std::string_view spelling) {
+  return Lowercase(spelling).ends_with(".toml") || spelling.find('/') != std::string_view::npos;
+}
+
+std::string FileText(const std::string& path) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  if (error) throw InputError(path, "cannot read this profile: " + error.message());
+  if (size > kLargestFile) throw InputError(path, "is over 1 MiB, too large for a profile");
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError(path, "cannot open this profile");
+  return {std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>()};
+}
+
+ProfilePtr ReadUserProfile(std::string_view text, const std::string& path, int descendants) {
+  const auto load_parent = [&](const TomlField& extends) {
+    const std::string spelling = extends.Text();
+    if (!NamesFile(spelling)) {
+      return BuiltinProfiles()[extends.OneOf(NamesOf(BuiltinProfileTexts()))];
+    }
+    if (descendants >= kMostAncestors) extends.Fail("these profiles extend each other in a circle");
+    const std::string parent = (fs::path(path).parent_path() / spelling).lexically_normal();
+    return ReadUserProfile(FileText(parent), parent, descendants + 1);
+  };
+  const std::shared_ptr<Profile> profile = Read(text, path, load_parent);
+  profile->path = path;
+  return profile;
+}
+
+}  // namespace
+
+const std::vector<ProfilePtr>& BuiltinProfiles() {
+  static const std::vector<ProfilePtr> kProfiles = [] {
+    ProfileCache cache;
+    std::vector<ProfilePtr> profiles;
+    for (const ProfileText& text : BuiltinProfileTexts())
+      profiles.push_back(ReadBuiltin(text, cache));
+    return profiles;
+  }();
+  return kProfiles;
+}
+
+ProfilePtr BuiltinProfile(std::string_view name) {
+  for (const ProfilePtr& profile : BuiltinProfiles()) {
+    if (profile->name == Lowercase(name)) return profile;
+  }
+  throw InputError(UnknownChoice("profile", name, NamesOf(BuiltinProfileTexts())));
+}
+
+ProfilePtr LoadProfile(const std::string& name_or_path) {
+  if (!NamesFile(name_or_path)) return BuiltinProfile(name_or_path);
+  return ParseProfile(FileText(name_or_path), name_or_path);
+}
+
+ProfilePtr ParseProfile(std::string_view toml, const std::string& path) {
+  return ReadUserProfile(toml, path, 0);
+}
+
+}  // namespace qverify

@@ -1,0 +1,143 @@
+#include "core/profile_file/rule.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <limits>
+
+#include "core/axes.h"
+#include "core/text.h"
+
+namespace qverify {
+namespace {
+
+using Words = std::vector<std::string_view>;
+
+// The words that a fact can be, or none if it is a number.
+Words FactWords(std::string_view fact) {
+  if (fact == "elements" || fact == "input_pixels" || fact == "groups") return {};
+  if (fact == "granularity") return {"tensor", "axis", "block"};
+  if (fact == "scheme") return {"affine", "symmetric"};
+  if (fact == "form") return {"args", "vars"};
+  if (fact == "learnable" || fact.starts_with("has_")) return {"true", "false"};
+  Words types = NamesOf(kDTypes);
+  if (fact == "bias" || fact == "zero_point") types.emplace_back("none");
+  return types;
+}
+
+IntRange ReadRange(const TomlField& field) {
+  if (field.node().is_integer()) return {field.Int(), field.Int()};
+  if (!field.node().is_table()) field.Fail("must be an integer, or { min = A, max = B }");
+  field.AllowKeys({"min", "max"});
+  IntRange range = {0, std::numeric_limits<int64_t>::max()};
+  if (const auto min = field.Find("min")) range.min = min->Int();
+  if (const auto max = field.Find("max")) range.max = max->Int();
+  if (range.min > range.max) field.Fail("is an empty range");
+  return range;
+}
+
+Guard ReadGuard(std::string_view fact, const TomlField& field) {
+  const Words choices = FactWords(fact);
+  if (choices.empty()) {
+    std::vector<IntRange> ranges;
+    for (const TomlField& item : field.Items()) ranges.push_back(ReadRange(item));
+    return {std::string(fact), ranges};
+  }
+  std::vector<std::string> words;
+  for (const TomlField& item : field.Items()) words.emplace_back(choices[item.OneOf(choices)]);
+  return {std::string(fact), words};
+}
+
+std::vector<Guard> ReadGuards(const Operator& op, const TomlField& when) {
+  when.AllowKeys(op.facts);
+  std::vector<Guard> guards;
+  for (const std::string_view fact : op.facts) {
+    if (const auto field = when.Find(fact)) guards.push_back(ReadGuard(fact, *field));
+  }
+  return guards;
+}
+
+std::optional<int> ReadExponent(const std::optional<TomlField>& field) {
+  if (!field) return std::nullopt;
+  const std::string text = field->node().value_or(std::string());
+  int exponent = 0;
+  if (text.starts_with("2^")) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data() + 2, end, exponent);
+    if (error == std::errc() && stop == end && IntRange{-500, 500}.Contains(exponent)) {
+      return exponent;
+    }
+  }
+  field->Fail(R"(must be a power of two in quotes, such as "2^-8")");
+}
+
+RatioLimits ReadRatioLimits(const TomlField& field) {
+  if (field.node().is_string()) {
+    field.OneOf({"none"});
+    return {};
+  }
+  field.AllowKeys({"at_least", "below", "at_most"});
+  return {ReadExponent(field.Find("at_least")), ReadExponent(field.Find("below")),
+          ReadExponent(field.Find("at_most"))};
+}
+
+// `base` with the axes that `table` sets. The table may also have `other_keys`.
+Arithmetic Overridden(Arithmetic base, const TomlField& table, const Words& other_keys) {
+  const std::vector<Axis> axes = AxesOf(base);
+  RatioLimits* limits = RatioLimitsOf(base);
+  Words keys = NamesOf(axes);
+  if (limits != nullptr) keys.emplace_back("ratio_limits");
+  keys.insert(keys.end(), other_keys.begin(), other_keys.end());
+  table.AllowKeys(keys);
+
+  for (const Axis& axis : axes) {
+    const auto field = table.Find(axis.name);
+    if (field) *axis.index = static_cast<uint8_t>(field->OneOf(axis.choices));
+  }
+  if (const auto field = table.Find("ratio_limits")) *limits = ReadRatioLimits(*field);
+  if (!Conflict(base).empty()) table.Fail(Conflict(base));
+  return base;
+}
+
+Body ReadBody(const Operator& op, const Arithmetic& tail, const TomlField& table) {
+  const Arithmetic arithmetic = Overridden(tail, table, op.body_units);
+  const auto elements = table.Find("elements");
+  const auto channels = table.Find("channels");
+  if (elements.has_value() == channels.has_value()) {
+    table.Fail(fmt::format("needs one count, of {}", fmt::join(op.body_units, " or ")));
+  }
+  const TomlField& count = elements ? *elements : *channels;
+  if (count.Int() < 1) count.Fail("must be positive");
+  return {elements ? Body::Unit::kElements : Body::Unit::kChannels, count.Int(), arithmetic};
+}
+
+std::optional<Defect> ReadDefect(const Operator& op, const Choice& faulty, const TomlField& rule) {
+  const auto name = rule.Find("defect");
+  const auto corrected = rule.Find("corrected");
+  if (name && !corrected) name->Fail("needs `corrected`, the axes that undo it");
+  if (!corrected) return std::nullopt;
+  Defect defect = {name ? name->Text() : fmt::format("{}-defect", op.name),
+                   Overridden(faulty.arithmetic, *corrected, {}), faulty.body};
+  if (defect.name.empty()) name->Fail("must not be empty");
+  if (defect.body) defect.body->arithmetic = Overridden(defect.body->arithmetic, *corrected, {});
+  return defect;
+}
+
+}  // namespace
+
+Rule ReadRule(const Operator& op, const TomlField& table) {
+  Words other_keys = {"when", "defect", "corrected"};
+  if (!op.body_units.empty()) other_keys.emplace_back("body");
+
+  Rule rule = {.op = std::string(op.name)};
+  Choice& choice = rule.choice;
+  choice.arithmetic = Overridden(op.default_arithmetic, table, other_keys);
+  if (const auto when = table.Find("when")) rule.guards = ReadGuards(op, *when);
+  if (const auto body = table.Find("body")) choice.body = ReadBody(op, choice.arithmetic, *body);
+  choice.defect = ReadDefect(op, choice, table);
+  return rule;
+}
+
+}  // namespace qverify
