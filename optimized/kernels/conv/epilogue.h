@@ -1,0 +1,70 @@
+// Decides how the sums become output codes, and derives each channel's constants.
+#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_EPILOGUE_H_
+#define QVERIFY_OPTIMIZED_KERNELS_CONV_EPILOGUE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "optimized/kernels/conv/operands.h"
+#include "optimized/kernels/conv2d_transpose.h"
+#include "optimized/kernels/internal/wide_stages.h"
+
+namespace qverify::kernels::internal::conv {
+
+// All but the last work on int32 sums. They are chosen only where the sums cannot leave int32, or
+// where the arithmetic is undefined if they do.
+enum class Finish : uint8_t {
+  kRaw,
+  kFixedPoint,
+  kClampedFixedPoint,  // For sums that may be too large for kFixedPoint.
+  kFloat32,
+  kFusedFloatBias,
+  kDequantizedSum,
+  kGeneral,
+};
+
+// Each array has an entry for each channel or, after Spread, for each slot. Those that `finish`
+// does not use are empty.
+struct Epilogue {
+  // Gives slot i the constants of channel channels[i].
+  void Spread(const std::vector<size_t>& channels);
+
+  // The constants of kGeneral, from a slot on.
+  RequantizeLanes GeneralLanes(size_t slot) const;
+
+  Finish finish = Finish::kGeneral;
+  RequantizeArithmetic arithmetic;
+  DType dtype = DType::kInt32;
+  IntRange range;
+  int32_t zero_point = 0;
+
+  // An int32 sum starts from it, and kGeneral adds it afterwards, where it cannot overflow.
+  std::vector<int64_t> bias;
+
+  // The members of FastFixedPoint.
+  struct {
+    std::vector<int32_t> limit, left, mantissa, bias, negative_bias, right;
+  } fixed;
+
+  // With A the sum, what is rounded is
+  //   kFloat32:        f(f(A) * factor),
+  //   kFusedFloatBias: f(f(bias * unit + f(A)) * factor),
+  //   kDequantizedSum: f(f(f(f(f(A) * unit) + bias) * factor) + f(zero_point)).
+  struct {
+    std::vector<float> factor, bias, unit;
+  } real;
+
+  // The members of RequantizeLanes.
+  struct {
+    std::vector<double> numerator, numerator_low, denominator, addend;
+    std::vector<int64_t> mantissa, exponent, zero_point;
+  } general;
+};
+
+// Needs valid parameters.
+Result<Epilogue> ChooseEpilogue(const ConvParams& params, const CenteredWeights& weights);
+
+}  // namespace qverify::kernels::internal::conv
+
+#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_EPILOGUE_H_
