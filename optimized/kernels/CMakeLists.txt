@@ -1,5 +1,7 @@
 qverify_library(kernels
+  internal/exact_rounding.cc
   internal/multiplier.cc
+  internal/wide_stages.cc
   target.cc)
 target_link_libraries(qverify_kernels PRIVATE hwy::hwy)
 
