@@ -1,1 +1,12 @@
 add_subdirectory(kernels)
+
+qverify_library(optimized
+  choose_qparams.cc
+  conv2d_transpose.cc
+  fake_quant.cc
+  implementation.cc
+  internal/checked_run.cc
+  internal/fenced_memory.cc
+  prepared_call.cc
+  quantize.cc)
+target_link_libraries(qverify_optimized PUBLIC qverify_core qverify_kernels)

@@ -44,7 +44,7 @@ class PreparedCall {
   // Runs on the call's own buffers, which are aligned to 64 bytes. The first run makes them.
   kernels::Status Run();
   // Runs on the caller's.
-  kernels::Status Run(const Buffers& buffers) const { return kernel_.run(buffers); }
+  kernels::Status Run(const Buffers& buffers) const;
 
   // Copies the outputs of Run(), or of Run(buffers). Throws InputError if an element of a type
   // under 8 bits is outside its range.

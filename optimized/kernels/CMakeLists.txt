@@ -1,7 +1,19 @@
 qverify_library(kernels
+  choose_qparams.cc
+  dequantize.cc
+  fake_quant.cc
+  fake_quant_min_max.cc
+  internal/arguments.cc
   internal/exact_rounding.cc
+  internal/fake_quant_stages.cc
+  internal/float_stages.cc
+  internal/fused_stages.cc
   internal/multiplier.cc
+  internal/walk.cc
   internal/wide_stages.cc
+  layout.cc
+  quantize.cc
+  requantize.cc
   target.cc)
 target_link_libraries(qverify_kernels PRIVATE hwy::hwy)
 

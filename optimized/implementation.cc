@@ -1,0 +1,78 @@
+#include "optimized/implementation.h"
+
+#include <string>
+#include <utility>
+
+#include "core/input_error.h"
+#include "core/operator.h"
+#include "core/text.h"
+#include "optimized/internal/bind.h"
+#include "optimized/internal/checked_run.h"
+
+namespace qverify::optimized {
+namespace {
+
+using kernels::Target;
+
+class HighwayImplementation final : public Implementation {
+ public:
+  HighwayImplementation(std::string name, Target target)
+      : name_(std::move(name)), target_(target) {}
+
+  std::string name() const override { return name_; }
+
+  Reply Run(const Case& input, const Profile& profile) const override {
+    const std::variant<PreparedCall, Reply> prepared = Prepare(input, profile, target_);
+    if (const auto* declined = std::get_if<Reply>(&prepared)) return *declined;
+    return internal::CheckedRun(std::get<PreparedCall>(prepared));
+  }
+
+ private:
+  std::string name_;
+  Target target_;
+};
+
+std::vector<Target> TargetsNamed(std::string_view name) {
+  if (Lowercase(name) == "all") return Target::Supported();
+  if (const std::optional<Target> target = Target::Named(name)) return {*target};
+  std::vector<std::string> choices = {"all"};
+  for (const Target target : Target::Supported()) choices.push_back(target.name());
+  throw InputError(UnknownChoice("Highway target", name, {choices.begin(), choices.end()}));
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<Implementation>> MakeImplementations(std::string_view target) {
+  std::vector<std::unique_ptr<Implementation>> implementations;
+  if (target.empty()) {
+    implementations.push_back(std::make_unique<HighwayImplementation>("highway", Target::Best()));
+    return implementations;
+  }
+  for (const Target each : TargetsNamed(target)) {
+    implementations.push_back(
+        std::make_unique<HighwayImplementation>("highway:" + each.name(), each));
+  }
+  return implementations;
+}
+
+std::variant<PreparedCall, Reply> Prepare(const Case& input, const Profile& profile,
+                                          Target target) {
+  const Choice* choice = profile.Choose(input);
+  if (choice == nullptr) {
+    return Reply::Unsupported("the profile has no rule for " + std::string(input.op().name));
+  }
+  // Where the framework has a defect, the kernels compute what it should have.
+  const std::optional<Defect>& defect = choice->defect;
+  if (defect ? defect->body : choice->body) {
+    return Reply::Unsupported("the kernels do not imitate a dependence on position");
+  }
+  internal::Binding binding =
+      Visit(input.operation(), defect ? defect->arithmetic : choice->arithmetic,
+            [&](const auto& op, const auto& arithmetic) {
+              return internal::Bind(op, arithmetic, target);
+            });
+  if (!binding.ok()) return internal::ReplyOf(binding.status());
+  return PreparedCall(*std::move(binding), input.outputs());
+}
+
+}  // namespace qverify::optimized

@@ -1,0 +1,32 @@
+// What the bindings of the elementwise operators share.
+#ifndef QVERIFY_OPTIMIZED_INTERNAL_BIND_ELEMENTWISE_H_
+#define QVERIFY_OPTIMIZED_INTERNAL_BIND_ELEMENTWISE_H_
+
+#include "optimized/internal/bind.h"
+#include "optimized/kernels/layout.h"
+
+namespace qverify::optimized::internal {
+
+// Cannot fail, since the case has been validated.
+inline kernels::Layout LayoutOf(const Tensor& x, const Placement& placement) {
+  using kernels::Layout;
+  if (placement.granularity == Granularity::kTensor) return Layout::PerTensor(x.size());
+  if (placement.granularity == Granularity::kAxis) {
+    return *Layout::PerAxis(x.shape(), placement.axis);
+  }
+  return *Layout::PerBlock(x.shape(), placement.axis, static_cast<size_t>(placement.block_size));
+}
+
+// For an operator with Run(x, y).
+template <class Operator>
+Binding BindForward(const Tensor& x, const kernels::Result<Operator>& created) {
+  if (!created.ok()) return created.status();
+  const auto run = [kernel = *created](const Buffers& buffers) {
+    return kernel.Run(buffers.inputs[0], buffers.outputs[0]);
+  };
+  return BoundKernel{{x}, run};
+}
+
+}  // namespace qverify::optimized::internal
+
+#endif  // QVERIFY_OPTIMIZED_INTERNAL_BIND_ELEMENTWISE_H_

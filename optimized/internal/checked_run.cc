@@ -1,0 +1,61 @@
+#include "optimized/internal/checked_run.h"
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+
+#include "core/input_error.h"
+#include "optimized/internal/fenced_memory.h"
+
+namespace qverify::optimized::internal {
+namespace {
+
+// The sizes and the first bytes are enough to vary the layout from case to case.
+uint64_t HashOf(const std::vector<Tensor>& inputs) {
+  uint64_t hash = 0;
+  for (const Tensor& input : inputs) {
+    const std::span<const std::byte> bytes = input.bytes();
+    hash = hash * 31 + bytes.size();
+    for (const std::byte byte : bytes.first(std::min<size_t>(bytes.size(), 64))) {
+      hash = hash * 31 + std::to_integer<uint64_t>(byte);
+    }
+  }
+  return hash;
+}
+
+bool InputsAreIntact(const PreparedCall& call, const Buffers& buffers) {
+  for (size_t i = 0; i < buffers.inputs.size(); ++i) {
+    const std::span<const std::byte> copy = buffers.inputs[i].bytes;
+    if (!std::equal(copy.begin(), copy.end(), call.inputs()[i].bytes().begin())) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Reply ReplyOf(kernels::Status failure) {
+  const bool declined = failure.code() == kernels::Status::Code::kUnsupported;
+  return (declined ? Reply::Unsupported : Reply::Error)(std::string(failure.message()));
+}
+
+Reply CheckedRun(const PreparedCall& call) {
+  FencedMemory memory(HashOf(call.inputs()));
+  const Buffers buffers = call.MakeBuffers([&](size_t size) { return memory.Allocate(size); });
+
+  const auto start = std::chrono::steady_clock::now();
+  const kernels::Status status = call.Run(buffers);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+  if (!status.ok()) return ReplyOf(status);
+  if (!memory.FencesHold()) return Reply::Error("the kernel wrote outside its buffers");
+  if (!InputsAreIntact(call, buffers)) return Reply::Error("the kernel changed an input");
+  try {
+    Reply reply = Reply::Outputs(call.Outputs(buffers));
+    reply.seconds = elapsed.count();
+    return reply;
+  } catch (const InputError& error) {
+    return Reply::Error(std::string("the kernel gave a malformed output: ") + error.what());
+  }
+}
+
+}  // namespace qverify::optimized::internal

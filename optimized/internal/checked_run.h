@@ -1,0 +1,19 @@
+#ifndef QVERIFY_OPTIMIZED_INTERNAL_CHECKED_RUN_H_
+#define QVERIFY_OPTIMIZED_INTERNAL_CHECKED_RUN_H_
+
+#include "core/implementation.h"
+#include "optimized/kernels/status.h"
+#include "optimized/prepared_call.h"
+
+namespace qverify::optimized::internal {
+
+// For a status that is not ok.
+Reply ReplyOf(kernels::Status failure);
+
+// Runs the call once in FencedMemory, laid out by a hash of its inputs. It is an error for the
+// kernel to write anywhere but to its outputs and its scratch.
+Reply CheckedRun(const PreparedCall& call);
+
+}  // namespace qverify::optimized::internal
+
+#endif  // QVERIFY_OPTIMIZED_INTERNAL_CHECKED_RUN_H_

@@ -1,0 +1,159 @@
+#include "optimized/kernels/fake_quant_min_max.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "optimized/kernels/internal/arguments.h"
+#include "optimized/kernels/internal/fake_quant_stages.h"
+#include "optimized/kernels/internal/group_sums.h"
+#include "optimized/kernels/internal/walk.h"
+
+namespace qverify::kernels {
+namespace {
+
+using namespace internal;
+
+// Rounds to float32 as x86 does when it flushes: to zero if the value is below 2^-126 once it has
+// been rounded to 24 bits. One operation on float32 values may be done in doubles first, since
+// rounding twice changes nothing there.
+double Flushed(double value) {
+  const bool tiny = std::abs(static_cast<float>(value * 0x1p64)) < 0x1p-62F;
+  return static_cast<float>(tiny ? value * 0 : value);
+}
+
+// One channel of MinMaxLanes.
+struct Nudged {
+  double low = 0;
+  double high = 0;
+  double scale = 0;
+  double inverse = 0;
+  double zero_level = 0;
+};
+
+// Moves the range so that 0 falls on a level.
+Nudged Nudge(double min, double max, IntRange levels) {
+  if (min == 0 && max == 0) return {};
+  const auto qmin = static_cast<double>(levels.min);
+  const auto qmax = static_cast<double>(levels.max);
+  const double span = Flushed(max - min);
+  const double scale = Flushed(span / (qmax - qmin));
+  const double inverse = Flushed((qmax - qmin) / span);
+  const double zero_point =
+      std::round(std::clamp(Flushed(qmin - Flushed(min / scale)), qmin, qmax));
+  const double low = Flushed((qmin - zero_point) * scale);
+  const double high = Flushed((qmax - zero_point) * scale);
+  return {low, high, scale, inverse, std::floor(Flushed(Flushed(-low * inverse) + 0.5))};
+}
+
+Status Check(const MinMaxSpec& spec) {
+  return FirstFailure({
+      Require(CheckCodes(DType::kUInt16, spec.levels).ok() && spec.levels.min < spec.levels.max,
+              "there must be two levels or more, within uint16"),
+      Require(FitsLayout(spec.min.size(), spec.layout) && FitsLayout(spec.max.size(), spec.layout),
+              "the number of bounds does not fit the layout"),
+  });
+}
+
+}  // namespace
+
+struct MinMaxFakeQuantizer::Plan {
+  Plan(const MinMaxSpec& spec, Target target);
+
+  Status CheckOperands(const Operands& operands) const {
+    return internal::CheckOperands(operands, DType::kFloat32, DType::kFloat32, layout);
+  }
+
+  void Forward(const Group& group, const Operands& operands) const;
+  void Backward(const Group& group, const Operands& operands, LaneSums sums) const;
+
+  Layout layout;
+  MinMaxArithmetic arithmetic;
+  const FakeQuantStages& stages;
+
+  // The members of MinMaxLanes.
+  std::vector<float> low;
+  std::vector<float> high;
+  std::vector<float> scale;
+  std::vector<float> inverse;
+  std::vector<float> zero_level;
+};
+
+MinMaxFakeQuantizer::Plan::Plan(const MinMaxSpec& spec, Target target)
+    : layout(spec.layout), arithmetic(spec.arithmetic), stages(FakeQuantStagesFor(target)) {
+  for (size_t i = 0; i < layout.parameters(); ++i) {
+    const Nudged nudged =
+        Nudge(Flushed(ParameterAt(spec.min, i)), Flushed(ParameterAt(spec.max, i)), spec.levels);
+    low.push_back(static_cast<float>(nudged.low));
+    high.push_back(static_cast<float>(nudged.high));
+    scale.push_back(static_cast<float>(nudged.scale));
+    inverse.push_back(static_cast<float>(nudged.inverse));
+    zero_level.push_back(static_cast<float>(nudged.zero_level));
+  }
+}
+
+void MinMaxFakeQuantizer::Plan::Forward(const Group& group, const Operands& operands) const {
+  std::array<Lanes<float>, 5> parameters;
+  const MinMaxLanes lanes = {parameters[0].SpreadUnlessUniform(low, group),
+                             parameters[1].SpreadUnlessUniform(high, group),
+                             parameters[2].SpreadUnlessUniform(scale, group),
+                             parameters[3].SpreadUnlessUniform(inverse, group),
+                             parameters[4].SpreadUnlessUniform(zero_level, group)};
+  ForEachTile(group, operands, LongTiles::kYes,
+              [&](const Tile& tile) { stages.min_max_forward(arithmetic, lanes, tile); });
+}
+
+void MinMaxFakeQuantizer::Plan::Backward(const Group& group, const Operands& operands,
+                                         LaneSums sums) const {
+  std::array<Lanes<float>, 3> parameters;
+  const MinMaxLanes lanes = {parameters[0].SpreadUnlessUniform(low, group),
+                             parameters[1].SpreadUnlessUniform(high, group),
+                             parameters[2].SpreadUnlessUniform(scale, group)};
+  ForEachTile(group, operands, LongTiles::kYes,
+              [&](const Tile& tile) { stages.min_max_backward(lanes, sums, tile); });
+}
+
+Result<MinMaxFakeQuantizer> MinMaxFakeQuantizer::Create(const MinMaxSpec& spec, Target target) {
+  if (const Status status = Check(spec); !status.ok()) return status;
+  return MinMaxFakeQuantizer(std::make_shared<const Plan>(spec, target));
+}
+
+Status MinMaxFakeQuantizer::Run(ConstView x, MutableView y) const {
+  const Operands operands = {x, y};
+  if (const Status status = plan_->CheckOperands(operands); !status.ok()) return status;
+  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
+    plan_->Forward(*group, operands);
+  }
+  return {};
+}
+
+Status MinMaxFakeQuantizer::RunBackward(ConstView gradients, ConstView x, MutableView dx) const {
+  const Operands operands = {x, dx, gradients};
+  if (const Status status = plan_->CheckOperands(operands); !status.ok()) return status;
+  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
+    plan_->Backward(*group, operands, {});
+  }
+  return {};
+}
+
+Status MinMaxFakeQuantizer::RunBackward(ConstView gradients, ConstView x, MutableView dx,
+                                        MutableView dmin, MutableView dmax) const {
+  const Operands operands = {x, dx, gradients};
+  Status status = plan_->CheckOperands(operands);
+  if (status.ok()) status = ClearTotals(dmin, dmax, plan_->layout);
+  if (!status.ok()) return status;
+
+  const auto finish = [&](size_t parameter, double sum) {
+    return plan_->scale[parameter] == 0 ? 0.0F : static_cast<float>(Flushed(sum));
+  };
+  GroupSums below;
+  GroupSums above;
+  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
+    plan_->Backward(*group, operands, {below.Start(*group), above.Start(*group)});
+    below.Write(*group, dmin, finish);
+    above.Write(*group, dmax, finish);
+  }
+  return {};
+}
+
+}  // namespace qverify::kernels
