@@ -18,4 +18,6 @@ find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(reference)
 add_subdirectory(optimized)
+add_subdirectory(properties)

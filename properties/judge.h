@@ -24,11 +24,15 @@ struct Judgement {
   std::string reason;
   ElementCounts elements;
   std::vector<Mismatch> mismatches;
+  bool against_corrected = false;  // The mismatches are with Expectation::corrected.
   bool defect_seen = false;  // The outputs are those of the known defect, and not the right ones.
 };
 
 // Whether any element of any output is defined. If none is, there is nothing to check.
 bool ChecksSomething(const Expectation& expectation);
+
+// The skip of a case for which ChecksSomething() is false.
+Judgement NothingToCheck(const Expectation& expectation);
 
 Judgement Judge(const Expectation& expectation, const Tensors& outputs);
 

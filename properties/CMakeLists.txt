@@ -1,0 +1,3 @@
+qverify_library(judge judge.cc)
+target_link_libraries(qverify_judge PUBLIC qverify_core)
+

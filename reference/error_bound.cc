@@ -1,0 +1,38 @@
+#include "reference/error_bound.h"
+
+#include <bit>
+
+#include "reference/evaluation.h"
+#include "reference/rounding.h"
+
+namespace qverify::reference {
+namespace {
+
+double RoundedUp(const Real& x) {
+  return std::bit_cast<double>(Encode(kFloat64, RoundTo(kFloat64, x, Mode::kCeiling)));
+}
+
+}  // namespace
+
+std::optional<ErrorInSteps> MeasureError(const Case& input, const Profile& profile,
+                                         const Expectation& expectation, const Tensors& outputs) {
+  const Choice& choice = *profile.Choose(input);
+  const std::optional<Defect>& defect = choice.defect;
+  Evaluation evaluation(input, defect ? defect->arithmetic : choice.arithmetic,
+                        defect ? defect->body : choice.body);
+  const std::optional<Real> bound = evaluation.ErrorBound();
+  if (!bound) return std::nullopt;
+
+  const ExpectedTensor& expected = (defect ? expectation.corrected : expectation.outputs).front();
+  const Tensor& y = outputs.at(expected.name);
+  Real worst;
+  for (size_t index = 0; index < y.size(); ++index) {
+    if (expected.allowed[index] == Allowed::kUndefined) continue;
+    const std::optional<Real> error = evaluation.At(index).ErrorOf(index, ValueAt(y, index));
+    // The error is NaN where the input is, which has no real-number result.
+    if (error && *error > worst) worst = *error;
+  }
+  return ErrorInSteps{RoundedUp(*bound), RoundedUp(worst), evaluation.IsTypical()};
+}
+
+}  // namespace qverify::reference

@@ -1,0 +1,27 @@
+#ifndef QVERIFY_REFERENCE_ERROR_BOUND_H_
+#define QVERIFY_REFERENCE_ERROR_BOUND_H_
+
+#include <optional>
+
+#include "core/case.h"
+#include "core/expectation.h"
+#include "core/profile.h"
+
+namespace qverify::reference {
+
+// Distances from the real-number result, in steps of the quantization grid. They are worked out
+// exactly, and rounded up to doubles only to be shown.
+struct ErrorInSteps {
+  double bound = 0;      // Derived from the arithmetic, for every input with the case's parameters.
+  double seen = 0;       // The worst among the given outputs.
+  bool typical = false;  // Codes have at most 8 bits, and real data is float32.
+};
+
+// Measures `outputs`, which must meet `expectation` without showing its defect. Absent for an
+// operator without a grid, and where scales near float32's limits rule out a bound.
+std::optional<ErrorInSteps> MeasureError(const Case& input, const Profile& profile,
+                                         const Expectation& expectation, const Tensors& outputs);
+
+}  // namespace qverify::reference
+
+#endif  // QVERIFY_REFERENCE_ERROR_BOUND_H_

@@ -1,0 +1,57 @@
+#include "reference/evaluation.h"
+
+#include <fmt/format.h>
+
+#include "core/operator.h"
+#include "reference/operators/conv_scatter.h"
+
+namespace qverify::reference {
+namespace {
+
+std::unique_ptr<Evaluator> EvaluatorFor(const Case& input, const Arithmetic& arithmetic) {
+  return Visit(input.operation(), arithmetic,
+               [](const auto& op, const auto& typed) { return MakeEvaluator(op, typed); });
+}
+
+}  // namespace
+
+Evaluation::Evaluation(const Case& input, const Arithmetic& arithmetic,
+                       const std::optional<Body>& body)
+    : input_(input),
+      body_(body),
+      elements_(ElementCount(input.outputs().front().shape)),
+      tail_evaluator_(EvaluatorFor(input, arithmetic)),
+      body_evaluator_(body ? EvaluatorFor(input, body->arithmetic) : nullptr) {}
+
+std::string_view Evaluation::Refusal() const {
+  const std::string_view refusal = tail_evaluator_->Refusal();
+  return refusal.empty() && body_ ? body_evaluator_->Refusal() : refusal;
+}
+
+bool Evaluation::InBody(size_t index) const {
+  if (!body_) return false;
+  size_t position = index;
+  size_t count = elements_;
+  if (const auto* conv = std::get_if<ConvOp>(&input_.operation())) {
+    const bool by_channel = body_->unit == Body::Unit::kChannels;
+    position = by_channel ? OutputChannelOf(*conv, index) : ChannelsLastIndexOf(*conv, index);
+    if (by_channel) count = conv->output_channels;
+  }
+  return position < count - count % body_->multiple;
+}
+
+std::optional<Real> Evaluation::ErrorBound() {
+  std::optional<Real> tail_bound = tail_evaluator_->ErrorBound();
+  if (!body_ || !tail_bound) return tail_bound;
+  const std::optional<Real> body_bound = body_evaluator_->ErrorBound();
+  if (!body_bound) return std::nullopt;
+  return AtLeast(*tail_bound, *body_bound);
+}
+
+std::string MissingRule(const Case& input, const Profile& profile) {
+  const bool has_rules = !profile.RulesFor(input.op().name).empty();
+  return fmt::format("profile {} has no rule for {}{}", profile.name,
+                     has_rules ? "this kind of " : "", input.op().name);
+}
+
+}  // namespace qverify::reference

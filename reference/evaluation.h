@@ -1,0 +1,44 @@
+#ifndef QVERIFY_REFERENCE_EVALUATION_H_
+#define QVERIFY_REFERENCE_EVALUATION_H_
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/case.h"
+#include "core/profile.h"
+#include "reference/evaluator.h"
+
+namespace qverify::reference {
+
+// A case under an arithmetic that may differ between a body and its tail. It refers to the case.
+class Evaluation {
+ public:
+  Evaluation(const Case& input, const Arithmetic& arithmetic, const std::optional<Body>& body);
+
+  // Why the arithmetic cannot take the case. Empty if it can.
+  std::string_view Refusal() const;
+
+  bool InBody(size_t index) const;
+  // The evaluator for this element of an output.
+  Evaluator& At(size_t index) { return InBody(index) ? *body_evaluator_ : *tail_evaluator_; }
+
+  std::optional<Real> ErrorBound();
+  bool IsTypical() const { return tail_evaluator_->IsTypical(); }
+
+ private:
+  const Case& input_;
+  std::optional<Body> body_;
+  size_t elements_;
+  std::unique_ptr<Evaluator> tail_evaluator_;
+  std::unique_ptr<Evaluator> body_evaluator_;
+};
+
+// Why `profile` has no choice for `input`.
+std::string MissingRule(const Case& input, const Profile& profile);
+
+}  // namespace qverify::reference
+
+#endif  // QVERIFY_REFERENCE_EVALUATION_H_

@@ -1,0 +1,67 @@
+#ifndef QVERIFY_REFERENCE_EVALUATOR_H_
+#define QVERIFY_REFERENCE_EVALUATOR_H_
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "core/operations.h"
+#include "reference/real.h"
+#include "reference/steps.h"
+
+namespace qverify::reference {
+
+struct Interval {
+  Real low;
+  Real high;
+};
+
+// What is allowed for one output element, where its Steps leave it defined.
+struct Outcome {
+  Outcome(Real only_value) : value(std::move(only_value)) {}  // Implicit: the usual case.
+  Outcome(Real one_value, Interval ends)
+      : value(std::move(one_value)), enclosure(std::move(ends)) {}
+
+  Real value;
+  std::optional<Interval> enclosure;
+};
+
+// One operation under one arithmetic. It refers to the operation, which must outlive it.
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+
+  // Why the arithmetic cannot take these inputs. Empty if it can.
+  virtual std::string_view Refusal() const { return {}; }
+
+  // `output` counts in the order of Case::outputs().
+  virtual Outcome Element(size_t output, size_t index, Steps& steps) = 0;
+
+  // How far `y`, as element `index` of the first output, is from the real-number result, in steps
+  // of the quantization grid. Absent where that has no meaning.
+  virtual std::optional<Real> ErrorOf(size_t /*index*/, const Real& /*y*/) { return std::nullopt; }
+
+  // A bound on ErrorOf() for every input that these parameters leave defined. Absent where
+  // overflow or underflow of the parameters rules one out.
+  virtual std::optional<Real> ErrorBound() { return std::nullopt; }
+
+  // Whether codes have at most 8 bits and real data is float32, as reports summarize.
+  virtual bool IsTypical() const { return false; }
+};
+
+// reference/operators/ has a file for each.
+std::unique_ptr<Evaluator> MakeEvaluator(const QuantizeOp&, const QuantizeArithmetic&);
+std::unique_ptr<Evaluator> MakeEvaluator(const DequantizeOp&, const DequantizeArithmetic&);
+std::unique_ptr<Evaluator> MakeEvaluator(const RequantizeOp&, const RequantizeArithmetic&);
+std::unique_ptr<Evaluator> MakeEvaluator(const ChooseQParamsOp&, const QParamsArithmetic&);
+std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxOp&, const MinMaxArithmetic&);
+std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxGradOp&, const MinMaxGradArithmetic&);
+std::unique_ptr<Evaluator> MakeEvaluator(const FakeQuantOp&, const FakeQuantArithmetic&);
+std::unique_ptr<Evaluator> MakeEvaluator(const FakeQuantGradOp&, const FakeQuantArithmetic&);
+std::unique_ptr<Evaluator> MakeEvaluator(const ConvOp&, const ConvArithmetic&);
+
+}  // namespace qverify::reference
+
+#endif  // QVERIFY_REFERENCE_EVALUATOR_H_

@@ -1,0 +1,167 @@
+// TensorFlow's fake quantization and its gradient. They run with subnormals flushed, so `ftz` in
+// their formulas rounds to float32 and flushes.
+#include "reference/error_terms.h"
+#include "reference/evaluator.h"
+#include "reference/float_sum.h"
+#include "reference/parameters.h"
+#include "reference/rounding.h"
+
+namespace qverify::reference {
+namespace {
+
+using Scaling = MinMaxArithmetic::Scaling;
+
+Real Ftz(const Real& x) { return F32Flushed(x); }
+Real Half() { return Real::PowerOfTwo(-1); }
+
+// The range, moved so that zero lies on the grid.
+struct Nudged {
+  bool is_unset = false;  // Variables that are both still 0 switch the operator off.
+  Real s;
+  Real inverse;
+  Real lo;
+  Real hi;
+};
+
+Nudged Nudge(const MinMaxOp& op, size_t entry, Steps& steps) {
+  const Real min = steps.Note("min", Flushed(Parameter(op.min, entry)));
+  const Real max = steps.Note("max", Flushed(Parameter(op.max, entry)));
+  if (op.vars && min.is_zero() && max.is_zero()) return {.is_unset = true};
+  steps.Require(min < max, "min < max, or both are variables and 0");
+
+  const Real qmin = op.levels.min;
+  const Real qmax = op.levels.max;
+  const Real span = steps.Note("span", Ftz(max - min), "ftz(max - min)");
+  Nudged nudged;
+  nudged.s = steps.Note("s", Ftz(span / (qmax - qmin)), "ftz(span / (qmax - qmin))");
+  nudged.inverse = steps.Note("inverse", Ftz((qmax - qmin) / span), "ftz((qmax - qmin) / span)");
+  steps.Require(nudged.s.is_finite() && !nudged.s.is_zero() && nudged.inverse.is_finite(),
+                "s and its inverse are finite");
+  const Real unrounded = Clamp(Ftz(qmin - Ftz(min / nudged.s)), op.levels);
+  const Real z = steps.Note("z", Round(unrounded, Mode::kAway),
+                            "away(clamp(ftz(qmin - ftz(min / s)), qmin, qmax))");
+  nudged.lo = steps.Note("lo", Ftz((qmin - z) * nudged.s), "ftz((qmin - z) * s)");
+  nudged.hi = steps.Note("hi", Ftz((qmax - z) * nudged.s), "ftz((qmax - z) * s)");
+  return nudged;
+}
+
+class NudgedRanges {
+ public:
+  explicit NudgedRanges(const MinMaxOp& op) : op_(op), map_(op.x.shape(), op.placement) {}
+
+  const ParameterMap& map() const { return map_; }
+  const Nudged& OfEntry(size_t entry, Steps& steps) {
+    return cache_.Get(entry, steps, [&](Steps& own) { return Nudge(op_, entry, own); });
+  }
+  const Nudged& OfElement(size_t index, Steps& steps) {
+    return OfEntry(map_.EntryOf(index), steps);
+  }
+
+ private:
+  const MinMaxOp& op_;
+  ParameterMap map_;
+  PerEntry<Nudged> cache_;
+};
+
+class Forward : public Evaluator {
+ public:
+  Forward(const MinMaxOp& op, Scaling scaling) : op_(op), scaling_(scaling), ranges_(op) {}
+
+  Outcome Element(size_t /*output*/, size_t index, Steps& steps) override {
+    const Real x = steps.Note("x", Flushed(ValueAt(op_.x, index)));
+    const Nudged& range = ranges_.OfElement(index, steps);
+    if (range.is_unset) return steps.Note("y", 0, "0, as min = max = 0");
+    steps.NoteClamped(x < range.lo || x > range.hi);
+    const Real u =
+        steps.Note("u", Ftz(Clamp(x, range.lo, range.hi) - range.lo), "ftz(clamp(x, lo, hi) - lo)");
+    const Real t = Scaled(u, range, steps);
+    const Real q = steps.Note("q", Floor(Ftz(t + Half())), "floor(ftz(t + 1/2))");
+    return steps.Note("y", Ftz(q * range.s), "ftz(q * s)");
+  }
+
+  std::optional<Real> ErrorOf(size_t index, const Real& y) override {
+    Steps steps;
+    const Nudged& range = ranges_.OfElement(index, steps);
+    if (range.is_unset) return std::nullopt;
+    return Abs(y - Clamp(ValueAt(op_.x, index), range.lo, range.hi)) / range.s;
+  }
+
+  // Eight roundings (s, inverse, lo, u, the product, less z0, plus 1/2, and y) each move a number
+  // of at most qmax - qmin + 1 steps.
+  std::optional<Real> ErrorBound() override {
+    return WorstOverEntries(ranges_.map().entries(), [&](size_t entry) -> std::optional<Real> {
+      Steps steps;
+      const Nudged& range = ranges_.OfEntry(entry, steps);
+      if (!range.is_unset && !IsOrdinaryScale(range.s)) return std::nullopt;
+      return Half() + Gamma(8) * (op_.levels.max - op_.levels.min + 1);
+    });
+  }
+
+  bool IsTypical() const override { return op_.levels.max < 256; }
+
+ private:
+  Real Scaled(const Real& u, const Nudged& range, Steps& steps) const {
+    const Real z0 = steps.Note("z0", Floor(Ftz(Ftz(-range.lo * range.inverse) + Half())),
+                               "floor(ftz(ftz(-lo * inverse) + 1/2))");
+    if (scaling_ == Scaling::kDivide) {
+      return steps.Note("t", Ftz(Ftz(u / range.s) - z0), "ftz(ftz(u / s) - z0)");
+    }
+    if (scaling_ == Scaling::kReciprocalFused) {
+      return steps.Note("t", Ftz(u * range.inverse - z0), "ftz(u * inverse - z0)");
+    }
+    return steps.Note("t", Ftz(Ftz(u * range.inverse) - z0), "ftz(ftz(u * inverse) - z0)");
+  }
+
+  const MinMaxOp& op_;
+  Scaling scaling_;
+  NudgedRanges ranges_;
+};
+
+// The bounds are the nudged ones, although TensorFlow's documentation names min and max. Each mask
+// is multiplied in, so a masked negative gradient gives -0, and a masked infinity NaN.
+class Gradient : public Evaluator {
+ public:
+  explicit Gradient(const MinMaxGradOp& op) : op_(op), ranges_(op.forward) {}
+
+  Outcome Element(size_t output, size_t index, Steps& steps) override {
+    return output == 0 ? InputGradient(index, steps) : BoundGradient(output == 1, index, steps);
+  }
+
+ private:
+  Outcome InputGradient(size_t index, Steps& steps) {
+    const Real x = steps.Note("x", Flushed(ValueAt(op_.forward.x, index)));
+    const Real g = steps.Note("g", ValueAt(op_.gradients, index));
+    const Nudged& range = ranges_.OfElement(index, steps);
+    if (range.is_unset) return steps.Note("dx", g, "g, as min = max = 0");
+    const bool inside = range.lo <= x && x <= range.hi;
+    steps.NoteClamped(!inside);
+    return steps.Note("dx", Flushed(g) * (inside ? 1 : 0), "flush(g) * [lo <= x <= hi]");
+  }
+
+  Outcome BoundGradient(bool of_min, size_t entry, Steps& steps) {
+    const Nudged& range = ranges_.OfEntry(entry, steps);
+    if (range.is_unset) return steps.Note("sum", 0, "0, as min = max = 0");
+    FloatSum sum(FloatSum::Terms::kFlushedFloats);
+    for (const size_t index : ranges_.map().ElementsOf(entry)) {
+      const Real x = Flushed(ValueAt(op_.forward.x, index));
+      const bool beyond = of_min ? x < range.lo : x > range.hi;
+      sum.Add(Flushed(ValueAt(op_.gradients, index)) * (beyond ? 1 : 0));
+    }
+    return sum.Result(of_min ? "g * [x < lo] for dmin" : "g * [x > hi] for dmax", steps);
+  }
+
+  const MinMaxGradOp& op_;
+  NudgedRanges ranges_;
+};
+
+}  // namespace
+
+std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxOp& op, const MinMaxArithmetic& arithmetic) {
+  return std::make_unique<Forward>(op, arithmetic.scaling);
+}
+
+std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxGradOp& op, const MinMaxGradArithmetic&) {
+  return std::make_unique<Gradient>(op);
+}
+
+}  // namespace qverify::reference

@@ -1,0 +1,145 @@
+#include "reference/real.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace qverify::reference {
+namespace {
+
+Real WithSign(bool negative, const Real& magnitude) { return negative ? -magnitude : magnitude; }
+
+std::strong_ordering Compare(const BigInt& a, const BigInt& b) { return a.compare(b) <=> 0; }
+
+// Puts the decimal point `integer_digits` places into `digits`, or gives an exponent.
+std::string PlacePoint(std::string digits, int integer_digits, const std::string& cut_mark) {
+  const auto with_point = [&](size_t place) {
+    if (digits.size() <= place) return digits + std::string(place - digits.size(), '0');
+    return digits.insert(place, ".");
+  };
+  if (integer_digits > 21 || integer_digits < -5) {
+    return with_point(1) + cut_mark + "e" + std::to_string(integer_digits - 1);
+  }
+  if (integer_digits > 0) return with_point(static_cast<size_t>(integer_digits)) + cut_mark;
+  return "0." + std::string(static_cast<size_t>(-integer_digits), '0') + digits + cut_mark;
+}
+
+}  // namespace
+
+Real::Real(int64_t value)
+    : negative_(value < 0),
+      numerator_(value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value)) {}
+
+Real::Real(bool negative, BigInt magnitude, int exponent)
+    : negative_(negative), exponent_(exponent), numerator_(std::move(magnitude)) {}
+
+Real Real::Nan() {
+  Real nan;
+  nan.kind_ = Kind::kNan;
+  return nan;
+}
+
+Real Real::Infinity() {
+  Real infinity;
+  infinity.kind_ = Kind::kInfinite;
+  return infinity;
+}
+
+Real Real::Scaled(int exponent) const {
+  Real scaled = *this;
+  scaled.exponent_ += exponent;
+  return scaled;
+}
+
+int Real::Log2() const {
+  // The top bits give the answer, or one more than it.
+  const int gap = static_cast<int>(msb(numerator_)) - static_cast<int>(msb(denominator_));
+  if (denominator_ == 1) return exponent_ + gap;
+  const bool is_below = (numerator_ << std::max(-gap, 0)) < (denominator_ << std::max(gap, 0));
+  return exponent_ + gap - (is_below ? 1 : 0);
+}
+
+int Real::LowestBit() const { return exponent_ + static_cast<int>(lsb(numerator_)); }
+
+Real::Parts Real::Split() const {
+  const BigInt dividend = numerator_ << std::max(exponent_, 0);
+  const BigInt divisor = denominator_ << std::max(-exponent_, 0);
+  BigInt whole = denominator_ == 1 ? dividend >> std::max(-exponent_, 0) : dividend / divisor;
+  const BigInt remainder = dividend - whole * divisor;
+  return {std::move(whole), !remainder.is_zero(), Compare(remainder << 1, divisor)};
+}
+
+Real Real::operator-() const {
+  Real negated = *this;
+  negated.negative_ = !negative_;
+  return negated;
+}
+
+BigInt Real::AlignedWith(const Real& other) const {
+  BigInt aligned = numerator_;
+  if (other.denominator_ != 1) aligned *= other.denominator_;
+  if (exponent_ > other.exponent_) aligned <<= exponent_ - other.exponent_;
+  if (negative_) aligned.backend().negate();
+  return aligned;
+}
+
+Real operator+(const Real& a, const Real& b) {
+  if (a.is_nan() || b.is_nan()) return Real::Nan();
+  if (a.is_infinite() && b.is_infinite() && a.negative_ != b.negative_) return Real::Nan();
+  if (a.is_infinite()) return a;
+  if (b.is_infinite()) return b;
+  const BigInt numerator = a.AlignedWith(b) + b.AlignedWith(a);
+  // A sum of zero is +0, except -0 + -0.
+  if (numerator.is_zero()) return WithSign(a.negative_ && b.negative_, Real());
+  Real sum(numerator.sign() < 0, abs(numerator), std::min(a.exponent_, b.exponent_));
+  sum.denominator_ = a.denominator_ * b.denominator_;
+  return sum;
+}
+
+Real operator*(const Real& a, const Real& b) {
+  const bool negative = a.negative_ != b.negative_;
+  if (a.is_nan() || b.is_nan()) return Real::Nan();
+  if (a.is_infinite() || b.is_infinite()) {
+    return a.is_zero() || b.is_zero() ? Real::Nan() : WithSign(negative, Real::Infinity());
+  }
+  Real product(negative, a.numerator_ * b.numerator_, a.exponent_ + b.exponent_);
+  product.denominator_ = a.denominator_ * b.denominator_;
+  return product;
+}
+
+Real operator/(const Real& a, const Real& b) {
+  if (b.is_nan()) return b;
+  if (b.is_infinite()) return a * WithSign(b.negative_, Real());
+  if (b.is_zero()) return a * WithSign(b.negative_, Real::Infinity());
+  Real reciprocal(b.negative_, b.denominator_, -b.exponent_);
+  reciprocal.denominator_ = b.numerator_;
+  return a * reciprocal;
+}
+
+std::partial_ordering operator<=>(const Real& a, const Real& b) {
+  if (a.is_nan() || b.is_nan()) return std::partial_ordering::unordered;
+  if (a.is_finite() && b.is_finite()) return Compare(a.AlignedWith(b), b.AlignedWith(a));
+  const auto rank = [](const Real& x) { return x.is_finite() ? 0 : (x.negative_ ? -1 : 1); };
+  return rank(a) <=> rank(b);
+}
+
+bool Identical(const Real& a, const Real& b) {
+  return (a.is_nan() && b.is_nan()) || (a == b && a.sign_bit() == b.sign_bit());
+}
+
+std::string DecimalText(const Real& x, int digits) {
+  if (x.is_nan()) return "nan";
+  const std::string sign = x.sign_bit() ? "-" : "";
+  if (x.is_infinite()) return sign + "inf";
+  if (x.is_zero()) return sign + "0";
+
+  // A bit is under a third of a decimal digit, so this many places leave enough digits.
+  const int places = digits + 1 + std::max(-x.Log2(), 0) / 3;
+  const Real::Parts parts = (x * Real(false, pow(BigInt(10), places), 0)).Split();
+  std::string text = parts.whole.str();
+  const int integer_digits = static_cast<int>(text.size()) - places;
+  if (!parts.has_rest) text.erase(text.find_last_not_of('0') + 1);
+  const bool is_cut = parts.has_rest || text.size() > static_cast<size_t>(digits);
+  return sign + PlacePoint(text.substr(0, digits), integer_digits, is_cut ? "..." : "");
+}
+
+}  // namespace qverify::reference

@@ -1,0 +1,69 @@
+// Every rounding that the reference does, and the bit patterns of the results.
+#ifndef QVERIFY_REFERENCE_ROUNDING_H_
+#define QVERIFY_REFERENCE_ROUNDING_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/arithmetic.h"
+#include "core/dtype.h"
+#include "core/tensor.h"
+#include "reference/real.h"
+
+namespace qverify::reference {
+
+// The four kinds of Rounding, in their order, and the two directed ones.
+enum class Mode : uint8_t { kEven, kAway, kTruncate, kUp, kFloor, kCeiling };
+
+// Rounds to an integer, which is never -0. NaN and the infinities stay as they are.
+Real Round(const Real& x, Mode mode);
+inline Real Round(const Real& x, Rounding rounding) {
+  return Round(x, static_cast<Mode>(rounding));
+}
+inline Real Floor(const Real& x) { return Round(x, Mode::kFloor); }
+
+// An IEEE 754 binary format.
+struct Format {
+  int precision;  // Significand bits, the implicit one included.
+  int exponent_bits;
+
+  constexpr int max_exponent() const { return (1 << (exponent_bits - 1)) - 1; }
+  constexpr int min_exponent() const { return 1 - max_exponent(); }
+  Real LargestFinite() const;
+};
+
+inline constexpr Format kFloat32 = {24, 8};
+inline constexpr Format kFloat64 = {53, 11};
+
+constexpr Format FormatOf(DType dtype) {
+  return {Info(dtype).precision, Bits(dtype) - Info(dtype).precision};
+}
+
+// Rounds once, with subnormals and overflow as IEEE 754 has them.
+Real RoundTo(Format format, const Real& x, Mode mode = Mode::kEven);
+inline Real F32(const Real& x) { return RoundTo(kFloat32, x); }
+inline Real F64(const Real& x) { return RoundTo(kFloat64, x); }
+
+// A float32 operand under "denormals are zero".
+Real Flushed(const Real& x);
+
+// A float32 result under x86's "flush to zero", which looks at the result rounded to 24 bits as if
+// the exponent had no lower limit.
+Real F32Flushed(const Real& x);
+
+// f(0.1), which some frameworks put in place of a zero scale.
+Real EffectiveScale(const Real& scale, ZeroScale rule);
+
+Real Decode(Format format, uint64_t bits);
+// Needs a value of that format.
+uint64_t Encode(Format format, const Real& x);
+
+// An element of a tensor of any type.
+Real ValueAt(const Tensor& tensor, size_t index);
+// The bits of a value of that type. Only an undefined element can lie outside an integer type; it
+// is clamped, and NaN becomes 0.
+uint64_t BitsOf(DType dtype, const Real& x);
+
+}  // namespace qverify::reference
+
+#endif  // QVERIFY_REFERENCE_ROUNDING_H_
