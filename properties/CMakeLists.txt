@@ -1,3 +1,5 @@
 qverify_library(judge judge.cc)
 target_link_libraries(qverify_judge PUBLIC qverify_core)
 
+
+add_subdirectory(generators)

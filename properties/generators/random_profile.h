@@ -15,6 +15,9 @@ Arithmetic RandomArithmetic(const Operator& op, Choices& choices);
 // A profile with one rule, which gives every case of the operator a random arithmetic.
 Profile RandomProfile(const Operator& op, Choices& choices);
 
+// Half of the time a built-in profile that has the operator, and otherwise a random arithmetic.
+Profile BuiltinOrRandomProfile(const Operator& op, Choices& choices);
+
 }  // namespace qverify
 
 #endif  // QVERIFY_PROPERTIES_GENERATORS_RANDOM_PROFILE_H_

@@ -1,0 +1,24 @@
+qverify_library(generators
+  choices.cc
+  generate.cc
+  internal/aim.cc
+  internal/numbers.cc
+  internal/outline.cc
+  internal/parameters.cc
+  internal/ratios.cc
+  internal/real_data.cc
+  internal/shrinking.cc
+  internal/tensor_edits.cc
+  operators/choose_qparams.cc
+  operators/conv2d_transpose.cc
+  operators/conv_outline.cc
+  operators/conv_shrink.cc
+  operators/conv_values.cc
+  operators/dequantize.cc
+  operators/fake_quant.cc
+  operators/fake_quant_min_max.cc
+  operators/quantize.cc
+  operators/requantize.cc
+  random_profile.cc
+  shrink.cc)
+target_link_libraries(qverify_generators PUBLIC qverify_core PRIVATE qverify_reference)

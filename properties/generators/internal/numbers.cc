@@ -1,0 +1,166 @@
+#include "properties/generators/internal/numbers.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "core/float_bits.h"
+
+namespace qverify::generators {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+double SignificandOf(double value) { return value / PowerOfTwo(Exponent(value)); }
+
+// The length in bits of the value of `range` that is farthest from 0.
+int MagnitudeBits(IntRange range) {
+  const auto farthest = static_cast<uint64_t>(std::max({range.max, ~range.min, int64_t{1}}));
+  return static_cast<int>(std::bit_width(farthest));
+}
+
+// Either sign, unless only one of them lies in `range`.
+int64_t DrawSign(Choices& choices, int64_t magnitude, IntRange range) {
+  const int64_t value = choices.Chance(1, 2) ? -magnitude : magnitude;
+  return range.Contains(value) ? value : -value;
+}
+
+}  // namespace
+
+int Exponent(double value) {
+  return static_cast<int>((std::bit_cast<uint64_t>(value) >> 52) & 0x7ff) - 1023;
+}
+
+double Nearest(double value) {
+  if (!(std::fabs(value) < 0x1p52)) return value;
+  const double shifter = value < 0 ? -0x1p52 : 0x1p52;
+  return (value + shifter) - shifter;
+}
+
+double WithBits(double value, int bits) {
+  if (value == 0 || !std::isfinite(value)) return value;
+  const double unit = PowerOfTwo(Exponent(value) + 1 - bits);
+  return Nearest(value / unit) * unit;
+}
+
+double Representable(DType dtype, double value) {
+  if (value == 0) return value;
+  const double least = Neighbour(dtype, 0, 1);
+  const double greatest = Neighbour(dtype, kInfinity, -1);
+  const double magnitude = RoundedTo(dtype, std::clamp(std::fabs(value), least, greatest));
+  return value < 0 ? -magnitude : magnitude;
+}
+
+int64_t Saturated(double value) {
+  if (std::isnan(value)) return 0;
+  if (value >= 0x1p63) return INT64_MAX;
+  if (value <= -0x1p63) return INT64_MIN;
+  return static_cast<int64_t>(Nearest(value));
+}
+
+int64_t SaturatingSum(int64_t a, int64_t b) {
+  if (b > 0 && a > INT64_MAX - b) return INT64_MAX;
+  if (b < 0 && a < INT64_MIN - b) return INT64_MIN;
+  return a + b;
+}
+
+int64_t Clamped(int64_t value, IntRange range) { return std::clamp(value, range.min, range.max); }
+
+IntRange ClampedRange(IntRange range, IntRange bounds) {
+  return {Clamped(range.min, bounds), Clamped(range.max, bounds)};
+}
+
+IntRange Less(IntRange range, int64_t offset) {
+  const int64_t negated = offset == INT64_MIN ? INT64_MAX : -offset;
+  return {SaturatingSum(range.min, negated), SaturatingSum(range.max, negated)};
+}
+
+double Width(IntRange range) {
+  return static_cast<double>(range.max) - static_cast<double>(range.min);
+}
+
+int64_t DrawMagnitude(Choices& choices, int bits) {
+  const int64_t length = choices.Between(0, bits);
+  if (length == 0) return 0;
+  const int64_t least = int64_t{1} << (length - 1);
+  return least + choices.Between(0, least - 1);
+}
+
+int64_t DrawWithin(Choices& choices, IntRange range) {
+  const int bits = MagnitudeBits(range);
+  // In a wide range, uniform values are all huge.
+  if (choices.Chance(bits > 16 ? 1 : 3, 4)) return choices.In(range);
+  const int64_t value = DrawSign(choices, DrawMagnitude(choices, bits), range);
+  return range.Contains(value) ? value : choices.In(range);
+}
+
+int64_t DrawEdge(Choices& choices, IntRange range) {
+  int64_t edge = 0;
+  if (choices.Chance(1, 2)) {
+    edge = choices.OneOf({range.min, range.max});
+  } else {
+    const int64_t exponent = choices.Between(0, MagnitudeBits(range) - 1);
+    edge = DrawSign(choices, int64_t{1} << exponent, range);
+  }
+  return Clamped(SaturatingSum(edge, choices.OneOf<int64_t>({0, 0, 1, -1})), range);
+}
+
+double DrawSignificand(Choices& choices, int bits) {
+  if (bits == 1) return 1;
+  const int64_t least = int64_t{1} << (bits - 1);
+  const int64_t odd = choices.Between(least, 2 * least - 1) | 1;
+  return static_cast<double>(odd) / static_cast<double>(least);
+}
+
+double DrawAnySignificand(Choices& choices) {
+  enum class Kind : uint8_t { kOne, kShort, kDecimal, kAnyLength, kFull, kNextToPower };
+  using enum Kind;
+  switch (choices.Pick<Kind>(
+      {{4, kOne}, {4, kShort}, {2, kDecimal}, {3, kAnyLength}, {6, kFull}, {1, kNextToPower}})) {
+    case kOne:
+      return 1;
+    case kShort:
+      return DrawSignificand(choices, static_cast<int>(choices.Between(2, 6)));
+    case kDecimal:
+      return SignificandOf(RoundedTo(
+          DType::kFloat32, choices.OneOf({0.1, 0.3, 0.7, 0.01, 0.003, 1.0 / 127, 1.0 / 255})));
+    case kAnyLength:
+      return DrawSignificand(choices, static_cast<int>(choices.Between(7, 23)));
+    case kFull:
+      return DrawSignificand(choices, 24);
+    case kNextToPower:
+      break;
+  }
+  const double gap = PowerOfTwo(-choices.OneOf({23, 22, 16, 15}));
+  return choices.OneOf({1 + gap, 2 - gap});
+}
+
+double DrawNeighbour(Choices& choices, DType dtype, double value) {
+  return Neighbour(dtype, value, choices.OneOf({0, 0, 0, 1, 1, -1, -1, 2, -2}));
+}
+
+double DrawSpecialFloat(Choices& choices, DType dtype, bool nan) {
+  const double sign = choices.OneOf({1.0, -1.0});
+  const int64_t subnormals = (int64_t{1} << (Info(dtype).precision - 1)) - 1;
+  switch (choices.Between(0, nan ? 6 : 5)) {
+    case 0:
+      return sign * 0.0;
+    case 1:
+      return sign * Neighbour(dtype, 0, 1 + DrawMagnitude(choices, Info(dtype).precision - 1));
+    case 2:
+      return sign * Neighbour(dtype, 0, choices.OneOf({int64_t{1}, subnormals, subnormals + 1}));
+    case 3:
+      return sign * Neighbour(dtype, kInfinity, -1);
+    case 4:
+      return sign * kInfinity;
+    case 5: {
+      const uint64_t finite_patterns = EncodeFloat(dtype, kInfinity);
+      return sign * DecodeFloat(dtype, choices.UpTo(finite_patterns - 1));
+    }
+    default:
+      return std::numeric_limits<double>::quiet_NaN();
+  }
+}
+
+}  // namespace qverify::generators

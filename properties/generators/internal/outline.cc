@@ -1,0 +1,219 @@
+#include "properties/generators/internal/outline.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/operator.h"
+#include "properties/generators/internal/numbers.h"
+
+namespace qverify::generators {
+namespace {
+
+// Short axes are dropped to 1 while a shape has more elements than this.
+constexpr size_t kUsualElements = 700;
+
+// Spreads exactly `elements` over the axes.
+Shape DrawFactors(Choices& choices, size_t rank, int64_t elements) {
+  Shape shape(rank, 1);
+  for (size_t axis = 1; axis < rank; ++axis) {
+    shape[axis] = DrawDivisor(choices, elements);
+    elements /= shape[axis];
+  }
+  shape[0] = elements;
+  return shape;
+}
+
+// One long axis among short ones, or two of middling length, which may be equal.
+Shape DrawExtents(Choices& choices, size_t rank) {
+  Shape shape(rank);
+  for (int64_t& extent : shape) extent = choices.OneOf({1, 1, 2, 2, 3, 3, 4, 5});
+  // Kernels vectorize along the last axis.
+  const size_t long_axis = choices.Chance(1, 2) ? choices.Index(rank) : rank - 1;
+  const size_t other_axis = choices.Index(rank);
+  if (other_axis != long_axis && choices.Chance(1, 3)) {
+    shape[long_axis] = choices.Between(2, 20);
+    shape[other_axis] = choices.Chance(1, 2) ? choices.Between(2, 35) : shape[long_axis];
+  } else {
+    shape[long_axis] = DrawLength(choices);
+  }
+  // A long row sometimes keeps a second one, so that a later tile of a later row is reached.
+  const size_t most = choices.Chance(1, 6) ? 6 * kUsualElements : kUsualElements;
+  for (size_t axis = 0; axis < rank && ElementCount(shape) > most; ++axis) {
+    if (axis != long_axis) shape[axis] = 1;
+  }
+  if (choices.Chance(1, 400)) shape[other_axis] = 0;
+  return shape;
+}
+
+Shape DrawShape(Choices& choices, const Aim& aim, bool has_axis) {
+  const auto rank = choices.Pick<size_t>(
+      {{has_axis ? 12 : 45, 1}, {32, 2}, {20, 3}, {14, 4}, {2, 5}, {1, 6}, {has_axis ? 0 : 3, 0}});
+  if (rank == 0) return {};
+  if (const auto elements = aim.Boundary(choices, "elements")) {
+    return DrawFactors(choices, rank, *elements);
+  }
+  return DrawExtents(choices, rank);
+}
+
+int64_t DrawBlockSize(Choices& choices, int64_t extent) {
+  if (extent < 2 || choices.Chance(1, 8)) return std::max<int64_t>(extent + choices.Offset(1), 1);
+  if (choices.Chance(1, 2)) return choices.Between(1, extent - 1);
+  const auto longest = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(extent - 1)));
+  return int64_t{1} << choices.Between(0, longest - 1);
+}
+
+}  // namespace
+
+int64_t DrawNearMultiple(Choices& choices, int64_t most) {
+  const auto widest = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(most))) - 1;
+  const int64_t width = int64_t{1} << choices.Between(2, widest);
+  const int64_t multiple = width * choices.Between(1, std::min<int64_t>(most / width, 5));
+  return multiple + choices.OneOf({0, 0, 1, 1, -1, -1, 2, -2});
+}
+
+int64_t DrawLength(Choices& choices) {
+  enum class Kind : uint8_t { kShort, kNearVectors, kMiddling, kNearTile, kLong };
+  using enum Kind;
+  switch (choices.Pick<Kind>(
+      {{30, kShort}, {32, kNearVectors}, {30, kMiddling}, {6, kNearTile}, {2, kLong}})) {
+    case kShort:
+      return choices.Between(1, 20);
+    case kNearVectors:
+      return DrawNearMultiple(choices, 256);
+    case kMiddling:
+      return choices.Between(21, 140);
+    case kNearTile: {
+      const auto tile = choices.Pick<int64_t>({{6, 512}, {6, 1024}, {2, 2048}, {1, 4096}});
+      return tile + (choices.Chance(1, 2) ? choices.Between(2, 70) : choices.Offset(1));
+    }
+    case kLong:
+      break;
+  }
+  return choices.Between(141, 2500);
+}
+
+int64_t DrawDivisor(Choices& choices, int64_t number) {
+  std::vector<int64_t> divisors;
+  for (int64_t divisor = 1; divisor <= number; ++divisor) {
+    if (number % divisor == 0) divisors.push_back(divisor);
+  }
+  return divisors[choices.Index(divisors.size())];
+}
+
+Shapes DrawShapes(Choices& choices, const Aim& aim, Words granularities, Attrs& attrs) {
+  const std::string_view granularity = aim.Word(choices, "granularity", granularities);
+  Shapes shapes = {DrawShape(choices, aim, granularity != "tensor"), {}};
+  // An axis beside scalar parameters means nothing, and must change nothing.
+  if (granularity == "tensor" && (shapes.data.empty() || !choices.Chance(1, 16))) return shapes;
+
+  size_t axis = choices.Index(shapes.data.size());
+  if (shapes.data[axis] == 1) axis = choices.Index(shapes.data.size());
+  const size_t wrap = choices.Chance(1, 3) ? shapes.data.size() : 0;
+  attrs["axis"] = static_cast<int64_t>(axis) - static_cast<int64_t>(wrap);
+  const int64_t extent = shapes.data[axis];
+  if (granularity == "axis") shapes.parameters = {extent};
+  if (granularity == "block") {
+    const int64_t block_size = DrawBlockSize(choices, extent);
+    attrs["block_size"] = block_size;
+    shapes.parameters = shapes.data;
+    shapes.parameters[axis] = (extent + block_size - 1) / block_size;
+  }
+  return shapes;
+}
+
+std::vector<size_t> ParameterEntries(const Shape& data, const Placement& placement) {
+  std::vector<size_t> entries(ElementCount(data));
+  if (placement.granularity == Granularity::kTensor) return entries;
+  const auto axis = static_cast<ptrdiff_t>(placement.axis);
+  const size_t inner = ElementCount(Shape(data.begin() + axis + 1, data.end()));
+  const auto extent = static_cast<size_t>(data[placement.axis]);
+  const auto block_size = static_cast<size_t>(placement.block_size);
+  const size_t blocks = (extent + block_size - 1) / block_size;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const size_t along = i / inner % extent;
+    const size_t block = i / inner / extent * blocks + along / block_size;
+    entries[i] = placement.granularity == Granularity::kAxis ? along : block * inner + i % inner;
+  }
+  return entries;
+}
+
+Tensor Filled(DType dtype, const Shape& shape, int64_t value) {
+  const size_t count = ElementCount(shape);
+  if (value == 0) return {dtype, shape, std::vector<std::byte>(count * Bytes(dtype))};
+  if (!IsFloat(dtype)) return Tensor::OfInts(dtype, shape, std::vector(count, value));
+  return Tensor::OfFloats(dtype, shape, std::vector(count, static_cast<double>(value)));
+}
+
+DType DrawFloatType(Choices& choices, const Aim& aim, std::string_view fact) {
+  return aim.Type(choices, fact, {{14, "float32"}, {4, "float16"}, {2, "bfloat16"}});
+}
+
+DType DrawCodeType(Choices& choices, const Aim& aim, std::string_view fact) {
+  return aim.Type(choices, fact,
+                  {{30, "int8"},
+                   {26, "uint8"},
+                   {9, "int16"},
+                   {6, "uint16"},
+                   {7, "int4"},
+                   {5, "uint4"},
+                   {8, "int32"},
+                   {3, "int2"},
+                   {3, "uint2"},
+                   {3, "int64"}});
+}
+
+DType DrawScaleType(Choices& choices, DType data) {
+  return choices.Pick<DType>(
+      {{16, DType::kFloat32}, {32, data}, {1, DType::kFloat16}, {1, DType::kBFloat16}});
+}
+
+IntRange DrawLevels(Choices& choices, IntRange range) {
+  enum class Kind : uint8_t { kWhole, kNarrow, kHalved, kFloored, kAny, kSingle };
+  using enum Kind;
+  const auto kind = choices.Pick<Kind>(
+      {{130, kWhole}, {16, kNarrow}, {10, kHalved}, {18, kFloored}, {25, kAny}, {1, kSingle}});
+  if (kind == kWhole) return range;
+  if (kind == kNarrow) return {range.min + 1, range.max};
+  if (kind == kHalved) return {range.min / 2, range.max / 2};
+  const int64_t middle = range.min / 2 + range.max / 2;
+  if (kind == kFloored && choices.Chance(1, 2)) return {range.min < 0 ? 0 : middle + 1, range.max};
+  const int64_t min = DrawWithin(choices, {range.min, middle});
+  if (kind == kFloored) return {min, range.max};
+  if (kind == kSingle) return {min, min};
+  return {min, DrawWithin(choices, {middle + 1, range.max})};
+}
+
+void DrawCodes(Choices& choices, DType dtype, Attrs& attrs) {
+  const IntRange levels = DrawLevels(choices, RangeOf(dtype));
+  attrs["dtype"] = std::string(Name(dtype));
+  attrs["qmin"] = levels.min;
+  attrs["qmax"] = levels.max;
+}
+
+void DrawZeroPointOutline(Choices& choices, const Aim& aim, const std::string& name, DType codes,
+                          const Shape& shape, Tensors& inputs) {
+  const std::string_view type = aim.Word(choices, name,
+                                         {{30, "none"},
+                                          {80, "int32"},
+                                          {80, Name(codes)},
+                                          {3, "int64"},
+                                          {1, "int8"},
+                                          {1, "uint8"},
+                                          {1, "int16"},
+                                          {1, "uint16"},
+                                          {1, "int4"},
+                                          {1, "uint4"},
+                                          {1, "int2"},
+                                          {1, "uint2"}});
+  if (type == "none") return;
+  inputs[name] = Filled(ParseDType(type), choices.Chance(1, 8) ? Shape{} : shape, 0);
+}
+
+void ShareScaleAtTimes(Choices& choices, Tensors& inputs) {
+  const auto zero_point = inputs.find("zero_point");
+  if (zero_point == inputs.end() || zero_point->second.rank() == 0) return;
+  if (choices.Chance(1, 12)) inputs["scale"] = Filled(inputs["scale"].dtype(), {}, 1);
+}
+
+}  // namespace qverify::generators

@@ -1,0 +1,58 @@
+// The parts of an outline that operators share: lengths, shapes, types and ranges of codes.
+#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_OUTLINE_H_
+#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_OUTLINE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/case.h"
+#include "properties/generators/choices.h"
+#include "properties/generators/internal/aim.h"
+
+namespace qverify::generators {
+
+// From 1 to a few thousand, favouring those next to a multiple of a vector width or a tile.
+int64_t DrawLength(Choices& choices);
+// Within 2 of a multiple of a power of two, from 2 to `most` + 2. Needs 4 <= most.
+int64_t DrawNearMultiple(Choices& choices, int64_t most);
+int64_t DrawDivisor(Choices& choices, int64_t number);
+
+struct Shapes {
+  Shape data;
+  Shape parameters;
+};
+
+// Sets the attributes "axis" and "block_size" to match.
+Shapes DrawShapes(Choices& choices, const Aim& aim, Words granularities, Attrs& attrs);
+// For each element of the data, its entry in a parameter that is not a scalar.
+std::vector<size_t> ParameterEntries(const Shape& data, const Placement& placement);
+
+// An entry of a parameter, which may be a scalar.
+template <class T>
+const T& At(const std::vector<T>& parameter, size_t entry) {
+  return parameter[parameter.size() == 1 ? 0 : entry];
+}
+
+// Every element is `value`.
+Tensor Filled(DType dtype, const Shape& shape, int64_t value);
+
+DType DrawFloatType(Choices& choices, const Aim& aim, std::string_view fact);
+DType DrawCodeType(Choices& choices, const Aim& aim, std::string_view fact);
+// float32, or the type of the data beside it, or rarely a third.
+DType DrawScaleType(Choices& choices, DType data);
+// The whole of `range`, or a part: symmetric, halved, cut by an activation, or any.
+IntRange DrawLevels(Choices& choices, IntRange range);
+// Sets the attributes "dtype", "qmin" and "qmax".
+void DrawCodes(Choices& choices, DType dtype, Attrs& attrs);
+// Adds the zero point for codes of type `codes`, or leaves it out. `name` is also its fact.
+void DrawZeroPointOutline(Choices& choices, const Aim& aim, const std::string& name, DType codes,
+                          const Shape& shape, Tensors& inputs);
+// Now and then makes "scale" a scalar, where "zero_point" has an entry for each channel or block.
+void ShareScaleAtTimes(Choices& choices, Tensors& inputs);
+
+}  // namespace qverify::generators
+
+#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_OUTLINE_H_

@@ -1,0 +1,38 @@
+// Values for the scales, zero points and ranges of an outline.
+#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_PARAMETERS_H_
+#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_PARAMETERS_H_
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/case.h"
+#include "properties/generators/choices.h"
+
+namespace qverify::generators {
+
+// Gives an input new values, in its own type and shape.
+void SetFloats(Tensors& inputs, std::string_view name, const std::vector<double>& values);
+void SetInts(Tensors& inputs, std::string_view name, const std::vector<int64_t>& values);
+
+// Fills the input "scale" and returns its values: mostly ordinary, at times extreme, subnormal,
+// zero or negative. `data` is the type of the real numbers that it will scale.
+std::vector<double> FillScales(Choices& choices, DType data, Tensors& inputs);
+
+// Fills a zero point of `codes`, if the outline has it, and returns its values: mostly within the
+// codes' range, and `percent_central` of the time near its middle.
+std::vector<int64_t> FillZeroPoints(Choices& choices, std::string_view name, const Codes& codes,
+                                    int percent_central, Tensors& inputs);
+
+struct Bounds {
+  double min = 0;
+  double max = 0;
+};
+
+// A float32 range, min < max, to be spread over `steps` steps. Its step is often exact, and its
+// zero point often on a tie.
+Bounds DrawBounds(Choices& choices, int64_t steps);
+
+}  // namespace qverify::generators
+
+#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_PARAMETERS_H_

@@ -1,0 +1,271 @@
+#include "properties/generators/internal/ratios.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/float_bits.h"
+#include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/parameters.h"
+
+namespace qverify::generators {
+namespace {
+
+using Multiplier = RequantizeArithmetic::Multiplier;
+using InputLimit = RequantizeArithmetic::InputLimit;
+
+// How the significands of the scales relate.
+enum class Style : uint8_t {
+  kPowers,      // Ties are exact, and as common as they can be.
+  kShort,       // Ratios such as 1/6: exact ties, which the multiplier's last bit then decides.
+  kDyadic,      // The ratio is exact, but may be too long for a multiplier.
+  kCancelling,  // A short ratio of long scales, on which a rounded product or reciprocal shows.
+  kNearPower,   // Just under a power of two, so that the multiplier may round up to it.
+  kAny,
+};
+
+double DrawShort(Choices& choices) {
+  return DrawSignificand(choices, static_cast<int>(choices.Between(1, 4)));
+}
+
+// One scale is solved for, entry by entry. `partner` multiplies it, and `opposite` divides it.
+struct Significands {
+  double partner = 1;
+  double opposite = 1;
+};
+
+Significands DrawSignificands(Choices& choices, Style style, bool has_partner) {
+  Significands drawn;
+  if (style == Style::kPowers) return drawn;
+  if (style == Style::kNearPower) return {has_partner ? 1 + 0x1p-23 : 1, 1};
+  if (has_partner)
+    drawn.partner = style == Style::kShort ? DrawShort(choices) : DrawAnySignificand(choices);
+  if (style == Style::kShort) drawn.opposite = DrawShort(choices);
+  if (style == Style::kAny) drawn.opposite = DrawAnySignificand(choices);
+  if (style == Style::kCancelling) {
+    drawn.opposite = DrawSignificand(choices, 24);
+    if (has_partner) drawn.partner = drawn.opposite;
+  }
+  return drawn;
+}
+
+double DrawSolvedSignificand(Choices& choices, Style style, const Significands& others) {
+  switch (style) {
+    case Style::kPowers:
+      return 1;
+    case Style::kShort:
+      return DrawShort(choices);
+    case Style::kCancelling:
+      return DrawShort(choices) * others.opposite / others.partner;
+    case Style::kNearPower:
+      return 1 - PowerOfTwo(-choices.OneOf({23, 23, 24, 16, 17}));
+    case Style::kDyadic:
+    case Style::kAny:
+      break;
+  }
+  return DrawAnySignificand(choices);
+}
+
+// The exponents of the ratios that are defined, and that give more than 0 or saturation.
+IntRange UsefulExponents(const RatioLimits& limits) {
+  const int lowest = limits.at_least.value_or(-66);
+  const int highest = std::min(limits.below.value_or(34), limits.at_most.value_or(34)) - 1;
+  return {std::clamp(lowest, -120, 120), std::clamp(std::max(lowest, highest), -120, 120)};
+}
+
+// A limit of the arithmetic, or a shift at which fixed-point code changes course.
+int64_t DrawEdgeExponent(Choices& choices, IntRange useful) {
+  if (choices.Chance(1, 2))
+    return Clamped(choices.OneOf({-1, 0, -2, -31, -32, -33, 29, 30}), useful);
+  const int64_t outward = choices.Chance(1, 5) ? 1 : 0;
+  return choices.OneOf({useful.min - outward, useful.max + outward});
+}
+
+// The size of a scale that is not solved for. Only the ratio should matter, until it overflows.
+double DrawSize(Choices& choices) {
+  if (!choices.Chance(1, 24)) return PowerOfTwo(-static_cast<int>(choices.Between(0, 8)));
+  return PowerOfTwo(choices.OneOf({-40, 40, -62, 62, -100, 100, -126, -127}));
+}
+
+double SetAll(Tensors& inputs, std::string_view name, double value) {
+  const Tensor& tensor = inputs.find(name)->second;
+  const double stored = Representable(tensor.dtype(), value);
+  SetFloats(inputs, name, std::vector(tensor.size(), stored));
+  return stored;
+}
+
+// Gives each entry of the output scale a value of its own, and keeps the ratios nearly as they are.
+void SpreadOutputScales(Choices& choices, Tensors& inputs) {
+  const DType dtype = inputs.at("output_scale").dtype();
+  std::vector<double> above = inputs.at("input_scale").Floats();
+  std::vector<double> below = inputs.at("output_scale").Floats();
+  for (size_t i = 0; i < below.size(); ++i) {
+    const double factor = choices.OneOf({1.0, 2.0, 0.5, 3.0, 0.25, 0.625});
+    above[i] = Representable(inputs.at("input_scale").dtype(), above[i] * factor);
+    below[i] = Representable(dtype, below[i] * factor);
+  }
+  SetFloats(inputs, "input_scale", above);
+  SetFloats(inputs, "output_scale", below);
+}
+
+std::vector<double> RatiosOf(const Tensors& inputs) {
+  const std::vector<double> input = inputs.at("input_scale").Floats();
+  const std::vector<double> output = inputs.at("output_scale").Floats();
+  const auto found = inputs.find("kernel_scale");
+  const std::vector<double> kernel =
+      found != inputs.end() ? found->second.Floats() : std::vector{1.0};
+  if (input.empty() || output.empty()) return {1};
+  std::vector<double> ratios(std::max({input.size(), kernel.size(), output.size()}));
+  for (size_t i = 0; i < ratios.size(); ++i) {
+    ratios[i] = At(input, i) * At(kernel, i) / At(output, i);
+  }
+  return ratios;
+}
+
+// The scale that carries the differences between entries.
+std::string_view SolvedScale(const Tensors& inputs) {
+  if (inputs.contains("kernel_scale")) return "kernel_scale";
+  const bool only_output = inputs.at("input_scale").rank() < inputs.at("output_scale").rank();
+  return only_output ? "output_scale" : "input_scale";
+}
+
+void FillScalesOfRatios(Choices& choices, const RequantizeArithmetic& arithmetic,
+                        const RatioWishes& wishes, Tensors& inputs) {
+  using enum Style;
+  const std::string_view solved = SolvedScale(inputs);
+  const bool inverted = solved == "output_scale";
+  const bool has_partner = solved == "kernel_scale";
+  const auto style = choices.Pick<Style>(
+      {{5, kPowers}, {5, kShort}, {3, kDyadic}, {2, kCancelling}, {1, kNearPower}, {8, kAny}});
+  const Significands others =
+      DrawSignificands(choices, style, has_partner && !wishes.exact_products);
+  // Two negative scales make a positive ratio.
+  const double sign = choices.Chance(1, 40) ? -1 : 1;
+  const double size = DrawSize(choices);
+  const double opposite =
+      SetAll(inputs, inverted ? "input_scale" : "output_scale", sign * others.opposite * size);
+  const double partner_size = choices.Chance(1, 2) ? size : DrawSize(choices);
+  const double partner =
+      has_partner ? SetAll(inputs, "input_scale", others.partner * partner_size) : 1;
+  const bool negative = arithmetic.multiplier == Multiplier::kRatio && choices.Chance(1, 30);
+
+  const IntRange useful = UsefulExponents(arithmetic.ratio_limits);
+  const bool on_edges = choices.Chance(1, 14);
+  Choices entries = choices.Fork();
+  const Tensor& outline = inputs.find(solved)->second;
+  std::vector<double> scales(outline.size());
+  for (size_t i = 0; i < scales.size(); ++i) {
+    const bool on_edge = on_edges && (scales.size() == 1 || entries.Chance(1, 3));
+    const auto exponent = static_cast<int>(on_edge ? DrawEdgeExponent(entries, useful)
+                                                   : Clamped(At(wishes.exponents, i), useful));
+    const double significand =
+        DrawSolvedSignificand(entries, wishes.exact_products ? kPowers : style, others);
+    const double unscaled = inverted ? opposite / significand : significand * partner / opposite;
+    const double factor = PowerOfTwo(exponent - Exponent(unscaled));
+    const double scale = inverted ? significand / factor : significand * factor;
+    scales[i] = Representable(outline.dtype(), (negative ? -sign : sign) * scale);
+    if (on_edge && !inverted && entries.Chance(1, 10)) scales[i] = 0;
+  }
+  SetFloats(inputs, solved, scales);
+  if (solved == "input_scale" && inputs.at("output_scale").rank() > 0)
+    SpreadOutputScales(entries, inputs);
+}
+
+// Replaces the scales by multipliers and shifts, some of which no scales would give.
+void UseMultipliers(Choices& choices, std::vector<double>& ratios, Tensors& inputs) {
+  const Tensor solved = inputs.find(SolvedScale(inputs))->second;
+  Choices entries = choices.Fork();
+  std::vector<int64_t> multipliers(solved.size());
+  std::vector<int64_t> shifts(solved.size());
+  for (size_t i = 0; i < solved.size(); ++i) {
+    const int unnormalized = entries.Chance(1, 8) ? static_cast<int>(entries.Between(1, 30)) : 0;
+    const int shift = std::clamp(Exponent(ratios[i]) + 1 + unnormalized, -64, 64);
+    const int64_t nearest = Saturated(std::fabs(ratios[i]) * PowerOfTwo(31 - shift));
+    // 2^15 is a tie of the multiplier's top 16 bits.
+    const int64_t nudge = entries.OneOf({0, 0, 0, 0, 0, 1, -1, 1 << 15, (1 << 15) - 1, 1 << 30});
+    multipliers[i] = Clamped(SaturatingSum(nearest, nudge), {0, INT32_MAX});
+    shifts[i] = shift;
+    ratios[i] = static_cast<double>(multipliers[i]) * PowerOfTwo(shift - 31);
+  }
+  for (const char* name : {"input_scale", "kernel_scale", "output_scale"}) inputs.erase(name);
+  inputs["multiplier"] = Tensor::OfInts(DType::kInt32, solved.shape(), multipliers);
+  inputs["shift"] = Tensor::OfInts(DType::kInt32, solved.shape(), shifts);
+}
+
+// What the arithmetic multiplies by, closely enough to find its ties.
+double Effective(const RequantizeArithmetic& arithmetic, double ratio) {
+  using Ratio = RequantizeArithmetic::Ratio;
+  if (arithmetic.multiplier == Multiplier::kQ8) return Nearest(256 * ratio) / 256;
+  if (arithmetic.multiplier == Multiplier::kQ15) return WithBits(ratio, 15);
+  const bool float32 = arithmetic.ratio == Ratio::kFloat32 ||
+                       arithmetic.ratio == Ratio::kFloat32Reciprocal ||
+                       arithmetic.steps == RequantizeArithmetic::Steps::kFloat32;
+  if (float32) return WithBits(ratio, 24);
+  return arithmetic.HasQ31Form() ? WithBits(ratio, 31) : ratio;
+}
+
+}  // namespace
+
+std::vector<double> FillRatios(Choices& choices, const RequantizeArithmetic& arithmetic,
+                               const RatioWishes& wishes, Tensors& inputs) {
+  const bool fixed_point =
+      wishes.allow_multiplier && arithmetic.steps != RequantizeArithmetic::Steps::kFloat32;
+  const bool multipliers = fixed_point && choices.Chance(arithmetic.HasQ31Form() ? 4 : 1, 24);
+  FillScalesOfRatios(choices, arithmetic, wishes, inputs);
+  std::vector<double> ratios = RatiosOf(inputs);
+  if (multipliers) UseMultipliers(choices, ratios, inputs);
+  return ratios;
+}
+
+IntRange DefinedInputs(const RequantizeArithmetic& arithmetic, double ratio) {
+  // The ratio is m * 2^(e - 31), with 2^30 <= m < 2^31.
+  const int e = Exponent(ratio) + 1;
+  int bits = 31;
+  if (arithmetic.input_limit == InputLimit::kInt48) bits = 47;
+  if (arithmetic.input_limit == InputLimit::kNone) bits = 63;
+  if (arithmetic.input_limit == InputLimit::kHalfOfShift) bits = std::min(31, 30 - e);
+  if (arithmetic.input_limit == InputLimit::kInt32AfterLeftShift ||
+      arithmetic.steps == RequantizeArithmetic::Steps::kDouble) {
+    bits = std::min(bits, 31 - std::max(e, 0));
+  }
+  if (bits < 0) return {0, 0};
+  const int64_t max = INT64_MAX >> (63 - bits);
+  return {-max - 1, max};
+}
+
+IntRange InputsReaching(IntRange levels, double ratio, IntRange bounds) {
+  if (ratio == 0) return bounds;
+  const int64_t first = Saturated(static_cast<double>(levels.min) / ratio);
+  const int64_t last = Saturated(static_cast<double>(levels.max) / ratio);
+  return ClampedRange({std::min(first, last), std::max(first, last)}, bounds);
+}
+
+int64_t DrawTie(Choices& choices, const RequantizeArithmetic& arithmetic, double ratio,
+                IntRange inputs) {
+  const double multiplier = choices.Chance(1, 4) ? ratio : Effective(arithmetic, ratio);
+  if (multiplier == 0) return DrawWithin(choices, inputs);
+  // Double rounding first rounds to a multiple of 2^e. Half of that from a tie is a tie of its own.
+  const int e = Exponent(multiplier) + 1;
+  const double first_step = e < 0 ? choices.OneOf({0, 0, 1, -1}) * PowerOfTwo(e - 1) : 0;
+
+  // Few levels have a tie that a whole v comes close to, so the best of several is taken.
+  constexpr int kCandidates = 4;
+  int64_t best = 0;
+  double least_miss = 0;
+  for (int i = 0; i < kCandidates; ++i) {
+    const auto start = static_cast<double>(DrawWithin(choices, inputs));
+    const double tie = Nearest(start * multiplier - 0.5) + 0.5 + first_step;
+    const int64_t v = Clamped(Saturated(tie / multiplier), inputs);
+    const double miss = std::fabs(static_cast<double>(v) * multiplier - tie);
+    if (i > 0 && miss >= least_miss) continue;
+    best = v;
+    least_miss = miss;
+  }
+  // A large v has many neighbours that float32 cannot tell from it.
+  const int blurred_bits = Exponent(static_cast<double>(best)) - 22;
+  int64_t offset = choices.OneOf({0, 0, 0, 0, 1, -1});
+  if (blurred_bits > 0) offset *= DrawMagnitude(choices, blurred_bits);
+  return Clamped(SaturatingSum(best, offset), inputs);
+}
+
+}  // namespace qverify::generators

@@ -1,0 +1,41 @@
+// What each operator supplies to the generators and the shrinker. operators/ has the rows.
+#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_RECORD_H_
+#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_RECORD_H_
+
+#include <string_view>
+
+#include "core/case.h"
+#include "properties/generators/choices.h"
+#include "properties/generators/internal/aim.h"
+#include "properties/generators/internal/shrinking.h"
+
+namespace qverify::generators {
+
+// A case is drawn in two steps, since its outline chooses the arithmetic at which its values aim.
+struct Record {
+  std::string_view op;
+  // Draws the attributes, types and shapes of a valid case. Its values only hold places.
+  CaseData (*outline)(Choices& choices, const Aim& aim);
+  // Whether an outline is worth filling under an arithmetic. Null if all are.
+  bool (*suits)(const Case& outline, const Arithmetic& arithmetic) = nullptr;
+  // Draws the values, and leaves the outline's facts as they are.
+  CaseData (*fill)(Choices& choices, const Case& outline, const Arithmetic& arithmetic);
+  // Tries smaller shapes, and those simplifications that change several fields at once.
+  void (*shrink)(Shrinking& shrinking);
+};
+
+const Record& RecordOf(const Operator& op);
+
+Record QuantizeRecord();
+Record DequantizeRecord();
+Record RequantizeRecord();
+Record ChooseQParamsRecord();
+Record MinMaxRecord();
+Record MinMaxGradRecord();
+Record FakeQuantRecord();
+Record FakeQuantGradRecord();
+Record ConvRecord();
+
+}  // namespace qverify::generators
+
+#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_RECORD_H_

@@ -1,0 +1,259 @@
+// The values of a transposed convolution. The operands come first; the scales are then fitted to
+// their sums, and the bias moves one sum of each channel onto a tie.
+#include <algorithm>
+
+#include "core/float_bits.h"
+#include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/parameters.h"
+#include "properties/generators/internal/ratios.h"
+#include "properties/generators/operators/conv2d_transpose.h"
+#include "reference/reference.h"
+
+namespace qverify::generators {
+namespace {
+
+using Pipeline = ConvArithmetic::Pipeline;
+
+enum class Spread : uint8_t {
+  kWhole,     // The type's whole range.
+  kSmall,     // Next to the zero point: small sums, large ratios and many ties.
+  kEnds,      // Only the ends of the range, so that products are extreme.
+  kFarthest,  // Nearly all at the end farthest from the zero point, so that sums are too.
+};
+
+int64_t DrawCode(Choices& choices, Spread spread, IntRange codes, int64_t zero_point) {
+  if (spread == Spread::kSmall) return Clamped(zero_point + choices.Offset(3), codes);
+  if (spread == Spread::kWhole || choices.Chance(1, 8)) return choices.In(codes);
+  if (spread == Spread::kEnds) return choices.OneOf({codes.min, codes.max});
+  return codes.max - zero_point >= zero_point - codes.min ? codes.max : codes.min;
+}
+
+// Keeps the outline's fact of whether any of them is not zero.
+std::vector<int64_t> FillKernelZeroPoints(Choices& choices, const ConvOp& op, Tensors& inputs) {
+  if (op.kernel_zero_point.IntAt(0) == 0) return {0};
+  const Codes codes = {op.w.dtype(), RangeOf(op.w.dtype())};
+  std::vector<int64_t> values = FillZeroPoints(choices, "kernel_zero_point", codes, 50, inputs);
+  if (std::ranges::all_of(values, [](int64_t value) { return value == 0; })) values.back() = 1;
+  SetInts(inputs, "kernel_zero_point", values);
+  return values;
+}
+
+// Sums of 16-bit operands soon leave int32. Returns how far from its zero point a weight may lie.
+int64_t WeightRadius(const ConvOp& op, Spread spread, int64_t sum_limit) {
+  const int64_t terms = op.input_channels / op.groups * op.height.kernel * op.width.kernel;
+  // Terms of both signs mostly cancel.
+  const int64_t adding_up = spread == Spread::kFarthest ? terms : 1 + terms / 8;
+  return std::max<int64_t>((sum_limit >> Bits(op.x.dtype())) / adding_up, 1);
+}
+
+void FillOperands(Choices& choices, const ConvOp& op, const ConvArithmetic& arithmetic,
+                  int64_t sum_limit, Spread spread, Tensors& inputs) {
+  const IntRange x_codes = RangeOf(op.x.dtype());
+  const int64_t x_zero =
+      FillZeroPoints(choices, "input_zero_point", {op.x.dtype(), x_codes}, 35, inputs).front();
+  const std::vector<int64_t> w_zeros = FillKernelZeroPoints(choices, op, inputs);
+  const bool past_limits = choices.Chance(1, 12);
+  const bool int16 = arithmetic.difference == ConvArithmetic::Difference::kInt16 && !past_limits;
+  const IntRange differences = int16 ? RangeOf(DType::kInt16) : kInt32Range;
+  const int64_t radius = past_limits ? INT32_MAX : WeightRadius(op, spread, sum_limit);
+  const IntRange w_differences = ClampedRange({-radius, radius}, differences);
+
+  Choices elements = choices.Fork();
+  std::vector<int64_t> x(op.x.size());
+  const IntRange x_range = ClampedRange(Less(differences, -x_zero), x_codes);
+  for (int64_t& code : x) code = DrawCode(elements, spread, x_range, x_zero);
+  std::vector<int64_t> w;
+  w.reserve(op.w.size());
+  for (const size_t channel : WeightChannels(op)) {
+    const int64_t zero = At(w_zeros, channel);
+    const IntRange range = ClampedRange(Less(w_differences, -zero), RangeOf(op.w.dtype()));
+    w.push_back(DrawCode(elements, spread, range, zero));
+  }
+  SetInts(inputs, "x", x);
+  SetInts(inputs, "w", w);
+}
+
+// The sums of one output channel, without bias.
+struct Sums {
+  IntRange range = {INT64_MAX, INT64_MIN};
+  int64_t pivot = 0;  // One of them, at which the bias aims.
+};
+
+std::vector<Sums> SumsOf(Choices& choices, const Case& conv) {
+  const auto& op = std::get<ConvOp>(conv.operation());
+  const std::vector<int64_t> accumulators = reference::Accumulators(op);
+  const std::vector<size_t> channels = OutputChannels(conv);
+  std::vector<Sums> sums(static_cast<size_t>(op.output_channels));
+  std::vector<int> seen(sums.size());
+  Choices elements = choices.Fork();
+  for (size_t i = 0; i < accumulators.size(); ++i) {
+    Sums& own = sums[channels[i]];
+    own.range = {std::min(own.range.min, accumulators[i]),
+                 std::max(own.range.max, accumulators[i])};
+    // Each sum of the channel is equally likely to be the last that is taken.
+    if (elements.Chance(1, ++seen[channels[i]])) own.pivot = accumulators[i];
+  }
+  return sums;
+}
+
+// The totals of the pivot and a bias for which all of the channel's totals lie in `totals`. If the
+// sums are too far apart for that, those that keep them about central.
+IntRange PivotWindow(const Sums& sums, IntRange totals) {
+  const int64_t low = SaturatingSum(totals.min, sums.pivot - sums.range.min);
+  const int64_t high = SaturatingSum(totals.max, sums.pivot - sums.range.max);
+  return ClampedRange({std::min(low, high), std::max(low, high)}, totals);
+}
+
+void SetIntegerBias(std::vector<int64_t> biases, Tensors& inputs) {
+  const Tensor& outline = inputs.at("bias");
+  biases.resize(outline.size());
+  for (int64_t& bias : biases) bias = Clamped(bias, RangeOf(outline.dtype()));
+  SetInts(inputs, "bias", biases);
+}
+
+// Raw sums mostly stay within qmin and qmax, and at times just reach or pass one of them.
+void FillRawBias(Choices& choices, const ConvOp& op, const std::vector<Sums>& sums,
+                 Tensors& inputs) {
+  const bool on_edges = choices.Chance(1, 6);
+  Choices entries = choices.Fork();
+  std::vector<int64_t> biases;
+  for (const Sums& own : sums) {
+    const IntRange window = PivotWindow(own, op.output.range);
+    int64_t total = DrawWithin(entries, window);
+    if (on_edges) {
+      const int64_t end = entries.OneOf({window.min, window.max});
+      total = SaturatingSum(end, entries.Offset(1));
+    }
+    biases.push_back(SaturatingSum(total, -own.pivot));
+  }
+  SetIntegerBias(biases, inputs);
+}
+
+// Cuts into the raw sums that there are, since bounds drawn blindly miss them or swallow them all.
+void FitRawClamp(Choices& choices, const ConvOp& op, const std::vector<Sums>& sums,
+                 CaseData& data) {
+  const IntRange type = RangeOf(op.output.dtype);
+  if (op.output.range == type) return;
+  IntRange all = sums.front().range;
+  for (const Sums& own : sums)
+    all = {std::min(all.min, own.range.min), std::max(all.max, own.range.max)};
+  const int64_t quarter = (all.max - all.min) / 4;
+  if (op.output.range.min != type.min)
+    data.attrs["qmin"] = Clamped(all.min + choices.Between(0, quarter), type);
+  if (op.output.range.max != type.max)
+    data.attrs["qmax"] = Clamped(all.max - choices.Between(0, quarter), type);
+}
+
+// Ratios that spread the sums over the levels. With `bias_bits`, they leave room for a bias of
+// that length instead: all sums of a channel then crowd around one tie of a large accumulator.
+std::vector<int> DrawExponents(Choices& choices, const ConvOp& op, const std::vector<Sums>& sums,
+                               int bias_bits) {
+  const bool per_channel = std::get<ScaleRatio>(op.rescaling->ratio).kernel.rank() > 0;
+  const int slack = choices.OneOf({0, 0, 0, 0, 1, 1, 2, -1});
+  // A ratio of 1 or more leaves little to round.
+  const int highest = choices.Chance(1, 6) ? 8 : -1;
+  Choices entries = choices.Fork();
+  std::vector<int> exponents;
+  for (const Sums& own : sums) {
+    const auto peak = static_cast<double>(std::max({-own.range.min, own.range.max, int64_t{1}}));
+    const double room = (Width(op.output.range) + 1) / 2;
+    const int fitting = Exponent(room / std::max(peak, PowerOfTwo(bias_bits))) - slack;
+    exponents.push_back(std::min(fitting, highest) - (per_channel && entries.Chance(1, 3) ? 1 : 0));
+  }
+  if (per_channel) return exponents;
+  return {*std::ranges::min_element(exponents)};
+}
+
+// A real bias near `whole` units: that itself, a tie of its own rounding, or what makes the pivot's
+// total an exact tie.
+double DrawBiasUnits(Choices& choices, int64_t whole, int64_t pivot, double ratio) {
+  const auto units = static_cast<double>(whole);
+  if (ratio == 0 || choices.Chance(1, 2)) return units + choices.OneOf({0.0, 0.5, -0.5, 0.25});
+  const double total = units + static_cast<double>(pivot);
+  return (Nearest(total * ratio - 0.5) + 0.5) / ratio - static_cast<double>(pivot);
+}
+
+void SetFloatBias(Choices& choices, const std::vector<int64_t>& biases,
+                  const std::vector<Sums>& sums, const std::vector<double>& ratios,
+                  Tensors& inputs) {
+  const double input_scale = inputs.at("input_scale").FloatAt(0);
+  const std::vector<double> kernel_scales = inputs.at("kernel_scale").Floats();
+  std::vector<double> reals(inputs.at("bias").size());
+  for (size_t i = 0; i < reals.size(); ++i) {
+    const double units = DrawBiasUnits(choices, biases[i], sums[i].pivot, At(ratios, i));
+    const double real =
+        DrawNeighbour(choices, DType::kFloat32, units * input_scale * At(kernel_scales, i));
+    reals[i] = Representable(DType::kFloat32, real);
+  }
+  SetFloats(inputs, "bias", reals);
+}
+
+void FillRequantization(Choices& choices, const ConvOp& op, const ConvArithmetic& arithmetic,
+                        const std::vector<Sums>& sums, int bias_bits, Tensors& inputs) {
+  const bool float_bias = op.bias && IsFloat(op.bias->dtype());
+  const bool any_order =
+      arithmetic.pipeline == Pipeline::kFloat && arithmetic.order == ConvArithmetic::Order::kAny;
+  const int64_t zero_point =
+      FillZeroPoints(choices, "output_zero_point", op.output, op.bias ? 30 : 75, inputs).front();
+  RatioWishes wishes = {DrawExponents(choices, op, sums, bias_bits)};
+  wishes.allow_multiplier = arithmetic.pipeline == Pipeline::kInteger && !float_bias;
+  wishes.exact_products = any_order && !choices.Chance(1, 4);
+  const std::vector<double> ratios = FillRatios(choices, arithmetic.requantize, wishes, inputs);
+  if (!op.bias) return;
+
+  Choices entries = choices.Fork();
+  std::vector<int64_t> biases;
+  for (size_t i = 0; i < sums.size(); ++i) {
+    const double ratio = At(ratios, i);
+    IntRange defined = DefinedInputs(arithmetic.requantize, ratio);
+    if (op.bias->dtype() != DType::kInt64) defined = ClampedRange(defined, kInt32Range);
+    const IntRange unclamped = InputsReaching(Less(op.output.range, zero_point), ratio, defined);
+    const int64_t total =
+        DrawTie(entries, arithmetic.requantize, ratio, PivotWindow(sums[i], unclamped));
+    biases.push_back(SaturatingSum(total, -sums[i].pivot));
+  }
+  if (float_bias) {
+    SetFloatBias(entries, biases, sums, ratios, inputs);
+  } else {
+    SetIntegerBias(biases, inputs);
+  }
+}
+
+// The largest sum that is defined.
+int64_t SumLimit(const ConvOp& op, const ConvArithmetic& arithmetic) {
+  if (!op.rescaling) return RangeOf(op.output.dtype).max;
+  if (arithmetic.pipeline != Pipeline::kInteger) return INT32_MAX;
+  return DefinedInputs(arithmetic.requantize, 0.25).max;
+}
+
+}  // namespace
+
+CaseData FillConv(Choices& choices, const Case& outline, const Arithmetic& any_arithmetic) {
+  using enum Spread;
+  const auto& op = std::get<ConvOp>(outline.operation());
+  const auto& arithmetic = std::get<ConvArithmetic>(any_arithmetic);
+  const int64_t sum_limit = SumLimit(op, arithmetic);
+  int bias_bits = 0;
+  if (op.rescaling && op.bias && choices.Chance(1, 7)) {
+    const bool wide = op.bias->dtype() == DType::kInt64 && sum_limit > INT32_MAX;
+    bias_bits = static_cast<int>(choices.Between(22, wide ? 47 : 31));
+  }
+  const int small = op.rescaling ? (bias_bits > 0 ? 40 : 6) : 1;
+  const auto spread =
+      choices.Pick<Spread>({{10, kWhole}, {small, kSmall}, {3, kEnds}, {2, kFarthest}});
+
+  CaseData data = outline.data();
+  FillOperands(choices, op, arithmetic, sum_limit, spread, data.inputs);
+  const std::vector<Sums> sums = SumsOf(choices, Case(data));
+  if (op.rescaling) {
+    FillRequantization(choices, op, arithmetic, sums, bias_bits, data.inputs);
+  } else if (op.bias) {
+    FillRawBias(choices, op, sums, data.inputs);
+  } else {
+    FitRawClamp(choices, op, sums, data);
+  }
+  return data;
+}
+
+}  // namespace qverify::generators

@@ -1,0 +1,102 @@
+#include <cmath>
+
+#include "core/float_bits.h"
+#include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/parameters.h"
+#include "properties/generators/internal/record.h"
+
+namespace qverify::generators {
+namespace {
+
+CaseData Outline(Choices& choices, const Aim& aim) {
+  CaseData data = {.op = "dequantize"};
+  const Shapes shapes =
+      DrawShapes(choices, aim, {{4, "tensor"}, {4, "axis"}, {3, "block"}}, data.attrs);
+  const DType input = DrawCodeType(choices, aim, "input");
+  const DType output = DrawFloatType(choices, aim, "output");
+  data.attrs["dtype"] = std::string(Name(output));
+  data.inputs["x"] = Filled(input, shapes.data, 0);
+  data.inputs["scale"] = Filled(DrawScaleType(choices, output), shapes.parameters, 1);
+  DrawZeroPointOutline(choices, aim, "zero_point", input, shapes.parameters, data.inputs);
+  ShareScaleAtTimes(choices, data.inputs);
+  return data;
+}
+
+// On or next to a tie of the conversion to a float of `precision` bits, if `value` is that long.
+int64_t DrawConversionTie(Choices& choices, int64_t value, int precision) {
+  const int dropped_bits = Exponent(static_cast<double>(value)) + 1 - precision;
+  if (dropped_bits < 1) return value;
+  const int64_t half = int64_t{1} << (dropped_bits - 1);
+  return SaturatingSum((value & -(2 * half)) | half, choices.Offset(1));
+}
+
+// A value of x - z, mostly one of `defined`.
+int64_t DrawDifference(Choices& choices, IntRange defined, DType output) {
+  enum class Kind : uint8_t { kAnywhere, kNearZero, kEdge, kTie };
+  using enum Kind;
+  const auto kind = choices.Pick<Kind>({{10, kAnywhere}, {1, kNearZero}, {3, kEdge}, {4, kTie}});
+  if (kind == kNearZero) return choices.Offset(1);
+  if (kind == kEdge) {
+    const int64_t edge = DrawEdge(choices, defined);
+    return SaturatingSum(edge, choices.OneOf({0, 0, 0, 0, 1, -1}));
+  }
+  const int64_t value = DrawWithin(choices, defined);
+  if (kind == kAnywhere) return value;
+  return DrawConversionTie(choices, value, choices.OneOf({24, Info(output).precision}));
+}
+
+// A scale that puts difference * scale so near a tie of the output type, or its overflow, that
+// rounding first to float32 matters.
+double DrawScaleOnTie(Choices& choices, DType output, double difference, double scale) {
+  const double product = RoundedTo(output, std::fabs(difference * scale));
+  double tie = (product + Neighbour(output, product, 1)) / 2;
+  if (output == DType::kFloat16 && choices.Chance(1, 8)) tie = choices.OneOf({65504.0, 65520.0});
+  const double solved = DrawNeighbour(choices, DType::kFloat32, tie / std::fabs(difference));
+  return Representable(DType::kFloat32, solved);
+}
+
+CaseData Fill(Choices& choices, const Case& outline, const Arithmetic& arithmetic) {
+  const auto& op = std::get<DequantizeOp>(outline.operation());
+  const bool int32_difference = std::get<DequantizeArithmetic>(arithmetic).form ==
+                                DequantizeArithmetic::Form::kIntegerDifference;
+  const IntRange codes = RangeOf(op.x.dtype());
+  CaseData data = outline.data();
+  std::vector<double> scales = FillScales(choices, op.output, data.inputs);
+  const std::vector<int64_t> zero_points =
+      FillZeroPoints(choices, "zero_point", {op.x.dtype(), codes}, 15, data.inputs);
+  const bool solve_scales =
+      op.output != DType::kFloat32 && op.scale.dtype() == DType::kFloat32 && choices.Chance(1, 2);
+
+  Choices elements = choices.Fork();
+  std::vector<int64_t> x;
+  std::vector<bool> solved(scales.size(), !solve_scales);
+  for (const size_t entry : ParameterEntries(op.x.shape(), op.placement)) {
+    const int64_t zero_point = At(zero_points, entry);
+    IntRange defined = Less(codes, zero_point);
+    if (int32_difference) defined = ClampedRange(defined, kInt32Range);
+    const int64_t difference = DrawDifference(elements, defined, op.output);
+    x.push_back(Clamped(SaturatingSum(difference, zero_point), codes));
+
+    const size_t own = scales.size() == 1 ? 0 : entry;
+    if (solved[own] || difference == 0) continue;
+    scales[own] = DrawScaleOnTie(elements, op.output, static_cast<double>(difference), scales[own]);
+    solved[own] = true;
+  }
+  SetInts(data.inputs, "x", x);
+  SetFloats(data.inputs, "scale", scales);
+  return data;
+}
+
+void Shrink(Shrinking& shrinking) {
+  ShrinkElementwise(shrinking, {"scale", "zero_point"});
+  ShrinkBySubtracting(shrinking, "x", "zero_point");
+}
+
+}  // namespace
+
+Record DequantizeRecord() {
+  return {.op = "dequantize", .outline = Outline, .fill = Fill, .shrink = Shrink};
+}
+
+}  // namespace qverify::generators

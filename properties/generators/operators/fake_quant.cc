@@ -1,0 +1,168 @@
+#include <algorithm>
+
+#include "core/float_bits.h"
+#include "core/operator.h"
+#include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/parameters.h"
+#include "properties/generators/internal/real_data.h"
+#include "properties/generators/internal/record.h"
+
+namespace qverify::generators {
+namespace {
+
+CaseData OutlineForward(Choices& choices, const Aim& aim) {
+  CaseData data = {.op = "fake_quant"};
+  const Shapes shapes = DrawShapes(choices, aim, {{1, "tensor"}, {1, "axis"}}, data.attrs);
+  const DType input = DrawFloatType(choices, aim, "input");
+  const bool learnable = aim.Flag(choices, "learnable", 45);
+  const DType zero_point = aim.Type(choices, "zero_point",
+                                    {{learnable ? 12 : 60, "int32"},
+                                     {learnable ? 80 : 30, "float32"},
+                                     {2, "int64"},
+                                     {1, "int8"},
+                                     {1, "uint8"},
+                                     {1, "int16"},
+                                     {1, "uint16"},
+                                     {1, "int4"},
+                                     {1, "uint4"},
+                                     {1, "int2"},
+                                     {1, "uint2"}});
+  const bool short_zero_point = Bits(zero_point) < 32;
+  const DType codes = short_zero_point ? zero_point : DrawCodeType(choices, aim, "levels");
+  const IntRange levels = DrawLevels(choices, ClampedRange(RangeOf(codes), kInt32Range));
+  data.attrs["qmin"] = levels.min;
+  data.attrs["qmax"] = levels.max;
+  data.attrs["learnable"] = learnable;
+  data.inputs["x"] = Filled(input, shapes.data, 0);
+  data.inputs["scale"] = Filled(DrawScaleType(choices, DType::kFloat32), shapes.parameters, 1);
+  const bool shared = !learnable && choices.Chance(1, 12);
+  data.inputs["zero_point"] = Filled(zero_point, shared ? Shape{} : shapes.parameters, levels.min);
+  if (!learnable) ShareScaleAtTimes(choices, data.inputs);
+  return data;
+}
+
+CaseData OutlineGradient(Choices& choices, const Aim& aim) {
+  CaseData data = OutlineForward(choices, aim);
+  data.op = "fake_quant_grad";
+  data.inputs["gradients"] = data.inputs["x"];
+  return data;
+}
+
+// A trained zero point: whole, on a tie, anywhere, or drifted out of the range.
+double DrawFloatZeroPoint(Choices& choices, IntRange levels, bool quarters_only) {
+  auto whole = static_cast<double>(DrawWithin(choices, levels));
+  if (choices.Chance(1, 5))
+    whole = static_cast<double>(choices.OneOf({levels.min, levels.max, Clamped(0, levels)}));
+  const double offset =
+      choices.OneOf({0.0, 0.0, 0.0, 0.0, 0.5, -0.5, 0.5, -0.5, 0.25, -0.75, 2.0, -2.0});
+  if (quarters_only || !choices.Chance(1, 3)) return whole + offset;
+  if (choices.Chance(1, 2)) return whole + choices.Fraction();
+  return DrawNeighbour(choices, DType::kFloat32, whole + offset);
+}
+
+// Returns the zero points about as the arithmetic reads them.
+std::vector<double> FillZeroPoint(Choices& choices, const FakeQuantOp& op,
+                                  const FakeQuantArithmetic& arithmetic, bool quarters_only,
+                                  Tensors& inputs) {
+  using Given = FakeQuantArithmetic::GivenZeroPoint;
+  const bool is_float = IsFloat(op.zero_point.dtype());
+  Choices entries = choices.Fork();
+  std::vector<double> values(op.zero_point.size());
+  for (double& value : values) {
+    if (is_float) {
+      value = RoundedTo(DType::kFloat32, DrawFloatZeroPoint(entries, op.levels, quarters_only));
+    } else {
+      value = static_cast<double>(entries.Chance(1, 4) ? DrawEdge(entries, op.levels)
+                                                       : DrawWithin(entries, op.levels));
+    }
+  }
+  if (is_float) {
+    SetFloats(inputs, "zero_point", values);
+  } else {
+    std::vector<int64_t> ints(values.size());
+    std::ranges::transform(values, ints.begin(), Saturated);
+    SetInts(inputs, "zero_point", ints);
+  }
+  if (arithmetic.given_zero_point == Given::kAsGiven) return values;
+  for (double& value : values) {
+    const bool rounds = arithmetic.given_zero_point == Given::kRound;
+    const int64_t level = rounds ? Saturated(value) : static_cast<int64_t>(value + 0.5);
+    value = static_cast<double>(Clamped(level, op.levels));
+  }
+  return values;
+}
+
+std::vector<double> FillPowerScales(Choices& choices, Tensors& inputs) {
+  Choices entries = choices.Fork();
+  std::vector<double> scales(inputs.at("scale").size());
+  for (double& scale : scales) scale = PowerOfTwo(-static_cast<int>(entries.Between(0, 6)));
+  SetFloats(inputs, "scale", scales);
+  return scales;
+}
+
+// With `exact_terms`, every term of the parameters' gradients is a short multiple of a power of
+// two.
+void FillForward(Choices& choices, const FakeQuantOp& op, const FakeQuantArithmetic& arithmetic,
+                 bool exact_terms, Tensors& inputs) {
+  using A = QuantizeArithmetic;
+  const std::vector<double> scales =
+      exact_terms ? FillPowerScales(choices, inputs) : FillScales(choices, op.x.dtype(), inputs);
+  const std::vector<double> zero_points =
+      FillZeroPoint(choices, op, arithmetic, exact_terms, inputs);
+  RealData reals(choices, op.x.dtype(),
+                 {.nan = arithmetic.level.nan != A::Nan::kUndefined,
+                  .huge = arithmetic.level.overflow == A::Overflow::kSaturate});
+  std::vector<double> x;
+  for (const size_t entry : ParameterEntries(op.x.shape(), op.placement)) {
+    const Grid grid = {At(scales, entry), At(zero_points, entry), op.levels};
+    x.push_back(exact_terms ? reals.DrawQuarterStep(grid) : reals.Draw(grid));
+  }
+  SetFloats(inputs, "x", x);
+}
+
+CaseData Fill(Choices& choices, const Case& outline, const Arithmetic& arithmetic) {
+  CaseData data = outline.data();
+  FillForward(choices, std::get<FakeQuantOp>(outline.operation()),
+              std::get<FakeQuantArithmetic>(arithmetic),
+              /*exact_terms=*/false, data.inputs);
+  return data;
+}
+
+CaseData FillGradient(Choices& choices, const Case& outline, const Arithmetic& arithmetic) {
+  using enum Gradients;
+  const FakeQuantOp& op = std::get<FakeQuantGradOp>(outline.operation()).forward;
+  CaseData data = outline.data();
+  const Gradients kind =
+      op.learnable ? choices.Pick<Gradients>({{5, kDyadic}, {3, kSparse}, {2, kAny}}) : kAny;
+  FillForward(choices, op, std::get<FakeQuantArithmetic>(arithmetic), kind == kDyadic, data.inputs);
+  const std::vector<size_t> entries = ParameterEntries(op.x.shape(), op.placement);
+  SetFloats(data.inputs, "gradients", DrawGradients(choices, kind, op.x.dtype(), entries));
+
+  const double significand = kind == kDyadic ? 1 : DrawAnySignificand(choices);
+  const double size = choices.OneOf({1.0, 1.0, 1.0, 0.5, 0x1p-7, 4.0, -1.0});
+  data.attrs["grad_factor"] = static_cast<float>(significand * size);
+  return data;
+}
+
+void Shrink(Shrinking& shrinking) {
+  ShrinkElementwise(shrinking, {"scale", "zero_point"});
+  ShrinkByDividing(shrinking, "x", "scale");
+  shrinking.TryEdit([](CaseData& data) {
+    data.attrs["qmin"] = int64_t{0};
+    data.attrs["qmax"] = int64_t{255};
+  });
+}
+
+}  // namespace
+
+Record FakeQuantRecord() {
+  return {.op = "fake_quant", .outline = OutlineForward, .fill = Fill, .shrink = Shrink};
+}
+
+Record FakeQuantGradRecord() {
+  return {
+      .op = "fake_quant_grad", .outline = OutlineGradient, .fill = FillGradient, .shrink = Shrink};
+}
+
+}  // namespace qverify::generators

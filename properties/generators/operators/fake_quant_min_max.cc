@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/float_bits.h"
+#include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/parameters.h"
+#include "properties/generators/internal/real_data.h"
+#include "properties/generators/internal/record.h"
+
+namespace qverify::generators {
+namespace {
+
+CaseData OutlineForward(Choices& choices, const Aim& aim) {
+  CaseData data = {.op = "fake_quant_min_max"};
+  const std::string_view form = aim.Word(choices, "form", {{1, "args"}, {3, "vars"}});
+  const Shapes shapes = form == "args"
+                            ? DrawShapes(choices, aim, {{1, "tensor"}}, data.attrs)
+                            : DrawShapes(choices, aim, {{1, "tensor"}, {1, "axis"}}, data.attrs);
+  data.attrs["form"] = std::string(form);
+  data.attrs["num_bits"] = choices.Chance(1, 2) ? choices.Between(2, 16) : 8;
+  data.attrs["narrow_range"] = choices.Chance(1, 3);
+  data.inputs["x"] = Filled(DType::kFloat32, shapes.data, 0);
+  data.inputs["min"] = Filled(DType::kFloat32, shapes.parameters, 0);
+  data.inputs["max"] = Filled(DType::kFloat32, shapes.parameters, 1);
+  return data;
+}
+
+CaseData OutlineGradient(Choices& choices, const Aim& aim) {
+  CaseData data = OutlineForward(choices, aim);
+  data.op = "fake_quant_min_max_grad";
+  data.inputs["gradients"] = data.inputs["x"];
+  return data;
+}
+
+Bounds DrawRange(Choices& choices, const MinMaxOp& op) {
+  if (choices.Chance(1, 60)) {
+    // The span of the second overflows.
+    return choices.OneOf<Bounds>(
+        {{-0x1p126, 0x1p126}, {-0x1p127, 0x1p127}, {0, 0x1.fffffep127}, {-0x1p-127, 1}});
+  }
+  if (op.vars && choices.Chance(1, 25)) {
+    // Only the ranges from zero to zero are defined.
+    const double nan = std::numeric_limits<double>::quiet_NaN();
+    return choices.Pick<Bounds>({{8, {0, 0}},
+                                 {2, {-0.0, 0}},
+                                 {1, {0, 0x1p-149}},
+                                 {1, {1, 1}},
+                                 {1, {1, -1}},
+                                 {1, {nan, 1}}});
+  }
+  return DrawBounds(choices, op.levels.max - op.levels.min);
+}
+
+// The grid after the zero point has been nudged onto a level. Its ends are the nudged bounds.
+Grid Nudged(Bounds bounds, IntRange levels) {
+  const auto f = [](double value) { return RoundedTo(DType::kFloat32, value); };
+  const double scale = f(f(bounds.max - bounds.min) / Width(levels));
+  if (!std::isfinite(scale) || scale <= 0) return {1, static_cast<double>(levels.min), levels};
+  const double zero = f(static_cast<double>(levels.min) - f(bounds.min / scale));
+  const double clamped =
+      std::clamp(zero, static_cast<double>(levels.min), static_cast<double>(levels.max));
+  return {scale, static_cast<double>(static_cast<int64_t>(clamped + 0.5)), levels};
+}
+
+void FillForward(Choices& choices, const MinMaxOp& op, Tensors& inputs) {
+  Choices entries = choices.Fork();
+  std::vector<double> mins;
+  std::vector<double> maxes;
+  std::vector<Grid> grids;
+  for (size_t i = 0; i < op.min.size(); ++i) {
+    const Bounds bounds = DrawRange(entries, op);
+    mins.push_back(bounds.min);
+    maxes.push_back(bounds.max);
+    grids.push_back(Nudged(bounds, op.levels));
+  }
+  RealData reals(choices, DType::kFloat32, {.nan = true, .huge = false});
+  std::vector<double> x;
+  for (const size_t entry : ParameterEntries(op.x.shape(), op.placement)) {
+    if (entries.Chance(1, 24)) {
+      // The bounds as given, which differ from the nudged ones.
+      const double bound = entries.OneOf({mins[entry], maxes[entry]});
+      x.push_back(DrawNeighbour(entries, DType::kFloat32, bound));
+    } else {
+      x.push_back(reals.Draw(grids[entry]));
+    }
+  }
+  SetFloats(inputs, "min", mins);
+  SetFloats(inputs, "max", maxes);
+  SetFloats(inputs, "x", x);
+}
+
+CaseData Fill(Choices& choices, const Case& outline, const Arithmetic& /*arithmetic*/) {
+  CaseData data = outline.data();
+  FillForward(choices, std::get<MinMaxOp>(outline.operation()), data.inputs);
+  return data;
+}
+
+CaseData FillGradient(Choices& choices, const Case& outline, const Arithmetic& /*arithmetic*/) {
+  const MinMaxOp& op = std::get<MinMaxGradOp>(outline.operation()).forward;
+  CaseData data = outline.data();
+  FillForward(choices, op, data.inputs);
+  const auto kind =
+      choices.Pick<Gradients>({{op.vars ? 9 : 1, Gradients::kDyadic}, {3, Gradients::kAny}});
+  const std::vector<size_t> entries = ParameterEntries(op.x.shape(), op.placement);
+  SetFloats(data.inputs, "gradients", DrawGradients(choices, kind, DType::kFloat32, entries));
+  return data;
+}
+
+void Shrink(Shrinking& shrinking) { ShrinkElementwise(shrinking, {"min", "max"}); }
+
+}  // namespace
+
+Record MinMaxRecord() {
+  return {.op = "fake_quant_min_max", .outline = OutlineForward, .fill = Fill, .shrink = Shrink};
+}
+
+Record MinMaxGradRecord() {
+  return {.op = "fake_quant_min_max_grad",
+          .outline = OutlineGradient,
+          .fill = FillGradient,
+          .shrink = Shrink};
+}
+
+}  // namespace qverify::generators

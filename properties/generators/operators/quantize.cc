@@ -1,0 +1,55 @@
+#include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/parameters.h"
+#include "properties/generators/internal/real_data.h"
+#include "properties/generators/internal/record.h"
+
+namespace qverify::generators {
+namespace {
+
+CaseData Outline(Choices& choices, const Aim& aim) {
+  CaseData data = {.op = "quantize"};
+  const Shapes shapes =
+      DrawShapes(choices, aim, {{5, "tensor"}, {3, "axis"}, {2, "block"}}, data.attrs);
+  const DType input = DrawFloatType(choices, aim, "input");
+  const DType output = DrawCodeType(choices, aim, "output");
+  DrawCodes(choices, output, data.attrs);
+  data.inputs["x"] = Filled(input, shapes.data, 0);
+  data.inputs["scale"] = Filled(DrawScaleType(choices, input), shapes.parameters, 1);
+  DrawZeroPointOutline(choices, aim, "zero_point", output, shapes.parameters, data.inputs);
+  ShareScaleAtTimes(choices, data.inputs);
+  return data;
+}
+
+CaseData Fill(Choices& choices, const Case& outline, const Arithmetic& any_arithmetic) {
+  using A = QuantizeArithmetic;
+  const auto& op = std::get<QuantizeOp>(outline.operation());
+  const auto& arithmetic = std::get<A>(any_arithmetic);
+  CaseData data = outline.data();
+  const std::vector<double> scales = FillScales(choices, op.x.dtype(), data.inputs);
+  const std::vector<int64_t> zero_points =
+      FillZeroPoints(choices, "zero_point", op.output, 20, data.inputs);
+
+  RealData reals(choices, op.x.dtype(),
+                 {.nan = arithmetic.nan != A::Nan::kUndefined,
+                  .huge = arithmetic.overflow != A::Overflow::kUndefined});
+  std::vector<double> x;
+  for (const size_t entry : ParameterEntries(op.x.shape(), op.placement)) {
+    const auto zero_point = static_cast<double>(At(zero_points, entry));
+    x.push_back(reals.Draw({At(scales, entry), zero_point, op.output.range}));
+  }
+  SetFloats(data.inputs, "x", x);
+  return data;
+}
+
+void Shrink(Shrinking& shrinking) {
+  ShrinkElementwise(shrinking, {"scale", "zero_point"});
+  ShrinkByDividing(shrinking, "x", "scale");
+}
+
+}  // namespace
+
+Record QuantizeRecord() {
+  return {.op = "quantize", .outline = Outline, .fill = Fill, .shrink = Shrink};
+}
+
+}  // namespace qverify::generators

@@ -1,0 +1,133 @@
+#include <algorithm>
+
+#include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/parameters.h"
+#include "properties/generators/internal/ratios.h"
+#include "properties/generators/internal/record.h"
+
+namespace qverify::generators {
+namespace {
+
+CaseData Outline(Choices& choices, const Aim& aim) {
+  CaseData data = {.op = "requantize"};
+  const Shapes shapes =
+      DrawShapes(choices, aim, {{6, "tensor"}, {4, "axis"}, {1, "block"}}, data.attrs);
+  const DType input = aim.Type(choices, "input",
+                               {{20, "int8"},
+                                {40, "int32"},
+                                {14, "uint8"},
+                                {10, "int16"},
+                                {4, "uint16"},
+                                {7, "int64"},
+                                {2, "int4"},
+                                {1, "uint4"},
+                                {1, "int2"},
+                                {1, "uint2"}});
+  const DType output = DrawCodeType(choices, aim, "output");
+  DrawCodes(choices, output, data.attrs);
+  data.inputs["x"] = Filled(input, shapes.data, 0);
+
+  // Usually only the input's parameters have several entries.
+  const bool output_varies = choices.Chance(1, 4);
+  const bool input_varies = !output_varies || !choices.Chance(1, 3);
+  const Shape input_shape = input_varies ? shapes.parameters : Shape{};
+  const Shape output_shape = output_varies ? shapes.parameters : Shape{};
+  const DType scale_type = DrawScaleType(choices, DType::kFloat32);
+  data.inputs["input_scale"] = Filled(scale_type, input_shape, 1);
+  data.inputs["output_scale"] = Filled(scale_type, output_shape, 1);
+  DrawZeroPointOutline(choices, aim, "input_zero_point", input, input_shape, data.inputs);
+  DrawZeroPointOutline(choices, aim, "output_zero_point", output, output_shape, data.inputs);
+  return data;
+}
+
+// Exponents of ratios: from the one that maps all inputs onto all outputs, up to about 1.
+std::vector<int> DrawExponents(Choices& choices, const RequantizeOp& op, IntRange defined) {
+  const double inputs = Width(ClampedRange(RangeOf(op.x.dtype()), defined));
+  const int whole = Exponent((Width(op.output.range) + 1) / (inputs + 1));
+  const int lowest = std::max(std::min(whole, 0) - 2, -60);
+  int64_t common = -choices.Between(1, 4);
+  if (choices.Chance(1, 3)) {
+    common = choices.Between(lowest, 0);
+  } else if (choices.Chance(1, 2)) {
+    common = std::min(whole, 30) + choices.Offset(2);
+  }
+  const auto& scales = std::get<ScaleRatio>(op.rescaling.ratio);
+  std::vector<int> exponents(std::max(scales.input.size(), scales.output.size()));
+  Choices entries = choices.Fork();
+  for (int& exponent : exponents) exponent = static_cast<int>(common + entries.Offset(1));
+  return exponents;
+}
+
+enum class Kind : uint8_t { kAnywhere, kTie, kSaturation, kEdge };
+
+// What one entry of the parameters does with v = x - input_zero_point.
+struct Channel {
+  double ratio = 1;
+  IntRange inputs;  // Those v that x's type holds.
+  IntRange levels;  // qmin to qmax, less the output zero point.
+};
+
+int64_t DrawInput(Choices& choices, Kind kind, const RequantizeArithmetic& arithmetic,
+                  const Channel& channel) {
+  const IntRange defined = ClampedRange(DefinedInputs(arithmetic, channel.ratio), channel.inputs);
+  IntRange levels = channel.levels;
+  if (arithmetic.result_limit == RequantizeArithmetic::ResultLimit::kInt32) {
+    levels = ClampedRange(levels, kInt32Range);
+  }
+  const IntRange unclamped = InputsReaching(levels, channel.ratio, defined);
+  if (kind == Kind::kAnywhere) return DrawWithin(choices, unclamped);
+  if (kind == Kind::kTie) return DrawTie(choices, arithmetic, channel.ratio, unclamped);
+  if (kind == Kind::kEdge) {
+    const int64_t edge = DrawEdge(choices, defined);
+    return SaturatingSum(edge, choices.OneOf({0, 0, 0, 0, 1, -1}));
+  }
+  const int64_t end = choices.OneOf({levels.min, levels.max});
+  const IntRange around = {SaturatingSum(end, -1), SaturatingSum(end, 1)};
+  return DrawTie(choices, arithmetic, channel.ratio,
+                 InputsReaching(around, channel.ratio, defined));
+}
+
+CaseData Fill(Choices& choices, const Case& outline, const Arithmetic& any_arithmetic) {
+  const auto& op = std::get<RequantizeOp>(outline.operation());
+  const auto& arithmetic = std::get<RequantizeArithmetic>(any_arithmetic);
+  const IntRange codes = RangeOf(op.x.dtype());
+  CaseData data = outline.data();
+  const std::vector<int64_t> input_zero_points =
+      FillZeroPoints(choices, "input_zero_point", {op.x.dtype(), codes}, 40, data.inputs);
+  const std::vector<int64_t> output_zero_points =
+      FillZeroPoints(choices, "output_zero_point", op.output, 40, data.inputs);
+  const RatioWishes wishes = {DrawExponents(choices, op, DefinedInputs(arithmetic, 0.25))};
+  const std::vector<double> ratios = FillRatios(choices, arithmetic, wishes, data.inputs);
+
+  const int tie_weight = choices.OneOf({12, 12, 200, 2});
+  Choices elements = choices.Fork();
+  std::vector<int64_t> x;
+  for (const size_t entry : ParameterEntries(op.x.shape(), op.placement)) {
+    using enum Kind;
+    const int64_t zero_point = At(input_zero_points, entry);
+    const Channel channel = {At(ratios, entry), Less(codes, zero_point),
+                             Less(op.output.range, At(output_zero_points, entry))};
+    const auto kind =
+        elements.Pick<Kind>({{8, kAnywhere}, {tie_weight, kTie}, {2, kSaturation}, {2, kEdge}});
+    const int64_t v = DrawInput(elements, kind, arithmetic, channel);
+    x.push_back(Clamped(SaturatingSum(v, zero_point), codes));
+  }
+  SetInts(data.inputs, "x", x);
+  return data;
+}
+
+void Shrink(Shrinking& shrinking) {
+  ShrinkElementwise(shrinking, {"input_scale", "input_zero_point", "output_scale",
+                                "output_zero_point", "multiplier", "shift"});
+  ShrinkBySubtracting(shrinking, "x", "input_zero_point");
+  ShrinkByDividing(shrinking, "input_scale", "output_scale");
+}
+
+}  // namespace
+
+Record RequantizeRecord() {
+  return {.op = "requantize", .outline = Outline, .fill = Fill, .shrink = Shrink};
+}
+
+}  // namespace qverify::generators
