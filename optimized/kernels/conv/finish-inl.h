@@ -13,6 +13,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 
 #include "optimized/kernels/conv/multiply-inl.h"
 #include "optimized/kernels/conv/routines.h"
@@ -41,7 +42,7 @@ HWY_INLINE void StoreCodes(Sums codes, size_t count, std::byte* out) {
   } else {
     bytes = hn::BitCast(du8, hn::TruncateTo(d, hn::BitCast(du, codes)));
   }
-  if (HWY_LIKELY(count == hn::Lanes(d))) {
+  if (count == hn::Lanes(d)) {
     hn::StoreU(bytes, du8, reinterpret_cast<uint8_t*>(out));
   } else {
     hn::StoreN(bytes, du8, reinterpret_cast<uint8_t*>(out), count * sizeof(Code));
@@ -63,15 +64,20 @@ HWY_INLINE void StoreVector(const Strip& strip, const int32_t* sums, int64_t lan
   const int64_t pitch = strip.panel.vectors * lanes;
   std::byte* const out = strip.out;
 
+  // A block of this many elements takes the whole vector, as most do.
+  const int64_t full = most == lanes ? first + lanes : std::numeric_limits<int64_t>::max();
+
   sums += lane;
   HWY_UNROLL(1)
   for (const Destination& block : strip.blocks) {
     const Sums scaled = hn::Add(scale(hn::LoadU(d, sums)), offset);
     const Sums codes = hn::Min(hn::Max(scaled, lowest), highest);
-    const int64_t count = std::min(most, block.elements - first);
-    if (HWY_LIKELY(count > 0)) {
-      StoreCodes<Code>(codes, static_cast<size_t>(count),
-                       out + (block.offset + first) * int64_t{sizeof(Code)});
+    const int64_t at = (block.offset + first) * int64_t{sizeof(Code)};
+    if (HWY_LIKELY(block.elements >= full)) {
+      StoreCodes<Code>(codes, hn::Lanes(d), out + at);
+    } else if (block.elements > first) {
+      StoreCodes<Code>(codes, static_cast<size_t>(std::min(most, block.elements - first)),
+                       out + at);
     }
     sums += pitch;
   }

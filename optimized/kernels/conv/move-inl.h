@@ -49,6 +49,15 @@ inline void SplitBytes(const uint8_t* from, size_t count, uint8_t flip, uint8_t*
   }
 }
 
+inline void ExpandToQuads(const uint8_t* from, size_t count, size_t pitch, uint8_t* to) {
+  const hn::CappedTag<uint8_t, kCacheLine> d;
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    hn::StoreInterleaved4(hn::LoadU(d, from + i), hn::LoadU(d, from + i + pitch),
+                          hn::LoadU(d, from + i + 2 * pitch), hn::LoadU(d, from + i + 3 * pitch), d,
+                          to + i * kQuad);
+  }
+}
+
 #if HWY_TARGET != HWY_SCALAR
 inline constexpr size_t kSide = 16;
 

@@ -49,7 +49,9 @@ constexpr double QuadCycles(size_t vectors) {
   return 0.6 + products * (1 + 0.8 / static_cast<double>(TileBlocks(vectors)));
 }
 
-// In each lane, adds the four bytes at `quad` times that lane's four weights. Sums wrap around.
+// In each lane, adds four bytes times that lane's four weights: the bytes at `quad`, or with
+// kLanewise the lane's own quad from there on. Sums wrap around.
+template <bool kLanewise>
 HWY_INLINE Sums AddQuadProducts(const uint8_t* quad, const int8_t* weights, Sums sums) {
   const SumTag d;
 #if HWY_TARGET == HWY_SCALAR
@@ -57,12 +59,12 @@ HWY_INLINE Sums AddQuadProducts(const uint8_t* quad, const int8_t* weights, Sums
   for (int i = 0; i < kQuad; ++i) sum += quad[i] * weights[i];
   return hn::Add(sums, hn::Set(d, sum));
 #else
-  int32_t bytes = 0;
-  std::memcpy(&bytes, quad, sizeof(bytes));
+  int32_t shared = 0;
+  std::memcpy(&shared, quad, sizeof(shared));
   const hn::Repartition<uint8_t, SumTag> du8;
   const hn::Repartition<int8_t, SumTag> di8;
-  sums = hn::SumOfMulQuadAccumulate(d, hn::BitCast(du8, hn::Set(d, bytes)), hn::LoadU(di8, weights),
-                                    sums);
+  const auto bytes = kLanewise ? hn::LoadU(du8, quad) : hn::BitCast(du8, hn::Set(d, shared));
+  sums = hn::SumOfMulQuadAccumulate(d, bytes, hn::LoadU(di8, weights), sums);
 #if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
   asm("" : "+v"(sums.raw));  // Or g++ 12 copies every sum through memory.
 #endif
@@ -72,7 +74,7 @@ HWY_INLINE Sums AddQuadProducts(const uint8_t* quad, const int8_t* weights, Sums
 
 // Sum kIndex belongs to block kIndex / kVectors and vector kIndex % kVectors. The sums are
 // parameters because an array cannot hold the sizeless vectors of SVE and RVV.
-template <size_t kVectors, size_t... kBlock, size_t... kIndex, class... Vector>
+template <size_t kVectors, bool kLanewise, size_t... kBlock, size_t... kIndex, class... Vector>
 HWY_INLINE void RunSteps(const Product& product, size_t first_block, std::index_sequence<kBlock...>,
                          std::index_sequence<kIndex...>, Vector... sums) {
   const SumTag d;
@@ -82,8 +84,8 @@ HWY_INLINE void RunSteps(const Product& product, size_t first_block, std::index_
   const int8_t* weights = product.weights;
   HWY_UNROLL(1)
   for (const size_t offset : product.quad_offsets) {
-    ((sums = AddQuadProducts(blocks[kIndex / kVectors] + offset,
-                             weights + kIndex % kVectors * vector_bytes, sums)),
+    ((sums = AddQuadProducts<kLanewise>(blocks[kIndex / kVectors] + offset,
+                                        weights + kIndex % kVectors * vector_bytes, sums)),
      ...);
     weights += kVectors * vector_bytes;
   }
@@ -91,15 +93,16 @@ HWY_INLINE void RunSteps(const Product& product, size_t first_block, std::index_
   (hn::StoreU(sums, d, out + kIndex * lanes), ...);
 }
 
-template <size_t kVectors, size_t... kIndex>
+template <size_t kVectors, bool kLanewise, size_t... kIndex>
 HWY_INLINE void MultiplyTile(const Product& product, size_t first_block,
                              std::index_sequence<kIndex...> indices) {
   const SumTag d;
-  RunSteps<kVectors>(product, first_block, std::make_index_sequence<sizeof...(kIndex) / kVectors>(),
-                     indices, hn::LoadU(d, product.start + kIndex % kVectors * hn::Lanes(d))...);
+  RunSteps<kVectors, kLanewise>(product, first_block,
+                                std::make_index_sequence<sizeof...(kIndex) / kVectors>(), indices,
+                                hn::LoadU(d, product.start + kIndex % kVectors * hn::Lanes(d))...);
 }
 
-template <size_t kVectors>
+template <size_t kVectors, bool kLanewise = false>
 void Multiply(const Product& given) {
   constexpr size_t kBlocks = TileBlocks(kVectors);
   constexpr size_t kShortTile = 4;
@@ -108,11 +111,13 @@ void Multiply(const Product& given) {
   for (size_t block = 0; block < product.blocks; block += kBlocks) {
     if constexpr (kBlocks > kShortTile) {
       if (product.blocks - block <= kShortTile) {
-        MultiplyTile<kVectors>(product, block, std::make_index_sequence<kShortTile * kVectors>());
+        MultiplyTile<kVectors, kLanewise>(product, block,
+                                          std::make_index_sequence<kShortTile * kVectors>());
         return;
       }
     }
-    MultiplyTile<kVectors>(product, block, std::make_index_sequence<kBlocks * kVectors>());
+    MultiplyTile<kVectors, kLanewise>(product, block,
+                                      std::make_index_sequence<kBlocks * kVectors>());
   }
 }
 

@@ -11,7 +11,8 @@ constexpr size_t kMaxPassSteps = size_t{1} << 14;
 // A difference of 16-bit values has up to three signed digits.
 constexpr int kDigits = 3;
 
-// What one tap contributes to one lane: weights for consecutive staged bytes.
+// What one tap contributes to one lane: weights for consecutive staged bytes. In a lanewise panel
+// it is a single weight, and offsets count pixels.
 struct Run {
   int64_t lane = 0;
   int64_t offset = 0;
@@ -29,17 +30,18 @@ struct PanelWeights {
 
 std::vector<Run> ListRuns(const Layer& layer, const Staging& staging,
                           const CenteredWeights& weights, std::span<const Tap> row_taps,
-                          const Panel& panel) {
+                          const Panel& panel, bool lanewise) {
   std::vector<Run> runs;
   for (int64_t lane = 0; lane < panel.elements; ++lane) {
     const int64_t column = (panel.first + lane) / layer.output_channels;
     const int64_t channel = (panel.first + lane) % layer.output_channels;
     const int64_t position = column / layer.columns.stride();
+    const int64_t first_input = layer.GroupOf(channel) * layer.group_inputs;
     for (const Tap& column_tap : layer.columns.TapsOf(column % layer.columns.stride())) {
-      const int64_t in_row = (staging.columns.Locate(column_tap) + position) * staging.channels +
-                             layer.GroupOf(channel) * layer.group_inputs;
       for (const Tap& row_tap : row_taps) {
-        const int64_t offset = staging.rows.Locate(row_tap) * staging.row_bytes + in_row;
+        const int64_t pixel = staging.rows.Locate(row_tap) * staging.columns.length() +
+                              staging.columns.Locate(column_tap) + position;
+        const int64_t offset = lanewise ? pixel : pixel * staging.channels + first_input;
         runs.push_back({lane, offset, weights.Of(row_tap, column_tap, channel)});
       }
     }
@@ -139,13 +141,18 @@ RowProgram Pack(const Layer& layer, const Blocking& blocking, const Staging& sta
   RowProgram program;
   program.weight_sums.resize(static_cast<size_t>(blocking.slots));
   for (const Panel& panel : blocking.panels) {
-    const std::vector<Run> runs = ListRuns(layer, staging, weights, row_taps, panel);
+    const std::vector<Run> runs =
+        ListRuns(layer, staging, weights, row_taps, panel, blocking.lanewise);
     for (const Run& run : runs) {
       int64_t& sum = program.weight_sums[static_cast<size_t>(panel.slot + run.lane)];
       sum = std::accumulate(run.weights.begin(), run.weights.end(), sum);
     }
     program.first_pass.push_back(program.passes.size());
     PanelWeights spread = Spread(runs, panel.vectors * lanes);
+    if (blocking.lanewise) {
+      const int64_t first_channel = panel.first % staging.channels;
+      for (int64_t& quad : spread.quads) quad = (quad * staging.channels + first_channel) * kQuad;
+    }
     if (weights.peak <= kLargestRepeatedWeight) {
       AppendByRepeating(spread, single_pass, program);
     } else {

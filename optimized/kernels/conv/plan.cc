@@ -18,6 +18,12 @@ std::vector<size_t> SlotChannels(const Layer& layer, const Blocking& blocking) {
   return channels;
 }
 
+// The scratch that each staged input takes.
+int64_t InputBytes(const Plan& plan) {
+  const auto planes = static_cast<int64_t>(Bytes(plan.input_dtype));
+  return plan.blocking.lanewise ? planes * (1 + kQuad) : planes;
+}
+
 // The scratch that each block of a band takes, beside its input.
 int64_t BlockBytes(const Plan& plan) {
   constexpr int64_t kTableBytes = sizeof(size_t) + sizeof(Destination);
@@ -55,8 +61,7 @@ Plan::Plan(const ConvParams& params, const CenteredWeights& weights, Epilogue ch
       single_pass(Bytes(input_dtype) == 1 && weights.peak <= kLargestRepeatedWeight &&
                   epilogue.finish != Finish::kGeneral),
       blocking(ChooseBlocking(layer, routines.machine)),
-      band(
-          ChooseBand(layer, blocking, static_cast<int64_t>(Bytes(input_dtype)), BlockBytes(*this))),
+      band(ChooseBand(layer, blocking, InputBytes(*this), BlockBytes(*this))),
       staging(params, layer, blocking, band) {
   epilogue.Spread(SlotChannels(layer, blocking));
   for (const Tap& tap : layer.rows.taps()) {

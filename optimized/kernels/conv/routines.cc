@@ -22,7 +22,9 @@ Routines MakeRoutines() {
           .copy_bytes = CopyBytes,
           .split_bytes = SplitBytes,
           .transpose_bytes = TransposeBytes,
+          .expand_to_quads = ExpandToQuads,
           .multiply = {Multiply<1>, Multiply<2>, Multiply<3>, Multiply<4>},
+          .multiply_lanewise = Multiply<1, /*kLanewise=*/true>,
           .add_shifted = AddShifted,
           .finish = FinishStrip};
 }

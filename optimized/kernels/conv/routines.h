@@ -63,8 +63,12 @@ struct Routines {
   // Each byte is XORed with `flip` on the way.
   void (*transpose_bytes)(const Transposition& transposition, uint8_t flip);
 
+  // to[4 * i + k] = from[i + k * pitch], for i up to `count` rounded up to a cache line at most.
+  void (*expand_to_quads)(const uint8_t* from, size_t count, size_t pitch, uint8_t* to);
+
   // For panels of 1 to 4 vectors: sums = start + products.
   std::array<void (*)(const Product& product), kMaxPanelVectors> multiply;
+  void (*multiply_lanewise)(const Product& product);
   // totals += sums * 2^shift. Both arrays have room for PaddedLanes(count).
   void (*add_shifted)(const int32_t* sums, int shift, size_t count, int64_t* totals);
 

@@ -1,4 +1,6 @@
 // The loops of a run, from the outside in: bands, row phases, panels, strips.
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -26,6 +28,7 @@ struct Workspace {
     place(destinations, blocks);
     place(output, plan.channels_first_output ? output_bytes : 0);
     place(staged, plan.staging.bytes());
+    place(expanded, plan.staging.expanded_bytes());
   }
 
   int32_t* sums = nullptr;
@@ -34,6 +37,7 @@ struct Workspace {
   Destination* destinations = nullptr;
   std::byte* output = nullptr;
   uint8_t* staged = nullptr;
+  uint8_t* expanded = nullptr;
 };
 
 template <class T>
@@ -69,7 +73,7 @@ class Runner {
   }
 
   void RunBand(const Band& band) {
-    StageBand(layer_, plan_.staging, plan_.routines, band, x_, memory_.staged);
+    StageBand(layer_, plan_.staging, plan_.routines, band, x_, memory_.staged, memory_.expanded);
     for (int64_t phase = 0; phase < layer_.rows.phases(); ++phase) {
       const int64_t rows = std::min(band.shape.rows, layer_.rows.Positions(phase) - band.first_row);
       if (rows <= 0) return;
@@ -113,6 +117,7 @@ class Runner {
     listed_row_elements_ = row_elements;
 
     const Staging& staging = plan_.staging;
+    const int64_t inputs = staging.block_positions * staging.channels;
     const int64_t elements = plan_.blocking.elements;
     const int64_t output_row = layer_.columns.output() * layer_.output_channels;
     size_t index = 0;
@@ -125,7 +130,7 @@ class Runner {
                 : (image * layer_.rows.output() + row * layer_.rows.stride()) * output_row;
         for (int64_t block = 0; block < shape.blocks; ++block, ++index) {
           memory_.sources[index] =
-              static_cast<size_t>(source + block * staging.block_positions * staging.channels);
+              static_cast<size_t>((source + block * inputs) * staging.expansion);
           memory_.destinations[index] = {destination + block * elements,
                                          std::min(elements, row_elements - block * elements)};
         }
@@ -138,9 +143,12 @@ class Runner {
     const Panel& panel = plan_.blocking.panels[panel_index];
     const std::span<const Pass> passes = phase.program.PassesOf(panel_index);
     const size_t strip_blocks = kStripVectors / static_cast<size_t>(panel.vectors);
+    const bool prefetches =
+        !plan_.channels_first_output && panel.elements * code_bytes_ >= int64_t{kCacheLine};
     for (size_t first = 0; first < blocks; first += strip_blocks) {
       const size_t count = std::min(strip_blocks, blocks - first);
       const Strip strip = {panel, {memory_.destinations + first, count}, out};
+      if (prefetches) PrefetchOutput(strip);
       if (plan_.single_pass) {
         Multiply(strip, phase.program, passes.front(), 0, phase.wrapped_start.data() + panel.slot);
         plan_.routines.finish(plan_.epilogue, strip, memory_.sums);
@@ -151,20 +159,33 @@ class Runner {
     }
   }
 
+  // The lines then arrive while the products are summed. Narrower panels share their lines, and
+  // do not repay this.
+  void PrefetchOutput(const Strip& strip) const {
+    for (const Destination& block : strip.blocks) {
+      const int64_t last = std::min(strip.panel.first + strip.panel.elements, block.elements) - 1;
+      hwy::Prefetch(strip.out + (block.offset + last) * code_bytes_);
+    }
+  }
+
   size_t LanesOf(const Strip& strip) const {
     return static_cast<size_t>(strip.panel.vectors * plan_.routines.machine.lanes);
   }
 
   void Multiply(const Strip& strip, const RowProgram& program, const Pass& pass, int64_t plane,
                 const int32_t* start) const {
-    plan_.routines.multiply[static_cast<size_t>(strip.panel.vectors - 1)](
-        {.staged = memory_.staged + plane * plan_.staging.plane_bytes,
-         .sources = memory_.sources + (strip.blocks.data() - memory_.destinations),
-         .blocks = strip.blocks.size(),
-         .quad_offsets = std::span(program.quad_offsets).subspan(pass.first_step, pass.steps),
-         .weights = program.weights.data() + pass.first_weight,
-         .start = start,
-         .sums = memory_.sums});
+    const bool lanewise = plan_.blocking.lanewise;
+    const uint8_t* const staged = lanewise ? memory_.expanded : memory_.staged;
+    const auto multiply =
+        lanewise ? plan_.routines.multiply_lanewise
+                 : plan_.routines.multiply[static_cast<size_t>(strip.panel.vectors - 1)];
+    multiply({.staged = staged + plane * plan_.staging.plane_bytes * plan_.staging.expansion,
+              .sources = memory_.sources + (strip.blocks.data() - memory_.destinations),
+              .blocks = strip.blocks.size(),
+              .quad_offsets = std::span(program.quad_offsets).subspan(pass.first_step, pass.steps),
+              .weights = program.weights.data() + pass.first_weight,
+              .start = start,
+              .sums = memory_.sums});
   }
 
   void AddUpPasses(const Strip& strip, const RowPhase& phase, std::span<const Pass> passes) const {

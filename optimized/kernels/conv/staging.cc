@@ -110,16 +110,29 @@ Staging::Staging(const ConvParams& params, const Layer& layer, const Blocking& b
       row_bytes(columns.length() * channels),
       image_bytes(rows.length() * row_bytes),
       plane_bytes(band.images * image_bytes),
+      expansion(blocking.lanewise ? kQuad : 1),
       channels_first(params.input_layout == ImageLayout::kNchw && channels > 1),
       flip(IsSigned(params.input_dtype) ? 0x80 : 0),
       zero_point(params.input_zero_point + (flip << (8 * (planes - 1)))) {}
 
+size_t Staging::bytes() const {
+  const int64_t reach = expansion == 1 ? kQuad - 1 : (kQuad - 1) * channels + int64_t{kCacheLine};
+  return static_cast<size_t>(planes * plane_bytes + reach);
+}
+
+size_t Staging::expanded_bytes() const {
+  return expansion == 1 ? 0 : (static_cast<size_t>(planes * plane_bytes) + kCacheLine) * kQuad;
+}
+
 void StageBand(const Layer& layer, const Staging& staging, const Routines& routines,
-               const Band& band, const std::byte* x, uint8_t* staged) {
+               const Band& band, const std::byte* x, uint8_t* staged, uint8_t* expanded) {
   const Stager stager(layer, staging, routines, band, x);
   for (int64_t image = 0; image < band.shape.images; ++image) {
     stager.StageImage(band.first_image + image, staged + image * staging.image_bytes);
   }
+  if (staging.expansion == 1) return;
+  routines.expand_to_quads(staged, static_cast<size_t>(staging.planes * staging.plane_bytes),
+                           static_cast<size_t>(staging.channels), expanded);
 }
 
 }  // namespace qverify::kernels::internal::conv

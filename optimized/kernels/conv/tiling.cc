@@ -120,6 +120,13 @@ std::vector<int64_t> CoverWithQuads(std::vector<Interval>& intervals) {
 }
 
 Blocking ChooseBlocking(const Layer& layer, const Machine& machine) {
+  const bool is_depthwise = layer.group_inputs == 1 && layer.group_outputs == 1;
+  if (is_depthwise && 4 * layer.output_channels >= 3 * machine.lanes) {
+    Blocking blocking = Cut(layer, machine.lanes, 1, layer.output_channels, 1);
+    blocking.lanewise = true;
+    return blocking;
+  }
+
   const int64_t position_elements = layer.columns.phases() * layer.output_channels;
   const int64_t most_positions =
       std::clamp<int64_t>(kMaxBlockVectors * machine.lanes / position_elements, 1,
@@ -144,7 +151,7 @@ Blocking ChooseBlocking(const Layer& layer, const Machine& machine) {
   return best;
 }
 
-BandShape ChooseBand(const Layer& layer, const Blocking& blocking, int64_t planes,
+BandShape ChooseBand(const Layer& layer, const Blocking& blocking, int64_t input_bytes,
                      int64_t block_bytes) {
   const int64_t weights = std::ssize(layer.rows.taps()) * std::ssize(layer.columns.taps()) *
                           layer.group_inputs * layer.output_channels * blocking.positions;
@@ -156,7 +163,7 @@ BandShape ChooseBand(const Layer& layer, const Blocking& blocking, int64_t plane
     const Window columns(layer.columns, band.blocks * blocking.positions);
     const double staged = static_cast<double>(band.images * rows.length()) *
                           static_cast<double>(columns.length()) *
-                          static_cast<double>(layer.input_channels * planes);
+                          static_cast<double>(layer.input_channels * input_bytes);
     return staged + static_cast<double>(band.size() * block_bytes) <= budget;
   };
 

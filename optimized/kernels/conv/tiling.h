@@ -54,6 +54,9 @@ struct Blocking {
   int64_t elements = 0;
   int64_t slots = 0;  // The lanes of all panels, idle ones included.
   std::vector<Panel> panels;
+  // The lanes of a depthwise layer share no input, so each reads a quad of its own: its channel in
+  // four neighbouring pixels. A panel is then one vector of the channels of one pixel.
+  bool lanewise = false;
 };
 
 // The blocking with the fewest estimated cycles.
@@ -86,9 +89,9 @@ struct Band {
   BandShape shape;
 };
 
-// The largest band that stays in the cache. Each of its inputs takes `planes` bytes, and each of
-// its blocks `block_bytes` more.
-BandShape ChooseBand(const Layer& layer, const Blocking& blocking, int64_t planes,
+// The largest band that stays in the cache. Each of its inputs takes `input_bytes`, and each of its
+// blocks `block_bytes` more.
+BandShape ChooseBand(const Layer& layer, const Blocking& blocking, int64_t input_bytes,
                      int64_t block_bytes);
 
 }  // namespace qverify::kernels::internal::conv
