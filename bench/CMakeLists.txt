@@ -1,0 +1,28 @@
+qverify_library(bench
+  bench.cc
+  check.cc
+  elementwise.cc
+  layers.cc
+  plain_conv.cc
+  suite.cc
+  timing.cc)
+target_link_libraries(qverify_bench
+  PUBLIC qverify::core
+  PRIVATE qverify::optimized qverify::judge qverify::reference)
+
+qverify_test(bench
+  SOURCES bench_test.cc
+  LIBRARIES qverify::bench qverify::optimized qverify::reference)
+
+if(QVERIFY_BUILD_BENCHMARKS)
+  find_package(benchmark CONFIG REQUIRED)
+  add_executable(qverify_benchmarks google_benchmark.cc)
+  target_link_libraries(qverify_benchmarks
+    PRIVATE qverify::bench qverify::optimized benchmark::benchmark)
+  if(QVERIFY_BUILD_TESTS)
+    add_test(NAME GoogleBenchmark.RunsTheSmallWorkloads
+      COMMAND qverify_benchmarks --benchmark_filter=seed_|_16k --benchmark_min_time=1x)
+    set_tests_properties(GoogleBenchmark.RunsTheSmallWorkloads
+      PROPERTIES FAIL_REGULAR_EXPRESSION "ERROR OCCURRED")
+  endif()
+endif()

@@ -1,0 +1,155 @@
+#include "bench/bench.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "bench/check.h"
+#include "bench/plain_conv.h"
+#include "bench/suite.h"
+#include "bench/timing.h"
+#include "core/input_error.h"
+#include "core/operator.h"
+#include "reference/reference.h"
+
+namespace qverify::bench::internal {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Key;
+using ::testing::ThrowsMessage;
+using Outcome = Benchmark::Outcome;
+
+Workload Named(std::string_view name) { return *std::ranges::find(Suite(), name, &Workload::name); }
+
+Expectation Expected(const Case& input, std::string_view profile) {
+  return std::get<Expectation>(reference::Expect(input, *BuiltinProfile(profile)));
+}
+
+Tensor WithBitFlipped(const Tensor& tensor, size_t byte) {
+  std::vector<std::byte> bytes(tensor.bytes().begin(), tensor.bytes().end());
+  bytes[byte] ^= std::byte{1};
+  return {tensor.dtype(), tensor.shape(), bytes};
+}
+
+TEST(Suite, CountsOnlyTheProductsThatLandInsideTheOutput) {
+  EXPECT_EQ(Named("unet_deep").work, int64_t{56} * 56 * 512 * 1024);
+  EXPECT_EQ(Named("dcgan").work, 14 * 14 * 512 * 256);
+  EXPECT_EQ(Named("depthwise").work, 254 * 254 * 64);
+  EXPECT_EQ(Named("seed_same").work, 95 * 95 * 16 * 5);
+  EXPECT_EQ(Named("enet").MakeCase().outputs()[0].shape, (Shape{1, 256, 256, 16}));
+  EXPECT_EQ(Named("fsrcnn").MakeCase().outputs()[0].shape, (Shape{1, 255, 255, 1}));
+  EXPECT_EQ(Named("quantize_16m").work, 1 << 24);
+}
+
+TEST(PlainConv, EqualsTheReferenceOnLayersThatAreSeldomClamped) {
+  for (const std::string_view name : {"dcgan", "fsrcnn", "depthwise", "seed_valid", "seed_same"}) {
+    const Case input = Named(name).MakeCase();
+    PlainConv plain(std::get<ConvOp>(input.operation()));
+    plain.Run();
+    const Expectation expected = Expected(input, "tflite");
+    EXPECT_TRUE(
+        std::ranges::equal(expected.outputs[0].value.bytes(), std::as_bytes(plain.output())))
+        << name;
+    EXPECT_LT(expected.clamped, expected.clampable / 20) << name;
+    EXPECT_EQ(BuiltinProfile("tflite")->Choose(input)->arithmetic,
+              Arithmetic(PlainConv::kArithmetic));
+  }
+}
+
+TEST(CheckOutputs, CatchesOneWrongBitInAnyPeriodAndInASum) {
+  Workload workload = Named("fake_quant_min_max_grad_vars_16m");
+  workload.repeats = 2;
+  const Profile& profile = *BuiltinProfile("tensorflow");
+  const Tensors right = Expected(workload.MakeCase(), "tensorflow").Values();
+  EXPECT_EQ(CheckOutputs(workload, profile, right).verdict, CaseVerdict::kPassed);
+
+  const auto verdict_with = [&](const std::string& name, const Tensor& output) {
+    Tensors outputs = right;
+    outputs[name] = output;
+    return CheckOutputs(workload, profile, outputs).verdict;
+  };
+  const Tensor& dx = right.at("dx");
+  const size_t period = dx.bytes().size() / 2;
+  EXPECT_EQ(verdict_with("dx", WithBitFlipped(dx, 2 * period - 4)), CaseVerdict::kFailed);
+  EXPECT_EQ(verdict_with("dx", WithBitFlipped(WithBitFlipped(dx, 0), period)),
+            CaseVerdict::kFailed);
+  EXPECT_EQ(verdict_with("dmax", WithBitFlipped(right.at("dmax"), 0)), CaseVerdict::kFailed);
+}
+
+TEST(TimeInterleaved, AlternatesAndReportsTheSecondsOfOneCall) {
+  double now = 0;
+  int slow_calls = 0;
+  std::string turns;
+  const auto fast = [&] {
+    now += 0x1p-16;
+    if (!turns.ends_with('f')) turns += 'f';
+  };
+  const auto slow = [&] {
+    now += ++slow_calls == 2 ? 0.125 : 0.25;
+    turns += 's';
+  };
+  const std::vector<Timing> timings = TimeInterleaved({fast, slow}, 1, [&] { return now; });
+  EXPECT_EQ(turns, "fsfsfsf");
+  EXPECT_EQ(timings[0].fastest, 0x1p-16);
+  EXPECT_EQ(timings[1].fastest, 0.125);
+  EXPECT_EQ(timings[1].median, 0.25);
+}
+
+TEST(RunBenchmarks, QuickRunTimesEachVectorizedOperatorOnce) {
+  std::multiset<std::string> ops = {"choose_qparams"};
+  for (const Benchmark& result : RunBenchmarks({.seconds = 0, .quick = true})) {
+    EXPECT_EQ(result.outcome, Outcome::kTimed) << result.name << ": " << result.message;
+    EXPECT_GT(result.rate, 0);
+    EXPECT_TRUE(result.peers.empty());
+    EXPECT_EQ(result.dot_product.has_value(), result.op == "conv2d_transpose");
+    ops.insert(result.op);
+  }
+  for (const Operator& op : AllOperators())
+    EXPECT_EQ(ops.count(std::string(op.name)), 1) << op.name;
+}
+
+TEST(RunBenchmarks, EveryCachedKernelPassesItsCheck) {
+  const std::vector<Benchmark> results = RunBenchmarks({.filter = "_16k", .seconds = 0});
+  EXPECT_EQ(results.size(), 11);
+  for (const Benchmark& result : results) {
+    EXPECT_EQ(result.outcome, Outcome::kTimed) << result.name << ": " << result.message;
+  }
+}
+
+TEST(RunBenchmarks, ComparesALayerWithThePlainLoopUnderAnyProfile) {
+  std::vector<std::string> announced;
+  const std::vector<Benchmark> results =
+      RunBenchmarks({.profile = BuiltinProfile("xnnpack"), .filter = "seed_", .seconds = 0},
+                    [&](size_t, size_t, std::string_view name) { announced.emplace_back(name); });
+  EXPECT_THAT(announced, ElementsAre("seed_valid", "seed_same"));
+  for (const Benchmark& result : results) {
+    EXPECT_EQ(result.profile, "xnnpack");
+    ASSERT_THAT(result.peers, ElementsAre(Key("plain loop"))) << result.message;
+    EXPECT_NEAR(*result.ratio * result.peers.at("plain loop") / result.rate, 1, 1e-9);
+  }
+}
+
+TEST(RunBenchmarks, SkipsWhatTheProfileLacks) {
+  const std::vector<Benchmark> results =
+      RunBenchmarks({.ops = {"quantize"}, .profile = BuiltinProfile("tensorflow"), .quick = true});
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_EQ(results[0].outcome, Outcome::kSkipped);
+  EXPECT_FALSE(results[0].message.empty());
+}
+
+TEST(RunBenchmarks, RefusesUnknownNames) {
+  EXPECT_THAT([] { RunBenchmarks({.ops = {"conv"}}); },
+              ThrowsMessage<InputError>(HasSubstr("conv2d_transpose")));
+  EXPECT_THAT([] { RunBenchmarks({.target = "z80"}); },
+              ThrowsMessage<InputError>(HasSubstr("unknown target 'z80'")));
+  EXPECT_THAT([] { RunBenchmarks({.filter = "resnet"}); },
+              ThrowsMessage<InputError>(HasSubstr("unet_deep")));
+}
+
+}  // namespace
+}  // namespace qverify::bench::internal

@@ -1,0 +1,18 @@
+// Vouches for a workload's outputs, so that no wrong kernel is timed.
+#ifndef QVERIFY_BENCH_CHECK_H_
+#define QVERIFY_BENCH_CHECK_H_
+
+#include "bench/suite.h"
+#include "core/profile.h"
+#include "core/tensor.h"
+#include "properties/judge.h"
+
+namespace qverify::bench::internal {
+
+// Judges the first period of each output by the reference, and needs every other period to be the
+// same. A sum must be that of one period, times their number.
+Judgement CheckOutputs(const Workload& workload, const Profile& profile, const Tensors& outputs);
+
+}  // namespace qverify::bench::internal
+
+#endif  // QVERIFY_BENCH_CHECK_H_

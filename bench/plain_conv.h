@@ -1,0 +1,48 @@
+// The transposed convolution that one would write first, left to the compiler to vectorize.
+#ifndef QVERIFY_BENCH_PLAIN_CONV_H_
+#define QVERIFY_BENCH_PLAIN_CONV_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/operations.h"
+
+namespace qverify::bench::internal {
+
+// Takes only layers like those of the suite: int8 NHWC data, int8 OHWI weights with no zero point
+// and no dilation, an int32 bias and a scale for each channel, and ratios below 1.
+class PlainConv {
+ public:
+  // The one arithmetic that it has: a Q31 multiplier, rounded twice.
+  static constexpr ConvArithmetic kArithmetic = {
+      .requantize = {.steps = RequantizeArithmetic::Steps::kDouble,
+                     .rounding = Rounding::kAway,
+                     .input_limit = RequantizeArithmetic::InputLimit::kInt32AfterLeftShift}};
+
+  explicit PlainConv(const ConvOp& op);
+
+  void Run();
+  std::span<const int8_t> output() const { return output_; }
+
+ private:
+  struct Channel {
+    int32_t bias;
+    int32_t multiplier;
+    int right_shift;
+  };
+
+  void AddTap(const int8_t* pixel, int64_t tap);
+  void ComputePixel(int64_t image, int64_t row, int64_t column, int8_t* out);
+
+  ConvOp op_;
+  int16_t input_zero_point_;
+  int32_t output_zero_point_;
+  std::vector<Channel> channels_;
+  std::vector<int32_t> sums_;
+  std::vector<int8_t> output_;
+};
+
+}  // namespace qverify::bench::internal
+
+#endif  // QVERIFY_BENCH_PLAIN_CONV_H_
