@@ -7,6 +7,7 @@ qverify_library(generators
   internal/parameters.cc
   internal/ratios.cc
   internal/real_data.cc
+  internal/scaled_inputs.cc
   internal/shrinking.cc
   internal/tensor_edits.cc
   operators/choose_qparams.cc
@@ -22,3 +23,7 @@ qverify_library(generators
   random_profile.cc
   shrink.cc)
 target_link_libraries(qverify_generators PUBLIC qverify_core PRIVATE qverify_reference)
+
+qverify_test(generators
+  SOURCES generate_test.cc sensitivity_test.cc shrink_test.cc
+  LIBRARIES qverify_generators qverify_judge qverify_reference)

@@ -12,15 +12,15 @@ namespace qverify::generators {
 namespace {
 
 using Multiplier = RequantizeArithmetic::Multiplier;
-using InputLimit = RequantizeArithmetic::InputLimit;
 
 // How the significands of the scales relate.
 enum class Style : uint8_t {
-  kPowers,      // Ties are exact, and as common as they can be.
-  kShort,       // Ratios such as 1/6: exact ties, which the multiplier's last bit then decides.
-  kDyadic,      // The ratio is exact, but may be too long for a multiplier.
-  kCancelling,  // A short ratio of long scales, on which a rounded product or reciprocal shows.
-  kNearPower,   // Just under a power of two, so that the multiplier may round up to it.
+  kPowers,         // Ties are exact, and as common as they can be.
+  kShort,          // Ratios such as 1/6: exact ties, which the multiplier's last bit then decides.
+  kDyadic,         // The ratio is exact, but may be too long for a multiplier.
+  kCancelling,     // A short ratio of long scales, on which a rounded product or reciprocal shows.
+  kNearPower,      // Just under a power of two, so that the multiplier may round up to it.
+  kMultiplierTie,  // On a tie of the multiplier's own rounding, so that the ratio's last bit shows.
   kAny,
 };
 
@@ -42,6 +42,11 @@ Significands DrawSignificands(Choices& choices, Style style, bool has_partner) {
     drawn.partner = style == Style::kShort ? DrawShort(choices) : DrawAnySignificand(choices);
   if (style == Style::kShort) drawn.opposite = DrawShort(choices);
   if (style == Style::kAny) drawn.opposite = DrawAnySignificand(choices);
+  if (style == Style::kMultiplierTie) {
+    // A product of 32 bits over a power of two is a tie of a 31-bit multiplier.
+    if (has_partner) drawn.partner = DrawSignificand(choices, 16);
+    if (choices.Chance(1, 2)) drawn.opposite = DrawSignificand(choices, 24);
+  }
   if (style == Style::kCancelling) {
     drawn.opposite = DrawSignificand(choices, 24);
     if (has_partner) drawn.partner = drawn.opposite;
@@ -59,11 +64,20 @@ double DrawSolvedSignificand(Choices& choices, Style style, const Significands& 
       return DrawShort(choices) * others.opposite / others.partner;
     case Style::kNearPower:
       return 1 - PowerOfTwo(-choices.OneOf({23, 23, 24, 16, 17}));
+    case Style::kMultiplierTie:
+      return DrawSignificand(choices, choices.OneOf({16, 17}));
     case Style::kDyadic:
     case Style::kAny:
       break;
   }
   return DrawAnySignificand(choices);
+}
+
+// The nearest ratio that a short multiplier must round from a tie.
+double MultiplierTieNear(Multiplier multiplier, double ratio) {
+  if (multiplier != Multiplier::kQ8 && multiplier != Multiplier::kQ15) return ratio;
+  const double unit = PowerOfTwo(multiplier == Multiplier::kQ8 ? -8 : Exponent(ratio) - 14);
+  return (Nearest(ratio / unit - 0.5) + 0.5) * unit;
 }
 
 // The exponents of the ratios that are defined, and that give more than 0 or saturation.
@@ -129,26 +143,59 @@ std::string_view SolvedScale(const Tensors& inputs) {
   return only_output ? "output_scale" : "input_scale";
 }
 
-void FillScalesOfRatios(Choices& choices, const RequantizeArithmetic& arithmetic,
-                        const RatioWishes& wishes, Tensors& inputs) {
+// The ratio is solved * partner / opposite, or if `inverted`, opposite / solved.
+struct Equation {
+  Style style = Style::kPowers;
+  Significands significands;
+  double partner = 1;
+  double opposite = 1;
+  bool inverted = false;
+};
+
+// Fills the scales that are not solved for.
+Equation FillOtherScales(Choices& choices, const RatioWishes& wishes, Tensors& inputs) {
   using enum Style;
-  const std::string_view solved = SolvedScale(inputs);
-  const bool inverted = solved == "output_scale";
-  const bool has_partner = solved == "kernel_scale";
-  const auto style = choices.Pick<Style>(
-      {{5, kPowers}, {5, kShort}, {3, kDyadic}, {2, kCancelling}, {1, kNearPower}, {8, kAny}});
-  const Significands others =
-      DrawSignificands(choices, style, has_partner && !wishes.exact_products);
+  const bool has_partner = inputs.contains("kernel_scale");
+  Equation equation = {.inverted = SolvedScale(inputs) == "output_scale"};
+  equation.style = choices.Pick<Style>({{5, kPowers},
+                                        {5, kShort},
+                                        {3, kDyadic},
+                                        {2, kCancelling},
+                                        {1, kNearPower},
+                                        {3, kMultiplierTie},
+                                        {7, kAny}});
+  equation.significands =
+      DrawSignificands(choices, equation.style, has_partner && !wishes.exact_products);
+  if (wishes.exact_products) equation.style = kPowers;
   // Two negative scales make a positive ratio.
   const double sign = choices.Chance(1, 40) ? -1 : 1;
   const double size = DrawSize(choices);
-  const double opposite =
-      SetAll(inputs, inverted ? "input_scale" : "output_scale", sign * others.opposite * size);
-  const double partner_size = choices.Chance(1, 2) ? size : DrawSize(choices);
-  const double partner =
-      has_partner ? SetAll(inputs, "input_scale", others.partner * partner_size) : 1;
-  const bool negative = arithmetic.multiplier == Multiplier::kRatio && choices.Chance(1, 30);
+  equation.opposite = SetAll(inputs, equation.inverted ? "input_scale" : "output_scale",
+                             sign * equation.significands.opposite * size);
+  if (has_partner) {
+    const double partner_size = choices.Chance(1, 2) ? size : DrawSize(choices);
+    equation.partner = SetAll(inputs, "input_scale", equation.significands.partner * partner_size);
+  }
+  return equation;
+}
 
+// A scale that gives a ratio from 2^exponent to twice that.
+double Solve(Choices& choices, const Equation& equation, Multiplier multiplier, int exponent) {
+  const double significand = DrawSolvedSignificand(choices, equation.style, equation.significands);
+  const double unscaled = equation.inverted ? equation.opposite / significand
+                                            : significand * equation.partner / equation.opposite;
+  double factor = (unscaled < 0 ? -1 : 1) * PowerOfTwo(exponent - Exponent(unscaled));
+  if (equation.style == Style::kMultiplierTie) {
+    factor *= MultiplierTieNear(multiplier, unscaled * factor) / (unscaled * factor);
+  }
+  return equation.inverted ? significand / factor : significand * factor;
+}
+
+void FillScalesOfRatios(Choices& choices, const RequantizeArithmetic& arithmetic,
+                        const RatioWishes& wishes, Tensors& inputs) {
+  const std::string_view solved = SolvedScale(inputs);
+  const Equation equation = FillOtherScales(choices, wishes, inputs);
+  const bool negative = arithmetic.multiplier == Multiplier::kRatio && choices.Chance(1, 30);
   const IntRange useful = UsefulExponents(arithmetic.ratio_limits);
   const bool on_edges = choices.Chance(1, 14);
   Choices entries = choices.Fork();
@@ -156,15 +203,12 @@ void FillScalesOfRatios(Choices& choices, const RequantizeArithmetic& arithmetic
   std::vector<double> scales(outline.size());
   for (size_t i = 0; i < scales.size(); ++i) {
     const bool on_edge = on_edges && (scales.size() == 1 || entries.Chance(1, 3));
-    const auto exponent = static_cast<int>(on_edge ? DrawEdgeExponent(entries, useful)
-                                                   : Clamped(At(wishes.exponents, i), useful));
-    const double significand =
-        DrawSolvedSignificand(entries, wishes.exact_products ? kPowers : style, others);
-    const double unscaled = inverted ? opposite / significand : significand * partner / opposite;
-    const double factor = PowerOfTwo(exponent - Exponent(unscaled));
-    const double scale = inverted ? significand / factor : significand * factor;
-    scales[i] = Representable(outline.dtype(), (negative ? -sign : sign) * scale);
-    if (on_edge && !inverted && entries.Chance(1, 10)) scales[i] = 0;
+    const int64_t exponent =
+        on_edge ? DrawEdgeExponent(entries, useful) : Clamped(At(wishes.exponents, i), useful);
+    const double scale =
+        Solve(entries, equation, arithmetic.multiplier, static_cast<int>(exponent));
+    scales[i] = Representable(outline.dtype(), negative ? -scale : scale);
+    if (on_edge && !equation.inverted && entries.Chance(1, 10)) scales[i] = 0;
   }
   SetFloats(inputs, solved, scales);
   if (solved == "input_scale" && inputs.at("output_scale").rank() > 0)
@@ -192,18 +236,6 @@ void UseMultipliers(Choices& choices, std::vector<double>& ratios, Tensors& inpu
   inputs["shift"] = Tensor::OfInts(DType::kInt32, solved.shape(), shifts);
 }
 
-// What the arithmetic multiplies by, closely enough to find its ties.
-double Effective(const RequantizeArithmetic& arithmetic, double ratio) {
-  using Ratio = RequantizeArithmetic::Ratio;
-  if (arithmetic.multiplier == Multiplier::kQ8) return Nearest(256 * ratio) / 256;
-  if (arithmetic.multiplier == Multiplier::kQ15) return WithBits(ratio, 15);
-  const bool float32 = arithmetic.ratio == Ratio::kFloat32 ||
-                       arithmetic.ratio == Ratio::kFloat32Reciprocal ||
-                       arithmetic.steps == RequantizeArithmetic::Steps::kFloat32;
-  if (float32) return WithBits(ratio, 24);
-  return arithmetic.HasQ31Form() ? WithBits(ratio, 31) : ratio;
-}
-
 }  // namespace
 
 std::vector<double> FillRatios(Choices& choices, const RequantizeArithmetic& arithmetic,
@@ -215,57 +247,6 @@ std::vector<double> FillRatios(Choices& choices, const RequantizeArithmetic& ari
   std::vector<double> ratios = RatiosOf(inputs);
   if (multipliers) UseMultipliers(choices, ratios, inputs);
   return ratios;
-}
-
-IntRange DefinedInputs(const RequantizeArithmetic& arithmetic, double ratio) {
-  // The ratio is m * 2^(e - 31), with 2^30 <= m < 2^31.
-  const int e = Exponent(ratio) + 1;
-  int bits = 31;
-  if (arithmetic.input_limit == InputLimit::kInt48) bits = 47;
-  if (arithmetic.input_limit == InputLimit::kNone) bits = 63;
-  if (arithmetic.input_limit == InputLimit::kHalfOfShift) bits = std::min(31, 30 - e);
-  if (arithmetic.input_limit == InputLimit::kInt32AfterLeftShift ||
-      arithmetic.steps == RequantizeArithmetic::Steps::kDouble) {
-    bits = std::min(bits, 31 - std::max(e, 0));
-  }
-  if (bits < 0) return {0, 0};
-  const int64_t max = INT64_MAX >> (63 - bits);
-  return {-max - 1, max};
-}
-
-IntRange InputsReaching(IntRange levels, double ratio, IntRange bounds) {
-  if (ratio == 0) return bounds;
-  const int64_t first = Saturated(static_cast<double>(levels.min) / ratio);
-  const int64_t last = Saturated(static_cast<double>(levels.max) / ratio);
-  return ClampedRange({std::min(first, last), std::max(first, last)}, bounds);
-}
-
-int64_t DrawTie(Choices& choices, const RequantizeArithmetic& arithmetic, double ratio,
-                IntRange inputs) {
-  const double multiplier = choices.Chance(1, 4) ? ratio : Effective(arithmetic, ratio);
-  if (multiplier == 0) return DrawWithin(choices, inputs);
-  // Double rounding first rounds to a multiple of 2^e. Half of that from a tie is a tie of its own.
-  const int e = Exponent(multiplier) + 1;
-  const double first_step = e < 0 ? choices.OneOf({0, 0, 1, -1}) * PowerOfTwo(e - 1) : 0;
-
-  // Few levels have a tie that a whole v comes close to, so the best of several is taken.
-  constexpr int kCandidates = 4;
-  int64_t best = 0;
-  double least_miss = 0;
-  for (int i = 0; i < kCandidates; ++i) {
-    const auto start = static_cast<double>(DrawWithin(choices, inputs));
-    const double tie = Nearest(start * multiplier - 0.5) + 0.5 + first_step;
-    const int64_t v = Clamped(Saturated(tie / multiplier), inputs);
-    const double miss = std::fabs(static_cast<double>(v) * multiplier - tie);
-    if (i > 0 && miss >= least_miss) continue;
-    best = v;
-    least_miss = miss;
-  }
-  // A large v has many neighbours that float32 cannot tell from it.
-  const int blurred_bits = Exponent(static_cast<double>(best)) - 22;
-  int64_t offset = choices.OneOf({0, 0, 0, 0, 1, -1});
-  if (blurred_bits > 0) offset *= DrawMagnitude(choices, blurred_bits);
-  return Clamped(SaturatingSum(best, offset), inputs);
 }
 
 }  // namespace qverify::generators

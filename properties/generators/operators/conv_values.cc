@@ -7,6 +7,7 @@
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/ratios.h"
+#include "properties/generators/internal/scaled_inputs.h"
 #include "properties/generators/operators/conv2d_transpose.h"
 #include "reference/reference.h"
 
@@ -237,7 +238,9 @@ CaseData FillConv(Choices& choices, const Case& outline, const Arithmetic& any_a
   int bias_bits = 0;
   if (op.rescaling && op.bias && choices.Chance(1, 7)) {
     const bool wide = op.bias->dtype() == DType::kInt64 && sum_limit > INT32_MAX;
-    bias_bits = static_cast<int>(choices.Between(22, wide ? 47 : 31));
+    // Only the longest totals show a multiplier's last bit.
+    const int longest = wide ? 47 : 31;
+    bias_bits = choices.Chance(1, 2) ? static_cast<int>(choices.Between(22, longest)) : longest;
   }
   const int small = op.rescaling ? (bias_bits > 0 ? 40 : 6) : 1;
   const auto spread =

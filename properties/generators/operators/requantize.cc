@@ -5,6 +5,7 @@
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/ratios.h"
 #include "properties/generators/internal/record.h"
+#include "properties/generators/internal/scaled_inputs.h"
 
 namespace qverify::generators {
 namespace {
