@@ -114,8 +114,10 @@ Result<QParams> ChooseQParams(float min, float max, const QParamsSpec& spec) {
   const bool widen = arithmetic.widen == A::Widen::kYes;
   const float low = widen ? std::min(min, 0.0F) : min;
   const float high = widen ? std::max(max, 0.0F) : max;
-  const float span =
-      arithmetic.span == A::Span::kMinToMax ? high - low : std::max(std::abs(low), std::abs(high));
+  // A span is never negative, though -0 less 0 is -0.
+  const float span = arithmetic.span == A::Span::kMinToMax
+                         ? std::abs(high - low)
+                         : std::max(std::abs(low), std::abs(high));
   const float scale = ScaleOf(span, range, arithmetic);
   const double zero_point = ZeroPointOf(low, span, scale, spec.dtype, range, arithmetic);
   if (std::isnan(zero_point) || zero_point < -0x1p31 || zero_point >= 0x1p31) {
