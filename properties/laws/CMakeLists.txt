@@ -1,0 +1,12 @@
+if(NOT QVERIFY_BUILD_TESTS AND NOT QVERIFY_BUILD_FUZZERS)
+  return()
+endif()
+
+qverify_library(laws agreement.cc conv_laws.cc counterexample.cc elementwise_laws.cc observe.cc)
+target_link_libraries(qverify_laws
+  PUBLIC qverify_generators
+  PRIVATE qverify_formats qverify_judge qverify_reference)
+
+qverify_test(laws
+  SOURCES laws_test.cc
+  LIBRARIES qverify_laws qverify_optimized qverify_reference rapidcheck)

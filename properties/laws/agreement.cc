@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "properties/judge.h"
+#include "properties/laws/laws.h"
+#include "reference/reference.h"
+
+namespace qverify::laws {
+namespace {
+
+bool MayDecline(const Case& input, const Choice& choice) {
+  if (choice.defect ? choice.defect->body : choice.body) return true;
+  const Arithmetic& arithmetic = choice.defect ? choice.defect->arithmetic : choice.arithmetic;
+  if (const auto* quantize = std::get_if<QuantizeArithmetic>(&arithmetic)) {
+    return quantize->overflow == QuantizeArithmetic::Overflow::kX86Wrap ||
+           quantize->range == QuantizeArithmetic::Range::kInt8;
+  }
+  const auto* conv = std::get_if<ConvArithmetic>(&arithmetic);
+  return conv != nullptr && conv->pipeline == ConvArithmetic::Pipeline::kFloat &&
+         std::get<ConvOp>(input.operation()).rescaling;
+}
+
+std::string FirstMismatch(const Judgement& judgement, const Expectation& expectation,
+                          const Reply& reply) {
+  if (judgement.mismatches.empty()) return judgement.reason;
+  const Mismatch& first = judgement.mismatches.front();
+  const auto wanted = std::ranges::find(expectation.outputs, first.output, &ExpectedTensor::name);
+  return fmt::format("{}; {}[{}] is {}, but should be {}", judgement.reason, first.output,
+                     first.index, reply.outputs.at(first.output).TextAt(first.index),
+                     wanted->value.TextAt(first.index));
+}
+
+}  // namespace
+
+Outcome KernelsEqualReference(const Case& input, const Profile& profile,
+                              std::span<const std::unique_ptr<Implementation>> targets) {
+  const auto expected = reference::Expect(input, profile);
+  const auto* expectation = std::get_if<Expectation>(&expected);
+  Outcome outcome = Outcome::Silent();
+  for (const auto& target : targets) {
+    // Even where nothing is expected, the kernel must come back, and the sanitizers stay quiet.
+    const Reply reply = target->Run(input, profile);
+    if (expectation == nullptr || !ChecksSomething(*expectation)) continue;
+    if (reply.kind == Reply::Kind::kUnsupported) {
+      if (MayDecline(input, *profile.Choose(input))) continue;
+      return Outcome::Broken(fmt::format("{} declined: {}", target->name(), reply.message));
+    }
+    const Judgement judgement = Judge(*expectation, reply);
+    if (judgement.verdict != CaseVerdict::kPassed) {
+      return Outcome::Broken(target->name() + ": " + FirstMismatch(judgement, *expectation, reply));
+    }
+    if (judgement.defect_seen) {
+      return Outcome::Broken(target->name() + " has the defect " + expectation->defect);
+    }
+    outcome = Outcome::Held();
+  }
+  return outcome;
+}
+
+}  // namespace qverify::laws

@@ -1,0 +1,60 @@
+// Properties that an implementation must have on every case. Each is a plain function of a case, so
+// that RapidCheck, the fuzzers and the shrinker can all call it.
+#ifndef QVERIFY_PROPERTIES_LAWS_LAWS_H_
+#define QVERIFY_PROPERTIES_LAWS_LAWS_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "core/case.h"
+#include "core/implementation.h"
+#include "core/profile.h"
+
+namespace qverify::laws {
+
+struct Outcome {
+  enum class Kind : uint8_t {
+    kSilent,  // The law says nothing about this case, or the implementation declined it.
+    kHeld,
+    kBroken,
+  };
+
+  static Outcome Silent() { return {}; }
+  static Outcome Held() { return {Kind::kHeld, {}}; }
+  static Outcome Broken(std::string how) { return {Kind::kBroken, std::move(how)}; }
+  bool broken() const { return kind == Kind::kBroken; }
+
+  Kind kind = Kind::kSilent;
+  std::string how;
+};
+
+// Every target gives what the reference allows. It may decline only a rule that depends on
+// position, the imitation of a defect, or a float-emulated convolution.
+Outcome KernelsEqualReference(const Case& input, const Profile& profile,
+                              std::span<const std::unique_ptr<Implementation>> targets);
+
+// The other laws need no oracle: they ask the reference only which elements are defined.
+using Law = Outcome(const Case& input, const Profile& profile, const Implementation& subject);
+
+// Of the elementwise operators: among elements with the same parameters, y is monotone in x.
+Law IsMonotone;
+// Of quantize: dequantizing an unclamped result comes within half a step of x.
+Law RoundTripsWithinHalfAStep;
+// Of both fake quantizers: a second application changes nothing.
+Law IsIdempotent;
+
+// Of the transposed convolution's sums: they are additive in the data, and in the kernel.
+Law IsLinear;
+// Of those sums: <transposed(x), y> = <x, convolved(y)>, for the ordinary strided convolution.
+Law IsAdjointOfConvolution;
+// Other layouts of the data, the kernel and the output give the same result.
+Law IgnoresLayout;
+// Each group, run by itself, gives its own channels of the result.
+Law EqualsItsGroupsApart;
+
+}  // namespace qverify::laws
+
+#endif  // QVERIFY_PROPERTIES_LAWS_LAWS_H_

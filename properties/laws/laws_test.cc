@@ -1,0 +1,218 @@
+#include "properties/laws/laws.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/operator.h"
+#include "core/text.h"
+#include "optimized/implementation.h"
+#include "properties/generators/generate.h"
+#include "properties/generators/internal/shrinking.h"
+#include "properties/generators/random_profile.h"
+#include "properties/laws/counterexample.h"
+#include "reference/reference.h"
+
+namespace qverify::laws {
+namespace {
+
+using Check = std::function<Outcome(const Case&, const Profile&)>;
+using ProfileSource = std::function<Profile(const Operator&, Choices&)>;
+
+const std::vector<std::unique_ptr<Implementation>>& Targets() {
+  static const auto kTargets = optimized::MakeImplementations("all");
+  return kTargets;
+}
+
+// A fixed seed and `cases` cases, unless RC_PARAMS says otherwise.
+rc::detail::TestParams Parameters(int cases) {
+  const char* variable = std::getenv("RC_PARAMS");
+  const std::string given = variable != nullptr ? variable : "";
+  rc::detail::TestParams parameters = rc::detail::configuration().testParams;
+  if (given.find("seed=") == std::string::npos) parameters.seed = 1;
+  if (given.find("max_success=") == std::string::npos) parameters.maxSuccess = cases;
+  return parameters;
+}
+
+// RapidCheck supplies the choices, and shrinks them. Expects that `check` is never broken, and that
+// it holds, and so is not merely silent, on at least `least_percent` of the cases.
+void ExpectHolds(const Operator& op, const ProfileSource& profiles, const Check& check, int cases,
+                 int least_percent) {
+  constexpr size_t kWords = 48;
+  const auto words = rc::gen::resize(rc::kNominalSize, rc::gen::container<std::vector<uint64_t>>(
+                                                           kWords, rc::gen::arbitrary<uint64_t>()));
+  int held = 0;
+  std::optional<std::pair<Case, Profile>> failure;
+  const auto property = [&] {
+    const std::vector<uint64_t> drawn = *words;
+    Choices choices({reinterpret_cast<const uint8_t*>(drawn.data()), kWords * sizeof(uint64_t)});
+    const Profile profile = profiles(op, choices);
+    const Case input = Generate(op, profile, choices);
+    const Outcome outcome = check(input, profile);
+    if (outcome.kind == Outcome::Kind::kHeld) ++held;
+    if (outcome.broken()) failure.emplace(input, profile);
+    return !outcome.broken();
+  };
+  const rc::detail::TestParams parameters = Parameters(cases);
+  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, parameters);
+  if (failure) {
+    const Profile& profile = failure->second;
+    FAIL() << Counterexample(failure->first, profile,
+                             [&](const Case& c) { return check(c, profile); });
+  }
+  ASSERT_TRUE(result.is<rc::detail::SuccessResult>()) << rc::toString(result);
+  EXPECT_GE(int64_t{100} * held, int64_t{least_percent} * parameters.maxSuccess) << op.name;
+}
+
+Outcome OnEveryTarget(const Case& input, const Profile& profile) {
+  return KernelsEqualReference(input, profile, Targets());
+}
+
+class KernelsEqualReferenceTest : public testing::TestWithParam<std::string_view> {};
+
+TEST_P(KernelsEqualReferenceTest, UnderEveryBuiltinProfile) {
+  const Operator& op = OperatorNamed(GetParam());
+  for (const ProfilePtr& profile : BuiltinProfiles()) {
+    if (profile->RulesFor(op.name).empty()) continue;
+    SCOPED_TRACE(profile->name);
+    // The kernels may decline much of a profile that has a vector body or a float convolution.
+    const bool declines = std::ranges::any_of(profile->RulesFor(op.name), [](const Rule* rule) {
+      const auto* conv = std::get_if<ConvArithmetic>(&rule->choice.arithmetic);
+      return rule->choice.body ||
+             (conv != nullptr && conv->pipeline == ConvArithmetic::Pipeline::kFloat);
+    });
+    ExpectHolds(
+        op, [&](const Operator&, Choices&) { return *profile; }, OnEveryTarget, 100,
+        declines ? 5 : 80);
+  }
+}
+
+TEST_P(KernelsEqualReferenceTest, UnderRandomArithmetics) {
+  ExpectHolds(OperatorNamed(GetParam()), RandomProfile, OnEveryTarget, 800, 75);
+}
+
+INSTANTIATE_TEST_SUITE_P(Operators, KernelsEqualReferenceTest,
+                         testing::ValuesIn(NamesOf(AllOperators())),
+                         [](const auto& info) { return std::string(info.param); });
+
+TEST(KernelsTest, BoundsOfZeroAndNegativeZeroGiveAScaleOfPositiveZero) {
+  const Case input({.op = "choose_qparams",
+                    .attrs = {{"dtype", std::string("int8")}},
+                    .inputs = {{"min", Tensor::Scalar(0.0F)}, {"max", Tensor::Scalar(-0.0F)}}});
+  const QParamsArithmetic arithmetic = {.zero_point = QParamsArithmetic::ZeroPoint::kZero};
+  const Profile profile = {.rules = {{.op = "choose_qparams", .choice = {arithmetic}}}};
+  for (const auto& target : Targets()) {
+    EXPECT_EQ(target->Run(input, profile).outputs.at("scale"), Tensor::Scalar(0.0F));
+  }
+}
+
+// The reference, with a high bit flipped in one element of every output.
+class Spoilt : public Implementation {
+ public:
+  std::string name() const override { return "spoilt"; }
+
+  Reply Run(const Case& input, const Profile& profile) const override {
+    Reply reply = reference_->Run(input, profile);
+    for (auto& [name, tensor] : reply.outputs) {
+      if (tensor.size() == 0) continue;
+      std::vector<uint64_t> patterns(tensor.size());
+      for (size_t i = 0; i < patterns.size(); ++i) patterns[i] = tensor.BitsAt(i);
+      patterns[generators::Digest(input.data()) % patterns.size()] ^= uint64_t{1}
+                                                                      << (Bits(tensor.dtype()) - 2);
+      tensor = Tensor::OfBits(tensor.dtype(), tensor.shape(), patterns);
+    }
+    return reply;
+  }
+
+ private:
+  std::unique_ptr<Implementation> reference_ = reference::MakeImplementation();
+};
+
+class Declining : public Implementation {
+ public:
+  std::string name() const override { return "declining"; }
+  Reply Run(const Case&, const Profile&) const override { return Reply::Unsupported("no"); }
+};
+
+// How many of 100 generated cases break `check`.
+int TimesBroken(const Operator& op, const Check& check) {
+  int broken = 0;
+  for (uint64_t index = 0; index < 100; ++index) {
+    Choices choices(1, index);
+    const Profile profile = BuiltinOrRandomProfile(op, choices);
+    if (check(Generate(op, profile, choices), profile).broken()) ++broken;
+  }
+  return broken;
+}
+
+template <class Faulty>
+Outcome OnFaultyTarget(const Case& input, const Profile& profile) {
+  const std::unique_ptr<Implementation> targets[] = {reference::MakeImplementation(),
+                                                     std::make_unique<Faulty>()};
+  return KernelsEqualReference(input, profile, targets);
+}
+
+TEST_P(KernelsEqualReferenceTest, NoticesAWrongElementOrARefusal) {
+  EXPECT_GT(TimesBroken(OperatorNamed(GetParam()), OnFaultyTarget<Spoilt>), 60);
+  EXPECT_GT(TimesBroken(OperatorNamed(GetParam()), OnFaultyTarget<Declining>), 60);
+}
+
+struct LawRow {
+  std::string name;
+  Law* law;
+  std::string op;
+  int least_percent;  // Of the cases, about which the law must have something to say.
+};
+
+void PrintTo(const LawRow& row, std::ostream* out) { *out << row.name << "_" << row.op; }
+
+class LawTest : public testing::TestWithParam<LawRow> {
+ protected:
+  static void ExpectObeyedBy(const Implementation& subject, int cases) {
+    SCOPED_TRACE(subject.name());
+    const auto check = [&](const Case& input, const Profile& profile) {
+      return GetParam().law(input, profile, subject);
+    };
+    ExpectHolds(OperatorNamed(GetParam().op), BuiltinOrRandomProfile, check, cases,
+                GetParam().least_percent);
+  }
+};
+
+TEST_P(LawTest, HoldsOfTheReference) { ExpectObeyedBy(*reference::MakeImplementation(), 150); }
+
+TEST_P(LawTest, HoldsOfTheKernels) {
+  for (const auto& target : Targets()) ExpectObeyedBy(*target, 50);
+}
+
+TEST_P(LawTest, IsBrokenByASpoiltElement) {
+  const auto check = [](const Case& input, const Profile& profile) {
+    return GetParam().law(input, profile, Spoilt());
+  };
+  EXPECT_GT(TimesBroken(OperatorNamed(GetParam().op), check), 10);
+}
+
+INSTANTIATE_TEST_SUITE_P(Laws, LawTest,
+                         testing::ValuesIn(std::vector<LawRow>{
+                             {"Monotone", IsMonotone, "quantize", 40},
+                             {"Monotone", IsMonotone, "dequantize", 40},
+                             {"Monotone", IsMonotone, "requantize", 40},
+                             {"Monotone", IsMonotone, "fake_quant", 40},
+                             {"Monotone", IsMonotone, "fake_quant_min_max", 40},
+                             {"RoundTrip", RoundTripsWithinHalfAStep, "quantize", 35},
+                             {"Idempotent", IsIdempotent, "fake_quant", 25},
+                             {"Idempotent", IsIdempotent, "fake_quant_min_max", 50},
+                             {"Linear", IsLinear, "conv2d_transpose", 75},
+                             {"Adjoint", IsAdjointOfConvolution, "conv2d_transpose", 75},
+                             {"Layout", IgnoresLayout, "conv2d_transpose", 60},
+                             {"Groups", EqualsItsGroupsApart, "conv2d_transpose", 15},
+                         }),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace qverify::laws
