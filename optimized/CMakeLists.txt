@@ -10,3 +10,5 @@ qverify_library(optimized
   prepared_call.cc
   quantize.cc)
 target_link_libraries(qverify_optimized PUBLIC qverify_core qverify_kernels)
+
+add_subdirectory(api)
