@@ -12,3 +12,5 @@ qverify_library(optimized
 target_link_libraries(qverify_optimized PUBLIC qverify_core qverify_kernels)
 
 add_subdirectory(api)
+
+qverify_test(optimized SOURCES implementation_test.cc memory_test.cc LIBRARIES qverify_optimized)

@@ -23,4 +23,9 @@ if(QVERIFY_SANITIZE AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     "HWY_DISABLED_TARGETS=(~(HWY_AVX3_DL|HWY_AVX2|HWY_SSE2))")
 endif()
 
+qverify_test(kernels
+  SOURCES fake_quant_test.cc internal/float_stages_test.cc layout_test.cc quantize_test.cc
+    requantize_test.cc target_test.cc
+  LIBRARIES qverify_kernels)
+
 include(conv/sources.cmake OPTIONAL)
