@@ -6,6 +6,9 @@ if(QVERIFY_BUILD_TESTS)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   find_library(MPFR_LIBRARY mpfr REQUIRED)
   find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
+  add_library(MPFR::mpfr UNKNOWN IMPORTED)
+  set_target_properties(MPFR::mpfr PROPERTIES
+    IMPORTED_LOCATION ${MPFR_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${MPFR_INCLUDE_DIR})
 endif()
 
 # Usage: qverify_test(NAME SOURCES file... LIBRARIES target...)
@@ -21,4 +24,17 @@ function(qverify_test name)
   # The time goes into the libraries under test, and unoptimized tests compile twice as fast.
   target_compile_options(${name}_test PRIVATE -O0)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+# Usage: qverify_pytest(FILE)
+# Adds a test that runs the pytest file FILE, with the built program's path in $QVERIFY.
+function(qverify_pytest file)
+  if(NOT QVERIFY_BUILD_TESTS)
+    return()
+  endif()
+  cmake_path(GET file STEM name)
+  add_test(NAME ${name}
+    COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT QVERIFY=$<TARGET_FILE:qverify>)
 endfunction()

@@ -19,8 +19,11 @@ qverify_library(core
   profile_file/load.cc
   profile_file/rule.cc
   profile_file/toml_fields.cc
+  report.cc
   tensor.cc
   text.cc)
 target_link_libraries(qverify_core PUBLIC fmt::fmt PRIVATE tomlplusplus::tomlplusplus)
 
 add_subdirectory(formats)
+
+qverify_test(core SOURCES case_test.cc profile_test.cc LIBRARIES qverify_core)

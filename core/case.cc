@@ -33,4 +33,12 @@ Case::Case(CaseData data)
       op_(Within("op", [&] { return &OperatorNamed(data_.op); })),
       meaning_(Validate(*op_, data_)) {}
 
+std::optional<Case> Case::IfValid(CaseData data) {
+  try {
+    return Case(std::move(data));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace qverify

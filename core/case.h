@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -53,6 +54,7 @@ class Case {
  public:
   // Throws InputError, naming the field.
   explicit Case(CaseData data);
+  static std::optional<Case> IfValid(CaseData data);
 
   const Operator& op() const { return *op_; }
   // As given, with every default attribute spelled out.

@@ -81,6 +81,9 @@ const std::vector<ProfilePtr>& BuiltinProfiles();
 // Throws InputError, listing the choices.
 ProfilePtr BuiltinProfile(std::string_view name);
 
+// Whether this is the path of a file, rather than the name of a built-in profile.
+bool NamesProfileFile(std::string_view name_or_path);
+
 // A built-in profile, or the TOML file at that path. Throws InputError.
 ProfilePtr LoadProfile(const std::string& name_or_path);
 

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "optimized/implementation.h"
+#include "properties/generators/choices.h"
 #include "properties/judge.h"
 #include "reference/reference.h"
 
@@ -89,9 +89,7 @@ struct Layer {
 
 class ConvAgainstReference : public ::testing::Test {
  protected:
-  int64_t Draw(IntRange range) {
-    return range.min + static_cast<int64_t>(random_() % static_cast<uint64_t>(SpanOf(range) + 1));
-  }
+  int64_t Draw(IntRange range) { return choices_.In(range); }
 
   Tensor Draw(DType dtype, const Shape& shape, IntRange range) {
     Ints values(ElementCount(shape));
@@ -155,7 +153,7 @@ class ConvAgainstReference : public ::testing::Test {
     data.inputs["output_zero_point"] = DrawZeroPoint(layer.y, {});
   }
 
-  std::mt19937_64 random_;  // NOLINT(bugprone-random-generator-seed): it must repeat.
+  Choices choices_{/*seed=*/1, /*index=*/0};
 };
 
 // TFLite's padding, from an explicit output size.

@@ -1,7 +1,9 @@
 qverify_library(reference
   error_bound.cc
   evaluation.cc
+  explain.cc
   float_sum.cc
+  formulas.cc
   operators/choose_qparams.cc
   operators/conv2d_transpose.cc
   operators/conv_float.cc
@@ -21,5 +23,5 @@ qverify_library(reference
 target_link_libraries(qverify_reference PUBLIC qverify_core Boost::headers)
 
 qverify_test(reference
-  SOURCES vectors_test.cc
-  LIBRARIES qverify_reference qverify_formats qverify_judge)
+  SOURCES domains_test.cc error_bound_test.cc float_sum_test.cc rounding_test.cc vectors_test.cc
+  LIBRARIES qverify_reference qverify_formats qverify_generators qverify_judge MPFR::mpfr)

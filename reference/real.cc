@@ -68,6 +68,16 @@ Real::Parts Real::Split() const {
   return {std::move(whole), !remainder.is_zero(), Compare(remainder << 1, divisor)};
 }
 
+std::string Real::FractionText() const {
+  const int exponent = LowestBit() - static_cast<int>(lsb(denominator_));
+  const BigInt top = numerator_ >> lsb(numerator_);
+  const BigInt bottom = denominator_ >> lsb(denominator_);
+  const BigInt common = gcd(top, bottom);
+  std::string text = (negative_ ? "-" : "") + (top / common).str();
+  if (bottom != common) text += "/" + (bottom / common).str();
+  return exponent == 0 ? text : text + "*2^" + std::to_string(exponent);
+}
+
 Real Real::operator-() const {
   Real negated = *this;
   negated.negative_ = !negative_;

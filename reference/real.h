@@ -52,6 +52,9 @@ class Real {
   };
   Parts Split() const;
 
+  // Exactly, in lowest terms, such as "-1/3" or "5*2^-149". Needs a finite value other than 0.
+  std::string FractionText() const;
+
   Real operator-() const;
   friend Real operator+(const Real& a, const Real& b);
   friend Real operator-(const Real& a, const Real& b) { return a + -b; }

@@ -82,10 +82,6 @@ ProfilePtr ReadBuiltin(const ProfileText& text, ProfileCache& cache) {
   return cached;
 }
 
-bool NamesFile(std::string_view spelling) {
-  return Lowercase(spelling).ends_with(".toml") || spelling.find('/') != std::string_view::npos;
-}
-
 std::string FileText(const std::string& path) {
   std::error_code error;
   const uintmax_t size = fs::file_size(path, error);
@@ -99,7 +95,7 @@ std::string FileText(const std::string& path) {
 ProfilePtr ReadUserProfile(std::string_view text, const std::string& path, int descendants) {
   const auto load_parent = [&](const TomlField& extends) {
     const std::string spelling = extends.Text();
-    if (!NamesFile(spelling)) {
+    if (!NamesProfileFile(spelling)) {
       return BuiltinProfiles()[extends.OneOf(NamesOf(BuiltinProfileTexts()))];
     }
     if (descendants >= kMostAncestors) extends.Fail("these profiles extend each other in a circle");
@@ -131,8 +127,12 @@ ProfilePtr BuiltinProfile(std::string_view name) {
   throw InputError(UnknownChoice("profile", name, NamesOf(BuiltinProfileTexts())));
 }
 
+bool NamesProfileFile(std::string_view name_or_path) {
+  return Lowercase(name_or_path).ends_with(".toml") || name_or_path.find('/') != std::string_view::npos;
+}
+
 ProfilePtr LoadProfile(const std::string& name_or_path) {
-  if (!NamesFile(name_or_path)) return BuiltinProfile(name_or_path);
+  if (!NamesProfileFile(name_or_path)) return BuiltinProfile(name_or_path);
   return ParseProfile(FileText(name_or_path), name_or_path);
 }
 

@@ -14,6 +14,3 @@ target_sources(qverify_kernels PRIVATE
 qverify_test(conv
   SOURCES conv/conv2d_transpose_test.cc
   LIBRARIES qverify::kernels)
-qverify_test(conv_reference
-  SOURCES ../conv2d_transpose_test.cc
-  LIBRARIES qverify::optimized qverify::judge qverify::reference)

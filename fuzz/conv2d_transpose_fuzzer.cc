@@ -1,0 +1,9 @@
+#include <cstddef>
+#include <cstdint>
+
+#include "fuzz/fuzz_operators.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
+  qverify::FuzzOperators({"conv2d_transpose"}, {bytes, size});
+  return 0;
+}

@@ -1,0 +1,38 @@
+#ifndef QVERIFY_PROPERTIES_CHECK_H_
+#define QVERIFY_PROPERTIES_CHECK_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/profile.h"
+#include "core/report.h"
+#include "properties/trial.h"
+
+namespace qverify {
+
+inline constexpr size_t kDefaultCases = 3000;
+
+struct CheckPlan {
+  std::vector<std::string> ops;  // Empty for all that the profile has.
+  // If null, each operator's cases go in turn to the built-in profiles that have rules of their
+  // own for it.
+  ProfilePtr profile;
+  uint64_t seed = 0;
+  // It ends at whichever limit comes first; with neither, after kDefaultCases.
+  std::optional<size_t> cases;  // For each operator.
+  std::optional<double> seconds;
+  size_t jobs = 1;
+};
+
+// Generated cases against the reference. `progress` gets the share of the work that is done.
+// Throws InputError for an unknown operator.
+Report Check(const CheckPlan& plan, const Implementations& implementations,
+             const std::function<void(double)>& progress = {});
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_CHECK_H_

@@ -1,0 +1,98 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/operator.h"
+#include "reports/sections.h"
+
+namespace qverify::reports {
+namespace {
+
+constexpr size_t kMostValuesShown = 12;
+constexpr size_t kMostFailuresShown = 10;
+
+std::string TensorText(const Tensor& tensor) {
+  std::vector<std::string> values;
+  for (size_t i = 0; i < std::min(tensor.size(), kMostValuesShown); ++i) {
+    values.push_back(tensor.TextAt(i));
+  }
+  if (tensor.size() > values.size()) values.emplace_back("...");
+  const std::string shape = tensor.rank() == 0 ? "" : ShapeText(tensor.shape());
+  return fmt::format("{}{} {}", Name(tensor.dtype()), shape, fmt::join(values, " "));
+}
+
+// Leaves out each attribute without which the case is still the same one.
+std::vector<std::string> TellingAttrs(const Case& input) {
+  std::vector<std::string> shown;
+  for (const auto& [name, value] : input.data().attrs) {
+    CaseData without = input.data();
+    without.attrs.erase(name);
+    const std::optional<Case> same = Case::IfValid(std::move(without));
+    if (!same || same->data() != input.data()) shown.push_back(name + " " + AttrText(value));
+  }
+  return shown;
+}
+
+void AddCase(const Counterexample& counterexample, Page& page) {
+  const CaseData& data = counterexample.input.data();
+  std::vector<Cells> rows;
+  const std::vector<std::string> attrs = TellingAttrs(counterexample.input);
+  if (!attrs.empty()) rows.push_back({"attrs", fmt::format("{}", fmt::join(attrs, ", "))});
+  for (const InputSpec& input : counterexample.input.op().inputs) {
+    const auto found = data.inputs.find(input.name);
+    if (found != data.inputs.end()) rows.push_back({found->first, TensorText(found->second)});
+  }
+  for (const auto& [name, tensor] : counterexample.expected) {
+    rows.push_back({"want " + name, TensorText(tensor)});
+  }
+  for (const auto& [name, tensor] : counterexample.actual) {
+    rows.push_back({"got " + name, TensorText(tensor)});
+  }
+  page.Table(rows, "<<", 4);
+}
+
+void AddCounterexample(const Counterexample& counterexample, Page& page) {
+  const Failure& failure = counterexample.failure;
+  const bool is_recorded = failure.implementations.empty();
+  page.Gap();
+  page.Line("FAIL {} under {}, {}", failure.op, failure.profile, failure.where);
+  if (!is_recorded) {
+    page.Line("  on {}", fmt::join(failure.implementations, ", "));
+    page.Line("  As found: {}.", failure.reason);
+    page.Line("  The smallest failing case:");
+  }
+  AddCase(counterexample, page);
+  for (const std::string& finding : counterexample.diagnosis) page.Line("  {}", finding);
+  if (counterexample.file.empty()) return;
+  page.Line("  Saved as {}. To run it again:", counterexample.file);
+  page.Line("    {}", counterexample.replay_command);
+}
+
+// Generated cases have no place that one could look up, so only files get this list.
+void AddPlaces(const Report& report, bool verbose, Page& page) {
+  const size_t failed = report.Cases().failed;
+  if (report.seed || failed == report.counterexamples.size()) return;
+  const size_t shown = std::min(report.failures.size(), verbose ? failed : kMostFailuresShown);
+  page.Gap();
+  for (size_t i = 0; i < shown; ++i) {
+    const Failure& failure = report.failures[i];
+    page.Line("{}: {}: {}", failure.where, failure.op, failure.reason);
+  }
+  if (failed > shown) page.Line("... and {} more.", failed - shown);
+}
+
+}  // namespace
+
+void AddFailures(const Report& report, bool verbose, Page& page) {
+  for (const Counterexample& counterexample : report.counterexamples) {
+    AddCounterexample(counterexample, page);
+  }
+  AddPlaces(report, verbose, page);
+  for (const Benchmark& benchmark : report.benchmarks) {
+    if (benchmark.outcome != Benchmark::Outcome::kFailed) continue;
+    page.Gap();
+    page.Line("FAIL benchmark {} on {}: {}", benchmark.name, benchmark.target, benchmark.message);
+  }
+}
+
+}  // namespace qverify::reports

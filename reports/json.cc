@@ -1,0 +1,187 @@
+#include "reports/json.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "core/formats/case_file.h"
+
+namespace qverify::reports {
+namespace {
+
+using Node = nlohmann::ordered_json;
+
+constexpr int kReportVersion = 1;
+
+Node Header(std::string_view command, Verdict verdict) {
+  constexpr std::array<std::string_view, 3> kVerdicts = {"pass", "fail", "inconclusive"};
+  return {{"version", kReportVersion},
+          {"command", command},
+          {"verdict", kVerdicts[static_cast<size_t>(verdict)]}};
+}
+
+// Users' text may not be UTF-8.
+std::string Dump(const Node& node) {
+  return node.dump(2, ' ', false, Node::error_handler_t::replace) + "\n";
+}
+
+template <class Items, class Convert>
+Node ArrayOf(const Items& items, const Convert& convert) {
+  Node array = Node::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Node CasesNode(const CaseCounts& cases) {
+  return {{"passed", cases.passed}, {"failed", cases.failed}, {"skipped", cases.skipped}};
+}
+
+Node ElementsNode(const ElementCounts& elements) {
+  return {{"exact", elements.exact},
+          {"either", elements.either},
+          {"enclosed", elements.enclosed},
+          {"undefined", elements.undefined}};
+}
+
+Node ResultNode(const ResultRow& row) {
+  Node node = {{"op", row.op}, {"profile", row.profile}, {"cases", CasesNode(row.cases)}};
+  if (row.clampable > 0) {
+    node["clamped"] = static_cast<double>(row.clamped) / static_cast<double>(row.clampable);
+  }
+  if (row.error) node["error"] = {{"bound", row.error->bound}, {"seen", row.error->seen}};
+  return node;
+}
+
+Node ImplementationNode(const ImplementationRow& row) {
+  return {{"name", row.name}, {"cases", CasesNode(row.cases)}};
+}
+
+Node FailureNode(const Failure& failure) {
+  return {{"where", failure.where},
+          {"op", failure.op},
+          {"profile", failure.profile},
+          {"implementations", failure.implementations},
+          {"reason", failure.reason}};
+}
+
+// A float's short text, read as a double and written again, is still that text.
+Node CounterexampleNode(const Counterexample& counterexample) {
+  Node node = Node::parse(Json(counterexample));
+  if (!counterexample.file.empty()) node["file"] = counterexample.file;
+  if (!counterexample.file.empty()) node["replay"] = counterexample.replay_command;
+  return node;
+}
+
+Node BenchmarkNode(const Benchmark& benchmark) {
+  Node node = {{"name", benchmark.name},
+               {"op", benchmark.op},
+               {"profile", benchmark.profile},
+               {"target", benchmark.target}};
+  if (benchmark.outcome != Benchmark::Outcome::kTimed) {
+    node[benchmark.outcome == Benchmark::Outcome::kFailed ? "failed" : "skipped"] = benchmark.message;
+    return node;
+  }
+  node["rate"] = benchmark.rate;
+  node["unit"] = benchmark.unit;
+  node["spread"] = benchmark.spread;
+  node["peers"] = benchmark.peers;
+  if (benchmark.ratio) node["ratio"] = *benchmark.ratio;
+  if (benchmark.dot_product) node["dot_product"] = *benchmark.dot_product;
+  return node;
+}
+
+Node StepNode(const WorkingStep& step) {
+  Node node = {{"name", step.name}, {"formula", step.formula}, {"value", step.value}};
+  if (!step.exact.empty()) node["exact"] = step.exact;
+  return node;
+}
+
+Node WorkingNode(const Working& working) {
+  if (!working.unsupported.empty()) {
+    return {{"profile", working.profile}, {"unsupported", working.unsupported}};
+  }
+  return {{"profile", working.profile},
+          {"steps", ArrayOf(working.steps, StepNode)},
+          {"result", working.result},
+          {"remarks", working.remarks}};
+}
+
+Node PartingNode(const Parting& parting) {
+  return {{"profile", parting.profile},
+          {"step", parting.own_step ? Node(parting.own_step->name) : Node()},
+          {"same_result", parting.same_result}};
+}
+
+Node FormulaNode(const Formula& formula) {
+  return {{"label", formula.label},
+          {"axes", formula.axes},
+          {"steps", formula.steps},
+          {"conditions", formula.conditions}};
+}
+
+Node RuleNode(const RuleSheet& rule) {
+  return {{"op", rule.op}, {"when", rule.when}, {"formulas", ArrayOf(rule.formulas, FormulaNode)}};
+}
+
+Node ProfileNode(const ProfileSheet& sheet) {
+  const Profile& profile = *sheet.profile;
+  Node node = {{"name", profile.name},         {"description", profile.description},
+               {"source", profile.source},     {"version", profile.version},
+               {"evidence", profile.evidence}, {"ops", sheet.ops}};
+  if (profile.parent) node["extends"] = profile.parent->name;
+  if (!sheet.rules.empty()) node["rules"] = ArrayOf(sheet.rules, RuleNode);
+  return node;
+}
+
+}  // namespace
+
+std::string Json(const Report& report) {
+  Node node = Header(report.command, report.verdict());
+  if (report.seed) node["seed"] = *report.seed;
+  if (report.RunsCases()) {
+    node["cases"] = CasesNode(report.Cases());
+    node["elements"] = ElementsNode(report.elements);
+    node["defects"] = report.defects;
+    node["skips"] = report.skips;
+    node["implementations"] = ArrayOf(report.implementations, ImplementationNode);
+    node["results"] = ArrayOf(report.results, ResultNode);
+    node["failures"] = ArrayOf(report.failures, FailureNode);
+    node["counterexamples"] = ArrayOf(report.counterexamples, CounterexampleNode);
+  }
+  node["unchecked"] = report.UncheckedOps();
+  node["benchmarks"] = ArrayOf(report.benchmarks, BenchmarkNode);
+  return Dump(node);
+}
+
+std::string Json(const Explanation& explanation) {
+  Node node = Header("explain", explanation.Explains() ? Verdict::kPass : Verdict::kInconclusive);
+  node["op"] = explanation.op;
+  node["where"] = explanation.where;
+  node["output"] = explanation.output;
+  node["index"] = explanation.index;
+  node["coordinates"] = explanation.coordinates;
+  if (explanation.recorded) node["recorded"] = *explanation.recorded;
+  node["workings"] = ArrayOf(explanation.workings, WorkingNode);
+  node["partings"] = ArrayOf(explanation.partings, PartingNode);
+  return Dump(node);
+}
+
+std::string Json(const std::vector<ProfileSheet>& sheets) {
+  Node node = Header("profiles", Verdict::kPass);
+  node["profiles"] = ArrayOf(sheets, ProfileNode);
+  return Dump(node);
+}
+
+std::string Json(const Counterexample& counterexample) {
+  const std::string diagnosis = fmt::format("{}", fmt::join(counterexample.diagnosis, " "));
+  return CaseJson({.input = counterexample.input,
+                   .op = counterexample.failure.op,
+                   .profile = counterexample.failure.profile,
+                   .source = "qverify reference",
+                   .outputs = counterexample.expected,
+                   .extra = {{"diagnosis", JsonString(diagnosis)}}});
+}
+
+}  // namespace qverify::reports

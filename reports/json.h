@@ -1,0 +1,22 @@
+// The JSON renderings. docs/reports.md lists their keys, which are a promise to users' scripts.
+#ifndef QVERIFY_REPORTS_JSON_H_
+#define QVERIFY_REPORTS_JSON_H_
+
+#include <string>
+#include <vector>
+
+#include "core/explanation.h"
+#include "core/report.h"
+
+namespace qverify::reports {
+
+std::string Json(const Report& report);
+std::string Json(const Explanation& explanation);
+std::string Json(const std::vector<ProfileSheet>& sheets);
+
+// In the case format, on one line.
+std::string Json(const Counterexample& counterexample);
+
+}  // namespace qverify::reports
+
+#endif  // QVERIFY_REPORTS_JSON_H_

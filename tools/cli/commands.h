@@ -1,0 +1,51 @@
+// The commands, as main.cc calls them once the command line is parsed. Each returns the exit
+// status, or throws InputError.
+#ifndef QVERIFY_TOOLS_CLI_COMMANDS_H_
+#define QVERIFY_TOOLS_CLI_COMMANDS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace qverify::cli {
+
+inline constexpr int kExitPass = 0;
+inline constexpr int kExitFail = 1;
+inline constexpr int kExitBadInput = 2;
+inline constexpr int kExitNothingChecked = 3;
+
+// Every command's options; each command accepts some of them.
+struct Options {
+  std::optional<std::string> impl;
+  std::optional<std::string> profile;
+  std::vector<std::string> profiles;  // For the commands that take several.
+  std::vector<std::string> ops;
+  std::vector<std::string> files;
+
+  uint64_t seed = 0;
+  std::optional<size_t> cases;
+  std::optional<double> seconds;
+  size_t jobs = 1;
+  std::string filter;
+
+  std::optional<std::string> case_name;
+  std::optional<std::string> output_name;
+  std::optional<std::string> index;
+
+  std::optional<std::string> out;
+  std::optional<std::string> json;
+  bool verbose = false;
+};
+
+int RunCheck(const Options& options);
+int RunReplay(const Options& options);
+int RunServe(const Options& options);
+int RunBench(const Options& options);
+int RunProfiles(const Options& options);
+int RunExplain(const Options& options);
+
+}  // namespace qverify::cli
+
+#endif  // QVERIFY_TOOLS_CLI_COMMANDS_H_

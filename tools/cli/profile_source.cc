@@ -1,0 +1,26 @@
+#include "tools/cli/profile_source.h"
+
+#include <utility>
+
+#include "core/input_error.h"
+
+namespace qverify::cli {
+
+ProfilePtr GivenProfile(const std::optional<std::string>& option) {
+  return option ? LoadProfile(*option) : nullptr;
+}
+
+ProfileSource::ProfileSource(const std::optional<std::string>& option, ProfilePtr fallback)
+    : given_(GivenProfile(option)), fallback_(std::move(fallback)) {}
+
+ProfilePtr ProfileSource::For(const std::string& named, const std::filesystem::path& folder) {
+  if (given_) return given_;
+  if (named.empty() && fallback_) return fallback_;
+  if (named.empty()) throw InputError("profile", "the case names none, so --profile is needed");
+  const std::string spelling = NamesProfileFile(named) ? (folder / named).string() : named;
+  ProfilePtr& profile = loaded_[spelling];
+  if (!profile) profile = Within("profile", [&] { return LoadProfile(spelling); });
+  return profile;
+}
+
+}  // namespace qverify::cli

@@ -1,0 +1,32 @@
+#ifndef QVERIFY_TOOLS_CLI_PROFILE_SOURCE_H_
+#define QVERIFY_TOOLS_CLI_PROFILE_SOURCE_H_
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/profile.h"
+
+namespace qverify::cli {
+
+// The value of --profile, or null if there is none. Throws InputError.
+ProfilePtr GivenProfile(const std::optional<std::string>& option);
+
+// Decides the profile of each case: that of --profile, else the case's own, else `fallback`.
+class ProfileSource {
+ public:
+  ProfileSource(const std::optional<std::string>& option, ProfilePtr fallback);
+
+  // A path in `named` is relative to `folder`. Throws InputError.
+  ProfilePtr For(const std::string& named, const std::filesystem::path& folder = {});
+
+ private:
+  ProfilePtr given_;
+  ProfilePtr fallback_;
+  std::map<std::string, ProfilePtr> loaded_;
+};
+
+}  // namespace qverify::cli
+
+#endif  // QVERIFY_TOOLS_CLI_PROFILE_SOURCE_H_
