@@ -128,9 +128,9 @@ constexpr std::array<Kernel, 11> kKernels = {{
     {"fake_quant_min_max", "", "tensorflow", MinMax},
     {"fake_quant_min_max_grad", "", "tensorflow", MinMaxGrad},
     {"fake_quant_min_max_grad", "_vars", "tensorflow", MinMaxGradVars},
-    {"fake_quant", "", "pytorch", FakeQuant},
-    {"fake_quant_grad", "", "pytorch", FakeQuantGrad},
-    {"fake_quant_grad", "_learnable", "pytorch", FakeQuantGradLearnable},
+    {"fake_quant", "", "pytorch-fbgemm", FakeQuant},
+    {"fake_quant_grad", "", "pytorch-fbgemm", FakeQuantGrad},
+    {"fake_quant_grad", "_learnable", "pytorch-fbgemm", FakeQuantGradLearnable},
 }};
 
 }  // namespace

@@ -9,6 +9,7 @@ if(QVERIFY_BUILD_TESTS)
   add_library(MPFR::mpfr UNKNOWN IMPORTED)
   set_target_properties(MPFR::mpfr PROPERTIES
     IMPORTED_LOCATION ${MPFR_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${MPFR_INCLUDE_DIR})
+  qverify_header_set(test HEADERS <gmock/gmock.h> LIBRARIES GTest::gmock OPTIONS -O0)
 endif()
 
 # Usage: qverify_test(NAME SOURCES file... LIBRARIES target...)
@@ -23,6 +24,7 @@ function(qverify_test name)
   target_compile_definitions(${name}_test PRIVATE QVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # The time goes into the libraries under test, and unoptimized tests compile twice as fast.
   target_compile_options(${name}_test PRIVATE -O0)
+  qverify_use_headers(${name}_test test)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
 endfunction()
 

@@ -97,6 +97,8 @@ std::optional<double> ParseFloat(DType dtype, const std::string& text) {
 
 std::string FloatText(double value) {
   if (std::isnan(value)) return "nan";
+  // Whole numbers are easier to compare with all their digits.
+  if (std::fabs(value) < 1e12 && value == std::trunc(value)) return fmt::format("{:.0f}", value);
   return fmt::format("{}", static_cast<float>(value));
 }
 

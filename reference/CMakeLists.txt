@@ -1,4 +1,4 @@
-qverify_library(reference
+qverify_library(reference HEADER_SET boost
   error_bound.cc
   evaluation.cc
   explain.cc

@@ -14,4 +14,13 @@ target_link_libraries(qverify PRIVATE
 set_source_files_properties(cli/main.cc PROPERTIES
   COMPILE_DEFINITIONS QVERIFY_VERSION="${PROJECT_VERSION}"
   # Parsing arguments takes no time, but optimizing CLI11 does.
-  COMPILE_OPTIONS -O0)
+  COMPILE_OPTIONS -O0
+  SKIP_PRECOMPILE_HEADERS ON)
+qverify_use_headers(qverify common)
+
+qverify_pytest(cli/check_test.py)
+qverify_pytest(cli/main_test.py)
+qverify_pytest(cli/profiles_test.py)
+qverify_pytest(cli/replay_test.py)
+qverify_pytest(dev/check_includes_test.py)
+qverify_pytest(dev/profile_page_test.py)

@@ -1,4 +1,4 @@
-qverify_library(kernels
+qverify_library(kernels HEADER_SET none
   choose_qparams.cc
   dequantize.cc
   fake_quant.cc
@@ -28,4 +28,4 @@ qverify_test(kernels
     requantize_test.cc target_test.cc
   LIBRARIES qverify_kernels)
 
-include(conv/sources.cmake OPTIONAL)
+include(conv/sources.cmake)

@@ -30,8 +30,8 @@ void AddNumber(CLI::App& app, const std::string& flag, T& value, uint64_t least,
     const char* end = text.data() + text.size();
     const auto [stop, error] = std::from_chars(text.data(), end, number);
     if (error != std::errc() || stop != end || number < least || number > most) {
-      throw InputError(flag, fmt::format("{} is not a whole number from {} to {}", Quoted(text),
-                                         least, most));
+      throw InputError(
+          flag, fmt::format("{} is not a whole number from {} to {}", Quoted(text), least, most));
     }
     value = number;
   };
@@ -68,7 +68,9 @@ class Flags {
   Flags& Impl(const std::string& help) { return Text("--impl", "I", options_.impl, help); }
   Flags& Profile(const std::string& help) { return Text("--profile", "P", options_.profile, help); }
   Flags& Out(const std::string& help) { return Text("--out", "DIR", options_.out, help); }
-  Flags& Ops() { return Repeated("--op", "OP", options_.ops, "Only this operator; may be repeated"); }
+  Flags& Ops() {
+    return Repeated("--op", "OP", options_.ops, "Only this operator; may be repeated");
+  }
   Flags& Json() {
     return Text("--json", "FILE", options_.json, "Write the report as JSON; - is standard output");
   }
@@ -91,10 +93,13 @@ class Flags {
 };
 
 CLI::App* AddCheck(CLI::App& app, Options& options) {
-  CLI::App* command = app.add_subcommand("check", "The gate: generated cases against the reference");
+  CLI::App* command =
+      app.add_subcommand("check", "The gate: generated cases against the reference");
   Flags flags(*command, options);
-  flags.Impl("reference, highway, highway:TARGET or highway:all (the default), then an optional "
-             "@PROFILE for its own arithmetic")
+  flags
+      .Impl(
+          "reference, highway, highway:TARGET or highway:all (the default), then an optional "
+          "@PROFILE for its own arithmetic")
       .Profile("The arithmetic to judge by: a name or a .toml file (default: each built-in one)")
       .Ops();
   AddNumber(*command, "--seed", options.seed, 0, UINT64_MAX, "Chooses the cases (default: 0)");
@@ -128,7 +133,8 @@ CLI::App* AddReplay(CLI::App& app, Options& options) {
 }
 
 CLI::App* AddExplain(CLI::App& app, Options& options) {
-  CLI::App* command = app.add_subcommand("explain", "Show the exact steps behind an output element");
+  CLI::App* command =
+      app.add_subcommand("explain", "Show the exact steps behind an output element");
   command->add_option("FILE", options.files, "A case file")->required()->expected(1);
   Flags(*command, options)
       .Repeated("--profile", "P", options.profiles,
@@ -148,7 +154,7 @@ CLI::App* AddBench(CLI::App& app, Options& options) {
   command->add_option("--filter", options.filter, "Only benchmarks whose names contain this");
   Flags(*command, options)
       .Impl("highway (the default) or highway:TARGET")
-      .Profile("The arithmetic (default: tflite, tensorflow or pytorch, by operator)")
+      .Profile("The arithmetic (default: tflite, tensorflow or pytorch-fbgemm, by operator)")
       .Ops()
       .Time("The time to spend on timing, over all benchmarks")
       .Json();

@@ -1,0 +1,34 @@
+import pytest
+from check_includes import faults
+
+
+@pytest.mark.parametrize(
+    ("source", "header"),
+    [
+        ("reference/real.cc", "optimized/kernels/quantize.h"),
+        ("reference/real.cc", "hwy/highway.h"),
+        ("optimized/quantize.cc", "reference/real.h"),
+        ("optimized/quantize.cc", "boost/multiprecision/cpp_int.hpp"),
+        ("optimized/kernels/quantize.cc", "core/tensor.h"),
+        ("optimized/kernels/quantize.cc", "optimized/implementation.h"),
+        ("optimized/kernels/quantize.cc", "fmt/format.h"),
+        ("properties/gate.cc", "optimized/implementation.h"),
+        ("reports/json.cc", "properties/judge.h"),
+        ("unlisted/new.cc", "core/case.h"),
+    ],
+)
+def test_forbidden(source, header):
+    assert faults(source, f'#include "{header}"\n') == [f"{source} may not include {header}"]
+
+
+@pytest.mark.parametrize(
+    ("source", "header"),
+    [
+        ("optimized/kernels/quantize.cc", "core/arithmetic.h"),
+        ("optimized/kernels/quantize.cc", "vector"),
+        ("optimized/memory_test.cc", "reference/reference.h"),
+        ("tools/cli/check.cc", "bench/bench.h"),
+    ],
+)
+def test_allowed(source, header):
+    assert faults(source, f"#include <{header}>\n") == []

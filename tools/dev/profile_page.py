@@ -1,0 +1,146 @@
+"""Writes the page that sets the profiles side by side: profile_page.py QVERIFY PAGE
+
+Every answer on it comes from the reference, and a test holds the page to this script's output.
+"""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from client import (
+    Json,
+    Number,
+    Qverify,
+    choose_qparams,
+    dequantize,
+    fake_quant_min_max,
+    float32,
+    pointwise_conv,
+    quantize,
+    requantize,
+    tensor,
+    values_of,
+)
+
+INTRODUCTION = """# The profiles side by side
+
+`./dev docs` generates this page from the profiles. Codes are int8, scales 1 and zero points 0 unless
+stated. A profile that lacks an operator is left out of its tables. `qverify profiles NAME` prints a
+profile's formulas, and `qverify explain` the step where two of them part.
+"""
+
+# For each operator: what an input shows, the input in words, and the case.
+EXAMPLES: dict[str, list[tuple[str, str, Json]]] = {
+    "quantize": [
+        ("Ties", "x = 0.5, 1.5, -2.5", quantize([0.5, 1.5, -2.5])),
+        ("Division or reciprocal", "x = 1.55, scale 0.1", quantize([1.55], 0.1)),
+        (
+            "When the zero point goes in",
+            "x = 0.49999997, zero point 1",
+            quantize([0.49999997], 1, 1),
+        ),
+        ("Position", "nine copies of 2.5", quantize([2.5] * 9)),
+        (
+            "Overflow",
+            "uint8, x = 3e9, zero point 128",
+            quantize([3e9], 1, 128, dtype="uint8"),
+        ),
+        ("NaN", "x = NaN", quantize(["nan"])),
+    ],
+    "dequantize": [
+        (
+            "Subtracting before or after the product",
+            "eight copies of 3, scale 0.1, zero point 3",
+            dequantize(tensor("int8", [3] * 8), 0.1, 3),
+        ),
+    ],
+    "requantize": [
+        (
+            "One rounding or two",
+            "int32 x = 1, -2, 2, -6, ratio 1/4",
+            requantize(tensor("int32", [1, -2, 2, -6]), 1, 4),
+        ),
+        (
+            "The multiplier's precision",
+            "x = 3, -3, 94, ratio 1/6",
+            requantize(tensor("int8", [3, -3, 94]), 1, 6),
+        ),
+    ],
+    "choose_qparams": [
+        ("Rounding of the zero point", "range -1.8 to 0.5", choose_qparams(-1.8, 0.5)),
+        ("An empty range", "uint8, range 0 to 0", choose_qparams(0, 0, "uint8")),
+        ("Symmetric scales", "range -1 to 1", choose_qparams(-1, 1, scheme="symmetric")),
+    ],
+    "fake_quant_min_max": [
+        ("A fused product", "x = 2, range -6 to 6", fake_quant_min_max([2], -6, 6)),
+    ],
+    "conv2d_transpose": [
+        (
+            "Ties",
+            "sums of -6, -2, 1, 2, 5, 10, kernel scale 0.25",
+            pointwise_conv([-6, -2, 1, 2, 5, 10], [1, 0.25, 1]),
+        ),
+        (
+            "Combining the scales",
+            "uint8, sums of 1 and 5, scales 0.3 and 0.7, output scale 0.42",
+            pointwise_conv([1, 5], [0.3, 0.7, 0.42], "uint8"),
+        ),
+    ],
+}
+
+
+def number_text(value: Number) -> str:
+    """The fewest digits that identify a float32."""
+    if isinstance(value, int):
+        return str(value)
+    texts = (f"{value:.{digits}g}" for digits in range(1, 10))
+    return next(text for text in texts if float32(float(text)) == value)
+
+
+def values_text(values: list[Number]) -> str:
+    if len(values) > 3 and len(set(values)) == 1:
+        return f"all {number_text(values[0])}"
+    return ", ".join(number_text(value) for value in values)
+
+
+def answer_text(reply: Json) -> str:
+    outputs = {name: values_text(values_of(output)) for name, output in reply["outputs"].items()}
+    return outputs.get("y") or ", ".join(f"{name} {text}" for name, text in outputs.items())
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def answers_table(qverify: Qverify, names: list[str], case: Json) -> str:
+    replies = qverify.serve([{**case, "profile": name} for name in names])
+    groups: dict[str, list[str]] = defaultdict(list)
+    for name, reply in zip(names, replies, strict=True):
+        if "outputs" in reply:
+            answer = "undefined" if qverify.is_undefined(case, name) else answer_text(reply)
+            groups[answer].append(f"`{name}`")
+    if len(groups) < 2:
+        raise ValueError(f"the profiles agree on {case}")
+    return table(["answer", "profiles"], [[key, ", ".join(group)] for key, group in groups.items()])
+
+
+def overview(profiles: list[Json]) -> str:
+    keys = ["description", "version", "evidence"]
+    rows = [[f"`{p['name']}`", *(p[key] for key in keys), ", ".join(p["ops"])] for p in profiles]
+    return table(["profile", "describes", "version", "evidence", "operators"], rows)
+
+
+def page(qverify: Qverify) -> str:
+    profiles = qverify.report("profiles")["profiles"]
+    names = [profile["name"] for profile in profiles]
+    parts = [INTRODUCTION, overview(profiles)]
+    for op, examples in EXAMPLES.items():
+        parts.append(f"## {op}\n")
+        for topic, words, case in examples:
+            parts += [f"**{topic}:** {words}.\n", answers_table(qverify, names, case)]
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    Path(sys.argv[2]).write_text(page(Qverify(Path(sys.argv[1]))))
