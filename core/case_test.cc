@@ -26,12 +26,16 @@ CaseData With(CaseData data, const Attrs& attrs, const Tensors& inputs = {}) {
 }
 
 void ExpectRefused(const CaseData& data, const std::string& message) {
-  EXPECT_THAT([&] { return Case(data); }, testing::ThrowsMessage<InputError>(testing::HasSubstr(message)));
+  EXPECT_THAT([&] { return Case(data); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr(message)));
 }
 
-const CaseData kQuantize = {"quantize", {{"dtype", "uint8"}}, {{"x", Reals({2, 5})}, {"scale", Reals({})}}};
-const CaseData kConv = {"conv2d_transpose", {},
-                        {{"x", Ones(DType::kInt8, {1, 4, 3, 5})}, {"w", Ones(DType::kInt8, {4, 3, 2, 3})}}};
+const CaseData kQuantize = {
+    "quantize", {{"dtype", "uint8"}}, {{"x", Reals({2, 5})}, {"scale", Reals({})}}};
+const CaseData kConv = {
+    "conv2d_transpose",
+    {},
+    {{"x", Ones(DType::kInt8, {1, 4, 3, 5})}, {"w", Ones(DType::kInt8, {4, 3, 2, 3})}}};
 
 TEST(Case, SpellsOutDefaultsAndNormalizesNames) {
   const Case input(With(kQuantize, {{"dtype", "UInt8"}}));
@@ -45,7 +49,8 @@ TEST(Case, PlacesParametersByAxisAndBlock) {
   };
   EXPECT_EQ(placement(With(kQuantize, {{"axis", -1}}, {{"scale", Reals({5})}})).axis, 1);
   EXPECT_EQ(placement(With(kQuantize, {{"axis", 1}})).granularity, Granularity::kTensor);
-  EXPECT_EQ(placement(With(kQuantize, {{"axis", 1}, {"block_size", 2}}, {{"scale", Reals({2, 3})}})).granularity,
+  EXPECT_EQ(placement(With(kQuantize, {{"axis", 1}, {"block_size", 2}}, {{"scale", Reals({2, 3})}}))
+                .granularity,
             Granularity::kBlock);
 }
 
@@ -64,14 +69,18 @@ TEST(Case, RefusesBadElementwiseFields) {
   ExpectRefused(With(kQuantize, {}, {{"scale", Tensor::Scalar(NAN)}}), "must be finite");
   ExpectRefused(With(kQuantize, {}, {{"scale", Reals({5})}}), "needs attrs.axis");
   ExpectRefused(With(kQuantize, {{"axis", 0}}, {{"scale", Reals({5})}}), "needs [2]");
-  ExpectRefused({"fake_quant_min_max", {}, {{"x", Reals({})}, {"min", Reals({})}, {"max", Reals({})}}},
-                "inputs.min: 1 must be below max");
+  ExpectRefused(
+      {"fake_quant_min_max", {}, {{"x", Reals({})}, {"min", Reals({})}, {"max", Reals({})}}},
+      "inputs.min: 1 must be below max");
 }
 
 TEST(Case, ConvolutionShapeFollowsTheDefinition) {
-  const Case input(With(kConv, {{"strides", Ints{2, 3}}, {"dilation", Ints{3, 1}},
-                                {"padding", Ints{1, 2, 0, 3}}, {"output_padding", Ints{2, 1}},
-                                {"groups", 2}, {"out_layout", "nhwc"}}));
+  const Case input(With(kConv, {{"strides", Ints{2, 3}},
+                                {"dilation", Ints{3, 1}},
+                                {"padding", Ints{1, 2, 0, 3}},
+                                {"output_padding", Ints{2, 1}},
+                                {"groups", 2},
+                                {"out_layout", "nhwc"}}));
   EXPECT_EQ(input.outputs().front().shape, (Shape{1, 9, 11, 6}));
   EXPECT_EQ(input.outputs().front().dtype, DType::kInt32);
 }
@@ -85,7 +94,8 @@ TEST(Case, RefusesBadConvolutions) {
   ExpectRefused(With(kConv, {{"output_padding", Ints{0, 1}}}), "attrs.output_padding");
   ExpectRefused(With(kConv, {{"strides", Ints{1 << 30, 1 << 30}}}), "over the limit");
   ExpectRefused(With(kConv, {{"dtype", "int8"}}), "inputs.input_scale: is required");
-  ExpectRefused(With(kConv, {}, {{"bias", Ones(DType::kInt32, {4})}}), "each of the 3 output channels");
+  ExpectRefused(With(kConv, {}, {{"bias", Ones(DType::kInt32, {4})}}),
+                "each of the 3 output channels");
 }
 
 }  // namespace

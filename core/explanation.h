@@ -49,7 +49,8 @@ struct Explanation {
 
   // Whether any profile has a rule for the case.
   bool Explains() const {
-    return std::ranges::any_of(workings, [](const Working& one) { return one.unsupported.empty(); });
+    return std::ranges::any_of(workings,
+                               [](const Working& one) { return one.unsupported.empty(); });
   }
 };
 

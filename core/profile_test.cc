@@ -37,7 +37,8 @@ TEST(Profile, FirstRuleThatHoldsWinsAndThenTheParents) {
       rounding = "truncate"
       [[quantize]]
       when = { elements = [3, 9] }
-      rounding = "up")", "chip.toml");
+      rounding = "up")",
+                                          "chip.toml");
   EXPECT_EQ(profile->name, "chip");
   EXPECT_EQ(Chosen(*profile, 3, "uint8").rounding, Rounding::kTruncate);
   EXPECT_EQ(Chosen(*profile, 3, "int16").rounding, Rounding::kUp);
@@ -51,7 +52,8 @@ TEST(Profile, BodyAndCorrectionStartFromTheRule) {
       rounding = "away"
       range = "int8"
       body = { elements = 8, scaling = "reciprocal" }
-      corrected = { range = "type" })", "chip.toml");
+      corrected = { range = "type" })",
+                                          "chip.toml");
   const Choice& choice = profile->rules.front().choice;
   const QuantizeArithmetic corrected_body = {.scaling = QuantizeArithmetic::Scaling::kReciprocal,
                                              .rounding = Rounding::kAway};
@@ -64,14 +66,17 @@ TEST(Profile, ConvolutionFollowsRequantizeUnlessGiven) {
       ParseProfile("extends = 'tflite'\n[[requantize]]\nrounding = 'even'", "chip.toml");
   const std::vector<const Rule*> rules = profile->RulesFor("conv2d_transpose");
   ASSERT_EQ(rules.size(), 1);
-  EXPECT_EQ(std::get<ConvArithmetic>(rules[0]->choice.arithmetic).requantize.rounding, Rounding::kEven);
+  EXPECT_EQ(std::get<ConvArithmetic>(rules[0]->choice.arithmetic).requantize.rounding,
+            Rounding::kEven);
 }
 
 TEST(Profile, MistakesGetTheLineAndTheChoices) {
   const std::vector<std::pair<std::string, std::string>> mistakes = {
       {"[[quantize]]\nrounding = 'nearest'",
-       "chip.toml:2: quantize.rounding: unknown value 'nearest'; the choices are even, away, truncate and up"},
-      {"[[quantize]]\n\nroundng = 'even'", "chip.toml:3: quantize: unknown key 'roundng'; the choices are scaling,"},
+       "chip.toml:2: quantize.rounding: unknown value 'nearest'; the choices are even, away, "
+       "truncate and up"},
+      {"[[quantize]]\n\nroundng = 'even'",
+       "chip.toml:3: quantize: unknown key 'roundng'; the choices are scaling,"},
       {"[[quantise]]", "chip.toml:1: unknown key 'quantise'"},
       {"[[quantize]]\nrounding = 3", "chip.toml:2: quantize.rounding: must be one of even, away"},
       {"[[quantize]]\nwhen = { groups = 1 }", "chip.toml:2: quantize.when: unknown key 'groups'"},
@@ -85,7 +90,8 @@ TEST(Profile, MistakesGetTheLineAndTheChoices) {
       {"[[quantize]]\n[[quantize]]", "chip.toml:2: quantize: is never reached"},
       {"[[fake_quant_grad]]\nbody = { elements = 8 }", "unknown key 'body'"},
       {"[[requantize]]\nratio_limits = { below = 256 }", R"(such as "2^-8")"},
-      {"\nextends = 'tflight'", "chip.toml:2: extends: unknown value 'tflight'; the choices are burn,"},
+      {"\nextends = 'tflight'",
+       "chip.toml:2: extends: unknown value 'tflight'; the choices are burn,"},
       {"quantize = 3", "must be a table"},
       {"description = 'empty'", "has no rules"},
       {"\n\n[[quantize]\n", "chip.toml:3: "},

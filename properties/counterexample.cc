@@ -46,9 +46,10 @@ Counterexample MakeCounterexample(Failure failure, const Observation& found, con
   if (has_mismatches && found.judgement.elements.total() <= kMostElementsToExplain) {
     const std::vector<std::string> axes = ExplainingAxes({smallest, found}, profile);
     diagnosis.push_back(
-        axes.empty() ? "No single change of arithmetic reproduces these outputs."
-                     : fmt::format("With {}, the reference gives all {} outputs of the case as found.",
-                                   fmt::join(axes, " or "), found.judgement.elements.total()));
+        axes.empty()
+            ? "No single change of arithmetic reproduces these outputs."
+            : fmt::format("With {}, the reference gives all {} outputs of the case as found.",
+                          fmt::join(axes, " or "), found.judgement.elements.total()));
   }
   Expectation expectation = smallest.expectation;
   if (smallest.judgement.against_corrected) expectation.outputs = expectation.corrected;

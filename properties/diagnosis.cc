@@ -50,7 +50,8 @@ bool PassesWithAxis(const Observation& observation, const Profile& profile, size
   if (!Conflict(choice.arithmetic).empty()) return false;
   if (choice.body && !Conflict(choice.body->arithmetic).empty()) return false;
 
-  const Profile changed = {.rules = {{observation.input.data().op, {}, {choice.arithmetic, choice.body}}}};
+  const Profile changed = {
+      .rules = {{observation.input.data().op, {}, {choice.arithmetic, choice.body}}}};
   const auto expected = reference::Expect(observation.input, changed);
   const auto* expectation = std::get_if<Expectation>(&expected);
   if (expectation == nullptr) return false;
@@ -69,10 +70,11 @@ std::string DescribeFailure(const Observation& failure) {
   const Mismatch& first = mismatches.front();
   const ExpectedTensor& expected = ExpectedOf(failure, first);
   const Shape& shape = expected.value.shape();
-  const std::string element = fmt::format(
-      "{}{} is {}, but should be {}", first.output,
-      shape.empty() ? "" : ShapeText(Coordinates(shape, first.index)),
-      failure.reply.outputs.at(first.output).TextAt(first.index), AllowedText(expected, first.index));
+  const std::string element =
+      fmt::format("{}{} is {}, but should be {}", first.output,
+                  shape.empty() ? "" : ShapeText(Coordinates(shape, first.index)),
+                  failure.reply.outputs.at(first.output).TextAt(first.index),
+                  AllowedText(expected, first.index));
   if (failure.judgement.elements.total() == 1) return element;
   if (mismatches.size() == 1) {
     return fmt::format("{}; of {} elements, only that one differs", element,

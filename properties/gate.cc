@@ -64,8 +64,9 @@ void Gate::AddInvalid(const std::string& op, const std::string& where, bool refu
 }
 
 ResultRow& Gate::Row(const std::string& op, const std::string& profile) {
-  const auto found = std::ranges::find_if(
-      report_.results, [&](const ResultRow& row) { return row.op == op && row.profile == profile; });
+  const auto found = std::ranges::find_if(report_.results, [&](const ResultRow& row) {
+    return row.op == op && row.profile == profile;
+  });
   if (found != report_.results.end()) return *found;
   return report_.results.emplace_back(ResultRow{op, profile});
 }
@@ -111,7 +112,8 @@ void Gate::RecordFailure(const Trial& trial, const TrialResult& result) {
 
 Report Gate::Finish() && {
   const auto place = [](const ResultRow& row) {
-    return std::tuple(std::ranges::find(AllOperators(), row.op, &Operator::name), row.op, row.profile);
+    return std::tuple(std::ranges::find(AllOperators(), row.op, &Operator::name), row.op,
+                      row.profile);
   };
   std::ranges::sort(report_.results, {}, place);
   return std::move(report_);

@@ -34,15 +34,18 @@ Answerer ReferenceUnder(const ProfilePtr& own) {
   };
 }
 
-Report CheckOne(const std::string& op, std::string_view profile, const Answerer& answer, size_t jobs = 2) {
+Report CheckOne(const std::string& op, std::string_view profile, const Answerer& answer,
+                size_t jobs = 2) {
   Implementations implementations;
   implementations.push_back(reference::MakeImplementation());
   implementations.push_back(std::make_unique<Scripted>(answer));
-  return Check({.ops = {op}, .profile = BuiltinProfile(profile), .cases = 150, .jobs = jobs}, implementations);
+  return Check({.ops = {op}, .profile = BuiltinProfile(profile), .cases = 150, .jobs = jobs},
+               implementations);
 }
 
 TEST(Gate, ShrinksAndNamesAWrongTieRule) {
-  const ProfilePtr away = ParseProfile("[[quantize]]\nprecision = 'input'\nrounding = 'away'", "a.toml");
+  const ProfilePtr away =
+      ParseProfile("[[quantize]]\nprecision = 'input'\nrounding = 'away'", "a.toml");
   const Report report = CheckOne("quantize", "onnx", ReferenceUnder(away));
   EXPECT_EQ(report.verdict(), Verdict::kFail);
   EXPECT_EQ(report.implementations[0].cases.failed, 0);
@@ -57,7 +60,8 @@ TEST(Gate, ReportDoesNotDependOnTheNumberOfJobs) {
   const Answerer single = ReferenceUnder(BuiltinProfile("tflite-single"));
   const Report report = CheckOne("conv2d_transpose", "tflite", single, 1);
   EXPECT_EQ(report.verdict(), Verdict::kFail);
-  EXPECT_EQ(reports::Json(report), reports::Json(CheckOne("conv2d_transpose", "tflite", single, 3)));
+  EXPECT_EQ(reports::Json(report),
+            reports::Json(CheckOne("conv2d_transpose", "tflite", single, 3)));
 }
 
 TEST(Gate, ErrorsAndExceptionsFail) {
@@ -86,7 +90,8 @@ Judgement JudgeRecorded(std::string_view json) {
 TEST(Judge, DefectMustHoldThroughoutOrNotAtAll) {
   const auto judge = [](const std::string& y) {
     return JudgeRecorded(R"({"op": "quantize", "profile": "torsh", "attrs": {"dtype": "uint8"},
-        "inputs": {"x": [1, 200, 201], "scale": 1}, "outputs": {"y": )" + y + "}}");
+        "inputs": {"x": [1, 200, 201], "scale": 1}, "outputs": {"y": )" +
+                         y + "}}");
   };
   EXPECT_TRUE(judge("[1, 127, 127]").defect_seen);
   EXPECT_EQ(judge("[1, 127, 127]").verdict, CaseVerdict::kPassed);
@@ -100,7 +105,9 @@ TEST(Judge, EnclosuresSignsOfZeroAndForms) {
   const auto judge = [](const std::string& outputs) {
     return JudgeRecorded(R"({"op": "fake_quant_min_max_grad", "profile": "tensorflow",
         "attrs": {"form": "vars"}, "inputs": {"x": [-9, -9, -9], "gradients": [16777216, 1, 1],
-        "min": 0, "max": 1}, "outputs": {)" + outputs + "}}").verdict;
+        "min": 0, "max": 1}, "outputs": {)" +
+                         outputs + "}}")
+        .verdict;
   };
   EXPECT_EQ(judge(R"("dx": [0, 0, 0], "dmin": 16777216, "dmax": 0)"), CaseVerdict::kPassed);
   EXPECT_EQ(judge(R"("dx": [0, 0, 0], "dmin": 16777220, "dmax": 0)"), CaseVerdict::kPassed);

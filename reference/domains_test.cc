@@ -14,8 +14,8 @@ namespace {
 // The outputs as text: "?" if undefined, "a..b" if enclosed, "a|b" for a defect and its correction.
 std::string Answer(std::string_view profile, std::string_view op, std::string_view attrs,
                    std::string_view inputs) {
-  const CaseRecord record =
-      ParseCase(fmt::format(R"({{"op": "{}", "attrs": {{{}}}, "inputs": {{{}}}}})", op, attrs, inputs));
+  const CaseRecord record = ParseCase(
+      fmt::format(R"({{"op": "{}", "attrs": {{{}}}, "inputs": {{{}}}}})", op, attrs, inputs));
   const auto result = Expect(*record.input, *BuiltinProfile(profile));
   if (std::holds_alternative<Unsupported>(result)) return "unsupported";
   const auto& expectation = std::get<Expectation>(result);
@@ -23,10 +23,12 @@ std::string Answer(std::string_view profile, std::string_view op, std::string_vi
   for (const ExpectedTensor& output : expectation.outputs) {
     for (size_t i = 0; i < output.value.size(); ++i) {
       std::string word = output.value.TextAt(i);
-      if (!expectation.defect.empty() && !SameElement(output.value, expectation.corrected[0].value, i)) {
+      if (!expectation.defect.empty() &&
+          !SameElement(output.value, expectation.corrected[0].value, i)) {
         word += "|" + expectation.corrected[0].value.TextAt(i);
       }
-      if (output.allowed[i] == Allowed::kEnclosed) word = output.low.TextAt(i) + ".." + output.high.TextAt(i);
+      if (output.allowed[i] == Allowed::kEnclosed)
+        word = output.low.TextAt(i) + ".." + output.high.TextAt(i);
       words.push_back(output.allowed[i] == Allowed::kUndefined ? "?" : word);
     }
   }
@@ -43,15 +45,17 @@ std::string Quantize(std::string_view profile, std::string_view dtype, std::stri
   return Answer(profile, "quantize", fmt::format(R"("dtype": "{}")", dtype), inputs);
 }
 
-std::string Requantize(std::string_view profile, const std::vector<int64_t>& x, std::string_view ratio,
-                       std::string_view dtype = "int32") {
-  return Answer(profile, "requantize", fmt::format(R"("dtype": "{}")", dtype),
-                fmt::format(R"({}, "input_scale": "{}", "output_scale": 1)", Data("x", "int64", x), ratio));
+std::string Requantize(std::string_view profile, const std::vector<int64_t>& x,
+                       std::string_view ratio, std::string_view dtype = "int32") {
+  return Answer(
+      profile, "requantize", fmt::format(R"("dtype": "{}")", dtype),
+      fmt::format(R"({}, "input_scale": "{}", "output_scale": 1)", Data("x", "int64", x), ratio));
 }
 
 // A row of pixels through a 1 by 1 kernel.
-std::string Conv(std::string_view profile, std::string_view data_type, const std::vector<int64_t>& x,
-                 std::string_view dtype, std::string_view parameters) {
+std::string Conv(std::string_view profile, std::string_view data_type,
+                 const std::vector<int64_t>& x, std::string_view dtype,
+                 std::string_view parameters) {
   return Answer(profile, "conv2d_transpose", fmt::format(R"("dtype": "{}")", dtype),
                 fmt::format("{}, {}, {}", Data("x", data_type, x, "1, 1, 1, "),
                             Data("w", "int8", {1}, "1, 1, 1, "), parameters));
@@ -78,12 +82,14 @@ TEST(Domains, QuantizeWithOddScales) {
   EXPECT_EQ(Quantize("torsh", "int8", R"("x": [3], "scale": -1)"), "?");
   EXPECT_EQ(Quantize("burn", "int8", R"("x": [0, 1], "scale": 0)"), "? 127");
   EXPECT_EQ(Quantize("burn-latest", "int8", R"("x": [0, 1], "scale": 0)"), "0 10");
-  EXPECT_EQ(Answer("burn-latest", "dequantize", "", Data("x", "int8", {2}) + R"(, "scale": 0)"), "0.2");
+  EXPECT_EQ(Answer("burn-latest", "dequantize", "", Data("x", "int8", {2}) + R"(, "scale": 0)"),
+            "0.2");
 }
 
 TEST(Domains, DefectsAllowTwoValues) {
   EXPECT_EQ(Quantize("torsh", "uint8", R"("x": [100, 200], "scale": 1)"), "100 127|200");
-  EXPECT_EQ(Quantize("pytorch", "uint8", R"("x": [1, 3e9], "scale": 1, "zero_point": 128)"), "129 0|255");
+  EXPECT_EQ(Quantize("pytorch", "uint8", R"("x": [1, 3e9], "scale": 1, "zero_point": 128)"),
+            "129 0|255");
 }
 
 TEST(Domains, ExactRoundsOnlyOnce) {
@@ -133,7 +139,8 @@ TEST(Domains, RequantizeRatioLimits) {
 }
 
 TEST(Domains, MultiplierAndShiftStandInForScales) {
-  const std::string inputs = Data("x", "int8", {1, 6}) + R"(, "multiplier": 1073741824, "shift": -1)";
+  const std::string inputs =
+      Data("x", "int8", {1, 6}) + R"(, "multiplier": 1073741824, "shift": -1)";
   EXPECT_EQ(Answer("tflite", "requantize", R"("dtype": "int8")", inputs), "1 2");
   EXPECT_EQ(Answer("tosa", "requantize", R"("dtype": "int8")", inputs), "0 2");
   EXPECT_EQ(Conv("xnnpack", "int8", {1}, "int8", R"("multiplier": 5, "shift": 0)"), "unsupported");
@@ -148,7 +155,8 @@ TEST(Domains, ConvolutionAccumulators) {
 
 TEST(Domains, ConvolutionWithARealBias) {
   const std::string scales = R"("input_scale": 1, "kernel_scale": 1, "output_scale": 0.5)";
-  const std::string inputs = scales + R"(, "bias": {"dtype": "float32", "shape": [], "values": [0.75]})";
+  const std::string inputs =
+      scales + R"(, "bias": {"dtype": "float32", "shape": [], "values": [0.75]})";
   EXPECT_EQ(Conv("exact", "int8", {2}, "int8", inputs), "6");            // even(5.5)
   EXPECT_EQ(Conv("pytorch-fbgemm", "int8", {0}, "int8", inputs), "2");   // even(1.5)
   EXPECT_EQ(Conv("pytorch-qnnpack", "int8", {1}, "int8", inputs), "4");  // (1 + even(0.75)) * 2
@@ -164,11 +172,12 @@ std::string FloatConv(std::string_view profile, size_t first_one) {
   channels[first_one] = channels[first_one + 1] = 1;
   const std::string weights = Data("w", "int16", channels, "1, 1, 1, ");
   channels.resize(260);
-  return Answer(profile, "conv2d_transpose",
-                R"("dtype": "int8", "data_layout": "NHWC", "kernel_layout": "OHWI")",
-                fmt::format(R"("x": {{"dtype": "int16", "shape": [1, 1, 2, 130], "values": [{}]}}, {},
+  return Answer(
+      profile, "conv2d_transpose",
+      R"("dtype": "int8", "data_layout": "NHWC", "kernel_layout": "OHWI")",
+      fmt::format(R"("x": {{"dtype": "int16", "shape": [1, 1, 2, 130], "values": [{}]}}, {},
                     "input_scale": 1, "kernel_scale": 1, "output_scale": 1, "bias": -16777216)",
-                            fmt::join(channels, ", "), weights));
+                  fmt::join(channels, ", "), weights));
 }
 
 TEST(Domains, FloatConvolutionHasAnOrderOrAnEnclosure) {
@@ -190,8 +199,10 @@ TEST(Domains, FakeQuantization) {
 }
 
 TEST(Domains, ChooseQParams) {
-  const auto choose = [](std::string_view profile, std::string_view scheme, std::string_view bounds) {
-    return Answer(profile, "choose_qparams", fmt::format(R"("dtype": "int8", "scheme": "{}")", scheme), bounds);
+  const auto choose = [](std::string_view profile, std::string_view scheme,
+                         std::string_view bounds) {
+    return Answer(profile, "choose_qparams",
+                  fmt::format(R"("dtype": "int8", "scheme": "{}")", scheme), bounds);
   };
   EXPECT_EQ(choose("burn", "affine", R"("min": 0, "max": 0)"), "? ?");
   EXPECT_EQ(choose("burn", "symmetric", R"("min": 0, "max": 0)"), "0 0");

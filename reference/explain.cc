@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-
 #include "core/operator.h"
 #include "reference/evaluation.h"
 
@@ -60,7 +59,8 @@ Worked Work(const Case& input, const Profile& profile, size_t output, size_t ind
   const Outcome outcome = evaluation.At(index).Element(output, index, worked.steps);
   working.result = ResultText(outcome, worked.steps);
   for (const Steps::Step& step : worked.steps.steps()) working.steps.push_back(Shown(step));
-  if (choice->body) working.remarks.push_back(PositionRemark(*choice->body, evaluation.InBody(index)));
+  if (choice->body)
+    working.remarks.push_back(PositionRemark(*choice->body, evaluation.InBody(index)));
   for (const Steps::Condition& condition : worked.steps.conditions()) {
     if (condition.holds) continue;
     working.remarks.push_back(fmt::format("The result is defined only where {}.", condition.text));

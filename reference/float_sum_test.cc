@@ -51,7 +51,8 @@ TEST(FloatSum, HoldsEveryOrderAndIsOneValueOnlyIfTheyAgree) {
     Steps steps;
     const Outcome outcome = SumOf(terms, steps);
     const Interval ends = outcome.enclosure.value_or(Interval{outcome.value, outcome.value});
-    ASSERT_TRUE(ends.low <= FromFloat(*results.begin()) && FromFloat(*results.rbegin()) <= ends.high);
+    ASSERT_TRUE(ends.low <= FromFloat(*results.begin()) &&
+                FromFloat(*results.rbegin()) <= ends.high);
     single_values += outcome.enclosure ? 0 : 1;
     disagreements += results.size() > 1 ? 1 : 0;
   }

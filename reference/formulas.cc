@@ -37,7 +37,8 @@ Case Sample(const Operator& op) {
   CaseData data = {.op = std::string(op.name)};
   for (const InputSpec& input : op.inputs) {
     if (input.name == "x") data.inputs["x"] = inputs.at(input.usual_type ? "gradients" : "w");
-    if (const auto found = inputs.find(input.name); found != inputs.end()) data.inputs.insert(*found);
+    if (const auto found = inputs.find(input.name); found != inputs.end())
+      data.inputs.insert(*found);
   }
   for (const AttrSpec& attr : op.attrs) {
     if (const auto found = attrs.find(attr.name); found != attrs.end()) data.attrs.insert(*found);
@@ -56,7 +57,8 @@ Formula Describe(const Case& sample, const Arithmetic& arithmetic, std::string l
     Steps steps(/*recording=*/true);
     evaluation.At(0).Element(output, 0, steps);
     for (const Steps::Step& step : steps.steps()) {
-      if (!step.formula.empty()) AddOnce(formula.steps, fmt::format("{} = {}", step.name, step.formula));
+      if (!step.formula.empty())
+        AddOnce(formula.steps, fmt::format("{} = {}", step.name, step.formula));
     }
     for (const Steps::Condition& condition : steps.conditions()) {
       AddOnce(formula.conditions, std::string(condition.text));
@@ -67,7 +69,8 @@ Formula Describe(const Case& sample, const Arithmetic& arithmetic, std::string l
 
 std::string RangeText(IntRange range) {
   if (range.min == range.max) return std::to_string(range.min);
-  if (range.max == std::numeric_limits<int64_t>::max()) return fmt::format("at least {}", range.min);
+  if (range.max == std::numeric_limits<int64_t>::max())
+    return fmt::format("at least {}", range.min);
   if (range.min == 0) return fmt::format("at most {}", range.max);
   return fmt::format("{} to {}", range.min, range.max);
 }
@@ -99,10 +102,12 @@ RuleSheet DescribeRule(const Rule& rule, const Case& sample) {
     sheet.formulas.push_back(Describe(sample, choice.body->arithmetic, label));
     label = "in the tail";
   }
-  if (choice.defect) label += fmt::format("{}with the defect {}", label.empty() ? "" : ", ", choice.defect->name);
+  if (choice.defect)
+    label += fmt::format("{}with the defect {}", label.empty() ? "" : ", ", choice.defect->name);
   sheet.formulas.push_back(Describe(sample, choice.arithmetic, label));
   if (choice.defect) {
-    sheet.formulas.push_back(Describe(sample, choice.defect->arithmetic, "corrected, which passes too"));
+    sheet.formulas.push_back(
+        Describe(sample, choice.defect->arithmetic, "corrected, which passes too"));
   }
   return sheet;
 }
@@ -113,7 +118,8 @@ std::vector<RuleSheet> DescribeRules(const Profile& profile) {
   std::vector<RuleSheet> sheets;
   for (const Operator& op : AllOperators()) {
     const Case sample = Sample(op);
-    for (const Rule* rule : profile.RulesFor(op.name)) sheets.push_back(DescribeRule(*rule, sample));
+    for (const Rule* rule : profile.RulesFor(op.name))
+      sheets.push_back(DescribeRule(*rule, sample));
   }
   return sheets;
 }

@@ -37,9 +37,9 @@ void AddParting(const std::string& first, const Parting& parting, Page& page) {
   }
   page.Line("{} and {} part at {}{}:", first, parting.profile, parting.own_step->name,
             parting.same_result ? ", though their results agree" : "");
-  page.Table({PartingCells(first, *parting.first_step),
-              PartingCells(parting.profile, *parting.own_step)},
-             "<<<", 2);
+  page.Table(
+      {PartingCells(first, *parting.first_step), PartingCells(parting.profile, *parting.own_step)},
+      "<<<", 2);
 }
 
 void AddFormula(const Formula& formula, Page& page) {
@@ -53,12 +53,10 @@ void AddFormula(const Formula& formula, Page& page) {
 
 void AddProfile(const ProfileSheet& sheet, Page& page) {
   const Profile& profile = *sheet.profile;
-  std::vector<Cells> facts = {{"profile", profile.name},
-                              {"description", profile.description},
-                              {"source", profile.source},
-                              {"version", profile.version},
-                              {"evidence", profile.evidence},
-                              {"extends", profile.parent ? profile.parent->name : ""}};
+  std::vector<Cells> facts = {
+      {"profile", profile.name},      {"description", profile.description},
+      {"source", profile.source},     {"version", profile.version},
+      {"evidence", profile.evidence}, {"extends", profile.parent ? profile.parent->name : ""}};
   std::erase_if(facts, [](const Cells& fact) { return fact.back().empty(); });
   page.Gap();
   page.Table(facts, "<<");
@@ -110,7 +108,8 @@ std::string Text(const std::vector<ProfileSheet>& sheets) {
   }
   page.Table(table, "<<<<");
   page.Gap();
-  page.Line("\"run\" profiles reproduce vectors recorded from the framework; \"read\" ones follow its");
+  page.Line(
+      "\"run\" profiles reproduce vectors recorded from the framework; \"read\" ones follow its");
   page.Line("source alone. `qverify profiles NAME` prints the formulas.");
   return page.text();
 }

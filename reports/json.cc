@@ -80,7 +80,8 @@ Node BenchmarkNode(const Benchmark& benchmark) {
                {"profile", benchmark.profile},
                {"target", benchmark.target}};
   if (benchmark.outcome != Benchmark::Outcome::kTimed) {
-    node[benchmark.outcome == Benchmark::Outcome::kFailed ? "failed" : "skipped"] = benchmark.message;
+    node[benchmark.outcome == Benchmark::Outcome::kFailed ? "failed" : "skipped"] =
+        benchmark.message;
     return node;
   }
   node["rate"] = benchmark.rate;

@@ -40,7 +40,8 @@ void AddSkips(const Report& report, bool verbose, Page& page) {
   }
   if (rest > 0) page.Line("Skipped {} for other reasons, which --verbose lists", rest);
   if (!report.defects.empty()) {
-    page.Line("Known defects seen, and allowed by their profiles: {}", fmt::join(report.defects, ", "));
+    page.Line("Known defects seen, and allowed by their profiles: {}",
+              fmt::join(report.defects, ", "));
   }
 }
 

@@ -83,7 +83,8 @@ void AddResults(const Report& report, bool verbose, Page& page) {
   page.Gap();
   page.Table(table, "<<>>><>><");
   page.Gap();
-  page.Line("Errors are against the real-number result, in output steps, for codes of up to 8 bits.");
+  page.Line(
+      "Errors are against the real-number result, in output steps, for codes of up to 8 bits.");
   if (!report.benchmarks.empty()) {
     page.Line("Throughput is on one thread of {}, from cache.", report.benchmarks.front().target);
   }

@@ -128,7 +128,8 @@ ProfilePtr BuiltinProfile(std::string_view name) {
 }
 
 bool NamesProfileFile(std::string_view name_or_path) {
-  return Lowercase(name_or_path).ends_with(".toml") || name_or_path.find('/') != std::string_view::npos;
+  return Lowercase(name_or_path).ends_with(".toml") ||
+         name_or_path.find('/') != std::string_view::npos;
 }
 
 ProfilePtr LoadProfile(const std::string& name_or_path) {

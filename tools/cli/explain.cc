@@ -102,7 +102,8 @@ std::pair<size_t, size_t> ChooseElement(const Options& options, const CaseRecord
   return {output, 0};
 }
 
-std::optional<std::string> Recorded(const CaseRecord& record, const OutputSpec& spec, size_t index) {
+std::optional<std::string> Recorded(const CaseRecord& record, const OutputSpec& spec,
+                                    size_t index) {
   if (!record.outputs) return std::nullopt;
   const auto found = record.outputs->find(spec.name);
   if (found == record.outputs->end() || found->second.shape() != spec.shape) return std::nullopt;

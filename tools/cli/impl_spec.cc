@@ -33,8 +33,9 @@ ImplSpec ImplSpec::Parse(const std::string& text) {
   const size_t colon = name.find(':');
   ImplSpec spec = {name.substr(0, colon), colon == std::string::npos ? "" : name.substr(colon + 1)};
   if (name != "reference" && spec.kind != "highway") {
-    throw InputError("--impl", UnknownChoice("implementation", name,
-                                             {"reference", "highway", "highway:TARGET", "highway:all"}));
+    throw InputError("--impl",
+                     UnknownChoice("implementation", name,
+                                   {"reference", "highway", "highway:TARGET", "highway:all"}));
   }
   if (at != std::string::npos) {
     spec.own_profile = Within("--impl", [&] { return LoadProfile(text.substr(at + 1)); });

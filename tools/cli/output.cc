@@ -36,7 +36,8 @@ void Save(Counterexample& counterexample, const fs::path& folder) {
   // A case names a profile's file relative to itself.
   Counterexample saved = counterexample;
   std::string& profile = saved.failure.profile;
-  if (NamesProfileFile(profile)) profile = (fs::path(".") / fs::proximate(profile, folder)).string();
+  if (NamesProfileFile(profile))
+    profile = (fs::path(".") / fs::proximate(profile, folder)).string();
   const std::string text = reports::Json(saved) + "\n";
   const auto digest = static_cast<uint32_t>(std::hash<std::string>()(text));
   const fs::path path = folder / fmt::format("{}-{:08x}.json", saved.failure.op, digest);
@@ -71,7 +72,8 @@ void CheckDestinations(const Options& options) {
   if (options.profile) inputs.push_back(*options.profile);
   if (options.json && *options.json != "-") CheckJsonDestination(*options.json, inputs);
   std::error_code ignored;
-  if (options.out && fs::exists(*options.out, ignored) && !fs::is_directory(*options.out, ignored)) {
+  if (options.out && fs::exists(*options.out, ignored) &&
+      !fs::is_directory(*options.out, ignored)) {
     throw InputError("--out", Quoted(*options.out) + " is not a folder");
   }
 }

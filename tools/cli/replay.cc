@@ -92,6 +92,8 @@ Report ReplayFiles(const Options& options) {
 
 }  // namespace
 
-int RunReplay(const Options& options) { return Conclude(options, ReplayFiles(options), options.out); }
+int RunReplay(const Options& options) {
+  return Conclude(options, ReplayFiles(options), options.out);
+}
 
 }  // namespace qverify::cli
