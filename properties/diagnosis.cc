@@ -70,11 +70,10 @@ std::string DescribeFailure(const Observation& failure) {
   const Mismatch& first = mismatches.front();
   const ExpectedTensor& expected = ExpectedOf(failure, first);
   const Shape& shape = expected.value.shape();
-  const std::string element =
-      fmt::format("{}{} is {}, but should be {}", first.output,
-                  shape.empty() ? "" : ShapeText(Coordinates(shape, first.index)),
-                  failure.reply.outputs.at(first.output).TextAt(first.index),
-                  AllowedText(expected, first.index));
+  std::string element = fmt::format("{}{} is {}, but should be {}", first.output,
+                                    shape.empty() ? "" : ShapeText(Coordinates(shape, first.index)),
+                                    failure.reply.outputs.at(first.output).TextAt(first.index),
+                                    AllowedText(expected, first.index));
   if (failure.judgement.elements.total() == 1) return element;
   if (mismatches.size() == 1) {
     return fmt::format("{}; of {} elements, only that one differs", element,

@@ -69,11 +69,13 @@ Worked Work(const Case& input, const Profile& profile, size_t output, size_t ind
   return worked;
 }
 
-// A name may be given a value several times, as when it is flushed or clamped; the last one counts.
+// A name may be given a value several times, as when it is flushed or clamped. The last step
+// that changed it counts.
 const Steps::Step* LastNamed(const Steps& steps, std::string_view name) {
   const Steps::Step* last = nullptr;
   for (const Steps::Step& step : steps.steps()) {
-    if (step.name == name) last = &step;
+    if (step.name != name) continue;
+    if (last == nullptr || !Identical(step.value, last->value)) last = &step;
   }
   return last;
 }

@@ -103,6 +103,7 @@ using AffineQuantization = Quantization<Mode::kAffine, Real, Code>;
 }  // namespace qverify::api
 
 template <qverify::api::Mode kMode, class Real, class Code>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): it depends on a type of ours.
 struct std::hash<qverify::api::Quantization<kMode, Real, Code>> {
   size_t operator()(const qverify::api::Quantization<kMode, Real, Code>& strategy) const noexcept {
     return std::hash<Real>()(strategy.scale()) * 31 + std::hash<Code>()(strategy.offset());

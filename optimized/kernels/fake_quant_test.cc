@@ -102,6 +102,7 @@ TEST(FakeQuant, SumsInTheSameOrderOnEveryTarget) {
   // Huge terms that cancel make even a sum in doubles depend on its order.
   std::mt19937 random(2);
   vector<float> g;
+  g.reserve(3000);
   for (int i = 0; i < 1500; ++i) g.push_back(std::ldexp(1.0F, static_cast<int>(random() % 100)));
   for (int i = 0; i < 1500; ++i) g.push_back(-g[i]);
   const vector<float> x(g.size(), 1000);

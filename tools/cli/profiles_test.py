@@ -14,7 +14,8 @@ rounding = "even"
 
 
 def bits(text):
-    return float32(float(text)).hex()
+    """A long decimal is cut short with dots, far past float32's last digit."""
+    return float32(float(text.replace("...", ""))).hex()
 
 
 def write(qverify, name, text):

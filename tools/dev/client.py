@@ -68,7 +68,7 @@ def fake_quant_min_max(x: Sequence[float], low: float, high: float, **attrs: Any
 def pointwise_conv(
     x: Sequence[int], scales: Sequence[float], dtype: str = "int8", channels: int = 1, **inputs: Any
 ) -> Json:
-    """A row of pixels through a 1x1 kernel of ones. The scales are the input's, kernel's, output's."""
+    """A row of pixels through a 1x1 kernel of ones. `scales` are input, kernel and output."""
     return case(
         "conv2d_transpose",
         {"dtype": dtype},

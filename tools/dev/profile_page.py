@@ -24,9 +24,9 @@ from client import (
 
 INTRODUCTION = """# The profiles side by side
 
-`./dev docs` generates this page from the profiles. Codes are int8, scales 1 and zero points 0 unless
-stated. A profile that lacks an operator is left out of its tables. `qverify profiles NAME` prints a
-profile's formulas, and `qverify explain` the step where two of them part.
+`./dev docs` generates this page from the profiles. Codes are int8, scales 1 and zero points 0
+unless stated. A profile that lacks an operator is left out of its tables. `qverify profiles NAME`
+prints a profile's formulas, and `qverify explain` the step where two of them part.
 """
 
 # For each operator: what an input shows, the input in words, and the case.
