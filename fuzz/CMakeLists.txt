@@ -7,6 +7,8 @@ endif()
 foreach(library kernels generators)
   target_compile_options(qverify_${library} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
+qverify_header_set(instrumented OPTIONS -fsanitize=fuzzer-no-link)
+qverify_use_headers(qverify_generators instrumented)
 
 qverify_library(fuzz fuzz_operators.cc)
 target_link_libraries(qverify_fuzz PRIVATE qverify_laws qverify_optimized)
