@@ -16,6 +16,7 @@ find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/Settings.cmake)
+include(cmake/EmbedFiles.cmake)
 include(cmake/PrecompiledHeaders.cmake)
 include(cmake/Testing.cmake)
 

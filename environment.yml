@@ -22,6 +22,7 @@ dependencies:
   - benchmark=1.9.5
   - python=3.11
   - pytest=9
+  - numpy=2
   # Linters, and the symbolizer that the sanitizers call.
   - clang-tools=22.1.0
   - llvm-tools=22.1.0

@@ -1,11 +1,19 @@
-include(profile_file/EmbedProfiles.cmake)
-qverify_embed_profiles(${CMAKE_CURRENT_SOURCE_DIR}/profiles builtin_texts.cc)
+file(GLOB profiles ${CMAKE_CURRENT_SOURCE_DIR}/profiles/*.toml)
+# The folder itself changes when a file is added. CONFIGURE_DEPENDS would run on every build.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profiles)
+list(TRANSFORM profiles REPLACE "^.*/(.*)\\.toml$" "\\1")
+list(SORT profiles)
+list(TRANSFORM profiles REPLACE "^.+$" "\\0=${CMAKE_CURRENT_SOURCE_DIR}/profiles/\\0.toml")
+qverify_embed_files(builtin_texts.cc core/profile_file/builtin_texts.h qverify::BuiltinProfileTexts
+  ${profiles})
 
 qverify_library(core
   ${CMAKE_CURRENT_BINARY_DIR}/builtin_texts.cc
   axes.cc
   case.cc
   float_bits.cc
+  guard.cc
+  interrupt.cc
   operator.cc
   operators/choose_qparams.cc
   operators/conv2d_transpose.cc
@@ -16,6 +24,7 @@ qverify_library(core
   operators/requantize.cc
   operators/validator.cc
   profile.cc
+  profile_file/conditions.cc
   profile_file/load.cc
   profile_file/rule.cc
   profile_file/toml_fields.cc

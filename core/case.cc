@@ -18,6 +18,16 @@ struct AttrPrinter {
   std::string operator()(const std::vector<int64_t>& value) const { return ShapeText(value); }
 };
 
+// The FNV-1a hash.
+void Absorb(uint64_t& digest, std::span<const std::byte> bytes) {
+  for (const std::byte byte : bytes)
+    digest = (digest ^ static_cast<uint64_t>(byte)) * 0x100000001b3;
+}
+
+void Absorb(uint64_t& digest, const std::string& text) {
+  Absorb(digest, std::as_bytes(std::span(text.c_str(), text.size() + 1)));
+}
+
 CaseMeaning Validate(const Operator& op, CaseData& data) {
   Validator validator(op, data);
   Operation operation = op.validate(validator);
@@ -28,10 +38,27 @@ CaseMeaning Validate(const Operator& op, CaseData& data) {
 
 std::string AttrText(const Attr& attr) { return std::visit(AttrPrinter{}, attr); }
 
+uint64_t Digest(const CaseData& data) {
+  uint64_t digest = 0xcbf29ce484222325;
+  Absorb(digest, data.op);
+  for (const auto& [name, attr] : data.attrs) Absorb(digest, name + "=" + AttrText(attr));
+  for (const auto& [name, tensor] : data.inputs) {
+    Absorb(digest, name + "=" + std::string(Name(tensor.dtype())) + ShapeText(tensor.shape()));
+    Absorb(digest, tensor.bytes());
+  }
+  return digest;
+}
+
 Case::Case(CaseData data)
     : data_(std::move(data)),
       op_(Within("op", [&] { return &OperatorNamed(data_.op); })),
       meaning_(Validate(*op_, data_)) {}
+
+Case Case::MisreadAs(Operation operation) const {
+  Case misread = *this;
+  misread.meaning_.operation = std::move(operation);
+  return misread;
+}
 
 std::optional<Case> Case::IfValid(CaseData data) {
   try {

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/guard.h"
 #include "core/operations.h"
 #include "core/tensor.h"
 
@@ -32,15 +33,14 @@ struct CaseData {
   bool operator==(const CaseData&) const = default;
 };
 
+// A hash that is the same on every machine.
+uint64_t Digest(const CaseData& data);
+
 struct OutputSpec {
   std::string_view name;
   DType dtype;
   Shape shape;
 };
-
-// What a profile's rules may ask about a case, such as its granularity or its number of elements.
-using Fact = std::variant<int64_t, std::string_view>;
-using Facts = std::map<std::string_view, Fact>;
 
 // What validation makes of a CaseData.
 struct CaseMeaning {
@@ -62,6 +62,10 @@ class Case {
   const Operation& operation() const { return meaning_.operation; }
   const std::vector<OutputSpec>& outputs() const { return meaning_.outputs; }
   const Facts& facts() const { return meaning_.facts; }
+
+  // The same case, misread as `operation`: what a faulty kernel might make of it. Its outputs and
+  // facts stay, and nothing is validated.
+  Case MisreadAs(Operation operation) const;
 
  private:
   CaseData data_;

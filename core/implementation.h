@@ -2,11 +2,13 @@
 #define QVERIFY_CORE_IMPLEMENTATION_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "core/case.h"
+#include "core/guard.h"
 #include "core/profile.h"
 #include "core/tensor.h"
 
@@ -18,17 +20,27 @@ struct Reply {
     kOutputs,
     kUnsupported,  // It does not offer this case: skipped, never passed.
     kError,        // It tried and failed.
+    kCrash,
+    kHang,
+    kMalformed,  // What it said is no reply.
+    kMemory,     // It went outside its buffers, or left outputs unwritten.
   };
 
-  static Reply Outputs(Tensors outputs) { return {Kind::kOutputs, std::move(outputs), {}, {}}; }
-  static Reply Unsupported(std::string why) { return {Kind::kUnsupported, {}, std::move(why), {}}; }
-  static Reply Error(std::string what) { return {Kind::kError, {}, std::move(what), {}}; }
+  static Reply Outputs(Tensors outputs) { return {Kind::kOutputs, std::move(outputs)}; }
+  static Reply Unsupported(std::string why) { return {Kind::kUnsupported, {}, std::move(why)}; }
+  static Reply Error(std::string what) { return {Kind::kError, {}, std::move(what)}; }
 
   Kind kind = Kind::kError;
   Tensors outputs;
   std::string message;
   std::optional<double> seconds;  // The kernel's own time, where it is known.
+  std::string log;                // The end of what it wrote to standard error.
+  // Those of a second run on other buffers, if they were not the same. They must pass too.
+  std::optional<Tensors> other_outputs;
 };
+
+// What an implementation says that it takes, for each operator that it offers.
+using Supports = std::map<std::string, Condition, std::less<>>;
 
 // Anything that answers cases: the reference, a Highway target, another program.
 class Implementation {
@@ -40,6 +52,22 @@ class Implementation {
 
   // May be called from several threads at once.
   virtual Reply Run(const Case& input, const Profile& profile) const = 0;
+
+  // Whether it is somebody else's code. That may have state, so it is asked in order; and it is
+  // asked only about cases whose every output is defined, since it may do anything on the rest.
+  virtual bool is_outside() const { return false; }
+
+  // Absent if it does not say.
+  virtual std::optional<Supports> supports() const { return std::nullopt; }
+
+  // Makes the next Run() independent of all earlier ones.
+  virtual void Restart() const {}
+
+  // Passes on a case that is not valid. Absent if only validated cases can reach it.
+  virtual std::optional<Reply> RunInvalid(const CaseData& /*invalid*/,
+                                          const Profile& /*profile*/) const {
+    return std::nullopt;
+  }
 };
 
 }  // namespace qverify

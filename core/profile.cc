@@ -6,20 +6,9 @@
 
 namespace qverify {
 
-bool Guard::Holds(const Facts& facts) const {
-  const Fact& value = facts.at(fact);
-  if (const auto* words = std::get_if<std::vector<std::string>>(&allowed)) {
-    return std::ranges::find(*words, std::get<std::string_view>(value)) != words->end();
-  }
-  return std::ranges::any_of(std::get<std::vector<IntRange>>(allowed), [&](IntRange range) {
-    return range.Contains(std::get<int64_t>(value));
-  });
-}
-
 const Choice* Profile::Choose(const Case& input) const {
-  const auto holds = [&](const Guard& guard) { return guard.Holds(input.facts()); };
   for (const Rule* rule : RulesFor(input.op().name)) {
-    if (std::ranges::all_of(rule->guards, holds)) return &rule->choice;
+    if (Holds(rule->guards, input.facts())) return &rule->choice;
   }
   return nullptr;
 }

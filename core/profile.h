@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/case.h"
+#include "core/guard.h"
 #include "core/operations.h"
 
 namespace qverify {
@@ -38,17 +39,9 @@ struct Choice {
   std::optional<Defect> defect;
 };
 
-// Holds if a fact of the case is one of some words, or lies in a range.
-struct Guard {
-  std::string fact;
-  std::variant<std::vector<std::string>, std::vector<IntRange>> allowed;
-
-  bool Holds(const Facts& facts) const;
-};
-
 struct Rule {
   std::string op;
-  std::vector<Guard> guards;
+  Condition guards;
   Choice choice;
 };
 

@@ -1,10 +1,19 @@
 #include "core/report.h"
 
 #include <algorithm>
+#include <array>
+#include <tuple>
+
 #include <string_view>
+#include "core/operator.h"
 
 namespace qverify {
 namespace {
+
+template <class T>
+void Append(const std::vector<T>& more, std::vector<T>& items) {
+  items.insert(items.end(), more.begin(), more.end());
+}
 
 std::set<std::string_view> CheckedOps(const Report& report) {
   std::set<std::string_view> ops;
@@ -19,6 +28,68 @@ std::set<std::string_view> CheckedOps(const Report& report) {
 }
 
 }  // namespace
+
+std::string_view Name(FailureKind kind) {
+  constexpr std::array<std::string_view, 7> kNames = {
+      "wrong", "error", "crash", "hang", "malformed", "memory", "accepted-invalid"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+ResultRow& ResultRow::operator+=(const ResultRow& other) {
+  cases += other.cases;
+  clampable += other.clampable;
+  clamped += other.clamped;
+  if (other.error) {
+    const ErrorSummary before = error.value_or(ErrorSummary{});
+    error = {std::max(before.bound, other.error->bound), std::max(before.seen, other.error->seen)};
+  }
+  return *this;
+}
+
+ResultRow& Report::Row(const std::string& op, const std::string& profile) {
+  const auto place = [](const ResultRow& row) {
+    return std::tuple(std::ranges::find(AllOperators(), row.op, &Operator::name),
+                      std::string_view(row.op), std::string_view(row.profile));
+  };
+  const ResultRow wanted = {op, profile};
+  const auto found = std::ranges::lower_bound(results, place(wanted), {}, place);
+  if (found != results.end() && place(*found) == place(wanted)) return *found;
+  return *results.insert(found, wanted);
+}
+
+void Report::Add(const Report& other) {
+  for (const ResultRow& row : other.results) Row(row.op, row.profile) += row;
+  elements += other.elements;
+  for (const auto& [reason, count] : other.skips) skips[reason] += count;
+  defects.insert(other.defects.begin(), other.defects.end());
+  for (const CoverageRow& row : other.coverage) {
+    const auto key = [](const CoverageRow& of) { return std::tie(of.op, of.trait, of.value); };
+    const auto found = std::ranges::find(coverage, key(row), key);
+    if (found == coverage.end()) {
+      coverage.push_back(row);
+    } else {
+      found->cases += row.cases;
+    }
+  }
+  for (const WaiverRow& row : other.waivers) {
+    const auto found = std::ranges::find(waivers, row.where, &WaiverRow::where);
+    if (found == waivers.end()) {
+      waivers.push_back(row);
+    } else {
+      found->matched += row.matched;
+      found->waived += row.waived;
+      found->stale = (found->stale || row.stale) && found->waived == 0;
+    }
+  }
+  Append(other.implementations, implementations);
+  Append(other.failures, failures);
+  Append(other.counterexamples, counterexamples);
+  Append(other.requirements, requirements);
+  Append(other.limits, limits);
+  Append(other.notes, notes);
+  is_of_outside = is_of_outside || other.is_of_outside;
+  interrupted = interrupted || other.interrupted;
+}
 
 CaseCounts Report::Cases() const {
   CaseCounts counts;
@@ -36,9 +107,11 @@ std::vector<std::string> Report::UncheckedOps() const {
 Verdict Report::verdict() const {
   const bool benchmark_failed =
       std::ranges::count(benchmarks, Benchmark::Outcome::kFailed, &Benchmark::outcome) > 0;
-  if (Cases().failed > 0 || benchmark_failed) return Verdict::kFail;
-  if (CheckedOps(*this).empty() || !UncheckedOps().empty()) return Verdict::kInconclusive;
-  return Verdict::kPass;
+  const bool has_stale_waiver = std::ranges::any_of(waivers, &WaiverRow::stale);
+  if (Cases().failed > 0 || benchmark_failed || has_stale_waiver) return Verdict::kFail;
+  const bool checked_enough = !CheckedOps(*this).empty() && UncheckedOps().empty() &&
+                              std::ranges::all_of(requirements, &RequirementRow::met);
+  return checked_enough && !interrupted ? Verdict::kPass : Verdict::kInconclusive;
 }
 
 }  // namespace qverify

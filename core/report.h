@@ -1,8 +1,8 @@
 // What check, replay and bench return. reports/ renders it.
+
 #ifndef QVERIFY_CORE_REPORT_H_
 #define QVERIFY_CORE_REPORT_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -12,6 +12,7 @@
 
 #include "core/benchmark.h"
 #include "core/case.h"
+#include "core/guard.h"
 #include "core/tally.h"
 
 namespace qverify {
@@ -33,6 +34,9 @@ struct ResultRow {
   size_t clamped = 0;
   // The worst over the cases with codes of at most 8 bits, float32 data and ordinary scales.
   std::optional<ErrorSummary> error;
+
+  // Adds up the counts, and keeps the worse error.
+  ResultRow& operator+=(const ResultRow& other);
 };
 
 struct ImplementationRow {
@@ -40,22 +44,78 @@ struct ImplementationRow {
   CaseCounts cases;
 };
 
+enum class FailureKind : uint8_t {
+  kWrong,
+  kError,
+  kCrash,
+  kHang,
+  kMalformed,
+  kMemory,
+  kAcceptedInvalid,
+};
+
+// For example "crash".
+std::string_view Name(FailureKind kind);
+
 struct Failure {
   std::string where;  // A file and line, or a seed and index.
   std::string op;
   std::string profile;                       // As --profile spells it.
   std::vector<std::string> implementations;  // Those that failed. None for recorded outputs.
   std::string reason;
+  FailureKind kind = FailureKind::kWrong;
 };
 
+// One cause, and the smallest case that shows it.
 struct Counterexample {
-  Failure failure;
-  Case input;  // Shrunk, where there is an implementation to ask.
+  Failure failure;  // The first with this cause.
+  CaseData input;   // Shrunk, where there is an implementation to ask.
+  bool invalid = false;
   Tensors expected;
   Tensors actual;
   std::vector<std::string> diagnosis;  // One finding a sentence.
-  std::string file;                    // Where it was saved, if it was.
+  std::vector<std::string> picture;    // Lines that draw where a larger case went wrong.
+  Condition trigger;                   // It fails only where this holds.
+  bool intermittent = false;
+  std::string log;        // The end of the implementation's standard error.
+  std::string allowance;  // The line of a waiver that would let it pass, if one is known.
+  std::string file;       // Where it was saved, if it was.
   std::string replay_command;
+};
+
+// The cases of an operator in which a trait had one value, or a range of them.
+struct CoverageRow {
+  std::string op;
+  std::string trait;
+  std::string value;
+  CaseCounts cases;
+};
+
+struct WaiverRow {
+  std::string where;  // A file and line.
+  std::string op;
+  std::string reason;
+  size_t matched = 0;  // The cases that met its condition.
+  size_t waived = 0;   // Those of them that passed only through it.
+  bool stale = false;
+};
+
+// A least number of checked cases.
+struct RequirementRow {
+  std::string where;
+  std::string op;
+  Condition when;
+  size_t needed = 0;
+  size_t checked = 0;
+
+  bool met() const { return checked >= needed; }
+};
+
+// What the opening probe found that an implementation refuses.
+struct LimitRow {
+  std::string implementation;
+  std::string op;
+  Condition refused;  // Empty if it refused every case.
 };
 
 struct Report {
@@ -63,7 +123,6 @@ struct Report {
   std::optional<uint64_t> seed;
   // The operators that were asked for by name, each of which must be checked.
   std::vector<std::string> required_ops;
-
   std::vector<ResultRow> results;
   std::vector<ImplementationRow> implementations;
   ElementCounts elements;
@@ -71,14 +130,30 @@ struct Report {
   std::set<std::string> defects;        // The known ones that were seen.
   std::vector<Failure> failures;        // The first thousand.
   std::vector<Counterexample> counterexamples;
+  std::vector<CoverageRow> coverage;
+  std::vector<WaiverRow> waivers;
+  std::vector<RequirementRow> requirements;
+  std::vector<LimitRow> limits;
+  std::vector<std::string> notes;  // Whatever else the reader must know, a sentence each.
+  bool is_of_outside = false;      // Somebody else's implementation was given generated cases.
+  bool interrupted = false;
   std::vector<Benchmark> benchmarks;
 
   // A case counts once, however many implementations it went to. It fails if any of them did.
   CaseCounts Cases() const;
+
+  // Adds it if there is none. Rows are in the order of the operators, then of the profiles' names.
+  ResultRow& Row(const std::string& op, const std::string& profile);
+
+  // Takes on the cases and findings of a run of other implementations.
+  void Add(const Report& other);
+
   // Whether the command runs cases, rather than benchmarks alone.
   bool RunsCases() const { return command != "bench"; }
+
   // Those of `required_ops` for which nothing was checked.
   std::vector<std::string> UncheckedOps() const;
+
   Verdict verdict() const;
 };
 

@@ -4,9 +4,37 @@ target_link_libraries(qverify_judge PUBLIC qverify_core)
 add_subdirectory(generators)
 add_subdirectory(laws)
 
-qverify_library(gate check.cc counterexample.cc diagnosis.cc gate.cc trial.cc)
+qverify_library(gate
+  axis_change.cc
+  check.cc
+  coverage.cc
+  diagnosis/causes.cc
+  diagnosis/conv_misreadings.cc
+  diagnosis/hypothesis.cc
+  diagnosis/investigation.cc
+  diagnosis/misreading.cc
+  diagnosis/other_arithmetics.cc
+  diagnosis/output_hypotheses.cc
+  diagnosis/picture.cc
+  diagnosis/regions.cc
+  diagnosis/roles.cc
+  diagnosis/trigger.cc
+  diagnosis/witness.cc
+  draw_trial.cc
+  gate.cc
+  observation.cc
+  parallel.cc
+  probe/limits.cc
+  probe/probe.cc
+  stream.cc
+  subject.cc
+  suite.cc
+  trial.cc
+  waiver.cc)
 target_link_libraries(qverify_gate
-  PUBLIC qverify_judge qverify_reference
-  PRIVATE qverify_generators Threads::Threads)
+  PUBLIC qverify_generators qverify_judge qverify_reference
+  PRIVATE Threads::Threads)
+
+add_subdirectory(faults)
 
 qverify_test(gate SOURCES gate_test.cc LIBRARIES qverify_gate qverify_formats qverify_reports)

@@ -7,73 +7,105 @@
 #include <limits>
 #include <utility>
 
-#include "core/operator.h"
+#include "core/interrupt.h"
 #include "properties/gate.h"
-#include "properties/generators/generate.h"
+#include "properties/generators/invalid.h"
+#include "properties/stream.h"
 
 namespace qverify {
 namespace {
 
-struct Stream {
-  const Operator* op;
-  std::vector<ProfilePtr> profiles;
+class Stopwatch {
+ public:
+  explicit Stopwatch(std::optional<double> limit) : limit_(limit) {}
 
-  Trial TrialAt(uint64_t seed, size_t index) const {
-    const ProfilePtr& profile = profiles[index % profiles.size()];
-    return {Generate(*op, *profile, seed, index), profile,
-            fmt::format("seed {}, case {}", seed, index)};
+  // Of the limit, or 0 if there is none.
+  double ShareUsed() const {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+    return limit_ ? elapsed.count() / *limit_ : 0;
   }
+
+ private:
+  std::optional<double> limit_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-std::vector<ProfilePtr> ProfilesFor(const Operator& op, const CheckPlan& plan) {
-  if (plan.profile) return {plan.profile};
-  std::vector<ProfilePtr> profiles = BuiltinProfiles();
-  std::erase_if(profiles, [&](const ProfilePtr& profile) {
-    return std::ranges::count(profile->rules, op.name, &Rule::op) == 0;
-  });
-  return profiles;
+// The operators take turns, so that a time limit cuts them all short alike.
+void RunValid(const CheckPlan& plan, std::vector<Stream> streams, const Stopwatch& stopwatch,
+              Gate& gate, const std::function<void(double)>& progress) {
+  const size_t cases =
+      plan.cases.value_or(plan.seconds ? std::numeric_limits<size_t>::max() : kDefaultCases);
+  // The order in which an outside implementation is asked must not depend on the jobs.
+  const size_t round = !streams.empty() && streams.front().for_outside ? 32 : 32 * plan.jobs;
+  for (size_t first = 0; first < cases && !streams.empty(); first += round) {
+    const size_t count = std::min(round, cases - first);
+    gate.Run(count * streams.size(), [&](size_t i) -> std::optional<Trial> {
+      const size_t index = first + i / streams.size();
+      if (index > 0 && stopwatch.ShareUsed() >= 1) return std::nullopt;
+      return streams[i % streams.size()].TrialAt(plan.seed, index);
+    });
+    const double done = std::max(static_cast<double>(first + count) / static_cast<double>(cases),
+                                 stopwatch.ShareUsed());
+    if (progress) progress(std::min(done, 1.0));
+    if (done >= 1 || Interrupted()) return;
+    std::erase_if(streams, [&](const Stream& stream) { return gate.GaveUpOn(stream.op->name); });
+  }
 }
 
-std::vector<Stream> Streams(const CheckPlan& plan) {
-  for (const std::string& name : plan.ops) OperatorNamed(name);
-  std::vector<Stream> streams;
-  for (const Operator& op : AllOperators()) {
-    // An operator that was asked for runs even if the profile lacks it, so the report says so.
-    const bool wanted = plan.ops.empty() ? !plan.profile || !plan.profile->RulesFor(op.name).empty()
-                                         : std::ranges::count(plan.ops, op.name) > 0;
-    if (wanted) streams.push_back({&op, ProfilesFor(op, plan)});
+// Each is a case that passed, spoilt in one way; so that way is the only reason to refuse it.
+// Returns false if invalid cases cannot reach the implementation.
+bool RunInvalid(const CheckPlan& plan, const Operator& op, Gate& gate) {
+  const std::vector<Observation> passes = gate.Passes(op.name);
+  const size_t count = std::clamp<size_t>(plan.cases.value_or(kDefaultCases) / 10, 60, 1000);
+  for (size_t i = 0; i < count && !passes.empty() && !Interrupted() && !gate.GaveUpOn(op.name);
+       ++i) {
+    Choices choices(~plan.seed, i);
+    const Observation& base = passes[i % passes.size()];
+    const InvalidCase invalid = Spoil(base.input, choices);
+    const std::string where = fmt::format("seed {}, invalid case {}", plan.seed, i);
+    if (!gate.RunInvalid(invalid.data, invalid.spoilt, *base.profile, where)) return false;
   }
-  return streams;
+  return true;
+}
+
+// Only a run that has had its full chance to meet a waiver can call it stale.
+void MarkStaleWaivers(const std::vector<std::string>& completed_ops, Report& report) {
+  for (WaiverRow& row : report.waivers) {
+    row.stale =
+        row.waived == 0 && !report.interrupted && std::ranges::count(completed_ops, row.op) > 0;
+  }
 }
 
 }  // namespace
 
-Report Check(const CheckPlan& plan, const Implementations& implementations,
+Report Check(const CheckPlan& plan, const Subject& subject,
              const std::function<void(double)>& progress) {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point start = Clock::now();
-  const std::vector<Stream> streams = Streams(plan);
-  const size_t cases =
-      plan.cases.value_or(plan.seconds ? std::numeric_limits<size_t>::max() : kDefaultCases);
+  std::vector<Stream> streams = Streams(plan.ops, plan.profile, subject);
+  Gate gate(subject, {plan.jobs, plan.requirements, plan.investigation, /*may_give_up=*/true});
+  const Stopwatch stopwatch(plan.seconds);
+  const auto may_probe = [&] { return !Interrupted() && stopwatch.ShareUsed() < 0.5; };
+  std::vector<LimitRow> limits = OpenStreams(streams, subject, gate, may_probe);
+  RunValid(plan, streams, stopwatch, gate, progress);
 
-  // The operators take turns, so that a time limit cuts them all short alike.
-  const size_t round = 32 * plan.jobs;
-  Gate gate(implementations, plan.jobs);
-  for (size_t first = 0; first < cases && !streams.empty(); first += round) {
-    const size_t count = std::min(round, cases - first);
-    gate.Run(count * streams.size(), [&](size_t i) {
-      return streams[i % streams.size()].TrialAt(plan.seed, first + i / streams.size());
-    });
-    double done = static_cast<double>(first + count) / static_cast<double>(cases);
-    const std::chrono::duration<double> elapsed = Clock::now() - start;
-    if (plan.seconds) done = std::max(done, elapsed.count() / *plan.seconds);
-    if (progress) progress(std::min(done, 1.0));
-    if (done >= 1) break;
+  bool sent_invalid = true;
+  std::vector<std::string> completed_ops;
+  for (const Stream& stream : streams) {
+    if (plan.invalid) sent_invalid = RunInvalid(plan, *stream.op, gate) && sent_invalid;
+    if (!gate.GaveUpOn(stream.op->name) && plan.cases != 0)
+      completed_ops.emplace_back(stream.op->name);
   }
   Report report = std::move(gate).Finish();
   report.command = "check";
   report.seed = plan.seed;
   report.required_ops = plan.ops;
+  report.is_of_outside = subject.is_outside();
+  report.limits = std::move(limits);
+  MarkStaleWaivers(completed_ops, report);
+  if (!sent_invalid) {
+    report.notes.emplace_back(
+        "No invalid case was sent: only a cmd: program can be given one that qverify has not "
+        "validated.");
+  }
   return report;
 }
 

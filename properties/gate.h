@@ -3,36 +3,79 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "core/report.h"
+#include "properties/coverage.h"
+#include "properties/diagnosis/causes.h"
 #include "properties/trial.h"
 
 namespace qverify {
 
+struct GateSettings {
+  size_t jobs = 1;
+  std::vector<RequirementRow> requirements;
+  InvestigationLimits investigation;
+  // Whether to give up on an operator after many crashes or hangs, each of which is slow.
+  bool may_give_up = false;
+};
+
 // Runs trials, and adds up their results in order. So a report is the same for any number of jobs.
 class Gate {
  public:
-  // Without implementations, it judges each trial's recorded outputs.
-  Gate(const Implementations& implementations, size_t jobs);
+  // Without implementations, it judges each trial's recorded reply.
+  Gate(const Subject& subject, GateSettings settings);
 
-  // Runs trials 0 to count - 1. `make_trial` is called from several threads.
-  void Run(size_t count, const std::function<Trial(size_t)>& make_trial);
+  // Runs trials 0 to count - 1. `make_trial` is called from several threads, and may return none.
+  void Run(size_t count, const std::function<std::optional<Trial>(size_t)>& make_trial);
 
-  // Counts a case that is marked invalid, and so passes by being refused.
-  void AddInvalid(const std::string& op, const std::string& where, bool refused);
+  // Runs a trial outside the budget. It is counted only if it fails in a way that no other does.
+  TrialResult Probe(const Trial& trial);
 
-  // Its rows are in the order of the operators, then of the profiles' names.
+  // Gives the implementations a case that is not valid, and so passes by being refused. Returns
+  // false, and counts nothing, if it cannot reach them.
+  bool RunInvalid(const CaseData& invalid, const std::string& spoilt, const Profile& profile,
+                  const std::string& where);
+
+  // Counts a case that was not run. A skip has its `reason`, and so has a failure.
+  void Count(const std::string& op, const std::string& profile, CaseVerdict verdict,
+             const std::string& where, const std::string& reason);
+
+  bool GaveUpOn(std::string_view op) const;
+
+  // Some small cases of an operator that passed.
+  std::vector<Observation> Passes(std::string_view op) const;
+
+  // Groups the failures by cause, and shrinks and diagnoses one of each.
   Report Finish() &&;
 
  private:
-  void Record(const Trial& trial, const TrialResult& result);
-  void RecordFailure(const Trial& trial, const TrialResult& result);
-  ResultRow& Row(const std::string& op, const std::string& profile);
+  struct Ledger {
+    explicit Ledger(const Operator& op) : coverage(op) {}
 
-  const Implementations& implementations_;
-  size_t jobs_;
+    Coverage coverage;
+    Findings findings;
+    std::vector<Observation> passes;
+    std::map<FailureKind, std::pair<Trial, TrialResult>> probe_failures;
+  };
+
+  Ledger& LedgerOf(const Operator& op);
+  std::optional<std::vector<Reply>> AskUnlessStopped(const Trial& trial);
+  void Record(const Trial& trial, TrialResult result);
+  void RecordTraits(const Trial& trial, const TrialResult& result);
+  void RecordFailure(const Trial& trial, TrialResult result);
+  void RecordProbeFailures(Ledger& ledger);
+  void List(const Failure& failure);
+
+  const Subject& subject_;
+  GateSettings settings_;
   Report report_;
+  std::map<const Operator*, Ledger> ledgers_;
+  // Of the crashes and hangs of each operator. Only the thread whose turn it is to ask adds to it.
+  std::map<std::string, size_t, std::less<>> restart_costs_;
 };
 
 }  // namespace qverify

@@ -36,11 +36,11 @@ Answerer ReferenceUnder(const ProfilePtr& own) {
 
 Report CheckOne(const std::string& op, std::string_view profile, const Answerer& answer,
                 size_t jobs = 2) {
-  Implementations implementations;
-  implementations.push_back(reference::MakeImplementation());
-  implementations.push_back(std::make_unique<Scripted>(answer));
+  Subject subject;
+  subject.implementations.push_back(reference::MakeImplementation());
+  subject.implementations.push_back(std::make_unique<Scripted>(answer));
   return Check({.ops = {op}, .profile = BuiltinProfile(profile), .cases = 150, .jobs = jobs},
-               implementations);
+               subject);
 }
 
 TEST(Gate, ShrinksAndNamesAWrongTieRule) {
@@ -52,8 +52,8 @@ TEST(Gate, ShrinksAndNamesAWrongTieRule) {
   ASSERT_EQ(report.counterexamples.size(), 1);
   const Counterexample& found = report.counterexamples.front();
   EXPECT_EQ(found.failure.implementations, std::vector<std::string>{"scripted"});
-  EXPECT_EQ(found.input.data().inputs.at("x").size(), 1);
-  EXPECT_THAT(found.diagnosis.back(), HasSubstr("With rounding = away"));
+  EXPECT_EQ(found.input.inputs.at("x").size(), 1);
+  EXPECT_THAT(found.diagnosis.at(1), HasSubstr("With rounding = away"));
 }
 
 TEST(Gate, ReportDoesNotDependOnTheNumberOfJobs) {
@@ -73,10 +73,10 @@ TEST(Gate, ErrorsAndExceptionsFail) {
 }
 
 TEST(Gate, DecliningEverythingIsNoPass) {
-  Implementations implementations;
-  implementations.push_back(std::make_unique<Scripted>(
+  Subject subject;
+  subject.implementations.push_back(std::make_unique<Scripted>(
       [](const Case&, const Profile&) { return Reply::Unsupported("never"); }));
-  const Report report = Check({.profile = BuiltinProfile("tosa"), .cases = 5}, implementations);
+  const Report report = Check({.profile = BuiltinProfile("tosa"), .cases = 5}, subject);
   EXPECT_EQ(report.verdict(), Verdict::kInconclusive);
   EXPECT_EQ(report.skips.at("declined: never"), 10);
 }

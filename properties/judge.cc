@@ -35,13 +35,6 @@ std::optional<std::string> FormFault(const Expected& expected, const Tensors& ou
   return std::nullopt;
 }
 
-bool Allows(const ExpectedTensor& expected, const Tensor& got, size_t index) {
-  if (expected.allowed[index] == Allowed::kUndefined) return true;
-  if (expected.allowed[index] == Allowed::kExact) return SameElement(expected.value, got, index);
-  const double value = got.FloatAt(index);
-  return expected.low.FloatAt(index) <= value && value <= expected.high.FloatAt(index);
-}
-
 std::vector<Mismatch> Mismatches(const Expected& expected, const Tensors& outputs) {
   std::vector<Mismatch> mismatches;
   for (const ExpectedTensor& wanted : expected) {
@@ -87,6 +80,17 @@ bool ChecksSomething(const Expectation& expectation) {
   return counts.total() > counts.undefined;
 }
 
+bool IsWhollyDefined(const Expectation& expectation) {
+  return CountElements(expectation).undefined == 0;
+}
+
+bool Allows(const ExpectedTensor& expected, const Tensor& got, size_t index) {
+  if (expected.allowed[index] == Allowed::kUndefined) return true;
+  if (expected.allowed[index] == Allowed::kExact) return SameElement(expected.value, got, index);
+  const double value = got.FloatAt(index);
+  return expected.low.FloatAt(index) <= value && value <= expected.high.FloatAt(index);
+}
+
 Judgement NothingToCheck(const Expectation& expectation) {
   const ElementCounts counts = CountElements(expectation);
   Judgement judgement =
@@ -121,6 +125,10 @@ Judgement Judge(const Expectation& expectation, const Tensors& outputs) {
 Judgement Judge(const Expectation& expectation, const Reply& reply) {
   if (reply.kind == Reply::Kind::kUnsupported) return Skipped("declined: " + reply.message);
   if (reply.kind == Reply::Kind::kError) return Failed("error: " + reply.message);
+  if (reply.kind == Reply::Kind::kCrash) return Failed("crash: " + reply.message);
+  if (reply.kind == Reply::Kind::kHang) return Failed("hang: " + reply.message);
+  if (reply.kind == Reply::Kind::kMalformed) return Failed("malformed reply: " + reply.message);
+  if (reply.kind == Reply::Kind::kMemory) return Failed("memory fault: " + reply.message);
   return Judge(expectation, reply.outputs);
 }
 

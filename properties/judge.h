@@ -31,12 +31,17 @@ struct Judgement {
 // Whether any element of any output is defined. If none is, there is nothing to check.
 bool ChecksSomething(const Expectation& expectation);
 
+bool IsWhollyDefined(const Expectation& expectation);
+
+// Whether an element of `got` is one of the values that are expected.
+bool Allows(const ExpectedTensor& expected, const Tensor& got, size_t index);
+
 // The skip of a case for which ChecksSomething() is false.
 Judgement NothingToCheck(const Expectation& expectation);
 
 Judgement Judge(const Expectation& expectation, const Tensors& outputs);
 
-// An error fails, and "unsupported" is skipped.
+// "unsupported" is skipped, and any other reply without outputs fails.
 Judgement Judge(const Expectation& expectation, const Reply& reply);
 
 }  // namespace qverify

@@ -2,55 +2,58 @@
 
 #include <algorithm>
 #include <exception>
+#include <utility>
 
+#include "properties/generators/traits.h"
 #include "reference/error_bound.h"
 #include "reference/reference.h"
 
 namespace qverify {
 namespace {
 
-std::vector<Reply> Replies(const Trial& trial, const Implementations& implementations) {
-  if (implementations.empty()) return {Reply::Outputs(trial.recorded.value())};
-  std::vector<Reply> replies;
-  replies.reserve(implementations.size());
-  for (const auto& implementation : implementations) {
-    replies.push_back(Ask(*implementation, trial.input, *trial.profile));
+// Whichever of the reply's two sets of outputs decides is left in `outputs`.
+Judgement JudgeReply(const Expectation& expectation, Reply& reply, bool is_outside) {
+  if (reply.kind != Reply::Kind::kOutputs) {
+    // An implementation may well refuse parameters for which nothing is promised.
+    if (!ChecksSomething(expectation)) return NothingToCheck(expectation);
+    if (is_outside && reply.kind != Reply::Kind::kUnsupported && !IsWhollyDefined(expectation)) {
+      return {CaseVerdict::kSkipped, "no outputs, on a case that is partly undefined"};
+    }
   }
-  return replies;
-}
-
-Judgement JudgeReply(const Expectation& expectation, const Reply& reply) {
-  // An implementation may well refuse parameters for which nothing is promised.
-  if (reply.kind != Reply::Kind::kOutputs && !ChecksSomething(expectation)) {
-    return NothingToCheck(expectation);
-  }
+  Judgement judgement = Judge(expectation, reply);
+  if (judgement.verdict != CaseVerdict::kPassed || !reply.other_outputs) return judgement;
+  std::swap(reply.outputs, *reply.other_outputs);
   return Judge(expectation, reply);
 }
 
-void AddMeasures(const Trial& trial, const Expectation& expectation, TrialResult& result) {
-  const size_t deciding = result.Deciding();
-  const Judgement& judgement = result.judgements[deciding];
-  if (judgement.verdict == CaseVerdict::kSkipped) return;
-  result.clampable = expectation.clampable;
-  result.clamped = expectation.clamped;
-  if (std::ranges::any_of(result.judgements, &Judgement::defect_seen)) {
-    result.defect = expectation.defect;
+void Waive(const Subject& subject, Observation& failure, TrialResult& result) {
+  for (const Waiver& waiver : subject.waivers) {
+    if (!waiver.Matches(failure.input, result.traits) || !waiver.Allows(failure)) continue;
+    if (std::ranges::count(result.waived_by, &waiver) == 0) result.waived_by.push_back(&waiver);
+    failure.judgement = {CaseVerdict::kPassed, "", failure.judgement.elements};
+    return;
   }
-  if (judgement.verdict == CaseVerdict::kFailed || judgement.defect_seen) return;
-  const auto error = reference::MeasureError(trial.input, *trial.profile, expectation,
-                                             result.replies[deciding].outputs);
-  if (error && error->typical) result.error = {error->bound, error->seen};
 }
 
-}  // namespace
-
-size_t TrialResult::Deciding() const {
+size_t Deciding(const std::vector<Judgement>& judgements) {
   for (const CaseVerdict verdict : {CaseVerdict::kFailed, CaseVerdict::kPassed}) {
     const auto found = std::ranges::find(judgements, verdict, &Judgement::verdict);
     if (found != judgements.end()) return static_cast<size_t>(found - judgements.begin());
   }
   return 0;
 }
+
+void AddMeasures(const Observation& seen, TrialResult& result) {
+  if (std::ranges::any_of(result.judgements, &Judgement::defect_seen)) {
+    result.defect = seen.expectation.defect;
+  }
+  if (seen.failed() || seen.judgement.defect_seen || !result.waived_by.empty()) return;
+  const auto error =
+      reference::MeasureError(seen.input, *seen.profile, seen.expectation, seen.reply.outputs);
+  if (error && error->typical) result.error = {error->bound, error->seen};
+}
+
+}  // namespace
 
 Reply Ask(const Implementation& implementation, const Case& input, const Profile& profile) {
   try {
@@ -60,30 +63,43 @@ Reply Ask(const Implementation& implementation, const Case& input, const Profile
   }
 }
 
-TrialResult RunTrial(const Trial& trial, const Implementations& implementations) {
-  TrialResult result = {.replies = Replies(trial, implementations)};
+std::vector<Reply> Replies(const Trial& trial, const Subject& subject) {
+  if (subject.implementations.empty()) return {trial.recorded.value()};
+  std::vector<Reply> replies;
+  replies.reserve(subject.implementations.size());
+  for (const auto& implementation : subject.implementations) {
+    replies.push_back(Ask(*implementation, trial.input, *trial.profile));
+  }
+  return replies;
+}
+
+TrialResult JudgeTrial(const Trial& trial, std::vector<Reply> replies, const Subject& subject) {
+  TrialResult result = {.traits = Describe(trial.input)};
   const auto declines = [](const Reply& reply) { return reply.kind == Reply::Kind::kUnsupported; };
   // The reference is the slow side, and has nothing to judge if every implementation declines.
-  if (std::ranges::all_of(result.replies, declines)) {
-    for (const Reply& reply : result.replies) result.judgements.push_back(Judge({}, reply));
+  if (std::ranges::all_of(replies, declines)) {
+    for (const Reply& reply : replies) result.judgements.push_back(Judge({}, reply));
     return result;
   }
-
-  const auto expected = reference::Expect(trial.input, *trial.profile);
+  auto expected =
+      trial.expectation ? *trial.expectation : reference::Expect(trial.input, *trial.profile);
   if (const auto* unsupported = std::get_if<reference::Unsupported>(&expected)) {
-    result.judgements.assign(result.replies.size(), {CaseVerdict::kSkipped, unsupported->why});
+    result.judgements.assign(replies.size(), {CaseVerdict::kSkipped, unsupported->why});
     return result;
   }
-  const auto& expectation = std::get<Expectation>(expected);
-  for (const Reply& reply : result.replies) {
-    result.judgements.push_back(JudgeReply(expectation, reply));
+  Observation seen = {trial.input, trial.profile, {}, std::move(std::get<Expectation>(expected))};
+  for (Reply& reply : replies) {
+    seen.judgement = JudgeReply(seen.expectation, reply, subject.is_outside());
+    seen.reply = reply;
+    if (seen.failed()) Waive(subject, seen, result);
+    result.judgements.push_back(seen.judgement);
   }
-  AddMeasures(trial, expectation, result);
-  if (result.judgements[result.Deciding()].verdict == CaseVerdict::kFailed) {
-    result.expectation = expectation;
-  } else {
-    result.replies.clear();
-  }
+  result.deciding = Deciding(result.judgements);
+  if (result.judgement().verdict == CaseVerdict::kSkipped) return result;
+  seen.reply = std::move(replies[result.deciding]);
+  seen.judgement = result.judgement();
+  AddMeasures(seen, result);
+  result.observation = std::move(seen);
   return result;
 }
 

@@ -1,9 +1,8 @@
 // One case's way through the gate: implementations and reference, then the judge.
+
 #ifndef QVERIFY_PROPERTIES_TRIAL_H_
 #define QVERIFY_PROPERTIES_TRIAL_H_
 
-#include <cstddef>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,39 +12,40 @@
 #include "core/profile.h"
 #include "core/report.h"
 #include "properties/judge.h"
+#include "properties/observation.h"
+#include "properties/subject.h"
 
 namespace qverify {
-
-using Implementations = std::vector<std::unique_ptr<Implementation>>;
 
 struct Trial {
   Case input;
   ProfilePtr profile;
   std::string where;
-  // Judged in place of an implementation's outputs, when there are no implementations.
-  std::optional<Tensors> recorded;
+  // Judged in place of an implementation's reply, when there are no implementations.
+  std::optional<Reply> recorded;
+  std::optional<Expectation> expectation;  // If it is known already.
 };
 
 struct TrialResult {
-  // One for each implementation, or one alone for recorded outputs.
+  // One for each implementation, or one alone for a recorded reply.
   std::vector<Judgement> judgements;
-  // These two are kept only for a failure, which is looked at again.
-  std::vector<Reply> replies;
-  std::optional<Expectation> expectation;
-
+  size_t deciding = 0;  // The first failure; or else the first pass; or else the first skip.
+  std::optional<Observation> observation;  // The deciding one, unless that is a skip.
+  Facts traits;
+  std::vector<const Waiver*> waived_by;
   std::string defect;  // The known one that was seen, if any.
-  size_t clampable = 0;
-  size_t clamped = 0;
   std::optional<ErrorSummary> error;
 
-  // The first failure; or else the first pass; or else the first skip.
-  size_t Deciding() const;
+  const Judgement& judgement() const { return judgements[deciding]; }
 };
-
-TrialResult RunTrial(const Trial& trial, const Implementations& implementations);
 
 // An exception that escapes the implementation is its error.
 Reply Ask(const Implementation& implementation, const Case& input, const Profile& profile);
+
+// Of each implementation, or else the recorded one.
+std::vector<Reply> Replies(const Trial& trial, const Subject& subject);
+
+TrialResult JudgeTrial(const Trial& trial, std::vector<Reply> replies, const Subject& subject);
 
 }  // namespace qverify
 

@@ -4,6 +4,7 @@ qverify_library(reference HEADER_SET boost
   explain.cc
   float_sum.cc
   formulas.cc
+  inspect.cc
   operators/choose_qparams.cc
   operators/conv2d_transpose.cc
   operators/conv_float.cc

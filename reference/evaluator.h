@@ -43,6 +43,9 @@ class Evaluator {
   // of the quantization grid. Absent where that has no meaning.
   virtual std::optional<Real> ErrorOf(size_t /*index*/, const Real& /*y*/) { return std::nullopt; }
 
+  // The size of a step at that element, if the first output is real and lies on a grid.
+  virtual std::optional<Real> StepOf(size_t /*index*/) { return std::nullopt; }
+
   // A bound on ErrorOf() for every input that these parameters leave defined. Absent where
   // overflow or underflow of the parameters rules one out.
   virtual std::optional<Real> ErrorBound() { return std::nullopt; }

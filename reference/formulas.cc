@@ -67,32 +67,8 @@ Formula Describe(const Case& sample, const Arithmetic& arithmetic, std::string l
   return formula;
 }
 
-std::string RangeText(IntRange range) {
-  if (range.min == range.max) return std::to_string(range.min);
-  if (range.max == std::numeric_limits<int64_t>::max())
-    return fmt::format("at least {}", range.min);
-  if (range.min == 0) return fmt::format("at most {}", range.max);
-  return fmt::format("{} to {}", range.min, range.max);
-}
-
-std::string GuardText(const Guard& guard) {
-  std::vector<std::string> values;
-  if (const auto* words = std::get_if<std::vector<std::string>>(&guard.allowed)) {
-    values = *words;
-  } else {
-    for (const IntRange range : std::get<std::vector<IntRange>>(guard.allowed)) {
-      values.push_back(RangeText(range));
-    }
-  }
-  return fmt::format("{} is {}", guard.fact, fmt::join(values, " or "));
-}
-
 RuleSheet DescribeRule(const Rule& rule, const Case& sample) {
-  std::vector<std::string> guards;
-  guards.reserve(rule.guards.size());
-  for (const Guard& guard : rule.guards) guards.push_back(GuardText(guard));
-  RuleSheet sheet = {rule.op, fmt::format("{}", fmt::join(guards, ", and "))};
-
+  RuleSheet sheet = {rule.op, ConditionText(rule.guards)};
   const Choice& choice = rule.choice;
   std::string label;
   if (choice.body) {

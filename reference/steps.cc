@@ -15,8 +15,14 @@ void Steps::Require(bool holds, std::string_view text) {
 }
 
 Real Steps::NoteClamp(std::string_view name, const Real& level, IntRange range) {
-  clamped_ = !IsIn(level, range);
+  NotePlace(level, range.min, range.max);
+  if (keeps_place_) unclamped_ = level;
   return Note(name, *clamped_ ? Clamp(level, range) : level, "clamp(level, qmin, qmax)");
+}
+
+void Steps::NotePlace(const Real& value, const Real& low, const Real& high) {
+  clamped_ = !(low <= value && value <= high);
+  on_end_ = keeps_place_ && (value == low || value == high);
 }
 
 void Steps::Include(const Steps& earlier) {

@@ -45,7 +45,9 @@ class Steps {
 
   // Notes clamp(level), and whether that changed it.
   Real NoteClamp(std::string_view name, const Real& level, IntRange range);
-  void NoteClamped(bool clamped) { clamped_ = clamped; }
+
+  // Notes where a value lies in a range that clamps or masks it. NaN lies outside.
+  void NotePlace(const Real& value, const Real& low, const Real& high);
 
   // Takes on the steps and conditions of a calculation that this one depends on.
   void Include(const Steps& earlier);
@@ -58,6 +60,11 @@ class Steps {
   // Absent for an output that has no clamp or mask.
   std::optional<bool> clamped() const { return clamped_; }
 
+  // These two are known only after KeepPlace().
+  void KeepPlace() { keeps_place_ = true; }
+  const std::optional<Real>& unclamped() const { return unclamped_; }
+  bool on_end() const { return on_end_; }
+
  private:
   void Record(std::string_view name, const Real& value, std::string_view formula,
               fmt::format_args words);
@@ -67,6 +74,9 @@ class Steps {
   std::vector<Condition> conditions_;
   std::string_view broken_condition_;
   std::optional<bool> clamped_;
+  std::optional<Real> unclamped_;
+  bool on_end_ = false;
+  bool keeps_place_ = false;
 };
 
 // Remembers what was derived from each entry of the parameters, with its steps.

@@ -1,5 +1,6 @@
 qverify_library(reports
   benchmarks_section.cc
+  coverage_section.cc
   explanation_text.cc
   failures_section.cc
   json.cc

@@ -8,8 +8,9 @@
 namespace qverify::reports {
 namespace {
 
-constexpr size_t kMostValuesShown = 12;
+constexpr size_t kMostValuesShown = 32;
 constexpr size_t kMostFailuresShown = 10;
+constexpr size_t kMostLogLinesShown = 12;
 
 std::string TensorText(const Tensor& tensor) {
   std::vector<std::string> values;
@@ -22,23 +23,23 @@ std::string TensorText(const Tensor& tensor) {
 }
 
 // Leaves out each attribute without which the case is still the same one.
-std::vector<std::string> TellingAttrs(const Case& input) {
+std::vector<std::string> TellingAttrs(const CaseData& input) {
   std::vector<std::string> shown;
-  for (const auto& [name, value] : input.data().attrs) {
-    CaseData without = input.data();
+  for (const auto& [name, value] : input.attrs) {
+    CaseData without = input;
     without.attrs.erase(name);
     const std::optional<Case> same = Case::IfValid(std::move(without));
-    if (!same || same->data() != input.data()) shown.push_back(name + " " + AttrText(value));
+    if (!same || same->data() != input) shown.push_back(name + " " + AttrText(value));
   }
   return shown;
 }
 
 void AddCase(const Counterexample& counterexample, Page& page) {
-  const CaseData& data = counterexample.input.data();
+  const CaseData& data = counterexample.input;
   std::vector<Cells> rows;
   const std::vector<std::string> attrs = TellingAttrs(counterexample.input);
   if (!attrs.empty()) rows.push_back({"attrs", fmt::format("{}", fmt::join(attrs, ", "))});
-  for (const InputSpec& input : counterexample.input.op().inputs) {
+  for (const InputSpec& input : OperatorNamed(data.op).inputs) {
     const auto found = data.inputs.find(input.name);
     if (found != data.inputs.end()) rows.push_back({found->first, TensorText(found->second)});
   }
@@ -51,18 +52,34 @@ void AddCase(const Counterexample& counterexample, Page& page) {
   page.Table(rows, "<<", 4);
 }
 
+void AddLog(std::string_view log, Page& page) {
+  std::vector<std::string_view> lines;
+  while (!log.empty()) {
+    const size_t length = std::min(log.find('\n'), log.size());
+    if (length > 0) lines.push_back(log.substr(0, length));
+    log.remove_prefix(std::min(length + 1, log.size()));
+  }
+  if (!lines.empty()) page.Line("  The end of its standard error:");
+  for (size_t i = lines.size() - std::min(lines.size(), kMostLogLinesShown); i < lines.size();
+       ++i) {
+    page.Line("    | {}", lines[i]);
+  }
+}
+
 void AddCounterexample(const Counterexample& counterexample, Page& page) {
   const Failure& failure = counterexample.failure;
   const bool is_recorded = failure.implementations.empty();
   page.Gap();
   page.Line("FAIL {} under {}, {}", failure.op, failure.profile, failure.where);
-  if (!is_recorded) {
-    page.Line("  on {}", fmt::join(failure.implementations, ", "));
+  if (!is_recorded) page.Line("  on {}", fmt::join(failure.implementations, ", "));
+  if (!is_recorded && !counterexample.invalid && !counterexample.intermittent) {
     page.Line("  As found: {}.", failure.reason);
     page.Line("  The smallest failing case:");
   }
   AddCase(counterexample, page);
   for (const std::string& finding : counterexample.diagnosis) page.Line("  {}", finding);
+  for (const std::string& line : counterexample.picture) page.Line("  {}", line);
+  AddLog(counterexample.log, page);
   if (counterexample.file.empty()) return;
   page.Line("  Saved as {}. To run it again:", counterexample.file);
   page.Line("    {}", counterexample.replay_command);

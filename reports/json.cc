@@ -59,19 +59,45 @@ Node ImplementationNode(const ImplementationRow& row) {
 }
 
 Node FailureNode(const Failure& failure) {
-  return {{"where", failure.where},
-          {"op", failure.op},
-          {"profile", failure.profile},
-          {"implementations", failure.implementations},
-          {"reason", failure.reason}};
+  return {{"where", failure.where},     {"op", failure.op},
+          {"profile", failure.profile}, {"implementations", failure.implementations},
+          {"kind", Name(failure.kind)}, {"reason", failure.reason}};
 }
 
 // A float's short text, read as a double and written again, is still that text.
 Node CounterexampleNode(const Counterexample& counterexample) {
   Node node = Node::parse(Json(counterexample));
+  node["implementations"] = counterexample.failure.implementations;
+  node["intermittent"] = counterexample.intermittent;
+  if (!counterexample.trigger.empty()) node["trigger"] = ConditionText(counterexample.trigger);
+  if (!counterexample.picture.empty()) node["picture"] = counterexample.picture;
   if (!counterexample.file.empty()) node["file"] = counterexample.file;
-  if (!counterexample.file.empty()) node["replay"] = counterexample.replay_command;
   return node;
+}
+
+Node CoverageNode(const std::vector<CoverageRow>& rows) {
+  Node node = Node::object();
+  for (const CoverageRow& row : rows) node[row.op][row.trait][row.value] = CasesNode(row.cases);
+  return node;
+}
+
+Node WaiverNode(const WaiverRow& row) {
+  return {{"where", row.where},     {"op", row.op},         {"reason", row.reason},
+          {"matched", row.matched}, {"waived", row.waived}, {"stale", row.stale}};
+}
+
+Node RequirementNode(const RequirementRow& row) {
+  return {{"where", row.where},
+          {"op", row.op},
+          {"when", ConditionText(row.when)},
+          {"needed", row.needed},
+          {"checked", row.checked}};
+}
+
+Node LimitNode(const LimitRow& row) {
+  return {{"implementation", row.implementation},
+          {"op", row.op},
+          {"refused", ConditionText(row.refused)}};
 }
 
 Node BenchmarkNode(const Benchmark& benchmark) {
@@ -150,6 +176,12 @@ std::string Json(const Report& report) {
     node["results"] = ArrayOf(report.results, ResultNode);
     node["failures"] = ArrayOf(report.failures, FailureNode);
     node["counterexamples"] = ArrayOf(report.counterexamples, CounterexampleNode);
+    node["waivers"] = ArrayOf(report.waivers, WaiverNode);
+    node["requirements"] = ArrayOf(report.requirements, RequirementNode);
+    node["limits"] = ArrayOf(report.limits, LimitNode);
+    node["notes"] = report.notes;
+    node["interrupted"] = report.interrupted;
+    node["coverage"] = CoverageNode(report.coverage);
   }
   node["unchecked"] = report.UncheckedOps();
   node["benchmarks"] = ArrayOf(report.benchmarks, BenchmarkNode);
@@ -177,12 +209,20 @@ std::string Json(const std::vector<ProfileSheet>& sheets) {
 
 std::string Json(const Counterexample& counterexample) {
   const std::string diagnosis = fmt::format("{}", fmt::join(counterexample.diagnosis, " "));
-  return CaseJson({.input = counterexample.input,
-                   .op = counterexample.failure.op,
-                   .profile = counterexample.failure.profile,
-                   .source = "qverify reference",
-                   .outputs = counterexample.expected,
-                   .extra = {{"diagnosis", JsonString(diagnosis)}}});
+  CaseRecord record = {.invalid = counterexample.invalid,
+                       .unchecked = counterexample.input,
+                       .op = counterexample.failure.op,
+                       .profile = counterexample.failure.profile,
+                       .extra = {{"diagnosis", JsonString(diagnosis)},
+                                 {"kind", JsonString(Name(counterexample.failure.kind))}}};
+  if (!counterexample.invalid) {
+    record.source = "qverify reference";
+    record.outputs = counterexample.expected;
+  }
+  if (!counterexample.log.empty()) record.extra["stderr"] = JsonString(counterexample.log);
+  if (!counterexample.replay_command.empty())
+    record.extra["replay"] = JsonString(counterexample.replay_command);
+  return CaseJson(record);
 }
 
 }  // namespace qverify::reports

@@ -47,8 +47,10 @@ void AddSkips(const Report& report, bool verbose, Page& page) {
 
 std::string VerdictText(const Report& report) {
   if (report.verdict() == Verdict::kPass) return "PASS";
-  if (report.verdict() == Verdict::kFail) return "FAIL";
+  if (report.verdict() == Verdict::kFail) return report.interrupted ? "FAIL (interrupted)" : "FAIL";
+  if (report.interrupted) return "INCONCLUSIVE (interrupted)";
   const std::vector<std::string> unchecked = report.UncheckedOps();
+  if (unchecked.empty() && report.Cases().checked() > 0) return "INCONCLUSIVE (too few cases)";
   if (unchecked.empty()) return "INCONCLUSIVE (nothing was checked)";
   return fmt::format("INCONCLUSIVE (nothing was checked for {})", fmt::join(unchecked, ", "));
 }
@@ -79,7 +81,9 @@ std::string Text(const Report& report, bool verbose) {
   AddHeading(report, page);
   AddResults(report, verbose, page);
   AddSkips(report, verbose, page);
+  AddCoverage(report, verbose, page);
   AddFailures(report, verbose, page);
+  AddWaiversAndRequirements(report, page);
   AddSummary(report, page);
   return page.text();
 }

@@ -11,6 +11,8 @@ namespace qverify::reports {
 
 void AddResults(const Report& report, bool verbose, Page& page);
 void AddBenchmarks(const Report& report, Page& page);
+void AddCoverage(const Report& report, bool verbose, Page& page);
+void AddWaiversAndRequirements(const Report& report, Page& page);
 void AddFailures(const Report& report, bool verbose, Page& page);
 
 // For example "412 G MAC/s".

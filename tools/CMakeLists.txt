@@ -1,16 +1,51 @@
+qverify_library(hosts
+  config/conditions.cc
+  config/config.cc
+  config/draft.cc
+  hosts/board_log.cc
+  hosts/c_cases.cc
+  hosts/guarded_buffer.cc
+  hosts/library.cc
+  hosts/process.cc
+  hosts/program.cc
+  hosts/question.cc
+  hosts/split_command.cc)
+target_link_libraries(qverify_hosts
+  PUBLIC qverify_formats qverify_gate
+  PRIVATE tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
+
+set(examples ${PROJECT_SOURCE_DIR}/examples)
+set(plugin ${CMAKE_CURRENT_SOURCE_DIR}/plugin)
+qverify_embed_files(templates.cc tools/cli/templates.h qverify::cli::Templates
+  board/cases.h=${plugin}/cases.h
+  board/qverify.h=${plugin}/qverify.h
+  board/runner.c=${plugin}/runner.c
+  c/kernel.c=${examples}/c/kernel.c
+  c/qverify.h=${plugin}/qverify.h
+  c/qverify.toml=${examples}/c/qverify.toml
+  python/kernel.py=${examples}/python/kernel.py
+  python/qverify.toml=${examples}/python/qverify.toml
+  rust/kernel.rs=${examples}/rust/kernel.rs
+  rust/qverify.toml=${examples}/rust/qverify.toml)
+
 add_executable(qverify
+  ${CMAKE_CURRENT_BINARY_DIR}/templates.cc
   cli/bench.cc
   cli/check.cc
   cli/explain.cc
+  cli/files.cc
   cli/impl_spec.cc
+  cli/init.cc
   cli/main.cc
   cli/output.cc
   cli/profile_source.cc
   cli/profiles.cc
+  cli/record.cc
   cli/replay.cc
-  cli/serve.cc)
+  cli/serve.cc
+  cli/subjects.cc)
 target_link_libraries(qverify PRIVATE
-  qverify_bench qverify_formats qverify_gate qverify_optimized qverify_reports CLI11::CLI11)
+  qverify_bench qverify_faults qverify_hosts qverify_optimized qverify_reports CLI11::CLI11)
 set_source_files_properties(cli/main.cc PROPERTIES
   COMPILE_DEFINITIONS QVERIFY_VERSION="${PROJECT_VERSION}"
   # Parsing arguments takes no time, but optimizing CLI11 does.

@@ -51,7 +51,8 @@ void ReadInvalidCase(const Json& json, const std::filesystem::path& folder, Case
     if (json.Find(key) == nullptr) throw InputError(key, "is required");
   }
   try {
-    record.input = internal::ReadCase(json, folder);
+    record.unchecked = internal::ReadCaseData(json, folder);
+    record.input = Case(*record.unchecked);
   } catch (const InputError& error) {
     record.refusal = Printable(error.what());
     for (const char* key : {"attrs", "inputs"}) {
@@ -67,9 +68,9 @@ CaseRecord ReadRecord(const Json& json, const std::filesystem::path& folder) {
     ReadInvalidCase(json, folder, record);
     return record;
   }
-  record.input = internal::ReadCase(json, folder);
+  record.input = Case(internal::ReadCaseData(json, folder));
   if (const Json* outputs = json.Find("outputs")) {
-    record.outputs = internal::ReadOutputs(*outputs, *record.input, folder);
+    record.outputs = internal::ReadOutputs(*outputs, record.input->outputs(), folder);
   }
   return record;
 }
@@ -123,9 +124,10 @@ CaseRecord ParseCase(std::string_view text, const std::filesystem::path& folder)
 std::string CaseJson(const CaseRecord& record) {
   ObjectWriter object;
   WriteLabels(record, object);
-  if (record.input) {
-    object.Add("attrs", internal::AttrsJson(*record.input));
-    object.Add("inputs", internal::InputsJson(*record.input));
+  if (record.input || record.unchecked) {
+    const CaseData& data = record.input ? record.input->data() : *record.unchecked;
+    object.Add("attrs", internal::AttrsJson(data));
+    object.Add("inputs", internal::InputsJson(data));
   } else {
     for (const auto& [key, text] : record.refused) WriteText(key, text, object);
   }

@@ -24,7 +24,8 @@ struct CaseRecord {
   // Absent only if the case is marked invalid and was indeed refused.
   std::optional<Case> input;
   bool invalid = false;
-  std::string refusal;  // Why `input` is absent.
+  std::optional<CaseData> unchecked;  // Of an invalid case, if its fields can at least be read.
+  std::string refusal;                // Why `input` is absent.
   std::string op;
   std::string name;
   std::string profile;

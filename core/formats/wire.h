@@ -1,10 +1,13 @@
-// The serving side of the wire protocol, as docs/case-format.md describes it.
+// Both sides of the wire protocol, as docs/case-format.md describes it.
+
 #ifndef QVERIFY_CORE_FORMATS_WIRE_H_
 #define QVERIFY_CORE_FORMATS_WIRE_H_
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/case.h"
 #include "core/implementation.h"
@@ -16,15 +19,48 @@ struct Request {
   std::string id;       // JSON text. Empty if there is none, or the line breaks off before it.
   std::string profile;  // Empty if there is none.
   std::optional<Case> input;
+  Tensors derived;  // Empty unless they were asked for.
   bool hello = false;
   std::string error;  // What is wrong with the request.
 };
 
+enum class Derived : uint8_t { kIgnore, kRead };
+
 // A bad line yields `error`, not an exception. Paths of tensors are relative to the working folder.
-Request ParseRequest(std::string_view line);
+Request ParseRequest(std::string_view line, Derived derived = Derived::kIgnore);
 
 // One line, without its end. `id` is that of the Request.
 std::string ReplyJson(const Reply& reply, std::string_view id);
+
+// A case as an implementation gets it.
+struct Question {
+  std::string id;  // JSON text.
+  std::string profile;
+  CaseData input;
+  Tensors derived;
+
+  // Only a recorded suite has these.
+  std::string source;
+  Tensors outputs;
+  std::string npy_folder;  // If set, tensors are spelled as the files NAME.npy in it.
+};
+
+// One line, without its end.
+std::string RequestJson(const Question& question);
+
+std::string GreetingJson(std::string_view id);
+
+// The JSON text of the "id" of a request or reply. Empty if it has none.
+std::string IdOf(std::string_view line);
+
+// Reads the reply to the request `id`, whose outputs should be `wanted`. A bad line gives a reply
+// of the kind kMalformed. Paths of tensors are relative to `folder`.
+Reply ParseReply(std::string_view line, std::string_view id, const std::vector<OutputSpec>& wanted,
+                 const std::filesystem::path& folder = {});
+
+// The "supports" of the reply to a greeting, as a TOML document with that one key. Empty if the
+// reply has none.
+std::string SupportsToml(std::string_view line);
 
 }  // namespace qverify
 

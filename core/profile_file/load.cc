@@ -1,7 +1,6 @@
 // Turns profile files, built in or a user's, into Profiles.
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <functional>
 #include <iterator>
 #include <map>
@@ -22,7 +21,6 @@ namespace fs = std::filesystem;
 using ParentLoader = std::function<ProfilePtr(const TomlField& extends)>;
 
 constexpr int kMostAncestors = 16;
-constexpr uintmax_t kLargestFile = 1 << 20;
 
 std::string OptionalText(const TomlField& root, std::string_view key) {
   const auto field = root.Find(key);
@@ -72,24 +70,14 @@ std::shared_ptr<Profile> Read(std::string_view text, const std::string& path,
 
 using ProfileCache = std::map<std::string_view, ProfilePtr>;
 
-ProfilePtr ReadBuiltin(const ProfileText& text, ProfileCache& cache) {
+ProfilePtr ReadBuiltin(const EmbeddedFile& text, ProfileCache& cache) {
   const auto load_parent = [&](const TomlField& extends) {
-    const std::vector<ProfileText>& texts = BuiltinProfileTexts();
+    const std::vector<EmbeddedFile>& texts = BuiltinProfileTexts();
     return ReadBuiltin(texts[extends.OneOf(NamesOf(texts))], cache);
   };
   ProfilePtr& cached = cache[text.name];
-  if (!cached) cached = Read(text.toml, std::string(text.name) + ".toml", load_parent);
+  if (!cached) cached = Read(text.text, std::string(text.name) + ".toml", load_parent);
   return cached;
-}
-
-std::string FileText(const std::string& path) {
-  std::error_code error;
-  const uintmax_t size = fs::file_size(path, error);
-  if (error) throw InputError(path, "cannot read this profile: " + error.message());
-  if (size > kLargestFile) throw InputError(path, "is over 1 MiB, too large for a profile");
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(path, "cannot open this profile");
-  return {std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>()};
 }
 
 ProfilePtr ReadUserProfile(std::string_view text, const std::string& path, int descendants) {
@@ -100,7 +88,7 @@ ProfilePtr ReadUserProfile(std::string_view text, const std::string& path, int d
     }
     if (descendants >= kMostAncestors) extends.Fail("these profiles extend each other in a circle");
     const std::string parent = (fs::path(path).parent_path() / spelling).lexically_normal();
-    return ReadUserProfile(FileText(parent), parent, descendants + 1);
+    return ReadUserProfile(TomlFileText(parent, "profile"), parent, descendants + 1);
   };
   const std::shared_ptr<Profile> profile = Read(text, path, load_parent);
   profile->path = path;
@@ -113,7 +101,7 @@ const std::vector<ProfilePtr>& BuiltinProfiles() {
   static const std::vector<ProfilePtr> kProfiles = [] {
     ProfileCache cache;
     std::vector<ProfilePtr> profiles;
-    for (const ProfileText& text : BuiltinProfileTexts())
+    for (const EmbeddedFile& text : BuiltinProfileTexts())
       profiles.push_back(ReadBuiltin(text, cache));
     return profiles;
   }();
@@ -134,7 +122,7 @@ bool NamesProfileFile(std::string_view name_or_path) {
 
 ProfilePtr LoadProfile(const std::string& name_or_path) {
   if (!NamesProfileFile(name_or_path)) return BuiltinProfile(name_or_path);
-  return ParseProfile(FileText(name_or_path), name_or_path);
+  return ParseProfile(TomlFileText(name_or_path, "profile"), name_or_path);
 }
 
 ProfilePtr ParseProfile(std::string_view toml, const std::string& path) {

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/axes.h"
+#include "core/profile_file/conditions.h"
 #include "core/text.h"
 
 namespace qverify {
@@ -15,46 +16,12 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-// The words that a fact can be, or none if it is a number.
-Words FactWords(std::string_view fact) {
-  if (fact == "elements" || fact == "input_pixels" || fact == "groups") return {};
-  if (fact == "granularity") return {"tensor", "axis", "block"};
-  if (fact == "scheme") return {"affine", "symmetric"};
-  if (fact == "form") return {"args", "vars"};
-  if (fact == "learnable" || fact.starts_with("has_")) return {"true", "false"};
-  Words types = NamesOf(kDTypes);
-  if (fact == "bias" || fact == "zero_point") types.emplace_back("none");
-  return types;
-}
-
-IntRange ReadRange(const TomlField& field) {
-  if (field.node().is_integer()) return {field.Int(), field.Int()};
-  if (!field.node().is_table()) field.Fail("must be an integer, or { min = A, max = B }");
-  field.AllowKeys({"min", "max"});
-  IntRange range = {0, std::numeric_limits<int64_t>::max()};
-  if (const auto min = field.Find("min")) range.min = min->Int();
-  if (const auto max = field.Find("max")) range.max = max->Int();
-  if (range.min > range.max) field.Fail("is an empty range");
-  return range;
-}
-
-Guard ReadGuard(std::string_view fact, const TomlField& field) {
-  const Words choices = FactWords(fact);
-  if (choices.empty()) {
-    std::vector<IntRange> ranges;
-    for (const TomlField& item : field.Items()) ranges.push_back(ReadRange(item));
-    return {std::string(fact), ranges};
-  }
-  std::vector<std::string> words;
-  for (const TomlField& item : field.Items()) words.emplace_back(choices[item.OneOf(choices)]);
-  return {std::string(fact), words};
-}
-
-std::vector<Guard> ReadGuards(const Operator& op, const TomlField& when) {
+Condition ReadGuards(const Operator& op, const TomlField& when) {
   when.AllowKeys(op.facts);
-  std::vector<Guard> guards;
+  Condition guards;
   for (const std::string_view fact : op.facts) {
-    if (const auto field = when.Find(fact)) guards.push_back(ReadGuard(fact, *field));
+    const auto field = when.Find(fact);
+    if (field) guards.push_back(ReadGuard(fact, FactWords(fact), *field));
   }
   return guards;
 }

@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 
 #include "core/input_error.h"
 #include "core/text.h"
@@ -17,8 +19,10 @@ std::string Place(const toml::source_region& region) {
 
 }  // namespace
 
+std::string TomlField::where() const { return Place(node_->source()); }
+
 void TomlField::Fail(std::string_view problem) const {
-  const std::string place = Place(node_->source());
+  const std::string place = where();
   throw InputError(key_.empty() ? place : place + ": " + key_, problem);
 }
 
@@ -37,7 +41,7 @@ size_t TomlField::OneOf(const std::vector<std::string_view>& choices) const {
     Fail(fmt::format("must be one of {}", fmt::join(choices, ", ")));
   }
   const std::string word = node_->is_string() ? Text() : fmt::format("{}", node_->value_or(false));
-  const auto found = std::ranges::find(choices, Lowercase(word));
+  const auto found = std::ranges::find(choices, Lowercase(word), Lowercase);
   if (found == choices.end()) Fail(UnknownChoice("value", word, choices));
   return static_cast<size_t>(found - choices.begin());
 }
@@ -66,6 +70,19 @@ std::vector<TomlField> TomlField::Items() const {
   std::vector<TomlField> items;
   for (const toml::node& item : *node_->as_array()) items.emplace_back(item, key_);
   return items;
+}
+
+std::string TomlFileText(const std::string& path, std::string_view what) {
+  constexpr uintmax_t kLargestFile = 1 << 20;
+  std::error_code error;
+  const uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) throw InputError(path, fmt::format("cannot read this {}: {}", what, error.message()));
+  if (size > kLargestFile) {
+    throw InputError(path, fmt::format("is over 1 MiB, too large for a {}", what));
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError(path, fmt::format("cannot open this {}", what));
+  return {std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>()};
 }
 
 toml::table ParseToml(std::string_view text, const std::string& path) {

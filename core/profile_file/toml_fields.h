@@ -18,6 +18,9 @@ class TomlField {
   TomlField(const toml::node& node, std::string key) : node_(&node), key_(std::move(key)) {}
 
   const toml::node& node() const { return *node_; }
+  // The file and line.
+  std::string where() const;
+
   [[noreturn]] void Fail(std::string_view problem) const;
 
   // Each of these fails if the value has another type.
@@ -37,6 +40,9 @@ class TomlField {
   const toml::node* node_;
   std::string key_;
 };
+
+// `what` says what the file should be, such as "profile". Throws InputError.
+std::string TomlFileText(const std::string& path, std::string_view what);
 
 // Throws InputError.
 toml::table ParseToml(std::string_view text, const std::string& path);

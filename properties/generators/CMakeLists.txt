@@ -10,10 +10,15 @@ qverify_library(generators
   internal/scaled_inputs.cc
   internal/shrinking.cc
   internal/tensor_edits.cc
+  internal/trait_makers.cc
+  invalid.cc
+  mend.cc
   operators/choose_qparams.cc
   operators/conv2d_transpose.cc
+  operators/conv_geometry.cc
   operators/conv_outline.cc
   operators/conv_shrink.cc
+  operators/conv_traits.cc
   operators/conv_values.cc
   operators/dequantize.cc
   operators/fake_quant.cc
@@ -21,7 +26,8 @@ qverify_library(generators
   operators/quantize.cc
   operators/requantize.cc
   random_profile.cc
-  shrink.cc)
+  shrink.cc
+  traits.cc)
 target_link_libraries(qverify_generators PUBLIC qverify_core PRIVATE qverify_reference)
 
 qverify_test(generators

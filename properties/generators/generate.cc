@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <stdexcept>
-#include <string>
-#include <vector>
+#include <utility>
 
 #include "properties/generators/internal/record.h"
 
@@ -27,11 +26,13 @@ const Record& RecordOf(const Operator& op) {
 namespace {
 
 // After this many outlines that the profile cannot take, the last one has to do.
-constexpr int kAttempts = 24;
+constexpr int kMostUnsuited = 24;
+
+constexpr int kFillsOfAnOutline = 6;
 
 // A third of the cases go to the rules in equal shares, so that a rare one is not starved.
-const Rule* DrawTarget(Choices& choices, const std::vector<const Rule*>& rules, int attempt) {
-  if (rules.empty() || (attempt == 1 && !choices.Chance(1, 3))) return nullptr;
+const Rule* DrawTarget(Choices& choices, const std::vector<const Rule*>& rules, int unsuited) {
+  if (rules.empty() || (unsuited == 0 && !choices.Chance(1, 3))) return nullptr;
   return rules[choices.Index(rules.size())];
 }
 
@@ -40,23 +41,94 @@ const Arithmetic& DrawArithmetic(Choices& choices, const Choice& choice) {
   return choice.body && choices.Chance(1, 2) ? choice.body->arithmetic : choice.arithmetic;
 }
 
+// Preferences may contradict the subset, so ever more of them are let go.
+Condition Thinned(Choices& choices, Condition preferred, int attempt) {
+  constexpr int kFaithfulAttempts = 4;
+  const int percent = std::clamp(2 * (attempt - kFaithfulAttempts), 0, 90);
+  if (percent > 0)
+    std::erase_if(preferred, [&](const Guard&) { return choices.Chance(percent, 100); });
+  return preferred;
+}
+
+// Answers questions about some traits of one case, and works out only those.
+class Examination {
+ public:
+  // Of an outline, whose values only hold places, nothing is asked about those.
+  Examination(const Case& input, bool is_outline) : input_(input), is_outline_(is_outline) {}
+
+  bool MayBeIn(const Subset& subset) const {
+    const auto is_met = [&](const Condition& forbidden) {
+      return std::ranges::all_of(forbidden,
+                                 [&](const Guard& guard) { return Test(guard) == true; });
+    };
+    const auto fails = [&](const Guard& guard) { return Test(guard) == false; };
+    return std::ranges::none_of(subset.required, fails) &&
+           std::ranges::none_of(subset.forbidden, is_met);
+  }
+
+  bool HasValues(const Condition& preferred) const {
+    return std::ranges::all_of(preferred, [&](const Guard& guard) {
+      return TraitOf(guard).kind != Trait::Kind::kValues || Test(guard) == true;
+    });
+  }
+
+ private:
+  const Trait& TraitOf(const Guard& guard) const {
+    return *std::ranges::find(TraitsOf(input_.op()), guard.fact, &Trait::name);
+  }
+
+  std::optional<bool> Test(const Guard& guard) const {
+    const Trait& trait = TraitOf(guard);
+    if (is_outline_ && trait.kind == Trait::Kind::kValues) return std::nullopt;
+    return guard.Allows(trait.of(input_));
+  }
+
+  const Case& input_;
+  bool is_outline_;
+};
+
+std::optional<Case> Fill(Choices& choices, const Case& outline, const Arithmetic& arithmetic,
+                         const Wishes& wishes) {
+  std::optional<Case> filled;
+  for (int attempt = 0; attempt < kFillsOfAnOutline; ++attempt) {
+    Case candidate(generators::RecordOf(outline.op()).fill(choices, outline, arithmetic));
+    const Examination examination(candidate, /*is_outline=*/false);
+    if (!examination.MayBeIn(wishes.subset)) continue;
+    const bool is_ideal = examination.HasValues(wishes.preferred);
+    filled = std::move(candidate);
+    if (is_ideal) break;
+  }
+  return filled;
+}
+
 }  // namespace
 
-Case Generate(const Operator& op, const Profile& profile, Choices& choices) {
+std::optional<Case> Generate(const Operator& op, const Profile& profile, const Wishes& wishes,
+                             Choices& choices) {
   const generators::Record& record = generators::RecordOf(op);
   const std::vector<const Rule*> rules = profile.RulesFor(op.name);
-  for (int attempt = 1;; ++attempt) {
-    const generators::Aim aim(rules, DrawTarget(choices, rules, attempt));
-    const Case outline(record.outline(choices, aim));
-    const Choice* choice = profile.Choose(outline);
+  int unsuited = 0;
+  int unfilled = 0;
+  for (int attempt = 0; attempt < wishes.attempts; attempt += 1 + unfilled) {
+    const Condition preferred = Thinned(choices, wishes.preferred, attempt);
+    const generators::Aim aim(rules, DrawTarget(choices, rules, unsuited), wishes.subset,
+                              preferred);
+    const std::optional<Case> outline = Case::IfValid(record.outline(choices, aim));
+    if (!outline || !Examination(*outline, /*is_outline=*/true).MayBeIn(wishes.subset)) continue;
+    const Choice* choice = profile.Choose(*outline);
     const Arithmetic& arithmetic =
         choice != nullptr ? DrawArithmetic(choices, *choice) : op.default_arithmetic;
     const bool has_rule = choice != nullptr || rules.empty();
-    const bool suits = record.suits == nullptr || record.suits(outline, arithmetic);
-    if ((has_rule && suits) || attempt == kAttempts) {
-      return Case(record.fill(choices, outline, arithmetic));
-    }
+    const bool suits = record.suits == nullptr || record.suits(*outline, arithmetic);
+    if (!(has_rule && suits) && ++unsuited < kMostUnsuited) continue;
+    if (std::optional<Case> filled = Fill(choices, *outline, arithmetic, wishes)) return filled;
+    ++unfilled;  // Values cost far more than outlines, so the attempts now run out sooner.
   }
+  return std::nullopt;
+}
+
+Case Generate(const Operator& op, const Profile& profile, Choices& choices) {
+  return Generate(op, profile, Wishes{}, choices).value();
 }
 
 Case Generate(const Operator& op, const Profile& profile, uint64_t seed, uint64_t index) {

@@ -3,13 +3,26 @@
 #define QVERIFY_PROPERTIES_GENERATORS_GENERATE_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "core/case.h"
+#include "core/guard.h"
 #include "core/operator.h"
 #include "core/profile.h"
 #include "properties/generators/choices.h"
 
 namespace qverify {
+
+// Conditions on the traits of a case.
+struct Wishes {
+  Subset subset;        // It must lie in this.
+  Condition preferred;  // It should meet as much of this as it can. Each guard names one value.
+  int attempts = 4000;  // How many outlines may be drawn in vain.
+};
+
+// Absent if no case in the subset was found.
+std::optional<Case> Generate(const Operator& op, const Profile& profile, const Wishes& wishes,
+                             Choices& choices);
 
 // Always valid. If the profile has rules for the operator, then nearly always one of them applies
 // and leaves most of the outputs defined.

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "core/text.h"
-#include "properties/generators/internal/shrinking.h"
 #include "properties/generators/random_profile.h"
 #include "properties/judge.h"
 #include "reference/reference.h"
@@ -57,10 +56,10 @@ TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
     for (uint64_t index = 0; index < 100; ++index) {
       Choices choices(7, index);
       const Profile profile = RandomProfile(op, choices);
-      digest = digest * 31 + generators::Digest(Generate(op, profile, 7, index).data());
+      digest = digest * 31 + Digest(Generate(op, profile, 7, index).data());
     }
   }
-  EXPECT_EQ(digest, 8114839461940185232U);
+  EXPECT_EQ(digest, 969585709589521491U);
 }
 
 class EveryOperatorTest : public testing::TestWithParam<std::string_view> {
@@ -173,7 +172,7 @@ TEST(GenerateTest, FindsTheOnlyRuleOfANarrowProfile) {
                      .guards = {{"output", std::vector<std::string>{"uint2"}},
                                 {"input", std::vector<std::string>{"bfloat16"}},
                                 {"granularity", std::vector<std::string>{"block"}},
-                                {"elements", std::vector<IntRange>{{3000, 3001}}}},
+                                {"elements", Guard::Numbers{{3000, 3001}}}},
                      .choice = {QuantizeArithmetic{}}};
   const Profile profile = {.rules = {rule}};
   for (uint64_t index = 0; index < 20; ++index) {

@@ -6,7 +6,6 @@
 
 #include "properties/generators/choices.h"
 #include "properties/generators/internal/outline.h"
-#include "properties/generators/internal/shrinking.h"
 #include "properties/generators/internal/tensor_edits.h"
 #include "properties/generators/operators/conv2d_transpose.h"
 #include "properties/laws/laws.h"
@@ -21,7 +20,7 @@ using generators::Transposed;
 const ConvOp& OpOf(const Case& conv) { return std::get<ConvOp>(conv.operation()); }
 
 // What a law draws for itself depends on the case alone, so that a failure can be shrunk.
-Choices ChoicesFor(const Case& conv) { return {generators::Digest(conv.data()), 0}; }
+Choices ChoicesFor(const Case& conv) { return {Digest(conv.data()), 0}; }
 
 // The same convolution without bias, requantization or clamp, in a type that holds its sums.
 Case RawSums(const Case& conv) {

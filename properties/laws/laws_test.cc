@@ -14,7 +14,6 @@
 #include "core/text.h"
 #include "optimized/implementation.h"
 #include "properties/generators/generate.h"
-#include "properties/generators/internal/shrinking.h"
 #include "properties/generators/random_profile.h"
 #include "properties/laws/counterexample.h"
 #include "reference/reference.h"
@@ -123,8 +122,7 @@ class Spoilt : public Implementation {
       if (tensor.size() == 0) continue;
       std::vector<uint64_t> patterns(tensor.size());
       for (size_t i = 0; i < patterns.size(); ++i) patterns[i] = tensor.BitsAt(i);
-      patterns[generators::Digest(input.data()) % patterns.size()] ^= uint64_t{1}
-                                                                      << (Bits(tensor.dtype()) - 2);
+      patterns[Digest(input.data()) % patterns.size()] ^= uint64_t{1} << (Bits(tensor.dtype()) - 2);
       tensor = Tensor::OfBits(tensor.dtype(), tensor.shape(), patterns);
     }
     return reply;

@@ -52,6 +52,8 @@ class Dequantize : public Evaluator {
     return Abs(y / Scale(entry) - (ValueAt(op_.x, index) - Parameter(op_.zero_point, entry)));
   }
 
+  std::optional<Real> StepOf(size_t index) override { return Abs(Scale(map_.EntryOf(index))); }
+
   std::optional<Real> ErrorBound() override {
     return WorstOverEntries(map_.entries(), [&](size_t entry) { return EntryBound(entry); });
   }

@@ -83,6 +83,11 @@ class Forward : public Evaluator {
     return Abs(y / rule.scale() - (level - rule.zero_point()));
   }
 
+  std::optional<Real> StepOf(size_t index) override {
+    Steps steps;
+    return Abs(levels_.Rule(levels_.map().EntryOf(index), steps).scale());
+  }
+
   std::optional<Real> ErrorBound() override {
     return WorstOverEntries(levels_.map().entries(),
                             [&](size_t entry) { return EntryBound(entry); });

@@ -71,7 +71,7 @@ class Forward : public Evaluator {
     const Real x = steps.Note("x", Flushed(ValueAt(op_.x, index)));
     const Nudged& range = ranges_.OfElement(index, steps);
     if (range.is_unset) return steps.Note("y", 0, "0, as min = max = 0");
-    steps.NoteClamped(x < range.lo || x > range.hi);
+    steps.NotePlace(x, range.lo, range.hi);
     const Real u =
         steps.Note("u", Ftz(Clamp(x, range.lo, range.hi) - range.lo), "ftz(clamp(x, lo, hi) - lo)");
     const Real t = Scaled(u, range, steps);
@@ -84,6 +84,11 @@ class Forward : public Evaluator {
     const Nudged& range = ranges_.OfElement(index, steps);
     if (range.is_unset) return std::nullopt;
     return Abs(y - Clamp(ValueAt(op_.x, index), range.lo, range.hi)) / range.s;
+  }
+
+  std::optional<Real> StepOf(size_t index) override {
+    Steps steps;
+    return ranges_.OfElement(index, steps).s;
   }
 
   // Eight roundings (s, inverse, lo, u, the product, less z0, plus 1/2, and y) each move a number
@@ -134,7 +139,7 @@ class Gradient : public Evaluator {
     const Nudged& range = ranges_.OfElement(index, steps);
     if (range.is_unset) return steps.Note("dx", g, "g, as min = max = 0");
     const bool inside = range.lo <= x && x <= range.hi;
-    steps.NoteClamped(!inside);
+    steps.NotePlace(x, range.lo, range.hi);
     return steps.Note("dx", Flushed(g) * (inside ? 1 : 0), "flush(g) * [lo <= x <= hi]");
   }
 

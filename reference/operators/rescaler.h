@@ -42,6 +42,8 @@ class Rescaler {
 
   const Real& zero_point() const { return zero_point_; }
   const Real& multiplier() const { return multiplier_; }
+  const Real& m() const { return m_; }
+  int e() const { return e_; }
 
   // Leaves the element undefined unless `v` is within the arithmetic's input limit.
   void RequireInput(const Real& v, Steps& steps) const;

@@ -13,7 +13,8 @@ namespace qverify::cli {
 namespace {
 
 Report BenchWithProgress(const Options& options) {
-  const ImplSpec spec = ImplSpec::Parse(options.impl.value_or("highway"));
+  const ImplSpec spec =
+      Within("--impl", [&] { return ImplSpec::Parse(options.impl.value_or("highway")); });
   if (spec.kind != "highway" || spec.argument == "all") {
     throw InputError("--impl", "bench times one Highway target, such as highway or highway:avx2");
   }

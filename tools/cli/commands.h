@@ -15,6 +15,7 @@ inline constexpr int kExitPass = 0;
 inline constexpr int kExitFail = 1;
 inline constexpr int kExitBadInput = 2;
 inline constexpr int kExitNothingChecked = 3;
+inline constexpr int kExitBySignal = 128;  // Plus its number.
 
 // Every command's options; each command accepts some of them.
 struct Options {
@@ -37,10 +38,23 @@ struct Options {
   std::optional<std::string> out;
   std::optional<std::string> json;
   bool verbose = false;
+  std::optional<std::string> config;
+  std::optional<double> timeout;
+  std::optional<double> start_timeout;
+  std::optional<size_t> shrink_calls;
+  std::optional<size_t> min_cases;
+  std::optional<std::string> draft;
+  std::optional<std::string> log;
+  std::string format = "jsonl";
+  std::string language = "python";
+  bool invalid = false;
+  bool force = false;
 };
 
 int RunCheck(const Options& options);
 int RunReplay(const Options& options);
+int RunRecord(const Options& options);
+int RunInit(const Options& options);
 int RunServe(const Options& options);
 int RunBench(const Options& options);
 int RunProfiles(const Options& options);

@@ -119,8 +119,9 @@ int RunExplain(const Options& options) {
   profiles.reserve(options.profiles.size());
   for (const std::string& name : options.profiles) profiles.push_back(LoadProfile(name));
   if (profiles.empty()) {
-    ProfileSource own(std::nullopt, nullptr);
-    profiles = {Within(record.where, [&] { return own.For(record.profile, path.parent_path()); })};
+    ProfileSource own(std::nullopt, {});
+    profiles = {Within(record.where,
+                       [&] { return own.For(record.op, record.profile, path.parent_path()); })};
   }
 
   const auto [output, index] = ChooseElement(options, record, profiles);

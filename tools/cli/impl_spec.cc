@@ -5,6 +5,7 @@
 #include "core/input_error.h"
 #include "core/text.h"
 #include "optimized/implementation.h"
+#include "properties/faults/faults.h"
 #include "reference/reference.h"
 
 namespace qverify::cli {
@@ -27,34 +28,54 @@ class WithOwnProfile : public Implementation {
 
 }  // namespace
 
-ImplSpec ImplSpec::Parse(const std::string& text) {
+ImplSpec ImplSpec::Parse(const std::string& text, const std::filesystem::path& folder) {
+  for (const std::string kind : {"cmd", "lib", "fault"}) {
+    if (text.starts_with(kind + ":")) return {kind, text.substr(kind.size() + 1)};
+  }
   const size_t at = text.find('@');
   const std::string name = text.substr(0, at);
   const size_t colon = name.find(':');
   ImplSpec spec = {name.substr(0, colon), colon == std::string::npos ? "" : name.substr(colon + 1)};
   if (name != "reference" && spec.kind != "highway") {
-    throw InputError("--impl",
-                     UnknownChoice("implementation", name,
-                                   {"reference", "highway", "highway:TARGET", "highway:all"}));
+    throw InputError(
+        UnknownChoice("implementation", name,
+                      {"reference", "highway", "highway:TARGET", "highway:all", "cmd:PROGRAM",
+                       "lib:PATH", "fault:NAME", "a name in qverify.toml"}));
   }
-  if (at != std::string::npos) {
-    spec.own_profile = Within("--impl", [&] { return LoadProfile(text.substr(at + 1)); });
-  }
+  if (at == std::string::npos) return spec;
+  const std::string profile = text.substr(at + 1);
+  spec.own_profile = LoadProfile(NamesProfileFile(profile) ? (folder / profile).string() : profile);
   return spec;
 }
 
-Implementations ImplSpec::Make() const {
+bool ImplSpec::IsName(const std::string& text) {
+  return text.find_first_of(":@") == std::string::npos && text != "reference" && text != "highway";
+}
+
+Implementations ImplSpec::Make(hosts::HostSettings host) const {
+  if (host.name.empty()) host.name = kind + ":" + argument;
   Implementations implementations;
-  if (kind == "reference") {
-    implementations.push_back(reference::MakeImplementation());
-  } else {
-    implementations = Within("--impl", [&] { return optimized::MakeImplementations(argument); });
-  }
+  if (kind == "highway") implementations = optimized::MakeImplementations(argument);
+  if (kind == "reference") implementations.push_back(reference::MakeImplementation());
+  if (kind == "fault")
+    implementations.push_back(faults::MakeImplementation(faults::FaultNamed(argument)));
+  if (kind == "cmd")
+    implementations.push_back(hosts::HostProgram(hosts::SplitCommand(argument), host));
+  if (kind == "lib") implementations.push_back(hosts::HostLibrary(argument, host));
   if (!own_profile) return implementations;
   for (auto& implementation : implementations) {
     implementation = std::make_unique<WithOwnProfile>(std::move(implementation), own_profile);
   }
   return implementations;
+}
+
+ProfilesByOp ImplSpec::OwnProfiles() const {
+  if (own_profile) return ForEveryOperator(own_profile);
+  ProfilesByOp profiles;
+  if (kind != "fault") return profiles;
+  for (const Operator& op : AllOperators())
+    profiles.emplace(op.name, faults::FaultNamed(argument).ProfileFor(op.name));
+  return profiles;
 }
 
 }  // namespace qverify::cli

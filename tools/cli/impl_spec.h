@@ -4,17 +4,24 @@
 #include <string>
 
 #include "core/profile.h"
-#include "properties/trial.h"
+#include "properties/subject.h"
+#include "tools/hosts/program.h"
 
 namespace qverify::cli {
 
-// The value of --impl: KIND[:ARGUMENT][@PROFILE].
+// The value of --impl: KIND[:ARGUMENT], and for those that follow any profile, [@PROFILE].
 struct ImplSpec {
-  // Throws InputError.
-  static ImplSpec Parse(const std::string& text);
+  // A path in @PROFILE is relative to `folder`. Throws InputError.
+  static ImplSpec Parse(const std::string& text, const std::filesystem::path& folder = {});
 
-  // More than one for "highway:all". Throws InputError.
-  Implementations Make() const;
+  // Whether this could only be the name of an implementation in qverify.toml.
+  static bool IsName(const std::string& text);
+
+  // More than one for "highway:all". Starts a program or a library. Throws InputError.
+  Implementations Make(hosts::HostSettings host = {}) const;
+
+  // What it is judged by, unless the user says otherwise.
+  ProfilesByOp OwnProfiles() const;
 
   std::string kind;
   std::string argument;

@@ -13,8 +13,11 @@
 #include "core/input_error.h"
 #include "core/text.h"
 #include "properties/check.h"
+#include "properties/suite.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
+#include "tools/config/config.h"
+#include "tools/hosts/library.h"
 
 namespace qverify::cli {
 namespace {
@@ -36,17 +39,6 @@ void AddNumber(CLI::App& app, const std::string& flag, T& value, uint64_t least,
     value = number;
   };
   app.add_option_function<std::string>(flag, parse, help)->type_name("N");
-}
-
-double ParseDuration(const std::string& text) {
-  const std::map<std::string, double> units = {{"", 1},   {"ms", 1e-3}, {"s", 1},
-                                               {"m", 60}, {"h", 3600},  {"d", 86400}};
-  double amount = 0;
-  const char* end = text.data() + text.size();
-  const char* stop = std::from_chars(text.data(), end, amount, std::chars_format::fixed).ptr;
-  const auto unit = units.find(std::string(stop, end));
-  if (unit != units.end() && amount > 0 && amount < 1e9) return amount * unit->second;
-  throw InputError("--time", Quoted(text) + " is not a duration such as 500ms, 30s, 5m or 2h");
 }
 
 // Adds options to one command.
@@ -74,17 +66,59 @@ class Flags {
   Flags& Json() {
     return Text("--json", "FILE", options_.json, "Write the report as JSON; - is standard output");
   }
-  Flags& Time(const std::string& help) {
-    const auto parse = [&seconds = options_.seconds](const std::string& text) {
-      seconds = ParseDuration(text);
+  Flags& Duration(const std::string& flag, std::optional<double>& seconds,
+                  const std::string& help) {
+    const auto parse = [&seconds, flag](const std::string& text) {
+      seconds = Within(flag, [&] { return config::ParseDuration(text); });
     };
-    command_.add_option_function<std::string>("--time", parse, help)->type_name("30s");
+    command_.add_option_function<std::string>(flag, parse, help)->type_name("30s");
     return *this;
   }
-  Flags& JobsAndVerbose() {
-    AddNumber(command_, "--jobs", options_.jobs, 1, 1024, "Threads (default: one for each core)");
-    command_.add_flag("-v,--verbose", options_.verbose, "A row for each profile, and every skip");
+
+  Flags& Time(const std::string& help) { return Duration("--time", options_.seconds, help); }
+
+  Flags& Seed() {
+    AddNumber(command_, "--seed", options_.seed, 0, UINT64_MAX, "Chooses the cases (default: 0)");
     return *this;
+  }
+
+  Flags& Count(const std::string& flag, std::optional<size_t>& value, const std::string& help) {
+    AddNumber(command_, flag, value, 0, uint64_t{1} << 48, help);
+    return *this;
+  }
+
+  Flags& Switch(const std::string& flag, bool& value, const std::string& help) {
+    command_.add_flag(flag, value, help);
+    return *this;
+  }
+
+  Flags& Force() { return Switch("--force", options_.force, "Overwrite files that exist"); }
+
+  // For the commands that may run somebody else's code.
+  Flags& Hosting() {
+    return Text("--config", "FILE", options_.config,
+                "Implementations, profiles and waivers (default: qverify.toml)")
+        .Duration(
+            "--timeout", options_.timeout,
+            fmt::format("For one case of cmd: or lib: (default: {}s)", hosts::kDefaultTimeout))
+        .Duration("--start-timeout", options_.start_timeout,
+                  "For its start (default: 3 timeouts, and at least 10s)");
+  }
+
+  Flags& Shrinking() {
+    return Count(
+        "--shrink-calls", options_.shrink_calls,
+        fmt::format("Calls to spend on shrinking each cause (default: {})", kDefaultShrinkCalls));
+  }
+
+  Flags& Jobs() {
+    AddNumber(command_, "--jobs", options_.jobs, 1, 1024, "Threads (default: one for each core)");
+    return *this;
+  }
+
+  Flags& JobsAndVerbose() {
+    return Jobs().Switch("-v,--verbose", options_.verbose,
+                         "A row for each profile, every skip, and coverage");
   }
 
  private:
@@ -95,24 +129,62 @@ class Flags {
 CLI::App* AddCheck(CLI::App& app, Options& options) {
   CLI::App* command =
       app.add_subcommand("check", "The gate: generated cases against the reference");
-  Flags flags(*command, options);
-  flags
+  Flags(*command, options)
       .Impl(
-          "reference, highway, highway:TARGET or highway:all (the default), then an optional "
-          "@PROFILE for its own arithmetic")
-      .Profile("The arithmetic to judge by: a name or a .toml file (default: each built-in one)")
-      .Ops();
-  AddNumber(*command, "--seed", options.seed, 0, UINT64_MAX, "Chooses the cases (default: 0)");
-  AddNumber(*command, "--cases", options.cases, 0, uint64_t{1} << 48,
-            fmt::format("Cases for each operator (default: {})", kDefaultCases));
-  flags.Time("Stop after this long; without --cases, go on until then")
+          "cmd:PROGRAM, lib:PATH, a name in qverify.toml, fault:NAME, reference, or "
+          "highway[:TARGET|:all][@PROFILE] "
+          "(default: those of qverify.toml, or else highway:all)")
+      .Profile("The arithmetic to judge by: a name or a .toml file")
+      .Ops()
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("Cases for each operator (default: {})", kDefaultCases))
+      .Time("Stop after this long; without --cases, go on until then")
+      .Count("--min-cases", options.min_cases, "Exit with 3 if an operator had fewer checked cases")
+      .Switch("--invalid", options.invalid, "Also send invalid cases, which must be refused")
       .Out("Where counterexamples are saved (default: qverify-failures)")
+      .Text("--draft", "FILE", options.draft, "Draft a qverify.toml, with waivers, from this run")
+      .Force()
+      .Hosting()
+      .Shrinking()
       .JobsAndVerbose()
       .Json();
   return command->footer(R"(Examples:
   qverify check
-  qverify check --profile tflite --op conv2d_transpose --time 1m
+  qverify check --impl 'cmd:python3 kernel.py' --profile onnx --op quantize
+  qverify check --impl lib:./libkernel.so --profile tflite --time 1m
+  qverify check --impl fault:ties-away                     (what a failure looks like)
   qverify check --impl highway@xnnpack --profile tflite    (where do they differ?))");
+}
+
+CLI::App* AddRecord(CLI::App& app, Options& options) {
+  CLI::App* command = app.add_subcommand("record", "Write a short suite, chosen for coverage");
+  command->add_option("--format", options.format, "jsonl (the default), npy, or c for a board");
+  Flags(*command, options)
+      .Impl("Keep to what this takes, and record its outputs instead of the reference's")
+      .Profile("The arithmetic: a name or a .toml file")
+      .Ops()
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("Cases for each operator (default: {})", kDefaultSuiteCases))
+      .Out("A folder (default: qverify-suite), a .jsonl file, or - for standard output")
+      .Force()
+      .Hosting()
+      .Jobs();
+  return command->footer(R"(Examples:
+  qverify record --profile tflite --op requantize --out suite.jsonl
+  qverify record --format c --out board    (with the subset and profiles of qverify.toml))");
+}
+
+CLI::App* AddInit(CLI::App& app, Options& options) {
+  CLI::App* command =
+      app.add_subcommand("init", "Write a working example kernel, and a qverify.toml");
+  command->add_option("LANGUAGE", options.language, "c, python (the default) or rust");
+  Flags(*command, options)
+      .Text("DIR,--out", "DIR", options.out, "Where to write them (default: here)")
+      .Force();
+  return command->footer(R"(Example:
+  qverify init c my-kernel)");
 }
 
 CLI::App* AddReplay(CLI::App& app, Options& options) {
@@ -123,12 +195,17 @@ CLI::App* AddReplay(CLI::App& app, Options& options) {
       .Impl("Judge this implementation on the inputs, instead of the recorded outputs")
       .Profile("Judge by this profile, instead of each case's own")
       .Ops()
+      .Text("--log", "FILE", options.log,
+            "Judge the replies that a board printed, instead of the recorded outputs")
       .Out("Save counterexamples here")
+      .Hosting()
+      .Shrinking()
       .JobsAndVerbose()
       .Json();
   return command->footer(R"(Examples:
   qverify replay testdata/vectors/tflite.jsonl
   qverify replay testdata/models/*.jsonl --impl highway:all
+  qverify replay board/cases.jsonl --log serial.txt
   qverify replay dump.jsonl --profile my-npu.toml --json report.json)");
 }
 
@@ -175,13 +252,17 @@ CLI::App* AddProfiles(CLI::App& app, Options& options) {
 CLI::App* AddServe(CLI::App& app, Options& options) {
   CLI::App* command = app.add_subcommand("serve", "Answer cases from standard input, one a line");
   Flags(*command, options)
-      .Impl("reference (the default), highway or highway:TARGET")
+      .Impl("reference (the default), highway, highway:TARGET, fault:NAME or lib:PATH")
       .Profile("Answer by this profile, instead of each request's own");
   return command->footer(R"(Example:
   qverify serve --profile onnx < cases.jsonl)");
 }
 
 int Main(int argc, char** argv) {
+  if (argc == 3 && argv[1] == hosts::kLibraryCommand) {
+    hosts::ServeLibrary(argv[2]);
+    return kExitPass;
+  }
   Options options;
   options.jobs = std::max(1U, std::thread::hardware_concurrency());
   CLI::App app("Verifies quantized kernels against each framework's exact arithmetic.", "qverify");
@@ -192,9 +273,11 @@ int Main(int argc, char** argv) {
       {AddCheck(app, options), RunCheck},       {AddReplay(app, options), RunReplay},
       {AddExplain(app, options), RunExplain},   {AddBench(app, options), RunBench},
       {AddProfiles(app, options), RunProfiles}, {AddServe(app, options), RunServe},
+      {AddRecord(app, options), RunRecord},     {AddInit(app, options), RunInit},
   };
   app.footer(R"(Examples:
   qverify check                 verify every kernel on every target of this CPU
+  qverify init c my-kernel      start to check a kernel of your own
   qverify replay cases.jsonl    judge recorded outputs
   qverify check --help          one command's options
 

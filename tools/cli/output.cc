@@ -3,50 +3,42 @@
 #include <fmt/format.h>
 
 #include <cerrno>
-#include <fstream>
 #include <functional>
 #include <iostream>
 #include <system_error>
 
 #include "core/input_error.h"
+#include "core/interrupt.h"
 #include "core/profile.h"
 #include "core/text.h"
 #include "reports/json.h"
 #include "reports/terminal.h"
+#include "tools/cli/files.h"
+#include "tools/config/config.h"
 
 namespace qverify::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-void WriteFile(const fs::path& path, const std::string& text) {
-  std::ofstream file(path, std::ios::binary);
-  file << text;
-  file.close();
-  if (file) return;
-  throw InputError(path.string(), "cannot write: " + std::generic_category().message(errno));
-}
-
 // The name comes from the content, so a later run never overwrites another finding.
-void Save(Counterexample& counterexample, const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw InputError(folder.string(), "cannot create this folder: " + error.message());
-
+void Save(Counterexample& counterexample, const fs::path& folder, const std::string& arguments) {
   // A case names a profile's file relative to itself.
   Counterexample saved = counterexample;
   std::string& profile = saved.failure.profile;
   if (NamesProfileFile(profile))
     profile = (fs::path(".") / fs::proximate(profile, folder)).string();
-  const std::string text = reports::Json(saved) + "\n";
-  const auto digest = static_cast<uint32_t>(std::hash<std::string>()(text));
-  const fs::path path = folder / fmt::format("{}-{:08x}.json", saved.failure.op, digest);
-  WriteFile(path, text);
-
-  counterexample.file = path.string();
-  counterexample.replay_command = "qverify replay " + ShellWord(counterexample.file);
   const std::vector<std::string>& culprits = counterexample.failure.implementations;
-  if (!culprits.empty()) counterexample.replay_command += " --impl " + ShellWord(culprits.front());
+  const std::string impl =
+      culprits.empty() ? "" : " --impl " + ShellWord(culprits.front()) + arguments;
+  const auto digest = static_cast<uint32_t>(std::hash<std::string>()(reports::Json(saved) + impl));
+  const fs::path path = folder / fmt::format("{}-{:08x}.json", saved.failure.op, digest);
+  // A name that starts with a dash would be read as an option.
+  const std::string prefix = path.string().starts_with('-') ? "./" : "";
+  saved.replay_command = "qverify replay " + ShellWord(prefix + path.string()) + impl;
+  WriteFile(path, reports::Json(saved) + "\n");
+  counterexample.file = path.string();
+  counterexample.replay_command = saved.replay_command;
 }
 
 void CheckJsonDestination(const fs::path& json, const std::vector<std::string>& inputs) {
@@ -69,10 +61,15 @@ void CheckJsonDestination(const fs::path& json, const std::vector<std::string>& 
 void CheckDestinations(const Options& options) {
   std::vector<std::string> inputs = options.files;
   inputs.insert(inputs.end(), options.profiles.begin(), options.profiles.end());
-  if (options.profile) inputs.push_back(*options.profile);
+  for (const auto& input : {options.profile, options.config, options.log}) {
+    if (input) inputs.push_back(*input);
+  }
+  inputs.emplace_back(config::kUsualFile);
   if (options.json && *options.json != "-") CheckJsonDestination(*options.json, inputs);
   std::error_code ignored;
-  if (options.out && fs::exists(*options.out, ignored) &&
+  // record may be given the name of a file.
+  const bool is_suite = options.out && Lowercase(*options.out).ends_with(".jsonl");
+  if (options.out && !is_suite && fs::exists(*options.out, ignored) &&
       !fs::is_directory(*options.out, ignored)) {
     throw InputError("--out", Quoted(*options.out) + " is not a folder");
   }
@@ -86,18 +83,20 @@ void Emit(const Options& options, const std::string& text, const std::string& js
   if (!std::cout) throw InputError("cannot write to standard output");
 }
 
-int Conclude(const Options& options, Report report, const std::optional<fs::path>& folder) {
+int Conclude(const Options& options, Report report, const std::optional<fs::path>& folder,
+             const std::string& replay_arguments) {
   for (Counterexample& counterexample : report.counterexamples) {
     // The verdict matters more than the file, and the report holds the case as well.
     try {
-      if (folder) Save(counterexample, *folder);
+      if (folder) Save(counterexample, *folder, replay_arguments);
     } catch (const InputError& error) {
       std::cerr << "qverify: a counterexample was not saved: " << Printable(error.what()) << "\n";
     }
   }
   Emit(options, reports::Text(report, options.verbose), reports::Json(report));
   if (report.verdict() == Verdict::kPass) return kExitPass;
-  return report.verdict() == Verdict::kFail ? kExitFail : kExitNothingChecked;
+  if (report.verdict() == Verdict::kFail) return kExitFail;
+  return report.interrupted ? kExitBySignal + InterruptSignal() : kExitNothingChecked;
 }
 
 }  // namespace qverify::cli

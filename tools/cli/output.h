@@ -20,7 +20,8 @@ void Emit(const Options& options, const std::string& text, const std::string& js
 // Saves the counterexamples in `folder`, if there is one, and emits the report. Returns the exit
 // status.
 int Conclude(const Options& options, Report report,
-             const std::optional<std::filesystem::path>& folder);
+             const std::optional<std::filesystem::path>& folder,
+             const std::string& replay_arguments = "");
 
 }  // namespace qverify::cli
 

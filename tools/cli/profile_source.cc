@@ -10,12 +10,13 @@ ProfilePtr GivenProfile(const std::optional<std::string>& option) {
   return option ? LoadProfile(*option) : nullptr;
 }
 
-ProfileSource::ProfileSource(const std::optional<std::string>& option, ProfilePtr fallback)
-    : given_(GivenProfile(option)), fallback_(std::move(fallback)) {}
+ProfileSource::ProfileSource(const std::optional<std::string>& option, ProfilesByOp fallbacks)
+    : given_(GivenProfile(option)), fallbacks_(std::move(fallbacks)) {}
 
-ProfilePtr ProfileSource::For(const std::string& named, const std::filesystem::path& folder) {
+ProfilePtr ProfileSource::For(std::string_view op, const std::string& named,
+                              const std::filesystem::path& folder) {
   if (given_) return given_;
-  if (named.empty() && fallback_) return fallback_;
+  if (named.empty() && fallbacks_.contains(op)) return fallbacks_.find(op)->second;
   if (named.empty()) throw InputError("profile", "the case names none, so --profile is needed");
   const std::string spelling = NamesProfileFile(named) ? (folder / named).string() : named;
   ProfilePtr& profile = loaded_[spelling];

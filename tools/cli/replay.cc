@@ -3,13 +3,16 @@
 
 #include "core/formats/case_file.h"
 #include "core/input_error.h"
+#include "core/interrupt.h"
 #include "core/operator.h"
 #include "properties/gate.h"
+#include "properties/generators/traits.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/impl_spec.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
 #include "tools/cli/progress_line.h"
+#include "tools/cli/subjects.h"
+#include "tools/hosts/board_log.h"
 
 namespace qverify::cli {
 namespace {
@@ -26,17 +29,23 @@ size_t ElementsOf(const Case& input) {
 
 class Replay {
  public:
-  Replay(const Options& options, const std::optional<ImplSpec>& spec)
+  Replay(const Options& options, const config::Entry& entry)
       : options_(options),
-        implementations_(spec ? spec->Make() : Implementations()),
-        profiles_(options.profile, spec ? spec->own_profile : nullptr),
-        gate_(implementations_, options.jobs) {}
+        subject_(MakeSubject(entry)),
+        profiles_(options.profile, subject_.profiles),
+        gate_(subject_, {.jobs = options.jobs, .investigation = LimitsOf(options)}) {
+    if (options.log) log_.emplace(*options.log);
+  }
 
   void AddFile(const std::filesystem::path& path) {
     CaseReader reader(path);
-    while (std::optional<CaseRecord> record = reader.Next()) {
+    for (auto record = reader.Next(); record && !Interrupted(); record = reader.Next()) {
+      std::optional<Reply> recorded = RecordedReply(*record);
       if (!options_.ops.empty() && std::ranges::count(options_.ops, record->op) == 0) continue;
-      Within(record->where, [&] { Add(*record, path.parent_path()); });
+      Within(record->where, [&] {
+        if (record->invalid) return AddInvalid(*record, path.parent_path());
+        Add(*record, std::move(recorded), path.parent_path());
+      });
       if (batch_.size() < kBatchCases && batch_elements_ < kBatchElements) continue;
       line_.Show("replaying " + record->where);
       RunBatch();
@@ -44,6 +53,7 @@ class Replay {
   }
 
   Report Finish() && {
+    if (log_ && !Interrupted()) log_->CheckBelongs();
     RunBatch();
     Report report = std::move(gate_).Finish();
     report.command = "replay";
@@ -52,18 +62,51 @@ class Replay {
   }
 
  private:
-  void Add(const CaseRecord& record, const std::filesystem::path& folder) {
-    if (record.invalid) {
-      RunBatch();  // Failures are listed in the order of the file.
-      gate_.AddInvalid(record.op, record.where, /*refused=*/!record.input);
-      return;
+  std::optional<Reply> RecordedReply(const CaseRecord& record) {
+    if (log_ && !record.invalid) {
+      const auto id = record.extra.find("id");
+      return log_->ReplyTo(id != record.extra.end() ? id->second : JsonString(record.name),
+                           record.input->outputs());
     }
-    ProfilePtr profile = profiles_.For(record.profile, folder);
-    if (implementations_.empty() && !record.outputs) {
+    return record.outputs ? std::optional(Reply::Outputs(*record.outputs)) : std::nullopt;
+  }
+
+  // A program gets the case itself. For anything else, it is qverify that must refuse it.
+  void AddInvalid(const CaseRecord& record, const std::filesystem::path& folder) {
+    RunBatch();  // Failures are listed in the order of the file.
+    if (record.input) {
+      gate_.Count(record.op, "", CaseVerdict::kFailed, record.where,
+                  "the case is marked invalid, but was accepted");
+    } else if (!options_.impl || !subject_.is_outside()) {
+      gate_.Count(record.op, "", log_ ? CaseVerdict::kSkipped : CaseVerdict::kPassed, record.where,
+                  "a board gets no invalid cases");
+    } else if (!record.unchecked ||
+               !gate_.RunInvalid(*record.unchecked, record.refusal,
+                                 *profiles_.For(record.op, record.profile, folder), record.where)) {
+      gate_.Count(record.op, "", CaseVerdict::kSkipped, record.where,
+                  "this invalid case cannot be passed to the implementation");
+    }
+  }
+
+  bool IsDeclared(const Case& input) const {
+    if (!subject_.supports || subject_.implementations.empty()) return true;
+    return subject_.Offers(input.op().name) &&
+           Holds(subject_.supports->find(input.op().name)->second, Describe(input));
+  }
+
+  void Add(const CaseRecord& record, std::optional<Reply> recorded,
+           const std::filesystem::path& folder) {
+    ProfilePtr profile = profiles_.For(record.op, record.profile, folder);
+    if (subject_.implementations.empty() && !recorded) {
       throw InputError("outputs", "the case has none to judge; use --impl to run it");
     }
+    if (!IsDeclared(*record.input)) {
+      gate_.Count(record.op, profile->name, CaseVerdict::kSkipped, record.where,
+                  "outside the declared subset");
+      return;
+    }
     batch_elements_ += ElementsOf(*record.input);
-    batch_.push_back({*record.input, std::move(profile), record.where, record.outputs});
+    batch_.push_back({*record.input, std::move(profile), record.where, std::move(recorded)});
   }
 
   void RunBatch() {
@@ -73,7 +116,8 @@ class Replay {
   }
 
   const Options& options_;
-  Implementations implementations_;
+  Subject subject_;
+  std::optional<hosts::BoardLog> log_;
   ProfileSource profiles_;
   Gate gate_;
   ProgressLine line_;
@@ -81,11 +125,27 @@ class Replay {
   size_t batch_elements_ = 0;
 };
 
-Report ReplayFiles(const Options& options) {
-  for (const std::string& op : options.ops) OperatorNamed(op);
-  std::optional<ImplSpec> spec;
-  if (options.impl) spec = ImplSpec::Parse(*options.impl);
-  Replay replay(options, spec);
+// Recorded outputs and logs take only the waivers and the profiles of an entry.
+config::Entry EntryFor(const Options& options, const Selection& selection) {
+  if (selection.entries.size() > 1) {
+    throw InputError(selection.config_path, "has several implementations; choose one by --impl");
+  }
+  config::Entry entry = selection.entries.front();
+  if (options.log && entry.host.name.empty() && options.impl) {
+    throw InputError(
+        "--log", "holds the outputs, so --impl can only name an implementation of qverify.toml");
+  }
+  if (!options.impl || options.log) entry.run.clear();
+  if (options.impl && !options.log && entry.run.empty()) {
+    throw InputError("--impl", "this implementation has no `run`; give its output with --log");
+  }
+  return entry;
+}
+
+Report ReplayFiles(const Options& options, const config::Entry& entry) {
+  Replay replay(options, entry);
+  // Reading a terminal could not be interrupted otherwise.
+  if (std::ranges::count(options.files, "-") == 0) CatchInterrupts();
   for (const std::string& file : options.files) replay.AddFile(file);
   return std::move(replay).Finish();
 }
@@ -93,7 +153,10 @@ Report ReplayFiles(const Options& options) {
 }  // namespace
 
 int RunReplay(const Options& options) {
-  return Conclude(options, ReplayFiles(options), options.out);
+  for (const std::string& op : options.ops) OperatorNamed(op);
+  const Selection selection = Select(options, /*by_default=*/false);
+  return Conclude(options, ReplayFiles(options, EntryFor(options, selection)), options.out,
+                  ReplayArguments(selection, options));
 }
 
 }  // namespace qverify::cli

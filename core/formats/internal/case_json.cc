@@ -61,10 +61,9 @@ Tensors ReadInputs(const Json& json, const Operator& op, const std::filesystem::
   return inputs;
 }
 
-Tensor ReadOutput(const JsonMember& output, const Case& input,
+Tensor ReadOutput(const JsonMember& output, const std::vector<OutputSpec>& specs,
                   const std::filesystem::path& folder) {
   if (output.value.kind == Json::Kind::kObject) return ReadTensor(output.value, folder);
-  const std::vector<OutputSpec>& specs = input.outputs();
   const auto spec = std::ranges::find(specs, output.key, &OutputSpec::name);
   if (spec == specs.end()) throw InputError(UnknownChoice("output", output.key, NamesOf(specs)));
   const Tensor flat = ReadBareTensor(output.value, spec->dtype);
@@ -95,40 +94,41 @@ std::string OptionalString(const Json& json, std::string_view key) {
   return member == nullptr ? "" : Within(key, [&] { return member->AsString(); });
 }
 
-Case ReadCase(const Json& json, const std::filesystem::path& folder) {
+CaseData ReadCaseData(const Json& json, const std::filesystem::path& folder) {
   const Json& name = Required(json, "op");
   const Operator& op = *Within("op", [&] { return &OperatorNamed(name.AsString()); });
   CaseData data;
   data.op = op.name;
   if (const Json* attrs = json.Find("attrs")) data.attrs = ReadAttrs(*attrs, op);
   data.inputs = ReadInputs(Required(json, "inputs"), op, folder);
-  return Case(std::move(data));
+  return data;
 }
 
-Tensors ReadOutputs(const Json& outputs, const Case& input, const std::filesystem::path& folder) {
+Tensors ReadOutputs(const Json& outputs, const std::vector<OutputSpec>& specs,
+                    const std::filesystem::path& folder) {
   Tensors tensors;
   for (const JsonMember& output : Members(outputs, "outputs")) {
     if (output.value.is_null()) continue;
     tensors.emplace(output.key, Within("outputs." + output.key,
-                                       [&] { return ReadOutput(output, input, folder); }));
+                                       [&] { return ReadOutput(output, specs, folder); }));
   }
   return tensors;
 }
 
-std::string AttrsJson(const Case& input) {
-  const Attrs& attrs = input.data().attrs;
+std::string AttrsJson(const CaseData& input) {
+  const Attrs& attrs = input.attrs;
   ObjectWriter object;
-  for (const AttrSpec& spec : input.op().attrs) {
+  for (const AttrSpec& spec : OperatorNamed(input.op).attrs) {
     const auto found = attrs.find(spec.name);
     if (found != attrs.end()) object.Add(spec.name, AttrJson(found->second));
   }
   return std::move(object).Finish();
 }
 
-std::string InputsJson(const Case& input) {
-  const Tensors& inputs = input.data().inputs;
+std::string InputsJson(const CaseData& input) {
+  const Tensors& inputs = input.inputs;
   ObjectWriter object;
-  for (const InputSpec& spec : input.op().inputs) {
+  for (const InputSpec& spec : OperatorNamed(input.op).inputs) {
     const auto found = inputs.find(spec.name);
     if (found != inputs.end()) object.Add(spec.name, ReadableTensorJson(found->second));
   }

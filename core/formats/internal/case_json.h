@@ -19,14 +19,15 @@ void CheckEnvelope(const Json& json);
 std::string OptionalString(const Json& json, std::string_view key);
 
 // Reads "op", "attrs" and "inputs". Paths are relative to `folder`.
-Case ReadCase(const Json& json, const std::filesystem::path& folder);
+CaseData ReadCaseData(const Json& json, const std::filesystem::path& folder);
 
-// Reads the value of "outputs".
-Tensors ReadOutputs(const Json& outputs, const Case& input, const std::filesystem::path& folder);
+// Reads the value of "outputs". A bare number or list takes its type and shape from `specs`.
+Tensors ReadOutputs(const Json& outputs, const std::vector<OutputSpec>& specs,
+                    const std::filesystem::path& folder);
 
 // The values of "attrs" and "inputs", in the operator's order.
-std::string AttrsJson(const Case& input);
-std::string InputsJson(const Case& input);
+std::string AttrsJson(const CaseData& input);
+std::string InputsJson(const CaseData& input);
 
 }  // namespace qverify::internal
 

@@ -130,6 +130,10 @@ std::string Base64TensorJson(const Tensor& tensor) {
   return TensorJson(tensor, "base64", '"' + EncodeBase64(tensor.bytes()) + '"');
 }
 
+std::string NpyTensorJson(const Tensor& tensor, std::string_view path) {
+  return TensorJson(tensor, "npy", QuoteJson(path));
+}
+
 std::string ReadableTensorJson(const Tensor& tensor) {
   if (tensor.size() > kMostReadableElements || !ValuesKeepEveryBit(tensor)) {
     return Base64TensorJson(tensor);

@@ -1,6 +1,7 @@
 #include "properties/generators/internal/aim.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/operator.h"
 
@@ -9,48 +10,115 @@ namespace {
 
 // A boundary beyond this would make cases too slow to check by the thousand.
 constexpr int64_t kFarthestBoundary = 1 << 16;
+
 // Ordinary lengths fall on both sides of the end of any shorter body.
 constexpr int64_t kLongBody = 64;
 
-void AddGuardBoundaries(const Guard& guard, std::vector<int64_t>& boundaries) {
-  const auto* ranges = std::get_if<std::vector<IntRange>>(&guard.allowed);
-  if (ranges == nullptr) return;
-  for (const IntRange& range : *ranges) {
-    if (range.min > 1) boundaries.insert(boundaries.end(), {range.min - 1, range.min});
-    if (range.max < INT64_MAX) boundaries.insert(boundaries.end(), {range.max, range.max + 1});
+// How far Fit() looks for the next aligned number, and how far out it tries a declared limit.
+constexpr int64_t kLongestSearch = 1024;
+
+bool Allows(const Condition& condition, std::string_view fact, const Fact& value) {
+  return std::ranges::all_of(
+      condition, [&](const Guard& guard) { return guard.fact != fact || guard.Allows(value); });
+}
+
+// The sets of numbers that a condition gives for a fact.
+Guard::Numbers SetsOf(const Condition& condition, std::string_view fact) {
+  Guard::Numbers sets;
+  for (const Guard& guard : condition) {
+    const auto* own = guard.fact == fact ? std::get_if<Guard::Numbers>(&guard.allowed) : nullptr;
+    if (own != nullptr) sets.insert(sets.end(), own->begin(), own->end());
   }
+  return sets;
+}
+
+// Drops the options that fail `keep`, unless that would drop them all.
+template <class Keep>
+void Narrow(std::vector<Weighted<std::string_view>>& options, const Keep& keep) {
+  const auto fails = [&](const auto& option) { return !keep(option.value); };
+  if (!std::ranges::all_of(options, fails)) std::erase_if(options, fails);
 }
 
 }  // namespace
 
-bool Aim::Allows(std::string_view fact, const Fact& value) const {
-  if (target_ == nullptr) return true;
-  return std::ranges::all_of(target_->guards, [&](const Guard& guard) {
-    return guard.fact != fact || guard.Holds({{fact, value}});
-  });
+bool Aim::InSubset(std::string_view trait, const Fact& value) const {
+  const auto forbids = [&](const Condition& forbidden) {
+    return forbidden.size() == 1 && forbidden[0].fact == trait && forbidden[0].Allows(value);
+  };
+  return Allows(subset_.required, trait, value) && std::ranges::none_of(subset_.forbidden, forbids);
 }
 
-std::string_view Aim::Word(Choices& choices, std::string_view fact, Words options) const {
-  std::vector<Weighted<std::string_view>> allowed;
-  for (const auto& option : options) {
-    if (option.weight > 0 && Allows(fact, option.value)) allowed.push_back(option);
+bool Aim::InTarget(std::string_view fact, const Fact& value) const {
+  return target_ == nullptr || Allows(target_->guards, fact, value);
+}
+
+bool Aim::Wants(std::string_view trait, const Fact& value) const {
+  return InSubset(trait, value) && Allows(preferred_, trait, value);
+}
+
+std::string_view Aim::Word(Choices& choices, std::string_view trait,
+                           std::span<const Weighted<std::string_view>> options) const {
+  std::vector<Weighted<std::string_view>> left;
+  std::ranges::copy_if(options, std::back_inserter(left),
+                       [](const auto& option) { return option.weight > 0; });
+  Narrow(left, [&](std::string_view word) { return InSubset(trait, word); });
+  Narrow(left, [&](std::string_view word) { return Allows(preferred_, trait, word); });
+  Narrow(left, [&](std::string_view word) { return InTarget(trait, word); });
+  return choices.Pick<std::string_view>(left);
+}
+
+DType Aim::Type(Choices& choices, std::string_view trait, Words options) const {
+  return ParseDType(Word(choices, trait, options));
+}
+
+bool Aim::Flag(Choices& choices, std::string_view trait, int percent_true) const {
+  return Word(choices, trait, {{100 - percent_true, "false"}, {percent_true, "true"}}) == "true";
+}
+
+std::optional<int64_t> Aim::Preferred(std::string_view trait) const {
+  const Guard::Numbers sets = SetsOf(preferred_, trait);
+  if (sets.empty() || !InSubset(trait, sets.front().min)) return std::nullopt;
+  return sets.front().min;
+}
+
+// The numbers at the ends of what was declared, where a kernel's own limits lie.
+std::vector<int64_t> Aim::DeclaredEnds(std::string_view trait) const {
+  std::vector<int64_t> ends;
+  for (const IntSet& set : SetsOf(subset_.required, trait)) {
+    ends.push_back(set.min);
+    if (set.max != IntSet::kUnbounded) ends.push_back(set.max - set.max % set.multiple_of);
   }
-  return allowed.empty() ? choices.Pick(options) : choices.Pick<std::string_view>(allowed);
+  std::erase_if(ends,
+                [&](int64_t end) { return end > kFarthestBoundary || !InSubset(trait, end); });
+  return ends;
 }
 
-DType Aim::Type(Choices& choices, std::string_view fact, Words options) const {
-  return ParseDType(Word(choices, fact, options));
-}
-
-bool Aim::Flag(Choices& choices, std::string_view fact, int percent_true) const {
-  return Word(choices, fact, {{100 - percent_true, "false"}, {percent_true, "true"}}) == "true";
+int64_t Aim::Fit(Choices& choices, std::string_view trait, int64_t drawn, int64_t least) const {
+  if (const auto preferred = Preferred(trait); preferred >= least) return *preferred;
+  const std::vector<int64_t> ends = DeclaredEnds(trait);
+  const auto draw_end = [&] { return std::max(ends[choices.Index(ends.size())], least); };
+  if (!ends.empty() && choices.Chance(1, 32)) {
+    if (const int64_t end = draw_end(); end <= kLongestSearch) return end;
+  }
+  for (int64_t above = drawn; above <= drawn + kLongestSearch; ++above) {
+    if (InSubset(trait, above)) return above;
+  }
+  std::vector<int64_t> below;
+  for (int64_t value = least; value < drawn; ++value) {
+    if (InSubset(trait, value)) below.push_back(value);
+  }
+  if (below.empty()) return ends.empty() ? drawn : draw_end();
+  return choices.Chance(1, 4) ? below.back() : below[choices.Index(below.size())];
 }
 
 std::vector<int64_t> Aim::Boundaries(std::string_view fact) const {
   std::vector<int64_t> boundaries;
+  if (fact == "elements") boundaries = DeclaredEnds(fact);
   for (const Rule* rule : rules_) {
-    for (const Guard& guard : rule->guards) {
-      if (guard.fact == fact) AddGuardBoundaries(guard, boundaries);
+    for (const IntSet& set : SetsOf(rule->guards, fact)) {
+      if (set.min > 1) boundaries.insert(boundaries.end(), {set.min - 1, set.min});
+      if (set.max != IntSet::kUnbounded)
+        boundaries.insert(boundaries.end(), {set.max, set.max + 1});
     }
     const std::optional<Body>& body = rule->choice.body;
     if (!body || body->multiple <= kLongBody || body->multiple > kFarthestBoundary) continue;
@@ -58,7 +126,7 @@ std::vector<int64_t> Aim::Boundaries(std::string_view fact) const {
     boundaries.insert(boundaries.end(), {body->multiple - 1, body->multiple, body->multiple + 1});
   }
   std::erase_if(boundaries, [&](int64_t value) {
-    return value < 1 || value > kFarthestBoundary || !Allows(fact, value);
+    return value < 1 || value > kFarthestBoundary || !InTarget(fact, value) || !Wants(fact, value);
   });
   return boundaries;
 }
@@ -67,7 +135,7 @@ std::optional<int64_t> Aim::Boundary(Choices& choices, std::string_view fact) co
   const std::vector<int64_t> boundaries = Boundaries(fact);
   if (boundaries.empty()) return std::nullopt;
   // Chance alone may never satisfy a guard that excludes small values.
-  const bool needed = !Allows(fact, int64_t{1}) && !Allows(fact, int64_t{2});
+  const bool needed = !InTarget(fact, int64_t{1}) && !InTarget(fact, int64_t{2});
   if (!choices.Chance(needed ? 12 : 1, 16)) return std::nullopt;
   return boundaries[choices.Index(boundaries.size())];
 }

@@ -1,14 +1,16 @@
-// Steers a generator into each rule of a profile, and onto the boundaries between them.
+// Steers a generator: into the subset that an implementation takes, toward a case that it should
+// resemble, into each rule of a profile, and onto the boundaries between them.
+
 #ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_AIM_H_
 #define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_AIM_H_
 
-#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "core/guard.h"
 #include "core/profile.h"
 #include "properties/generators/choices.h"
 
@@ -16,26 +18,44 @@ namespace qverify::generators {
 
 using Words = std::initializer_list<Weighted<std::string_view>>;
 
+// Steering is a help, not a promise: the caller checks the outline that comes of it.
 class Aim {
  public:
   // `rules` are all those of one operator. `target` is one of them, or null for any.
-  Aim(std::span<const Rule* const> rules, const Rule* target) : rules_(rules), target_(target) {}
+  Aim(std::span<const Rule* const> rules, const Rule* target, const Subset& subset,
+      const Condition& preferred)
+      : rules_(rules), target_(target), subset_(subset), preferred_(preferred) {}
 
-  // One of the `options` for a fact, which the target allows if it allows any.
-  std::string_view Word(Choices& choices, std::string_view fact, Words options) const;
-  DType Type(Choices& choices, std::string_view fact, Words options) const;
-  bool Flag(Choices& choices, std::string_view fact, int percent_true) const;
+  // One of the `options` for a trait: in the subset, then preferred, then of the target.
+  std::string_view Word(Choices& choices, std::string_view trait,
+                        std::span<const Weighted<std::string_view>> options) const;
+  std::string_view Word(Choices& choices, std::string_view trait, Words options) const {
+    return Word(choices, trait, std::span(options.begin(), options.size()));
+  }
+  DType Type(Choices& choices, std::string_view trait, Words options) const;
+  bool Flag(Choices& choices, std::string_view trait, int percent_true) const;
+
+  // `drawn`, or else a number in its place, of at least `least`, that is wanted.
+  int64_t Fit(Choices& choices, std::string_view trait, int64_t drawn, int64_t least = 1) const;
+
+  // Whether a value is in the subset, and is the preferred one if there is one.
+  bool Wants(std::string_view trait, const Fact& value) const;
 
   // Now and then, a value of an integer fact on either side of a place where the rule changes, or
   // where a long vector body ends. The fact "channels" stands for a convolution's output channels.
   std::optional<int64_t> Boundary(Choices& choices, std::string_view fact) const;
 
  private:
-  bool Allows(std::string_view fact, const Fact& value) const;
+  bool InSubset(std::string_view trait, const Fact& value) const;
+  bool InTarget(std::string_view fact, const Fact& value) const;
+  std::optional<int64_t> Preferred(std::string_view trait) const;
+  std::vector<int64_t> DeclaredEnds(std::string_view trait) const;
   std::vector<int64_t> Boundaries(std::string_view fact) const;
 
   std::span<const Rule* const> rules_;
   const Rule* target_;
+  const Subset& subset_;
+  const Condition& preferred_;
 };
 
 }  // namespace qverify::generators

@@ -47,13 +47,32 @@ Shape DrawExtents(Choices& choices, size_t rank) {
 }
 
 Shape DrawShape(Choices& choices, const Aim& aim, bool has_axis) {
-  const auto rank = choices.Pick<size_t>(
+  const auto usual_rank = choices.Pick<int64_t>(
       {{has_axis ? 12 : 45, 1}, {32, 2}, {20, 3}, {14, 4}, {2, 5}, {1, 6}, {has_axis ? 0 : 3, 0}});
+  const auto rank = static_cast<size_t>(
+      std::min<int64_t>(aim.Fit(choices, "rank", usual_rank, has_axis ? 1 : 0), kMaxRank));
   if (rank == 0) return {};
   if (const auto elements = aim.Boundary(choices, "elements")) {
     return DrawFactors(choices, rank, *elements);
   }
-  return DrawExtents(choices, rank);
+  Shape shape = DrawExtents(choices, rank);
+  shape.back() = aim.Fit(choices, "last_extent", shape.back());
+  const auto elements = static_cast<int64_t>(ElementCount(shape));
+  if (aim.Wants("elements", elements)) return shape;
+  return DrawFactors(choices, rank, std::max<int64_t>(aim.Fit(choices, "elements", elements), 1));
+}
+
+// An axis of one element tells little, so it is drawn less often.
+size_t DrawAxis(Choices& choices, const Aim& aim, const Shape& shape) {
+  const size_t last = shape.size() - 1;
+  const size_t middle = last > 1 ? 1 + choices.Index(last - 1) : 0;
+  const auto weight = [&](size_t axis) { return shape[axis] == 1 ? 1 : 3; };
+  const std::string_view place = aim.Word(choices, "axis",
+                                          {{last > 0 ? weight(0) : 0, "first"},
+                                           {last > 1 ? weight(middle) : 0, "middle"},
+                                           {weight(last), "last"}});
+  if (place == "first") return 0;
+  return place == "middle" ? middle : last;
 }
 
 int64_t DrawBlockSize(Choices& choices, int64_t extent) {
@@ -105,21 +124,35 @@ Shapes DrawShapes(Choices& choices, const Aim& aim, Words granularities, Attrs& 
   const std::string_view granularity = aim.Word(choices, "granularity", granularities);
   Shapes shapes = {DrawShape(choices, aim, granularity != "tensor"), {}};
   // An axis beside scalar parameters means nothing, and must change nothing.
-  if (granularity == "tensor" && (shapes.data.empty() || !choices.Chance(1, 16))) return shapes;
-
-  size_t axis = choices.Index(shapes.data.size());
-  if (shapes.data[axis] == 1) axis = choices.Index(shapes.data.size());
-  const size_t wrap = choices.Chance(1, 3) ? shapes.data.size() : 0;
+  if (granularity == "tensor") {
+    const bool is_idle =
+        aim.Word(choices, "axis", {{45, "none"}, {1, "first"}, {1, "middle"}, {1, "last"}}) !=
+        "none";
+    if (shapes.data.empty() || !is_idle) return shapes;
+  }
+  const size_t axis = DrawAxis(choices, aim, shapes.data);
+  const size_t wrap = aim.Flag(choices, "negative_axis", 33) ? shapes.data.size() : 0;
   attrs["axis"] = static_cast<int64_t>(axis) - static_cast<int64_t>(wrap);
+  if (granularity != "tensor") shapes.data[axis] = aim.Fit(choices, "channels", shapes.data[axis]);
   const int64_t extent = shapes.data[axis];
   if (granularity == "axis") shapes.parameters = {extent};
   if (granularity == "block") {
-    const int64_t block_size = DrawBlockSize(choices, extent);
+    const int64_t drawn = DrawBlockSize(choices, extent);
+    const int64_t block_size = aim.Fit(choices, "block_size", drawn);
     attrs["block_size"] = block_size;
     shapes.parameters = shapes.data;
     shapes.parameters[axis] = (extent + block_size - 1) / block_size;
   }
   return shapes;
+}
+
+Placement PlacementOf(const Case& input) {
+  const auto placement = [](const auto& op) -> Placement {
+    if constexpr (requires { op.placement; }) return op.placement;
+    if constexpr (requires { op.forward; }) return op.forward.placement;
+    return {};
+  };
+  return std::visit(placement, input.operation());
 }
 
 std::vector<size_t> ParameterEntries(const Shape& data, const Placement& placement) {
@@ -163,29 +196,31 @@ DType DrawCodeType(Choices& choices, const Aim& aim, std::string_view fact) {
                    {3, "int64"}});
 }
 
-DType DrawScaleType(Choices& choices, DType data) {
-  return choices.Pick<DType>(
-      {{16, DType::kFloat32}, {32, data}, {1, DType::kFloat16}, {1, DType::kBFloat16}});
+DType DrawScaleType(Choices& choices, const Aim& aim, DType data) {
+  return aim.Type(choices, "scale_type",
+                  {{16, "float32"}, {32, Name(data)}, {1, "float16"}, {1, "bfloat16"}});
 }
 
-IntRange DrawLevels(Choices& choices, IntRange range) {
-  enum class Kind : uint8_t { kWhole, kNarrow, kHalved, kFloored, kAny, kSingle };
+IntRange DrawLevels(Choices& choices, const Aim& aim, IntRange range) {
+  const std::string_view clamp =
+      aim.Word(choices, "clamp", {{65, "none"}, {8, "narrow"}, {27, "other"}});
+  if (clamp == "none") return range;
+  if (clamp == "narrow") return {range.min + 1, range.max};
+  enum class Kind : uint8_t { kHalved, kFloored, kCapped, kAny, kSingle };
   using enum Kind;
-  const auto kind = choices.Pick<Kind>(
-      {{130, kWhole}, {16, kNarrow}, {10, kHalved}, {18, kFloored}, {25, kAny}, {1, kSingle}});
-  if (kind == kWhole) return range;
-  if (kind == kNarrow) return {range.min + 1, range.max};
+  const auto kind =
+      choices.Pick<Kind>({{10, kHalved}, {16, kFloored}, {4, kCapped}, {23, kAny}, {1, kSingle}});
   if (kind == kHalved) return {range.min / 2, range.max / 2};
   const int64_t middle = range.min / 2 + range.max / 2;
   if (kind == kFloored && choices.Chance(1, 2)) return {range.min < 0 ? 0 : middle + 1, range.max};
-  const int64_t min = DrawWithin(choices, {range.min, middle});
+  const int64_t min = kind == kCapped ? range.min : DrawWithin(choices, {range.min, middle});
   if (kind == kFloored) return {min, range.max};
   if (kind == kSingle) return {min, min};
   return {min, DrawWithin(choices, {middle + 1, range.max})};
 }
 
-void DrawCodes(Choices& choices, DType dtype, Attrs& attrs) {
-  const IntRange levels = DrawLevels(choices, RangeOf(dtype));
+void DrawCodes(Choices& choices, const Aim& aim, DType dtype, Attrs& attrs) {
+  const IntRange levels = DrawLevels(choices, aim, RangeOf(dtype));
   attrs["dtype"] = std::string(Name(dtype));
   attrs["qmin"] = levels.min;
   attrs["qmax"] = levels.max;
@@ -193,8 +228,9 @@ void DrawCodes(Choices& choices, DType dtype, Attrs& attrs) {
 
 void DrawZeroPointOutline(Choices& choices, const Aim& aim, const std::string& name, DType codes,
                           const Shape& shape, Tensors& inputs) {
+  const bool is_set = aim.Flag(choices, "has_" + name, 80);
   const std::string_view type = aim.Word(choices, name,
-                                         {{30, "none"},
+                                         {{is_set ? 0 : 250, "none"},
                                           {80, "int32"},
                                           {80, Name(codes)},
                                           {3, "int64"},
@@ -207,7 +243,7 @@ void DrawZeroPointOutline(Choices& choices, const Aim& aim, const std::string& n
                                           {1, "int2"},
                                           {1, "uint2"}});
   if (type == "none") return;
-  inputs[name] = Filled(ParseDType(type), choices.Chance(1, 8) ? Shape{} : shape, 0);
+  inputs[name] = Filled(ParseDType(type), choices.Chance(1, 8) ? Shape{} : shape, is_set ? 1 : 0);
 }
 
 void ShareScaleAtTimes(Choices& choices, Tensors& inputs) {

@@ -27,6 +27,9 @@ struct Shapes {
 
 // Sets the attributes "axis" and "block_size" to match.
 Shapes DrawShapes(Choices& choices, const Aim& aim, Words granularities, Attrs& attrs);
+// Per tensor for an operator that has no parameters along an axis.
+Placement PlacementOf(const Case& input);
+
 // For each element of the data, its entry in a parameter that is not a scalar.
 std::vector<size_t> ParameterEntries(const Shape& data, const Placement& placement);
 
@@ -42,12 +45,12 @@ Tensor Filled(DType dtype, const Shape& shape, int64_t value);
 DType DrawFloatType(Choices& choices, const Aim& aim, std::string_view fact);
 DType DrawCodeType(Choices& choices, const Aim& aim, std::string_view fact);
 // float32, or the type of the data beside it, or rarely a third.
-DType DrawScaleType(Choices& choices, DType data);
+DType DrawScaleType(Choices& choices, const Aim& aim, DType data);
 // The whole of `range`, or a part: symmetric, halved, cut by an activation, or any.
-IntRange DrawLevels(Choices& choices, IntRange range);
+IntRange DrawLevels(Choices& choices, const Aim& aim, IntRange range);
 // Sets the attributes "dtype", "qmin" and "qmax".
-void DrawCodes(Choices& choices, DType dtype, Attrs& attrs);
-// Adds the zero point for codes of type `codes`, or leaves it out. `name` is also its fact.
+void DrawCodes(Choices& choices, const Aim& aim, DType dtype, Attrs& attrs);
+// Adds the zero point for codes of type `codes`, or leaves it out. `name` is also its trait.
 void DrawZeroPointOutline(Choices& choices, const Aim& aim, const std::string& name, DType codes,
                           const Shape& shape, Tensors& inputs);
 // Now and then makes "scale" a scalar, where "zero_point" has an entry for each channel or block.

@@ -116,7 +116,7 @@ std::vector<double> FillScales(Choices& choices, DType data, Tensors& inputs) {
 std::vector<int64_t> FillZeroPoints(Choices& choices, std::string_view name, const Codes& codes,
                                     int percent_central, Tensors& inputs) {
   const auto found = inputs.find(name);
-  if (found == inputs.end()) return {0};
+  if (found == inputs.end() || found->second.size() == 0 || found->second.IntAt(0) == 0) return {0};
   const IntRange storable = ClampedRange(RangeOf(found->second.dtype()), kInt32Range);
   const IntRange valid = ClampedRange(RangeOf(codes.dtype), storable);
   const IntRange usual = ClampedRange(codes.range, valid);

@@ -19,8 +19,8 @@ void SetInts(Tensors& inputs, std::string_view name, const std::vector<int64_t>&
 // zero or negative. `data` is the type of the real numbers that it will scale.
 std::vector<double> FillScales(Choices& choices, DType data, Tensors& inputs);
 
-// Fills a zero point of `codes`, if the outline has it, and returns its values: mostly within the
-// codes' range, and `percent_central` of the time near its middle.
+// Fills a zero point of `codes`, if the outline has it and it is not 0, and returns its values:
+// mostly within the codes' range, and `percent_central` of the time near its middle.
 std::vector<int64_t> FillZeroPoints(Choices& choices, std::string_view name, const Codes& codes,
                                     int percent_central, Tensors& inputs);
 

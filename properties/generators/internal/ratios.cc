@@ -122,20 +122,6 @@ void SpreadOutputScales(Choices& choices, Tensors& inputs) {
   SetFloats(inputs, "output_scale", below);
 }
 
-std::vector<double> RatiosOf(const Tensors& inputs) {
-  const std::vector<double> input = inputs.at("input_scale").Floats();
-  const std::vector<double> output = inputs.at("output_scale").Floats();
-  const auto found = inputs.find("kernel_scale");
-  const std::vector<double> kernel =
-      found != inputs.end() ? found->second.Floats() : std::vector{1.0};
-  if (input.empty() || output.empty()) return {1};
-  std::vector<double> ratios(std::max({input.size(), kernel.size(), output.size()}));
-  for (size_t i = 0; i < ratios.size(); ++i) {
-    ratios[i] = At(input, i) * At(kernel, i) / At(output, i);
-  }
-  return ratios;
-}
-
 // The scale that carries the differences between entries.
 std::string_view SolvedScale(const Tensors& inputs) {
   if (inputs.contains("kernel_scale")) return "kernel_scale";
@@ -237,6 +223,20 @@ void UseMultipliers(Choices& choices, std::vector<double>& ratios, Tensors& inpu
 }
 
 }  // namespace
+
+std::vector<double> RatiosOf(const Tensors& inputs) {
+  const std::vector<double> input = inputs.at("input_scale").Floats();
+  const std::vector<double> output = inputs.at("output_scale").Floats();
+  const auto found = inputs.find("kernel_scale");
+  const std::vector<double> kernel =
+      found != inputs.end() ? found->second.Floats() : std::vector{1.0};
+  if (input.empty() || output.empty()) return {1};
+  std::vector<double> ratios(std::max({input.size(), kernel.size(), output.size()}));
+  for (size_t i = 0; i < ratios.size(); ++i) {
+    ratios[i] = At(input, i) * At(kernel, i) / At(output, i);
+  }
+  return ratios;
+}
 
 std::vector<double> FillRatios(Choices& choices, const RequantizeArithmetic& arithmetic,
                                const RatioWishes& wishes, Tensors& inputs) {

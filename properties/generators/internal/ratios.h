@@ -16,6 +16,9 @@ struct RatioWishes {
   bool exact_products = false;   // The input and kernel scales are powers of two.
 };
 
+// The ratio of each entry of the scales, or one for all.
+std::vector<double> RatiosOf(const Tensors& inputs);
+
 // Fills "input_scale", "output_scale" and, if the outline has it, "kernel_scale". Returns the
 // ratio of each entry, or one for all.
 std::vector<double> FillRatios(Choices& choices, const RequantizeArithmetic& arithmetic,

@@ -17,16 +17,6 @@ namespace {
 
 using Names = std::initializer_list<std::string_view>;
 
-// The FNV-1a hash.
-void Absorb(uint64_t& digest, std::span<const std::byte> bytes) {
-  for (const std::byte byte : bytes)
-    digest = (digest ^ static_cast<uint64_t>(byte)) * 0x100000001b3;
-}
-
-void Absorb(uint64_t& digest, const std::string& text) {
-  Absorb(digest, std::as_bytes(std::span(text.c_str(), text.size() + 1)));
-}
-
 // Calls `edit` on each of those inputs that is present and is not a scalar.
 void EditArrays(CaseData& data, Names names, const std::function<Tensor(const Tensor&)>& edit) {
   for (const std::string_view name : names) {
@@ -100,17 +90,6 @@ void RemoveAxis(CaseData& data, Names parameters, size_t axis) {
 }
 
 }  // namespace
-
-uint64_t Digest(const CaseData& data) {
-  uint64_t digest = 0xcbf29ce484222325;
-  Absorb(digest, data.op);
-  for (const auto& [name, attr] : data.attrs) Absorb(digest, name + "=" + AttrText(attr));
-  for (const auto& [name, tensor] : data.inputs) {
-    Absorb(digest, name + "=" + std::string(Name(tensor.dtype())) + ShapeText(tensor.shape()));
-    Absorb(digest, tensor.bytes());
-  }
-  return digest;
-}
 
 Shrinking::Shrinking(Case failing, Predicate still_fails, size_t max_calls)
     : best_(std::move(failing)),

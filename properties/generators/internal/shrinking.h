@@ -14,9 +14,6 @@
 
 namespace qverify::generators {
 
-// The same on every machine.
-uint64_t Digest(const CaseData& data);
-
 class Shrinking {
  public:
   using Predicate = std::function<bool(const Case&)>;

@@ -6,25 +6,31 @@
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/record.h"
 #include "properties/generators/internal/tensor_edits.h"
+#include "properties/generators/internal/trait_makers.h"
 
 namespace qverify::generators {
 namespace {
 
-Shape DrawShape(Choices& choices) {
-  if (!choices.Chance(3, 4)) return {};
+Shape DrawShape(Choices& choices, const Aim& aim) {
+  const auto usual_rank = choices.Pick<int64_t>({{5, 0}, {12, 1}, {3, 2}});
+  Shape shape(std::min<size_t>(aim.Fit(choices, "rank", usual_rank, 0), kMaxRank), 1);
+  if (shape.empty()) return shape;
+  shape.front() = choices.Between(1, 3);
   const int64_t length = choices.Between(1, 40);
-  if (choices.Chance(1, 5)) return {choices.Between(1, 3), length};
-  return {length};
+  shape.back() = aim.Fit(choices, "elements", length);
+  return shape;
 }
 
 CaseData Outline(Choices& choices, const Aim& aim) {
   CaseData data = {.op = "choose_qparams"};
   data.attrs["scheme"] =
       std::string(aim.Word(choices, "scheme", {{3, "affine"}, {2, "symmetric"}}));
-  DrawCodes(choices, DrawCodeType(choices, aim, "output"), data.attrs);
+  const DType output = DrawCodeType(choices, aim, "output");
+  DrawCodes(choices, aim, output, data.attrs);
   if (data.attrs["qmin"] == data.attrs["qmax"]) data.attrs.erase("qmax");
-  const DType bounds = DrawScaleType(choices, DType::kFloat32);
-  data.inputs["min"] = data.inputs["max"] = Filled(bounds, DrawShape(choices), 0);
+  const DType bounds =
+      aim.Type(choices, "input", {{48, "float32"}, {1, "float16"}, {1, "bfloat16"}});
+  data.inputs["min"] = data.inputs["max"] = Filled(bounds, DrawShape(choices, aim), 0);
   return data;
 }
 
@@ -86,10 +92,29 @@ void Shrink(Shrinking& shrinking) {
   }
 }
 
+Traits OwnTraits() {
+  const auto rank = [](const Case& input) {
+    return static_cast<int64_t>(input.outputs().front().shape.size());
+  };
+  Traits traits = {FactTrait("scheme", {"affine", "symmetric"}, {}),
+                   FactTrait("output", CodeTypes(), {"uint8", "int8"}),
+                   TypeTrait("input", "min", FloatTypes(), {"float32"}),
+                   OutputClampTrait(),
+                   DataTrait({"min", "max"}),
+                   RangeTrait(),
+                   NumberTrait("rank", Trait::Kind::kDrawn, {0, 2}, {0, 1}, rank)};
+  Append(traits, SizeTraits());
+  return traits;
+}
+
 }  // namespace
 
 Record ChooseQParamsRecord() {
-  return {.op = "choose_qparams", .outline = Outline, .fill = Fill, .shrink = Shrink};
+  return {.op = "choose_qparams",
+          .outline = Outline,
+          .fill = Fill,
+          .shrink = Shrink,
+          .traits = OwnTraits()};
 }
 
 }  // namespace qverify::generators

@@ -51,7 +51,8 @@ Record ConvRecord() {
           .outline = OutlineConv,
           .suits = Suits,
           .fill = FillConv,
-          .shrink = ShrinkConv};
+          .shrink = ShrinkConv,
+          .traits = ConvTraits()};
 }
 
 }  // namespace qverify::generators

@@ -12,6 +12,7 @@ namespace qverify::generators {
 CaseData OutlineConv(Choices& choices, const Aim& aim);
 CaseData FillConv(Choices& choices, const Case& outline, const Arithmetic& arithmetic);
 void ShrinkConv(Shrinking& shrinking);
+std::vector<Trait> ConvTraits();
 
 // The channel of each element of the output.
 std::vector<size_t> OutputChannels(const Case& conv);

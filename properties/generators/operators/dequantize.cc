@@ -5,6 +5,7 @@
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/record.h"
+#include "properties/generators/internal/trait_makers.h"
 
 namespace qverify::generators {
 namespace {
@@ -17,7 +18,7 @@ CaseData Outline(Choices& choices, const Aim& aim) {
   const DType output = DrawFloatType(choices, aim, "output");
   data.attrs["dtype"] = std::string(Name(output));
   data.inputs["x"] = Filled(input, shapes.data, 0);
-  data.inputs["scale"] = Filled(DrawScaleType(choices, output), shapes.parameters, 1);
+  data.inputs["scale"] = Filled(DrawScaleType(choices, aim, output), shapes.parameters, 1);
   DrawZeroPointOutline(choices, aim, "zero_point", input, shapes.parameters, data.inputs);
   ShareScaleAtTimes(choices, data.inputs);
   return data;
@@ -93,10 +94,23 @@ void Shrink(Shrinking& shrinking) {
   ShrinkBySubtracting(shrinking, "x", "zero_point");
 }
 
+Traits OwnTraits() {
+  Traits traits = {FactTrait("input", CodeTypes(), {"int8", "uint8", "int4", "int32"}),
+                   FactTrait("output", FloatTypes(), {"float32"}), MixedParametersTrait()};
+  Append(traits, ShapeTraits({"tensor", "axis", "block"}));
+  Append(traits, ScaleTraits("scale"));
+  Append(traits, ZeroPointTraits("zero_point", "has_zero_point"));
+  return traits;
+}
+
 }  // namespace
 
 Record DequantizeRecord() {
-  return {.op = "dequantize", .outline = Outline, .fill = Fill, .shrink = Shrink};
+  return {.op = "dequantize",
+          .outline = Outline,
+          .fill = Fill,
+          .shrink = Shrink,
+          .traits = OwnTraits()};
 }
 
 }  // namespace qverify::generators

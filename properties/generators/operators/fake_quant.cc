@@ -7,6 +7,7 @@
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/real_data.h"
 #include "properties/generators/internal/record.h"
+#include "properties/generators/internal/trait_makers.h"
 
 namespace qverify::generators {
 namespace {
@@ -30,14 +31,17 @@ CaseData OutlineForward(Choices& choices, const Aim& aim) {
                                      {1, "uint2"}});
   const bool short_zero_point = Bits(zero_point) < 32;
   const DType codes = short_zero_point ? zero_point : DrawCodeType(choices, aim, "levels");
-  const IntRange levels = DrawLevels(choices, ClampedRange(RangeOf(codes), kInt32Range));
+  const IntRange levels = DrawLevels(choices, aim, ClampedRange(RangeOf(codes), kInt32Range));
   data.attrs["qmin"] = levels.min;
   data.attrs["qmax"] = levels.max;
   data.attrs["learnable"] = learnable;
   data.inputs["x"] = Filled(input, shapes.data, 0);
-  data.inputs["scale"] = Filled(DrawScaleType(choices, DType::kFloat32), shapes.parameters, 1);
+  data.inputs["scale"] = Filled(DrawScaleType(choices, aim, DType::kFloat32), shapes.parameters, 1);
+  const bool stays_zero = !aim.Flag(choices, "has_zero_point", 88) && levels.Contains(0);
+  const int64_t not_zero = levels.max != 0 ? levels.max : levels.min;
   const bool shared = !learnable && choices.Chance(1, 12);
-  data.inputs["zero_point"] = Filled(zero_point, shared ? Shape{} : shapes.parameters, levels.min);
+  data.inputs["zero_point"] =
+      Filled(zero_point, shared ? Shape{} : shapes.parameters, stays_zero ? 0 : not_zero);
   if (!learnable) ShareScaleAtTimes(choices, data.inputs);
   return data;
 }
@@ -66,6 +70,7 @@ std::vector<double> FillZeroPoint(Choices& choices, const FakeQuantOp& op,
                                   const FakeQuantArithmetic& arithmetic, bool quarters_only,
                                   Tensors& inputs) {
   using Given = FakeQuantArithmetic::GivenZeroPoint;
+  if (op.zero_point.size() == 0 || op.zero_point.FloatAt(0) == 0) return {0};
   const bool is_float = IsFloat(op.zero_point.dtype());
   Choices entries = choices.Fork();
   std::vector<double> values(op.zero_point.size());
@@ -154,15 +159,50 @@ void Shrink(Shrinking& shrinking) {
   });
 }
 
+// The smallest type that holds qmin to qmax.
+DType TypeOfLevels(const Case& input) {
+  const Attrs& attrs = input.data().attrs;
+  const auto holds = [&](const DTypeInfo& type) {
+    return !IsFloat(type.dtype) &&
+           RangeOf(type.dtype).Contains(std::get<int64_t>(attrs.at("qmin"))) &&
+           RangeOf(type.dtype).Contains(std::get<int64_t>(attrs.at("qmax")));
+  };
+  return std::ranges::find_if(kDTypes, holds)->dtype;
+}
+
+Traits OwnTraits() {
+  WordList zero_point_types = CodeTypes();
+  zero_point_types.emplace_back("float32");
+  Traits traits = {FactTrait("input", FloatTypes(), {"float32"}),
+                   FactTrait("learnable", {"false", "true"}, {}),
+                   FactTrait("zero_point", zero_point_types, {"int32", "float32"}),
+                   ZeroPointTraits("zero_point", "has_zero_point").back(),
+                   WordTrait("levels", Trait::Kind::kDrawn, CodeTypes(32), {"uint8", "int8"},
+                             [](const Case& input) { return Name(TypeOfLevels(input)); }),
+                   ClampTrait([](const Case& input) { return RangeOf(TypeOfLevels(input)); }),
+                   DataTrait({"x", "gradients"}),
+                   MixedParametersTrait()};
+  Append(traits, ShapeTraits({"tensor", "axis"}));
+  Append(traits, ScaleTraits("scale"));
+  return traits;
+}
+
 }  // namespace
 
 Record FakeQuantRecord() {
-  return {.op = "fake_quant", .outline = OutlineForward, .fill = Fill, .shrink = Shrink};
+  return {.op = "fake_quant",
+          .outline = OutlineForward,
+          .fill = Fill,
+          .shrink = Shrink,
+          .traits = OwnTraits()};
 }
 
 Record FakeQuantGradRecord() {
-  return {
-      .op = "fake_quant_grad", .outline = OutlineGradient, .fill = FillGradient, .shrink = Shrink};
+  return {.op = "fake_quant_grad",
+          .outline = OutlineGradient,
+          .fill = FillGradient,
+          .shrink = Shrink,
+          .traits = OwnTraits()};
 }
 
 }  // namespace qverify::generators

@@ -8,6 +8,7 @@
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/real_data.h"
 #include "properties/generators/internal/record.h"
+#include "properties/generators/internal/trait_makers.h"
 
 namespace qverify::generators {
 namespace {
@@ -19,8 +20,9 @@ CaseData OutlineForward(Choices& choices, const Aim& aim) {
                             ? DrawShapes(choices, aim, {{1, "tensor"}}, data.attrs)
                             : DrawShapes(choices, aim, {{1, "tensor"}, {1, "axis"}}, data.attrs);
   data.attrs["form"] = std::string(form);
-  data.attrs["num_bits"] = choices.Chance(1, 2) ? choices.Between(2, 16) : 8;
-  data.attrs["narrow_range"] = choices.Chance(1, 3);
+  const int64_t num_bits = choices.Chance(1, 2) ? choices.Between(2, 16) : 8;
+  data.attrs["num_bits"] = aim.Fit(choices, "num_bits", num_bits, 2);
+  data.attrs["narrow_range"] = aim.Flag(choices, "narrow_range", 33);
   data.inputs["x"] = Filled(DType::kFloat32, shapes.data, 0);
   data.inputs["min"] = Filled(DType::kFloat32, shapes.parameters, 0);
   data.inputs["max"] = Filled(DType::kFloat32, shapes.parameters, 1);
@@ -110,17 +112,37 @@ CaseData FillGradient(Choices& choices, const Case& outline, const Arithmetic& /
 
 void Shrink(Shrinking& shrinking) { ShrinkElementwise(shrinking, {"min", "max"}); }
 
+Traits OwnTraits() {
+  const auto num_bits = [](const Case& c) {
+    return std::get<int64_t>(c.data().attrs.at("num_bits"));
+  };
+  const auto narrow = [](const Case& c) {
+    return std::get<bool>(c.data().attrs.at("narrow_range"));
+  };
+  Traits traits = {FactTrait("form", {"args", "vars"}, {}),
+                   NumberTrait("num_bits", Trait::Kind::kDrawn, {2, 16}, {8, 4}, num_bits),
+                   FlagTrait("narrow_range", Trait::Kind::kDrawn, narrow), RangeTrait(),
+                   DataTrait({"x", "gradients", "min", "max"})};
+  Append(traits, ShapeTraits({"tensor", "axis"}));
+  return traits;
+}
+
 }  // namespace
 
 Record MinMaxRecord() {
-  return {.op = "fake_quant_min_max", .outline = OutlineForward, .fill = Fill, .shrink = Shrink};
+  return {.op = "fake_quant_min_max",
+          .outline = OutlineForward,
+          .fill = Fill,
+          .shrink = Shrink,
+          .traits = OwnTraits()};
 }
 
 Record MinMaxGradRecord() {
   return {.op = "fake_quant_min_max_grad",
           .outline = OutlineGradient,
           .fill = FillGradient,
-          .shrink = Shrink};
+          .shrink = Shrink,
+          .traits = OwnTraits()};
 }
 
 }  // namespace qverify::generators

@@ -2,6 +2,7 @@
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/real_data.h"
 #include "properties/generators/internal/record.h"
+#include "properties/generators/internal/trait_makers.h"
 
 namespace qverify::generators {
 namespace {
@@ -12,9 +13,9 @@ CaseData Outline(Choices& choices, const Aim& aim) {
       DrawShapes(choices, aim, {{5, "tensor"}, {3, "axis"}, {2, "block"}}, data.attrs);
   const DType input = DrawFloatType(choices, aim, "input");
   const DType output = DrawCodeType(choices, aim, "output");
-  DrawCodes(choices, output, data.attrs);
+  DrawCodes(choices, aim, output, data.attrs);
   data.inputs["x"] = Filled(input, shapes.data, 0);
-  data.inputs["scale"] = Filled(DrawScaleType(choices, input), shapes.parameters, 1);
+  data.inputs["scale"] = Filled(DrawScaleType(choices, aim, input), shapes.parameters, 1);
   DrawZeroPointOutline(choices, aim, "zero_point", output, shapes.parameters, data.inputs);
   ShareScaleAtTimes(choices, data.inputs);
   return data;
@@ -46,10 +47,21 @@ void Shrink(Shrinking& shrinking) {
   ShrinkByDividing(shrinking, "x", "scale");
 }
 
+Traits OwnTraits() {
+  Traits traits = {FactTrait("input", FloatTypes(), {"float32"}),
+                   FactTrait("output", CodeTypes(), {"int8", "uint8", "int16", "int4"}),
+                   OutputClampTrait(), DataTrait({"x"}), MixedParametersTrait()};
+  Append(traits, ShapeTraits({"tensor", "axis", "block"}));
+  Append(traits, ScaleTraits("scale"));
+  Append(traits, ZeroPointTraits("zero_point", "has_zero_point"));
+  return traits;
+}
+
 }  // namespace
 
 Record QuantizeRecord() {
-  return {.op = "quantize", .outline = Outline, .fill = Fill, .shrink = Shrink};
+  return {
+      .op = "quantize", .outline = Outline, .fill = Fill, .shrink = Shrink, .traits = OwnTraits()};
 }
 
 }  // namespace qverify::generators

@@ -6,6 +6,7 @@
 #include "properties/generators/internal/ratios.h"
 #include "properties/generators/internal/record.h"
 #include "properties/generators/internal/scaled_inputs.h"
+#include "properties/generators/internal/trait_makers.h"
 
 namespace qverify::generators {
 namespace {
@@ -26,15 +27,15 @@ CaseData Outline(Choices& choices, const Aim& aim) {
                                 {1, "int2"},
                                 {1, "uint2"}});
   const DType output = DrawCodeType(choices, aim, "output");
-  DrawCodes(choices, output, data.attrs);
+  DrawCodes(choices, aim, output, data.attrs);
   data.inputs["x"] = Filled(input, shapes.data, 0);
 
   // Usually only the input's parameters have several entries.
-  const bool output_varies = choices.Chance(1, 4);
+  const bool output_varies = aim.Flag(choices, "output_varies", 25);
   const bool input_varies = !output_varies || !choices.Chance(1, 3);
   const Shape input_shape = input_varies ? shapes.parameters : Shape{};
   const Shape output_shape = output_varies ? shapes.parameters : Shape{};
-  const DType scale_type = DrawScaleType(choices, DType::kFloat32);
+  const DType scale_type = DrawScaleType(choices, aim, DType::kFloat32);
   data.inputs["input_scale"] = Filled(scale_type, input_shape, 1);
   data.inputs["output_scale"] = Filled(scale_type, output_shape, 1);
   DrawZeroPointOutline(choices, aim, "input_zero_point", input, input_shape, data.inputs);
@@ -125,10 +126,34 @@ void Shrink(Shrinking& shrinking) {
   ShrinkByDividing(shrinking, "input_scale", "output_scale");
 }
 
+Traits OwnTraits() {
+  const auto output_varies = [](const Case& input) {
+    return std::ranges::any_of(input.data().inputs, [](const auto& entry) {
+      return entry.first.starts_with("output_") && entry.second.rank() > 0;
+    });
+  };
+  Traits traits = {
+      InFamily("types", FactTrait("input", CodeTypes(), {"int32", "int8", "uint8", "int16"})),
+      InFamily("types", FactTrait("output", CodeTypes(), {"int8", "uint8", "int16"})),
+      OutputClampTrait(), MixedParametersTrait(),
+      FlagTrait("output_varies", Trait::Kind::kDrawn, output_varies)};
+  Append(traits, ShapeTraits({"tensor", "axis", "block"}));
+  std::ranges::find(traits, "granularity", &Trait::name)->on_request = "block";
+  Append(traits, ScaleTraits("input_scale"));
+  Append(traits, RatioTraits());
+  Append(traits, ZeroPointTraits("input_zero_point", "has_input_zero_point"));
+  Append(traits, ZeroPointTraits("output_zero_point", "has_output_zero_point"));
+  return traits;
+}
+
 }  // namespace
 
 Record RequantizeRecord() {
-  return {.op = "requantize", .outline = Outline, .fill = Fill, .shrink = Shrink};
+  return {.op = "requantize",
+          .outline = Outline,
+          .fill = Fill,
+          .shrink = Shrink,
+          .traits = OwnTraits()};
 }
 
 }  // namespace qverify::generators

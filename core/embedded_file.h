@@ -1,0 +1,16 @@
+#ifndef QVERIFY_CORE_EMBEDDED_FILE_H_
+#define QVERIFY_CORE_EMBEDDED_FILE_H_
+
+#include <string_view>
+
+namespace qverify {
+
+// A text file that cmake/EmbedFiles.cmake has compiled in.
+struct EmbeddedFile {
+  std::string_view name;
+  std::string_view text;
+};
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_EMBEDDED_FILE_H_

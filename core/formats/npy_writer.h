@@ -1,0 +1,16 @@
+#ifndef QVERIFY_CORE_FORMATS_NPY_WRITER_H_
+#define QVERIFY_CORE_FORMATS_NPY_WRITER_H_
+
+#include <string>
+
+#include "core/tensor.h"
+
+namespace qverify {
+
+// The bytes of a .npy file of version 1. NumPy lacks some types, so those under 8 bits are widened
+// to 8, and bfloat16 to float32.
+std::string NpyBytes(const Tensor& tensor);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_FORMATS_NPY_WRITER_H_

@@ -1,0 +1,111 @@
+#include "core/guard.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace qverify {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+template <class Items, class Print>
+std::string Joined(const Items& items, const Print& print, std::string_view separator) {
+  Texts texts(items.size());
+  std::ranges::transform(items, texts.begin(), print);
+  return fmt::format("{}", fmt::join(texts, separator));
+}
+
+std::string SetText(const IntSet& set) {
+  if (set.min == set.max) return std::to_string(set.min);
+  Texts parts;
+  if (set.max != IntSet::kUnbounded) {
+    parts.push_back(set.min == 0 ? fmt::format("at most {}", set.max)
+                                 : fmt::format("{} to {}", set.min, set.max));
+  } else if (set.min > 0) {
+    parts.push_back(fmt::format("{} or more", set.min));
+  }
+  if (set.multiple_of == 2) parts.emplace_back("even");
+  if (set.multiple_of > 2) parts.push_back(fmt::format("a multiple of {}", set.multiple_of));
+  if (set.not_multiple_of == 2) parts.emplace_back("odd");
+  if (set.not_multiple_of > 2) {
+    parts.push_back(fmt::format("not a multiple of {}", set.not_multiple_of));
+  }
+  return parts.empty() ? "anything" : fmt::format("{}", fmt::join(parts, " and "));
+}
+
+std::string SetToml(const IntSet& set) {
+  if (set.min == set.max) return std::to_string(set.min);
+  Texts keys;
+  if (set.min > 0) keys.push_back(fmt::format("min = {}", set.min));
+  if (set.max != IntSet::kUnbounded) keys.push_back(fmt::format("max = {}", set.max));
+  if (set.multiple_of > 1) keys.push_back(fmt::format("multiple_of = {}", set.multiple_of));
+  if (set.not_multiple_of > 0) {
+    keys.push_back(fmt::format("not_multiple_of = {}", set.not_multiple_of));
+  }
+  return fmt::format("{{ {} }}", fmt::join(keys, ", "));
+}
+
+std::string WordToml(const std::string& word) {
+  return word == "true" || word == "false" ? word : '"' + word + '"';
+}
+
+std::string GuardToml(const Guard& guard) {
+  const auto* words = std::get_if<Guard::Words>(&guard.allowed);
+  const std::string values = words != nullptr
+                                 ? Joined(*words, WordToml, ", ")
+                                 : Joined(std::get<Guard::Numbers>(guard.allowed), SetToml, ", ");
+  const bool several = std::visit([](const auto& list) { return list.size() > 1; }, guard.allowed);
+  return fmt::format("{} = {}", guard.fact, several ? '[' + values + ']' : values);
+}
+
+}  // namespace
+
+bool IntSet::Contains(int64_t value) const {
+  return min <= value && value <= max && value % multiple_of == 0 &&
+         (not_multiple_of == 0 || value % not_multiple_of != 0);
+}
+
+Guard Guard::Equal(std::string_view fact, const Fact& value) {
+  if (const auto* number = std::get_if<int64_t>(&value)) {
+    return {std::string(fact), Numbers{{*number, *number}}};
+  }
+  return {std::string(fact), Words{std::string(std::get<std::string_view>(value))}};
+}
+
+bool Guard::Allows(const Fact& value) const {
+  if (const auto* words = std::get_if<Words>(&allowed)) {
+    return std::ranges::find(*words, std::get<std::string_view>(value)) != words->end();
+  }
+  return std::ranges::any_of(std::get<Numbers>(allowed), [&](const IntSet& set) {
+    return set.Contains(std::get<int64_t>(value));
+  });
+}
+
+bool Holds(const Condition& condition, const Facts& facts) {
+  return std::ranges::all_of(condition, [&](const Guard& guard) { return guard.Holds(facts); });
+}
+
+bool Subset::Contains(const Facts& facts) const {
+  const auto holds = [&](const Condition& condition) { return Holds(condition, facts); };
+  return holds(required) && std::ranges::none_of(forbidden, holds);
+}
+
+std::string AllowedText(const Guard& guard) {
+  if (const auto* words = std::get_if<Guard::Words>(&guard.allowed)) {
+    return fmt::format("{}", fmt::join(*words, " or "));
+  }
+  return Joined(std::get<Guard::Numbers>(guard.allowed), SetText, " or ");
+}
+
+std::string ConditionText(const Condition& condition) {
+  const auto clause = [](const Guard& guard) { return guard.fact + " is " + AllowedText(guard); };
+  return Joined(condition, clause, " and ");
+}
+
+std::string ConditionToml(const Condition& condition) {
+  return condition.empty() ? "{}" : "{ " + Joined(condition, GuardToml, ", ") + " }";
+}
+
+}  // namespace qverify

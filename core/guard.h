@@ -1,0 +1,73 @@
+// Conditions on what a case is like. Profiles choose their rules by them, and users declare what
+// their implementation takes.
+
+#ifndef QVERIFY_CORE_GUARD_H_
+#define QVERIFY_CORE_GUARD_H_
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace qverify {
+
+// Something about a case, such as its granularity or its number of elements. Numbers are never
+// negative.
+using Fact = std::variant<int64_t, std::string_view>;
+using Facts = std::map<std::string_view, Fact>;
+
+struct IntSet {
+  static constexpr int64_t kUnbounded = std::numeric_limits<int64_t>::max();
+
+  int64_t min = 0;
+  int64_t max = kUnbounded;
+  int64_t multiple_of = 1;
+  int64_t not_multiple_of = 0;  // 0 excludes nothing.
+
+  bool Contains(int64_t value) const;
+  bool operator==(const IntSet&) const = default;
+};
+
+// Holds if a fact of the case is one of some words, or lies in one of some sets.
+struct Guard {
+  using Words = std::vector<std::string>;
+  using Numbers = std::vector<IntSet>;
+
+  static Guard Equal(std::string_view fact, const Fact& value);
+
+  bool Allows(const Fact& value) const;
+  bool Holds(const Facts& facts) const { return Allows(facts.at(fact)); }
+  bool operator==(const Guard&) const = default;
+
+  std::string fact;
+  std::variant<Words, Numbers> allowed;
+};
+
+// Holds if all its guards do.
+using Condition = std::vector<Guard>;
+
+bool Holds(const Condition& condition, const Facts& facts);
+
+// Some of an operator's cases.
+struct Subset {
+  Condition required;
+  std::vector<Condition> forbidden;
+
+  bool Contains(const Facts& facts) const;
+};
+
+// For example "2 or more", or "int8 or uint8".
+std::string AllowedText(const Guard& guard);
+
+// For example "stride_h is 2 or more and padding_top is odd".
+std::string ConditionText(const Condition& condition);
+
+// The inline table that a `when` key takes, such as "{ stride_h = { min = 2 } }".
+std::string ConditionToml(const Condition& condition);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_GUARD_H_

@@ -1,0 +1,18 @@
+// Ctrl-C asks a run to wind up, so that what it has found is saved.
+
+#ifndef QVERIFY_CORE_INTERRUPT_H_
+#define QVERIFY_CORE_INTERRUPT_H_
+
+namespace qverify {
+
+// From now on, SIGINT, SIGTERM and SIGHUP are noted instead of ending the process.
+void CatchInterrupts();
+
+// The signal that was caught, or 0.
+int InterruptSignal();
+
+inline bool Interrupted() { return InterruptSignal() != 0; }
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_INTERRUPT_H_

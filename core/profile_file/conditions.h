@@ -1,0 +1,24 @@
+// The TOML spellings that profiles and qverify.toml share.
+
+#ifndef QVERIFY_CORE_PROFILE_FILE_CONDITIONS_H_
+#define QVERIFY_CORE_PROFILE_FILE_CONDITIONS_H_
+
+#include <string_view>
+#include <vector>
+
+#include "core/guard.h"
+#include "core/profile_file/toml_fields.h"
+
+namespace qverify {
+
+// The words that a fact of a case can be, or none if it is a number.
+std::vector<std::string_view> FactWords(std::string_view fact);
+
+// Reads one value or a list of them: some of `words`, or if there are none, sets of integers.
+// Throws InputError.
+Guard ReadGuard(std::string_view fact, const std::vector<std::string_view>& words,
+                const TomlField& field);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_PROFILE_FILE_CONDITIONS_H_

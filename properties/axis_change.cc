@@ -1,0 +1,43 @@
+#include "properties/axis_change.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/axes.h"
+#include "reference/reference.h"
+
+namespace qverify {
+namespace {
+
+// Returns whether the result is sound.
+bool Apply(const std::vector<AxisChange>& changes, Arithmetic& arithmetic) {
+  const std::vector<Axis> axes = AxesOf(arithmetic);
+  for (const AxisChange& change : changes) {
+    const Axis& axis = *std::ranges::find(axes, change.axis, &Axis::name);
+    *axis.index =
+        static_cast<uint8_t>(std::ranges::find(axis.choices, change.value) - axis.choices.begin());
+  }
+  return Conflict(arithmetic).empty();
+}
+
+}  // namespace
+
+std::optional<Expectation> TryExpect(const Case& input, const Profile& profile) {
+  auto expected = reference::Expect(input, profile);
+  auto* expectation = std::get_if<Expectation>(&expected);
+  if (expectation == nullptr) return std::nullopt;
+  return std::move(*expectation);
+}
+
+std::optional<Expectation> TryExpect(const Case& input, const Profile& profile,
+                                     const std::vector<AxisChange>& changes) {
+  const Choice* chosen = profile.Choose(input);
+  if (chosen == nullptr) return std::nullopt;
+  Choice choice =
+      chosen->defect ? Choice{chosen->defect->arithmetic, chosen->defect->body} : *chosen;
+  if (!Apply(changes, choice.arithmetic)) return std::nullopt;
+  if (choice.body && !Apply(changes, choice.body->arithmetic)) return std::nullopt;
+  return TryExpect(input, Profile{.rules = {{input.data().op, {}, choice}}});
+}
+
+}  // namespace qverify

@@ -1,0 +1,30 @@
+#ifndef QVERIFY_PROPERTIES_AXIS_CHANGE_H_
+#define QVERIFY_PROPERTIES_AXIS_CHANGE_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/case.h"
+#include "core/expectation.h"
+#include "core/profile.h"
+
+namespace qverify {
+
+// For example rounding = "away".
+struct AxisChange {
+  std::string axis;
+  std::string value;
+};
+
+// What the reference allows under `profile`. Absent if that cannot take the case.
+std::optional<Expectation> TryExpect(const Case& input, const Profile& profile);
+
+// The same, with some axes of the chosen arithmetic changed and any known defect undone. Absent too
+// if the changes make no sense together. The operator must have those axes.
+std::optional<Expectation> TryExpect(const Case& input, const Profile& profile,
+                                     const std::vector<AxisChange>& changes);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_AXIS_CHANGE_H_

@@ -1,0 +1,23 @@
+#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_CAUSES_H_
+#define QVERIFY_PROPERTIES_DIAGNOSIS_CAUSES_H_
+
+#include <string>
+#include <vector>
+
+#include "core/report.h"
+#include "properties/diagnosis/findings.h"
+#include "properties/subject.h"
+
+namespace qverify {
+
+// Groups the failures of one operator by cause, and confirms, shrinks and diagnoses one of each.
+std::vector<Counterexample> FindCauses(Findings findings, const Subject& subject,
+                                       const InvestigationLimits& limits);
+
+// For an invalid case that was not refused. Completes `failure` with its kind and reason.
+Counterexample InvalidCounterexample(Failure failure, const CaseData& invalid,
+                                     const std::string& spoilt, const Reply& reply);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_CAUSES_H_

@@ -1,0 +1,58 @@
+#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_FINDINGS_H_
+#define QVERIFY_PROPERTIES_DIAGNOSIS_FINDINGS_H_
+
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/guard.h"
+#include "core/implementation.h"
+#include "core/report.h"
+#include "properties/observation.h"
+
+namespace qverify {
+
+struct Finding {
+  Failure failure;
+  Observation seen;
+  Facts traits;
+  const Implementation* culprit = nullptr;  // Null for a recorded reply.
+
+  int64_t bytes() const { return std::get<int64_t>(traits.at("bytes")); }
+};
+
+// What a run saw of one operator, as far as it fits in a bounded memory.
+struct Findings {
+  void AddPass(const Facts& traits) {
+    constexpr size_t kMostPasses = 3000;
+    if (passes.size() < kMostPasses) passes.push_back(traits);
+  }
+
+  // A flood of wrong answers leaves room for the rarer kinds of failure.
+  void AddFailure(Finding finding) {
+    constexpr size_t kMostWrong = 1000;
+    constexpr size_t kMostOfAnyKind = 1200;
+    constexpr int64_t kMostBytes = int64_t{1} << 26;
+    const bool is_wrong = finding.failure.kind == FailureKind::kWrong;
+    if (failures.size() >= (is_wrong ? kMostWrong : kMostOfAnyKind) || bytes > kMostBytes) return;
+    bytes += finding.bytes();
+    failures.push_back(std::move(finding));
+  }
+
+  std::vector<Finding> failures;
+  std::vector<Facts> passes;
+  int64_t bytes = 0;
+};
+
+inline constexpr size_t kDefaultShrinkCalls = 2000;
+
+struct InvestigationLimits {
+  // For the shrinking of one cause; half as many again go to its trigger. See CostOf().
+  size_t calls = kDefaultShrinkCalls;
+  std::optional<double> seconds;  // For one cause.
+};
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_FINDINGS_H_

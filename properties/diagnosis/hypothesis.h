@@ -1,0 +1,60 @@
+// A hypothesis says what a kernel does instead of the right thing, and so predicts its outputs.
+
+#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_HYPOTHESIS_H_
+#define QVERIFY_PROPERTIES_DIAGNOSIS_HYPOTHESIS_H_
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/operator.h"
+#include "properties/observation.h"
+
+namespace qverify::diagnosis {
+
+using Prediction = std::vector<ExpectedTensor>;
+
+struct Hypothesis {
+  std::string text;  // It follows the word "with", as in "the kernel flipped".
+  // One for each variant, such as each axis on which it may act. None where it does not apply.
+  std::function<std::vector<Prediction>(const Observation&)> predict;
+  std::string allowance;  // The line of a waiver that allows it, if there is one.
+
+  // If it predicts every wrong element, the number of other elements that it would have spoilt.
+  std::optional<size_t> Surplus(const Observation& failure) const;
+
+  // Whether no wrong element contradicts it. It may be that it only leaves them undefined.
+  bool Permits(const Observation& failure) const;
+};
+
+using Hypotheses = std::vector<Hypothesis>;
+using Failures = std::span<const Observation* const>;
+
+// The hypothesis that best accounts for some failures.
+struct Account {
+  Hypothesis hypothesis;
+  size_t votes = 0;      // The failures whose every wrong element it predicts.
+  bool exact = false;    // It predicts the other elements of those too.
+  double precision = 0;  // The mean share of the elements that it changes which are wrong.
+  std::vector<std::string> profiles;  // The built-in ones that are as good.
+};
+
+// Absent if none accounts for enough of them. The failures are of one operator.
+std::optional<Account> BestAccount(Failures failures);
+
+// Those that change one thing.
+Hypotheses SimpleHypotheses(const Operator& op);
+
+// The sources of hypotheses, each in the order of their likelihood.
+Hypotheses AxisHypotheses(const Operator& op);
+Hypotheses AxisPairHypotheses(const Operator& op);
+Hypotheses ProfileHypotheses(const Operator& op);
+Hypotheses OutputHypotheses();
+Hypotheses InputMisreadings(const Operator& op);
+Hypotheses ConvMisreadings();
+
+}  // namespace qverify::diagnosis
+
+#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_HYPOTHESIS_H_

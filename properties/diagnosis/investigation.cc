@@ -1,0 +1,240 @@
+#include "properties/diagnosis/investigation.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/interrupt.h"
+#include "properties/diagnosis/regions.h"
+#include "properties/diagnosis/trigger.h"
+#include "properties/generators/shrink.h"
+#include "properties/generators/traits.h"
+#include "properties/waiver.h"
+
+namespace qverify::diagnosis {
+namespace {
+
+// Each hypothesis costs a run of the reference, which is too slow for a whole layer of a model.
+constexpr size_t kMostElementsToExplain = 100000;
+constexpr size_t kSampleSize = 16;
+
+constexpr size_t kFreshRuns = 4;
+constexpr size_t kMostStarts = 3;
+
+// A case that can be worked by hand. Past this, the shrinking starts again from another failure.
+constexpr size_t kFewElements = 24;
+
+size_t InputElements(const Case& input) {
+  size_t elements = 0;
+  for (const auto& entry : input.data().inputs) elements += entry.second.size();
+  return elements;
+}
+
+std::string AccountText(const Account& account, size_t members) {
+  const std::string cases =
+      members == 1 ? "the case as found" : fmt::format("{} failing cases", members);
+  if (!account.exact) {
+    return fmt::format(
+        "With {}, the reference gives every wrong element of {}, though it would change others "
+        "too.",
+        account.hypothesis.text, cases);
+  }
+  std::string text = fmt::format("With {}, the reference gives every output of {}.",
+                                 account.hypothesis.text, cases);
+  if (!account.profiles.empty())
+    text += fmt::format(" So does {}.", fmt::join(account.profiles, ", and "));
+  return text;
+}
+
+class Investigation {
+ public:
+  Investigation(const Cause& cause, const Subject& subject, const InvestigationLimits& limits)
+      : cause_(cause),
+        limits_(limits),
+        starts_(Starts(cause)),
+        start_(starts_.front()),
+        smallest_(start_->seen),
+        witness_(*start_, subject, limits),
+        shows_([&cause](const Observation& seen) { return cause.Shows(seen); }) {}
+
+  Counterexample Conclude(const std::vector<Facts>& passes) && {
+    if (start_->culprit != nullptr) ConfirmAndShrink();
+    Counterexample found = {.failure = start_->failure, .input = smallest_.input.data()};
+    for (const ExpectedTensor& output : smallest_.expected())
+      found.expected.emplace(output.name, output.value);
+    found.actual = smallest_.reply.outputs;
+    found.log = smallest_.reply.log;
+    found.diagnosis = {DescribeFailure(smallest_) + "."};
+    found.intermittent = !unsteadiness_.empty();
+    if (found.intermittent) {
+      found.diagnosis.push_back(unsteadiness_);
+      return found;
+    }
+    if (!smallest_.judgement.mismatches.empty()) Explain(found);
+    AddTrigger(passes, found);
+    return found;
+  }
+
+ private:
+  // Only the first hang has had the whole of the timeout.
+  static std::vector<const Finding*> Starts(const Cause& cause) {
+    std::vector<const Finding*> starts = cause.members;
+    if (starts.front()->failure.kind == FailureKind::kHang || starts.front()->culprit == nullptr)
+      return {starts.front()};
+    // The same implementation and profile throughout, since one witness serves them all.
+    std::erase_if(starts, [&](const Finding* other) {
+      return other->culprit != cause.members[0]->culprit ||
+             other->seen.profile != cause.members[0]->seen.profile;
+    });
+    std::ranges::stable_sort(starts, {}, &Finding::bytes);
+    starts.resize(std::min(starts.size(), kMostStarts));
+    return starts;
+  }
+
+  bool IsHang() const { return start_->failure.kind == FailureKind::kHang; }
+
+  // Says so in `unsteadiness_` unless the case fails each time in a fresh process.
+  bool IsSteady(const Observation& failure) {
+    const size_t runs = IsHang() ? 1 : kFreshRuns;
+    size_t failed = 0;
+    for (size_t run = 0; run < runs && !Interrupted(); ++run) {
+      const std::optional<Observation> again = witness_.AskAfresh(failure.input);
+      if (again && again->failed()) ++failed;
+    }
+    unsteadiness_.clear();
+    if (failed == runs || Interrupted()) return true;
+    unsteadiness_ = fmt::format(
+        "The failure is intermittent: it came back in {} of {} fresh processes. Look for state "
+        "that is "
+        "kept between cases, uninitialized memory, or a race.",
+        failed, runs);
+    return false;
+  }
+
+  void ConfirmAndShrink() {
+    witness_.Allow(limits_.calls);
+    std::optional<Observation> best;
+    for (const Finding* start : starts_) {
+      if (best && (InputElements(best->input) <= kFewElements || !witness_.CanAsk())) break;
+      // A hang is slow to confirm, so only its smallest case is.
+      if (!best && !IsHang() && !IsSteady(start->seen)) continue;
+      Observation shrunk = Shrunk(start->seen, witness_, shows_, path_);
+      if (best && InputElements(shrunk.input) >= InputElements(best->input)) continue;
+      best = std::move(shrunk);
+      start_ = start;
+    }
+    if (!best) return;
+    smallest_ = IsSteady(*best) ? std::move(*best) : start_->seen;
+    path_.push_back(Describe(smallest_.input));
+  }
+
+  void Explain(Counterexample& found) const {
+    std::vector<const Observation*> sample = SampleOf(cause_.members);
+    if (sample.empty()) return;
+    const std::optional<Account>& account = cause_.account;
+    if (account) found.diagnosis.push_back(AccountText(*account, cause_.members.size()));
+    found.allowance = account && account->exact ? account->hypothesis.allowance : "";
+    if (found.allowance.empty()) found.allowance = StepsAllowance();
+    if (account && account->exact) return;
+    sample.push_back(&smallest_);
+    const Whereabouts whereabouts = Locate(sample);
+    std::ranges::copy(whereabouts.sentences, std::back_inserter(found.diagnosis));
+    if (whereabouts.is_positional || (!account && whereabouts.sentences.empty()))
+      found.picture = Picture(sample);
+    if (account) return;
+    found.diagnosis.emplace_back(
+        whereabouts.sentences.empty()
+            ? "Nothing fits: no other arithmetic or known misreading gives these outputs, and they "
+              "form no pattern."
+            : "No other arithmetic or known misreading gives these outputs.");
+  }
+
+  // A bound of more than a few steps would waive nearly anything.
+  std::string StepsAllowance() const {
+    constexpr double kMostSteps = 4;
+    double worst = 0;
+    for (const Finding* member : cause_.members) {
+      worst = std::max(worst, StepsOff(member->seen));
+      if (worst > kMostSteps) return "";
+    }
+    return fmt::format("allow_steps = {}", std::ceil(worst * 64) / 64);
+  }
+
+  void AddTrigger(const std::vector<Facts>& passes, Counterexample& found) {
+    TriggerEvidence evidence = {passes, {}, std::move(path_)};
+    for (const Finding* member : cause_.members) evidence.failures.push_back(member->traits);
+    witness_.Allow(limits_.calls / 2);
+    found.trigger = FindTrigger(smallest_.input.op(), std::move(evidence), witness_, shows_);
+    if (!found.trigger.empty())
+      found.diagnosis.push_back(
+          fmt::format("It fails only when {}.", ConditionText(found.trigger)));
+  }
+
+  const Cause& cause_;
+  const InvestigationLimits& limits_;
+  std::vector<const Finding*> starts_;
+  const Finding* start_;
+  Observation smallest_;
+  Witness witness_;
+  std::function<bool(const Observation&)> shows_;
+  std::vector<Facts> path_;
+  std::string unsteadiness_;
+};
+
+}  // namespace
+
+std::string SymptomOf(const Observation& failure) {
+  if (!failure.judgement.mismatches.empty()) return "wrong elements";
+  const FailureKind kind = KindOfFailure(failure.reply);
+  if (kind == FailureKind::kWrong) return "wrong form";
+  const std::string& message = failure.reply.message;
+  const bool tells =
+      kind == FailureKind::kError || kind == FailureKind::kCrash || kind == FailureKind::kMemory;
+  return fmt::format("{} {}", Name(kind),
+                     tells ? message.substr(0, message.find_first_of("0123456789:'\"([-")) : "");
+}
+
+bool Cause::Shows(const Observation& seen) const {
+  if (!seen.failed() || SymptomOf(seen) != SymptomOf(members.front()->seen)) return false;
+  return !account || account->hypothesis.Surplus(seen).has_value();
+}
+
+std::vector<const Observation*> SampleOf(std::vector<const Finding*> findings) {
+  std::erase_if(findings, [](const Finding* finding) {
+    const Judgement& judgement = finding->seen.judgement;
+    return judgement.mismatches.empty() || judgement.elements.total() > kMostElementsToExplain;
+  });
+  std::ranges::stable_sort(findings, {}, &Finding::bytes);
+  // The largest quarter is slow, and tells no more.
+  const size_t eligible = std::max(std::min(findings.size(), kSampleSize), findings.size() * 3 / 4);
+  const size_t count = std::min(eligible, kSampleSize);
+  std::vector<const Observation*> sample;
+  sample.reserve(count);
+  for (size_t i = 0; i < count; ++i) sample.push_back(&findings[i * eligible / count]->seen);
+  return sample;
+}
+
+Observation Shrunk(const Observation& found, Witness& witness,
+                   const std::function<bool(const Observation&)>& shows, std::vector<Facts>& path) {
+  Observation smallest = found;
+  const auto still_fails = [&](const Case& candidate) {
+    std::optional<Observation> seen = witness.Ask(candidate);
+    if (!seen || !shows(*seen)) return false;
+    smallest = std::move(*seen);
+    path.push_back(Describe(candidate));
+    return true;
+  };
+  // The witness keeps the budget. A candidate that it does not pass on costs nothing there.
+  if (witness.CanAsk()) Shrink(found.input, still_fails, 4 * witness.calls_left());
+  return smallest;
+}
+
+Counterexample Investigate(const Cause& cause, const std::vector<Facts>& passes,
+                           const Subject& subject, const InvestigationLimits& limits) {
+  return Investigation(cause, subject, limits).Conclude(passes);
+}
+
+}  // namespace qverify::diagnosis

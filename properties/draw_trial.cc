@@ -1,0 +1,43 @@
+#include "properties/draw_trial.h"
+
+#include <utility>
+
+#include "properties/axis_change.h"
+#include "properties/generators/mend.h"
+#include "properties/generators/traits.h"
+
+namespace qverify {
+namespace {
+
+constexpr int kMostDraws = 12;
+constexpr int kMostMendings = 2;
+
+std::optional<Trial> Defined(Case input, const ProfilePtr& profile, const Subset& subset) {
+  for (int mendings = 0;; ++mendings) {
+    std::optional<Expectation> expectation = TryExpect(input, *profile);
+    if (!expectation || !ChecksSomething(*expectation)) return std::nullopt;
+    if (IsWhollyDefined(*expectation)) {
+      return Trial{
+          .input = std::move(input), .profile = profile, .expectation = std::move(expectation)};
+    }
+    if (mendings == kMostMendings) return std::nullopt;
+    std::optional<Case> mended = Mended(input, *expectation);
+    if (!mended || !subset.Contains(Describe(*mended))) return std::nullopt;
+    input = std::move(*mended);
+  }
+}
+
+}  // namespace
+
+std::optional<Trial> DrawTrial(const Operator& op, const ProfilePtr& profile, const Wishes& wishes,
+                               bool for_outside, Choices& choices) {
+  for (int draw = 0; draw < kMostDraws; ++draw) {
+    std::optional<Case> input = Generate(op, *profile, wishes, choices);
+    if (!input) return std::nullopt;
+    if (!for_outside) return Trial{std::move(*input), profile};
+    if (auto trial = Defined(std::move(*input), profile, wishes.subset)) return trial;
+  }
+  return std::nullopt;
+}
+
+}  // namespace qverify

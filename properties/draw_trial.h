@@ -1,0 +1,20 @@
+#ifndef QVERIFY_PROPERTIES_DRAW_TRIAL_H_
+#define QVERIFY_PROPERTIES_DRAW_TRIAL_H_
+
+#include <optional>
+
+#include "core/operator.h"
+#include "core/profile.h"
+#include "properties/generators/generate.h"
+#include "properties/trial.h"
+
+namespace qverify {
+
+// A generated case that meets the wishes. For an outside implementation, its every output is
+// defined. Absent if none was found.
+std::optional<Trial> DrawTrial(const Operator& op, const ProfilePtr& profile, const Wishes& wishes,
+                               bool for_outside, Choices& choices);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_DRAW_TRIAL_H_

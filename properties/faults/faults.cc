@@ -1,0 +1,111 @@
+#include "properties/faults/faults.h"
+
+#include <algorithm>
+#include <string>
+
+#include "core/input_error.h"
+#include "core/operator.h"
+#include "core/text.h"
+#include "properties/faults/kernels.h"
+
+namespace qverify::faults {
+namespace {
+
+constexpr std::string_view kConv = "conv2d_transpose";
+
+std::string_view UsualProfile(std::string_view op) {
+  if (op.starts_with("fake_quant_min_max")) return "tensorflow";
+  if (op.starts_with("fake_quant")) return "pytorch";
+  return op == "requantize" || op == kConv ? "tflite" : "onnx";
+}
+
+class FaultyKernels : public Implementation {
+ public:
+  explicit FaultyKernels(const Fault& fault) : fault_(fault) {}
+
+  std::string name() const override { return "fault:" + std::string(fault_.name); }
+  bool is_outside() const override { return true; }
+
+  std::optional<Supports> supports() const override {
+    Supports supports;
+    for (const std::string_view op : fault_.ops) supports.emplace(op, Condition());
+    return supports;
+  }
+
+  Reply Run(const Case& input, const Profile& /*judged_by*/) const override {
+    const Choice* choice = fault_.ProfileFor(input.op().name)->Choose(input);
+    if (choice == nullptr) return Reply::Unsupported("its profile has no rule for this case");
+    return Visit(input.operation(), choice->arithmetic,
+                 [&](const auto& op, const auto& arithmetic) {
+                   return Compute(op, arithmetic, fault_.bug);
+                 });
+  }
+
+ private:
+  const Fault& fault_;
+};
+
+}  // namespace
+
+ProfilePtr Fault::ProfileFor(std::string_view op) const {
+  return BuiltinProfile(profile.empty() || op != ops.front() ? UsualProfile(op) : profile);
+}
+
+std::span<const Fault> AllFaults() {
+  using enum Bug;
+  static const std::vector<Fault> kFaults = {
+      {"ties-away", kTiesAway, {"quantize"}},
+      {"half-input-truncates", kHalfInputTruncates, {"quantize"}},
+      {"reciprocal-multiply", kReciprocalMultiply, {"quantize"}},
+      {"zero-point-before-round", kZeroPointBeforeRound, {"quantize"}},
+      {"cast-before-clamp", kCastBeforeClamp, {"quantize"}, "onnxruntime"},
+      {"tail-zero-point-overflows", kTailZeroPointOverflows, {"quantize"}, "onnxruntime"},
+      {"tail-ties-away", kTailTiesAway, {"quantize"}},
+      {"int8-stops-at-127", kInt8StopsAt127, {"quantize"}},
+      {"unsigned-takes-magnitude", kUnsignedTakesMagnitude, {"quantize", "requantize"}},
+      {"first-channel-parameters", kFirstChannelParameters, {"quantize", "dequantize"}},
+      {"subtract-in-storage-type", kSubtractInStorageType, {"dequantize"}},
+      {"parameters-on-last-axis", kParametersOnLastAxis, {"dequantize"}},
+      {"blocks-interleaved", kBlocksInterleaved, {"dequantize"}},
+      {"int4-not-sign-extended", kInt4NotSignExtended, {"dequantize"}},
+      {"single-rounding", kSingleRounding, {"requantize"}},
+      {"rounding-depends-on-width", kRoundingDependsOnWidth, {"requantize"}},
+      {"short-multiplier", kShortMultiplier, {"requantize"}},
+      {"pads-with-raw-zero", kPadsWithRawZero, {kConv}},
+      {"pair-sum-saturates", kPairSumSaturates, {kConv}},
+      {"padding-sides-swapped", kPaddingSidesSwapped, {kConv}},
+      {"padding-axes-swapped", kPaddingAxesSwapped, {kConv}},
+      {"output-padding-left-blank", kOutputPaddingLeftBlank, {kConv}},
+      {"dilation-ignored", kDilationIgnored, {kConv}},
+      {"dilation-lost-with-stride", kDilationLostWithStride, {kConv}},
+      {"kernel-channels-swapped", kKernelChannelsSwapped, {kConv}},
+      {"bias-from-first-group", kBiasFromFirstGroup, {kConv}},
+      {"first-image-only", kFirstImageOnly, {kConv}},
+      {"activation-ignored", kActivationIgnored, {kConv}},
+      {"scales-on-input-channels", kScalesOnInputChannels, {kConv}},
+      {"nudge-in-double", kNudgeInDouble, {"fake_quant_min_max"}},
+      {"range-not-moved-to-zero", kRangeNotMovedToZero, {"fake_quant_min_max"}},
+      {"infinity-cast-before-clamp", kInfinityCastBeforeClamp, {"fake_quant"}},
+      {"mask-excludes-ends", kMaskExcludesEnds, {"fake_quant_grad", "fake_quant_min_max_grad"}},
+      {"gradient-not-masked", kGradientNotMasked, {"fake_quant_grad", "fake_quant_min_max_grad"}},
+      {"parameter-gradients-from-dx", kParameterGradientsFromDx, {"fake_quant_grad"}},
+      {"none",
+       kNone,
+       {"quantize", "dequantize", "requantize", "fake_quant_min_max", "fake_quant_min_max_grad",
+        "fake_quant", "fake_quant_grad", kConv}},
+  };
+  return kFaults;
+}
+
+const Fault& FaultNamed(std::string_view name) {
+  const auto found = std::ranges::find(AllFaults(), name, &Fault::name);
+  if (found == AllFaults().end())
+    throw InputError(UnknownChoice("fault", name, NamesOf(AllFaults())));
+  return *found;
+}
+
+std::unique_ptr<Implementation> MakeImplementation(const Fault& fault) {
+  return std::make_unique<FaultyKernels>(fault);
+}
+
+}  // namespace qverify::faults

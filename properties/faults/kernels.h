@@ -1,0 +1,41 @@
+// The plain kernels. Each knows only the arithmetics of the profiles that its faults are judged by.
+
+#ifndef QVERIFY_PROPERTIES_FAULTS_KERNELS_H_
+#define QVERIFY_PROPERTIES_FAULTS_KERNELS_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/implementation.h"
+#include "core/operations.h"
+#include "properties/faults/bug.h"
+
+namespace qverify::faults {
+
+Reply Compute(const QuantizeOp& op, const QuantizeArithmetic& arithmetic, Bug bug);
+Reply Compute(const DequantizeOp& op, const DequantizeArithmetic& arithmetic, Bug bug);
+Reply Compute(const RequantizeOp& op, const RequantizeArithmetic& arithmetic, Bug bug);
+Reply Compute(const MinMaxOp& op, const MinMaxArithmetic& arithmetic, Bug bug);
+Reply Compute(const MinMaxGradOp& op, const MinMaxGradArithmetic& arithmetic, Bug bug);
+Reply Compute(const FakeQuantOp& op, const FakeQuantArithmetic& arithmetic, Bug bug);
+Reply Compute(const FakeQuantGradOp& op, const FakeQuantArithmetic& arithmetic, Bug bug);
+Reply Compute(const ConvOp& op, const ConvArithmetic& arithmetic, Bug bug);
+
+inline Reply Compute(const ChooseQParamsOp&, const QParamsArithmetic&, Bug) {
+  return Reply::Unsupported("no fault is known for this operator");
+}
+
+// The entry of the parameters for an element of the data.
+size_t EntryOf(const Shape& data, const Placement& placement, size_t index, Bug bug);
+
+// These take a parameter that may be a scalar.
+inline int64_t IntOf(const Tensor& parameter, size_t entry) {
+  return parameter.IntAt(parameter.rank() == 0 ? 0 : entry);
+}
+inline float FloatOf(const Tensor& parameter, size_t entry) {
+  return static_cast<float>(parameter.FloatAt(parameter.rank() == 0 ? 0 : entry));
+}
+
+}  // namespace qverify::faults
+
+#endif  // QVERIFY_PROPERTIES_FAULTS_KERNELS_H_

@@ -1,0 +1,264 @@
+#include "properties/generators/internal/trait_makers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/ratios.h"
+
+namespace qverify::generators {
+namespace {
+
+using enum Trait::Kind;
+
+const Tensor* Find(const Case& input, std::string_view name) {
+  const auto found = input.data().inputs.find(name);
+  return found == input.data().inputs.end() ? nullptr : &found->second;
+}
+
+int64_t IntAttr(const Case& input, std::string_view name) {
+  const auto found = input.data().attrs.find(name);
+  return found == input.data().attrs.end() ? 0 : std::get<int64_t>(found->second);
+}
+
+const Shape& DataShape(const Case& input) { return Find(input, "x")->shape(); }
+
+std::string_view AxisPlace(const Case& input) {
+  if (!input.data().attrs.contains("axis")) return "none";
+  const size_t axis = PlacementOf(input).axis;
+  if (axis + 1 == DataShape(input).size()) return "last";
+  return axis == 0 ? "first" : "middle";
+}
+
+// 0 for a tensor that has one set of parameters.
+int64_t Channels(const Case& input) {
+  const Placement placement = PlacementOf(input);
+  return placement.granularity == Granularity::kTensor ? 0 : DataShape(input)[placement.axis];
+}
+
+int64_t BytesOf(const Case& input) {
+  size_t bytes = 0;
+  for (const auto& entry : input.data().inputs) bytes += entry.second.bytes().size();
+  for (const OutputSpec& output : input.outputs()) {
+    bytes += ElementCount(output.shape) * Bytes(output.dtype);
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+// The word of the highest `rank` that any element of those inputs has.
+std::string_view MostUnusual(const Case& input, const WordList& names, const WordList& words,
+                             size_t (*rank)(double)) {
+  size_t highest = 0;
+  for (const std::string_view name : names) {
+    const Tensor* tensor = Find(input, name);
+    for (size_t i = 0; tensor != nullptr && i < tensor->size(); ++i) {
+      highest = std::max(highest, rank(tensor->FloatAt(i)));
+    }
+  }
+  return words[highest];
+}
+
+bool IsSubnormal(double value) { return value != 0 && std::fabs(value) < 0x1p-126; }
+
+size_t RankOfScale(double scale) {
+  if (scale == 0) return 4;
+  if (scale < 0) return 3;
+  if (IsSubnormal(scale)) return 2;
+  return scale < 0x1p-40 || scale > 0x1p40 ? 1 : 0;
+}
+
+size_t RankOfDatum(double value) {
+  if (std::isnan(value)) return 4;
+  if (std::isinf(value)) return 3;
+  if (std::fabs(value) >= 0x1p31) return 2;
+  return IsSubnormal(value) ? 1 : 0;
+}
+
+// The largest shift to the left (1) or to the right (-1) of any ratio m * 2^(shift - 31).
+int64_t LargestShift(const Case& input, int direction) {
+  if (const Tensor* shifts = Find(input, "shift")) {
+    int64_t largest = 0;
+    for (const int64_t shift : shifts->Ints()) largest = std::max(largest, direction * shift);
+    return largest;
+  }
+  if (Find(input, "output_scale") == nullptr || Find(input, "input_scale") == nullptr) return 0;
+  int largest = 0;
+  for (const double ratio : RatiosOf(input.data().inputs)) {
+    if (ratio != 0) largest = std::max(largest, direction * (Exponent(ratio) + 1));
+  }
+  return largest;
+}
+
+}  // namespace
+
+void Append(Traits& traits, const Traits& more) {
+  traits.insert(traits.end(), more.begin(), more.end());
+}
+
+WordList FloatTypes() { return {"float32", "float16", "bfloat16"}; }
+
+WordList CodeTypes(int most_bits) {
+  WordList types;
+  for (const DTypeInfo& info : kDTypes) {
+    if (!IsFloat(info.dtype) && info.bits <= most_bits) types.push_back(info.name);
+  }
+  return types;
+}
+
+Trait FactTrait(std::string_view name, WordList words, std::vector<Fact> usual) {
+  const auto of = [name](const Case& input) { return input.facts().at(name); };
+  return {name, kDrawn, of, std::move(words), {}, std::move(usual)};
+}
+
+Trait WordTrait(std::string_view name, Trait::Kind kind, WordList words, std::vector<Fact> usual,
+                std::function<std::string_view(const Case&)> of) {
+  // The trait's own word outlives the case.
+  const auto lasting = [words, of = std::move(of)](const Case& input) -> Fact {
+    return words.at(static_cast<size_t>(std::ranges::find(words, of(input)) - words.begin()));
+  };
+  return {name, kind, lasting, std::move(words), {}, std::move(usual)};
+}
+
+Trait FlagTrait(std::string_view name, Trait::Kind kind, std::function<bool(const Case&)> of) {
+  const auto word = [of = std::move(of)](const Case& input) -> Fact {
+    return of(input) ? "true" : "false";
+  };
+  return {name, kind, word, {"false", "true"}};
+}
+
+Trait NumberTrait(std::string_view name, Trait::Kind kind, IntRange span, std::vector<Fact> usual,
+                  std::function<int64_t(const Case&)> of) {
+  return {name, kind, std::move(of), {}, span, std::move(usual)};
+}
+
+Trait InFamily(std::string_view family, Trait trait) {
+  trait.family = family;
+  return trait;
+}
+
+Trait TypeTrait(std::string_view name, std::string_view input, WordList types,
+                std::vector<Fact> usual) {
+  return WordTrait(name, kDrawn, std::move(types), std::move(usual), [input](const Case& of) {
+    const Tensor* tensor = Find(of, input);
+    return tensor == nullptr ? "none" : Name(tensor->dtype());
+  });
+}
+
+Traits ZeroPointTraits(std::string_view input, std::string_view has, WordList types) {
+  types.emplace_back("none");
+  const auto any_is_set = [input](const Case& of) {
+    const Tensor* tensor = Find(of, input);
+    return tensor != nullptr &&
+           std::ranges::any_of(tensor->Floats(), [](double z) { return z != 0; });
+  };
+  return {TypeTrait(input, input, std::move(types), {}), FlagTrait(has, kDrawn, any_is_set)};
+}
+
+Trait ClampTrait(std::function<IntRange(const Case&)> whole) {
+  const auto kind = [whole = std::move(whole)](const Case& input) -> std::string_view {
+    const IntRange all = whole(input);
+    const IntRange levels = {IntAttr(input, "qmin"), IntAttr(input, "qmax")};
+    if (levels == all) return "none";
+    return levels == IntRange{all.min + 1, all.max} ? "narrow" : "other";
+  };
+  return WordTrait("clamp", kDrawn, {"none", "narrow", "other"}, {"none", "narrow"}, kind);
+}
+
+Trait OutputClampTrait() {
+  return ClampTrait([](const Case& input) {
+    return RangeOf(ParseDType(std::get<std::string_view>(input.facts().at("output"))));
+  });
+}
+
+Traits SizeTraits() {
+  const auto elements = [](const Case& input) {
+    return static_cast<int64_t>(ElementCount(input.outputs().front().shape));
+  };
+  return {NumberTrait("elements", kOutline, {1, 2049}, {}, elements),
+          NumberTrait("bytes", kOutline, {1, 16385}, {}, BytesOf)};
+}
+
+Traits ShapeTraits(WordList granularities) {
+  const bool has_blocks = std::ranges::count(granularities, "block") > 0;
+  Traits traits = {
+      FactTrait("granularity", std::move(granularities), {"tensor", "axis"}),
+      NumberTrait("rank", kDrawn, {0, 5}, {1, 2, 4},
+                  [](const Case& c) { return static_cast<int64_t>(DataShape(c).size()); }),
+      NumberTrait("last_extent", kDrawn, {1, 1025}, {16, 8, 32, 4, 64, 1},
+                  [](const Case& c) { return DataShape(c).empty() ? 1 : DataShape(c).back(); }),
+      WordTrait("axis", kDrawn, {"none", "first", "middle", "last"}, {}, AxisPlace),
+      FlagTrait("negative_axis", kDrawn, [](const Case& c) { return IntAttr(c, "axis") < 0; }),
+      NumberTrait("channels", kOutline, {0, 257}, {}, Channels),
+  };
+  Append(traits, SizeTraits());
+  if (!has_blocks) return traits;
+  const auto block_size = [](const Case& input) { return IntAttr(input, "block_size"); };
+  const auto ends_short = [=](const Case& input) {
+    return block_size(input) > 0 && Channels(input) % block_size(input) != 0;
+  };
+  traits.push_back(NumberTrait("block_size", kDrawn, {0, 129}, {32, 16, 4, 2}, block_size));
+  traits.push_back(FlagTrait("short_block", kOutline, ends_short));
+  return traits;
+}
+
+Traits ScaleTraits(std::string_view first_scale) {
+  static const WordList kInputs = {"scale", "input_scale", "kernel_scale", "output_scale"};
+  static const WordList kWords = {"ordinary", "extreme", "subnormal", "negative", "zero"};
+  WordList types = FloatTypes();
+  if (first_scale != "scale") types.emplace_back("none");
+  return {TypeTrait("scale_type", first_scale, types, {"float32"}),
+          WordTrait("scales", kValues, kWords, {"ordinary"}, [](const Case& input) {
+            return MostUnusual(input, kInputs, kWords, RankOfScale);
+          })};
+}
+
+Trait DataTrait(WordList inputs) {
+  static const WordList kWords = {"ordinary", "subnormal", "huge", "infinite", "nan"};
+  return WordTrait("data", kValues, kWords, {"ordinary"},
+                   [inputs = std::move(inputs)](const Case& of) {
+                     return MostUnusual(of, inputs, kWords, RankOfDatum);
+                   });
+}
+
+Trait RangeTrait() {
+  const auto most_unusual = [](const Case& input) -> std::string_view {
+    const std::vector<double> mins = Find(input, "min")->Floats();
+    const std::vector<double> maxes = Find(input, "max")->Floats();
+    std::string_view word = "around-zero";
+    for (size_t i = 0; i < mins.size(); ++i) {
+      if (!(mins[i] < maxes[i])) return "empty";
+      if (mins[i] > 0 || maxes[i] < 0) word = "without-zero";
+    }
+    return word;
+  };
+  return WordTrait("range", kValues, {"around-zero", "without-zero", "empty"}, {"around-zero"},
+                   most_unusual);
+}
+
+Traits RatioTraits() {
+  const auto form = [](const Case& input) {
+    return Find(input, "multiplier") == nullptr ? "scales" : "multiplier";
+  };
+  Trait ratio_form = WordTrait("ratio_form", kValues, {"scales", "multiplier"}, {"scales"}, form);
+  ratio_form.on_request = "multiplier";
+  return {ratio_form,
+          NumberTrait("left_shift", kValues, {0, 9}, {},
+                      [](const Case& input) { return LargestShift(input, 1); }),
+          NumberTrait("right_shift", kValues, {0, 33}, {},
+                      [](const Case& input) { return LargestShift(input, -1); })};
+}
+
+Trait MixedParametersTrait() {
+  return FlagTrait("mixed_parameters", kOutline, [](const Case& input) {
+    return std::ranges::any_of(WordList{"", "input_", "output_"}, [&](std::string_view side) {
+      const Tensor* scale = Find(input, std::string(side) + "scale");
+      const Tensor* zero_point = Find(input, std::string(side) + "zero_point");
+      return scale != nullptr && zero_point != nullptr && scale->rank() != zero_point->rank();
+    });
+  });
+}
+
+}  // namespace qverify::generators

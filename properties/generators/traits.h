@@ -1,0 +1,54 @@
+// What a case is like, in terms that users can name. Traits are the one vocabulary of declared
+// subsets, waivers, coverage, learned limits and the triggers of faults.
+
+#ifndef QVERIFY_PROPERTIES_GENERATORS_TRAITS_H_
+#define QVERIFY_PROPERTIES_GENERATORS_TRAITS_H_
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "core/case.h"
+#include "core/guard.h"
+#include "core/operator.h"
+
+namespace qverify {
+
+struct Trait {
+  enum class Kind : uint8_t {
+    kDrawn,    // A generator draws it directly, and so can be held to one value.
+    kOutline,  // It follows from the attributes, types and shapes.
+    kValues,   // It follows from the values too.
+  };
+
+  std::string_view name;
+  Kind kind = Kind::kDrawn;
+  std::function<Fact(const Case&)> of;
+  std::vector<std::string_view> words;  // What it can be. Empty for a number.
+  IntRange span;                        // The numbers that are worth telling apart.
+  std::vector<Fact> usual;              // What real kernels most often take, the likeliest first.
+  std::string_view family;              // Traits that often go together, such as "strides".
+  // A word that few kernels expect. An outside implementation gets it only by declaring this trait.
+  std::string_view on_request;
+
+  bool is_number() const { return words.empty(); }
+};
+
+const std::vector<Trait>& TraitsOf(const Operator& op);
+
+// The value of every trait.
+Facts Describe(const Case& input);
+
+// Guards of which exactly one holds for each value: the rows of a table of coverage.
+std::vector<Guard> Buckets(const Trait& trait);
+
+// The simple statements about a trait: one value, a lower or an upper bound, an alignment.
+std::vector<Guard> Statements(const Trait& trait);
+
+// Wishes for a case like the one that has these traits.
+Condition Resembling(const Operator& op, const Facts& traits);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_GENERATORS_TRAITS_H_

@@ -1,0 +1,42 @@
+#ifndef QVERIFY_PROPERTIES_OBSERVATION_H_
+#define QVERIFY_PROPERTIES_OBSERVATION_H_
+
+#include <string>
+
+#include "core/case.h"
+#include "core/expectation.h"
+#include "core/implementation.h"
+#include "core/profile.h"
+#include "core/report.h"
+#include "properties/judge.h"
+
+namespace qverify {
+
+// A case, an answer to it, and the verdict on that answer.
+struct Observation {
+  Case input;
+  ProfilePtr profile;
+  Reply reply;
+  Expectation expectation;
+  Judgement judgement;
+
+  bool failed() const { return judgement.verdict == CaseVerdict::kFailed; }
+
+  // Where a defect allows two sets of outputs, the one that the mismatches are with.
+  const std::vector<ExpectedTensor>& expected() const {
+    return judgement.against_corrected ? expectation.corrected : expectation.outputs;
+  }
+  const ExpectedTensor& Expected(const std::string& output) const;
+};
+
+FailureKind KindOfFailure(const Reply& reply);
+
+// For example "y[3] is 5, but should be 4; 12 of 4096 elements differ, all by +1".
+std::string DescribeFailure(const Observation& failure);
+
+// What an answer costs, in ordinary answers: after some, a process has to start again.
+size_t CostOf(const Reply& reply);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_OBSERVATION_H_

@@ -1,0 +1,139 @@
+#include "properties/probe/limits.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "properties/generators/traits.h"
+
+namespace qverify {
+namespace {
+
+constexpr size_t kLeastSupport = 3;
+
+// There are so many pairs that some fit a few refusals by chance.
+constexpr size_t kLeastPairSupport = 6;
+constexpr double kMostChanceOfPair = 1e-5;
+
+// Some of a list of cases.
+class Cases {
+ public:
+  Cases(const std::vector<Facts>& cases, const Condition& condition)
+      : words_(cases.size() / 64 + 1) {
+    for (size_t i = 0; i < cases.size(); ++i) {
+      if (Holds(condition, cases[i])) words_[i / 64] |= uint64_t{1} << (i % 64);
+    }
+  }
+
+  size_t CountWith(const Cases& other) const {
+    size_t count = 0;
+    for (size_t i = 0; i < words_.size(); ++i) count += std::popcount(words_[i] & other.words_[i]);
+    return count;
+  }
+  size_t count() const { return CountWith(*this); }
+
+  Cases Within(Cases other) const {
+    for (size_t i = 0; i < words_.size(); ++i) other.words_[i] &= words_[i];
+    return other;
+  }
+
+  void Remove(const Cases& other) {
+    for (size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.words_[i];
+  }
+
+ private:
+  std::vector<uint64_t> words_;
+};
+
+struct Candidate {
+  Condition condition;
+  Cases taken;
+  Cases refused;
+  double weight = 1;
+};
+
+// What a generator draws directly is likelier to be a kernel's limit than what follows from it.
+std::vector<Candidate> Singles(const Operator& op, const Answers& answers) {
+  std::vector<Candidate> singles;
+  for (const Trait& trait : TraitsOf(op)) {
+    for (const Guard& statement : Statements(trait)) {
+      const Condition condition = {statement};
+      singles.push_back({condition, Cases(answers.taken, condition),
+                         Cases(answers.refused, condition),
+                         trait.kind == Trait::Kind::kDrawn ? 1 : 0.99});
+    }
+  }
+  return singles;
+}
+
+std::vector<Candidate> Pairs(const std::vector<Candidate>& singles, const Cases& unexplained,
+                             size_t taken) {
+  // If refusals fell on cases at random, each case would be refused with this chance.
+  const double chance =
+      static_cast<double>(unexplained.count()) / static_cast<double>(unexplained.count() + taken);
+  std::vector<Candidate> pairs;
+  for (auto first = singles.begin(); first != singles.end(); ++first) {
+    const Cases refused = first->refused.Within(unexplained);
+    for (auto second = singles.begin(); second != first; ++second) {
+      const size_t support = refused.CountWith(second->refused);
+      if (support < kLeastPairSupport || first->taken.CountWith(second->taken) > 0) continue;
+      if (std::pow(chance, support) > kMostChanceOfPair) continue;
+      pairs.push_back({{second->condition[0], first->condition[0]},
+                       first->taken.Within(second->taken),
+                       refused.Within(second->refused),
+                       first->weight * second->weight});
+    }
+  }
+  return pairs;
+}
+
+// Takes the candidate that explains the most, again and again.
+void Cover(std::vector<Candidate> candidates, size_t least, Cases& unexplained,
+           std::vector<Candidate>& limits) {
+  std::erase_if(candidates, [](const Candidate& candidate) { return candidate.taken.count() > 0; });
+  while (!candidates.empty()) {
+    const auto best = std::ranges::max_element(candidates, {}, [&](const Candidate& candidate) {
+      return candidate.weight * static_cast<double>(candidate.refused.CountWith(unexplained));
+    });
+    if (best->refused.CountWith(unexplained) < least) return;
+    unexplained.Remove(best->refused);
+    limits.push_back(*best);
+  }
+}
+
+// An early choice may explain nothing that the later ones do not.
+void DropNeedless(std::vector<Candidate>& limits) {
+  for (size_t i = 0; i < limits.size();) {
+    Cases own = limits[i].refused;
+    for (size_t other = 0; other < limits.size(); ++other) {
+      if (other != i) own.Remove(limits[other].refused);
+    }
+    if (own.count() >= kLeastSupport) {
+      ++i;
+    } else {
+      limits.erase(limits.begin() + static_cast<ptrdiff_t>(i));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Condition> InferLimits(const Operator& op, const Answers& answers, bool with_pairs) {
+  const std::vector<Candidate> singles = Singles(op, answers);
+  Cases unexplained(answers.refused, {});
+  std::vector<Candidate> limits;
+  Cover(singles, kLeastSupport, unexplained, limits);
+  if (with_pairs) {
+    Cover(Pairs(singles, unexplained, answers.taken.size()), kLeastPairSupport, unexplained,
+          limits);
+  }
+  DropNeedless(limits);
+  std::vector<Condition> conditions;
+  conditions.reserve(limits.size());
+  for (Candidate& limit : limits) conditions.push_back(std::move(limit.condition));
+  return conditions;
+}
+
+}  // namespace qverify

@@ -1,0 +1,24 @@
+// Infers what an implementation refuses, from the cases that it took and those that it did not.
+
+#ifndef QVERIFY_PROPERTIES_PROBE_LIMITS_H_
+#define QVERIFY_PROPERTIES_PROBE_LIMITS_H_
+
+#include <vector>
+
+#include "core/guard.h"
+#include "core/operator.h"
+
+namespace qverify {
+
+struct Answers {
+  std::vector<Facts> taken;
+  std::vector<Facts> refused;
+};
+
+// Few conditions, of one or two statements each, that between them account for most refusals.
+// None holds for any case that was taken, and each is the only explanation of several refusals.
+std::vector<Condition> InferLimits(const Operator& op, const Answers& answers, bool with_pairs);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_PROBE_LIMITS_H_

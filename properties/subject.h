@@ -1,0 +1,43 @@
+#ifndef QVERIFY_PROPERTIES_SUBJECT_H_
+#define QVERIFY_PROPERTIES_SUBJECT_H_
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/guard.h"
+#include "core/implementation.h"
+#include "core/operator.h"
+#include "properties/waiver.h"
+
+namespace qverify {
+
+using Implementations = std::vector<std::unique_ptr<Implementation>>;
+using ProfilesByOp = std::map<std::string, ProfilePtr, std::less<>>;
+
+ProfilesByOp ForEveryOperator(const ProfilePtr& profile);
+
+// What is under test: implementations that get the same cases, and what is known of them.
+struct Subject {
+  // None for recorded outputs, or for a board that only gets a suite.
+  Implementations implementations;
+  std::optional<Supports> supports;  // Absent if nothing is declared.
+  ProfilesByOp profiles;             // What it is judged by, unless the command says otherwise.
+  std::vector<Waiver> waivers;
+
+  bool is_outside() const { return implementations.empty() || implementations[0]->is_outside(); }
+  bool Offers(std::string_view op) const { return !supports || supports->contains(op); }
+
+  // Narrows `supports` to what this declares too.
+  void Declare(const std::optional<Supports>& more);
+
+  // The cases that it may be given.
+  Subset SubsetOf(const Operator& op) const;
+};
+
+}  // namespace qverify
+
+#endif  // QVERIFY_PROPERTIES_SUBJECT_H_

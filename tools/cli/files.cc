@@ -1,0 +1,60 @@
+#include "tools/cli/files.h"
+
+#include <fstream>
+#include <iterator>
+#include <system_error>
+
+#include "core/input_error.h"
+#include "tools/cli/templates.h"
+
+namespace qverify::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool Holds(const fs::path& path, const std::string& text) {
+  std::error_code error;
+  if (fs::file_size(path, error) != text.size()) return false;
+  std::ifstream file(path, std::ios::binary);
+  return std::string(std::istreambuf_iterator<char>(file), {}) == text;
+}
+
+}  // namespace
+
+void WriteFile(const fs::path& path, const std::string& text) {
+  std::error_code error;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  if (error)
+    throw InputError(path.parent_path().string(), "cannot create this folder: " + error.message());
+  std::ofstream file(path, std::ios::binary);
+  file << text;
+  file.close();
+  if (!file)
+    throw InputError(path.string(), "cannot write: " + std::generic_category().message(errno));
+}
+
+void RefuseToOverwrite(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::exists(fs::symlink_status(path, ignored))) {
+    throw InputError(path.string(),
+                     "exists already; choose another place, or give --force to overwrite it");
+  }
+}
+
+void WriteFiles(const Files& files, bool force) {
+  for (const auto& [path, text] : files) {
+    if (!force && !Holds(path, text)) RefuseToOverwrite(path);
+  }
+  for (const auto& [path, text] : files) WriteFile(path, text);
+}
+
+Files TemplatesOf(const std::string& set, const fs::path& folder) {
+  Files files;
+  for (const EmbeddedFile& file : Templates()) {
+    const fs::path name = file.name;
+    if (name.parent_path() == set) files.emplace(folder / name.filename(), file.text);
+  }
+  return files;
+}
+
+}  // namespace qverify::cli

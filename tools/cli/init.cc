@@ -1,0 +1,31 @@
+#include <fmt/format.h>
+
+#include <iostream>
+#include <map>
+
+#include "core/input_error.h"
+#include "core/text.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/files.h"
+
+namespace qverify::cli {
+
+int RunInit(const Options& options) {
+  const std::map<std::string, std::string> builds = {
+      {"c", "cc -std=c99 -O2 -shared -fPIC kernel.c -o libkernel.so"},
+      {"python", ""},
+      {"rust", "rustc -O --edition 2021 --crate-type cdylib kernel.rs"}};
+  const auto build = builds.find(Lowercase(options.language));
+  if (build == builds.end())
+    throw InputError(UnknownChoice("language", options.language, {"c", "python", "rust"}));
+  const Files files = TemplatesOf(build->first, options.out.value_or(""));
+  WriteFiles(files, options.force);
+  for (const auto& file : files) std::cout << "Wrote " << Printable(file.first.string()) << "\n";
+  std::cout << "Check it as it is, and then put your own kernel in its place:\n";
+  if (options.out) std::cout << "  cd " << Printable(ShellWord(*options.out)) << "\n";
+  if (!build->second.empty()) std::cout << "  " << build->second << "\n";
+  std::cout << "  qverify check\n";
+  return kExitPass;
+}
+
+}  // namespace qverify::cli

@@ -1,0 +1,153 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <iostream>
+#include <set>
+#include <utility>
+
+#include "core/formats/case_file.h"
+#include "core/formats/npy_writer.h"
+#include "core/input_error.h"
+#include "core/text.h"
+#include "properties/suite.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/files.h"
+#include "tools/cli/profile_source.h"
+#include "tools/cli/subjects.h"
+#include "tools/hosts/c_cases.h"
+#include "tools/hosts/question.h"
+
+namespace qverify::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Recording {
+ public:
+  // `source` gives the outputs, or if it is null, the reference does.
+  Recording(const Options& options, const Implementation* source)
+      : options_(options), source_(source) {
+    const fs::path out = options.out.value_or("qverify-suite");
+    const bool names_file = out == "-" || Lowercase(out.extension().string()) == ".jsonl";
+    path_ = names_file ? out : out / "cases.jsonl";
+  }
+
+  void Add(const Trial& trial) {
+    const std::string name = fmt::format("{}-{:08x}", trial.input.op().name,
+                                         static_cast<uint32_t>(Digest(trial.input.data())));
+    if (!names_.insert(name).second) return;
+    Question question = hosts::Pose(trial.input, *trial.profile);
+    question.id = JsonString(name);
+    if (NamesProfileFile(question.profile)) {
+      question.profile =
+          ("." / fs::proximate(question.profile, fs::absolute(path_).parent_path())).string();
+    }
+    if (!AddOutputs(trial, question)) return;
+    if (options_.format == "npy") AddNpyFiles(name, question);
+    questions_.push_back(std::move(question));
+  }
+
+  int Write() && {
+    if (questions_.empty()) {
+      std::cerr << "qverify: there is no case to record\n";
+      return kExitNothingChecked;
+    }
+    std::string lines;
+    for (const Question& question : questions_) lines += RequestJson(question) + "\n";
+    if (options_.format == "c") {
+      files_.merge(TemplatesOf("board", path_.parent_path()));
+      files_[path_.parent_path() / "cases.c"] = hosts::CasesAsC(questions_);
+    }
+    if (path_ == "-") {
+      std::cout << lines << std::flush;
+    } else {
+      files_[path_] = std::move(lines);
+      WriteFiles(files_, options_.force);
+      std::cout << Printable(fmt::format("Wrote {} cases to {}", questions_.size(), path_.string()))
+                << "\n";
+    }
+    return failures_ > 0 ? kExitFail : kExitPass;
+  }
+
+ private:
+  // Returns whether the case belongs in the suite.
+  bool AddOutputs(const Trial& trial, Question& question) {
+    question.source = source_ == nullptr ? "qverify reference" : source_->name();
+    Reply reply = source_ == nullptr ? Reply::Outputs(trial.expectation->Values())
+                                     : Ask(*source_, trial.input, *trial.profile);
+    question.outputs = std::move(reply.outputs);
+    if (reply.kind > Reply::Kind::kUnsupported) {
+      ++failures_;
+      std::cerr << Printable(fmt::format("qverify: {} is recorded without outputs: {}", question.id,
+                                         Judge({}, reply).reason))
+                << "\n";
+    }
+    return reply.kind != Reply::Kind::kUnsupported;
+  }
+
+  void AddNpyFiles(const std::string& name, Question& question) {
+    question.npy_folder = name;
+    // The names of outputs may come from the implementation, and must not become paths.
+    const std::vector<OutputSpec> wanted = Case(question.input).outputs();
+    std::erase_if(question.outputs, [&](const auto& output) {
+      return std::ranges::count(wanted, output.first, &OutputSpec::name) == 0;
+    });
+    for (const Tensors* tensors : {&question.input.inputs, &question.derived, &question.outputs}) {
+      for (const auto& [key, tensor] : *tensors)
+        files_[path_.parent_path() / name / (key + ".npy")] = NpyBytes(tensor);
+    }
+  }
+
+  const Options& options_;
+  const Implementation* source_;
+  fs::path path_;  // Of the cases as JSON Lines, which every format has.
+  std::set<std::string> names_;
+  std::vector<Question> questions_;
+  Files files_;
+  size_t failures_ = 0;
+};
+
+void CheckFormat(const Options& options) {
+  const std::vector<std::string_view> formats = {"jsonl", "npy", "c"};
+  if (std::ranges::count(formats, options.format) == 0)
+    throw InputError("--format", UnknownChoice("format", options.format, formats));
+  if (options.out == "-" && options.format != "jsonl")
+    throw InputError("--out", "this format is several files, and needs a folder");
+}
+
+}  // namespace
+
+int RunRecord(const Options& options) {
+  CheckFormat(options);
+  Selection selection = Select(options, /*by_default=*/true);
+  if (selection.entries.size() > 1)
+    throw InputError(selection.config_path, "has several implementations; choose one by --impl");
+  const Subject subject = MakeSubject(selection.entries.front());
+  if (subject.implementations.size() > 1)
+    throw InputError("--impl", "record needs one target, not all");
+  const ProfilePtr profile = GivenProfile(options.profile);
+  if (!profile && subject.profiles.empty())
+    throw InputError("record needs --profile, or [profiles] in qverify.toml");
+
+  std::vector<Stream> streams = Streams(options.ops, profile, subject);
+  Gate gate(subject, {.may_give_up = true});
+  OpenStreams(streams, subject, gate, [] { return true; });
+  for (const std::string& op : options.ops) {
+    if (std::ranges::count(streams, op, [](const Stream& stream) { return stream.op->name; }) > 0)
+      continue;
+    std::cerr << "qverify: there is no case of " << op
+              << " that the profile defines and the implementation takes\n";
+    return kExitNothingChecked;
+  }
+  const bool records_own_outputs = options.impl && !subject.implementations.empty();
+  Recording recording(options,
+                      records_own_outputs ? subject.implementations.front().get() : nullptr);
+  for (const Stream& stream : streams) {
+    for (const Trial& trial : ChooseSuite(stream, options.seed,
+                                          options.cases.value_or(kDefaultSuiteCases), options.jobs))
+      recording.Add(trial);
+  }
+  return std::move(recording).Write();
+}
+
+}  // namespace qverify::cli

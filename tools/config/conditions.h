@@ -1,0 +1,23 @@
+// Conditions on traits, as qverify.toml spells them. Both functions throw InputError.
+
+#ifndef QVERIFY_TOOLS_CONFIG_CONDITIONS_H_
+#define QVERIFY_TOOLS_CONFIG_CONDITIONS_H_
+
+#include "core/guard.h"
+#include "core/implementation.h"
+#include "core/operator.h"
+#include "core/profile_file/toml_fields.h"
+
+namespace qverify::config {
+
+// A key is a trait, or a family of traits, all of which must then meet it.
+Condition ReadCondition(const Operator& op, const TomlField& table);
+
+// A table with a condition for each operator, or a list of operators.
+Supports ReadSupports(const TomlField& field);
+
+const Operator& ReadOperator(const TomlField& field);
+
+}  // namespace qverify::config
+
+#endif  // QVERIFY_TOOLS_CONFIG_CONDITIONS_H_

@@ -1,0 +1,23 @@
+#ifndef QVERIFY_TOOLS_CONFIG_DRAFT_H_
+#define QVERIFY_TOOLS_CONFIG_DRAFT_H_
+
+#include <filesystem>
+#include <string>
+
+#include "core/report.h"
+#include "properties/subject.h"
+
+namespace qverify::config {
+
+// A qverify.toml for the implementation `run`, from the report of its first check. Paths in it are
+// relative to `folder`.
+std::string DraftConfig(const Report& report, const std::string& run,
+                        const std::filesystem::path& folder, const ProfilesByOp& profiles);
+
+// A waiver for each cause that can have one, and a comment for each of the others. A waiver names
+// its implementation if that is among `names`.
+std::string DraftWaivers(const Report& report, const std::vector<std::string>& names);
+
+}  // namespace qverify::config
+
+#endif  // QVERIFY_TOOLS_CONFIG_DRAFT_H_

@@ -1,0 +1,38 @@
+#ifndef QVERIFY_TOOLS_HOSTS_BOARD_LOG_H_
+#define QVERIFY_TOOLS_HOSTS_BOARD_LOG_H_
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/case.h"
+#include "core/implementation.h"
+
+namespace qverify::hosts {
+
+// What a board printed for a recorded suite: replies of the wire protocol, among anything else.
+class BoardLog {
+ public:
+  // Throws InputError if it cannot be read, has no reply, or has two different ones for a case.
+  explicit BoardLog(const std::filesystem::path& path);
+
+  // The reply with that id, or if the replies have none, the next. One that is missing is a crash.
+  Reply ReplyTo(const std::string& id, const std::vector<OutputSpec>& wanted);
+
+  // Throws InputError if it cannot belong to the cases that were asked about.
+  void CheckBelongs() const;
+
+ private:
+  void Add(std::string line, const std::string& where);
+
+  std::filesystem::path path_;
+  std::map<std::string, std::string> by_id_;
+  std::vector<std::string> without_id_;
+  size_t found_ = 0;
+};
+
+}  // namespace qverify::hosts
+
+#endif  // QVERIFY_TOOLS_HOSTS_BOARD_LOG_H_

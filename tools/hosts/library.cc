@@ -1,0 +1,205 @@
+#include "tools/hosts/library.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <deque>
+#include <iostream>
+#include <utility>
+
+#include "core/formats/wire.h"
+#include "core/input_error.h"
+#include "core/text.h"
+#include "tools/hosts/guarded_buffer.h"
+#include "tools/hosts/question.h"
+#include "tools/plugin/qverify.h"
+
+namespace qverify::hosts {
+namespace {
+
+using Kernel = decltype(&qv_run);
+using Place = GuardedBuffer::Place;
+using Bytes = std::vector<std::byte>;
+
+static_assert(QV_FLOAT32 == static_cast<int>(DType::kFloat32) &&
+                  QV_INT8 == static_cast<int>(DType::kInt8) &&
+                  QV_INT64 == static_cast<int>(DType::kInt64),
+              "the plug-in's types are numbered as ours are");
+
+struct Setting {
+  Place place;
+  std::byte poison;
+};
+
+// No result equals all three poisons, so an element that does was never written.
+constexpr std::array<Setting, 3> kSettings = {{{Place::kAtStart, std::byte{0xA5}},
+                                               {Place::kAtEnd, std::byte{0x5A}},
+                                               {Place::kMisaligned, std::byte{0xC3}}}};
+
+Kernel Load(const std::string& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW);
+  if (library == nullptr) throw InputError(dlerror());
+  const auto symbol = [&](const char* name) {
+    void* found = dlsym(library, name);
+    if (found == nullptr)
+      throw InputError(path, fmt::format("does not export {}, which qverify.h declares", name));
+    return found;
+  };
+  const int32_t version = reinterpret_cast<decltype(&qv_abi_version)>(symbol("qv_abi_version"))();
+  if (version != QV_ABI_VERSION) {
+    throw InputError(
+        path, fmt::format("is for version {} of qverify.h, but this release loads only version {}",
+                          version, QV_ABI_VERSION));
+  }
+  return reinterpret_cast<Kernel>(symbol("qv_run"));
+}
+
+// One call of the kernel, on buffers of its own.
+class Call {
+ public:
+  Call(const Request& request, const Tensors& inputs, Setting setting)
+      : request_(request), setting_(setting) {
+    for (const auto& [name, attr] : request.input->data().attrs) {
+      const std::vector<int64_t>& ints = ints_.emplace_back(PluginInts(attr));
+      attrs_.push_back({name.c_str(), texts_.emplace_back(AttrText(attr)).c_str(), ints.data(),
+                        std::ssize(ints), PluginReal(attr)});
+    }
+    for (const OutputSpec& output : request.input->outputs()) {
+      outputs_.push_back(AddBuffer(std::string(output.name), output.dtype, output.shape));
+    }
+    for (const auto& [name, tensor] : inputs) {
+      inputs_.push_back(AddBuffer(name, tensor.dtype(), tensor.shape()));
+      std::ranges::copy(tensor.bytes(), buffers_.back().bytes().begin());
+      buffers_.back().MakeReadOnly();
+    }
+  }
+
+  // Its outputs are not yet in the reply.
+  Reply Run(Kernel kernel) const {
+    const qv_case c = {request_.input->data().op.c_str(),
+                       request_.profile.c_str(),
+                       attrs_.data(),
+                       inputs_.data(),
+                       outputs_.data(),
+                       static_cast<int32_t>(attrs_.size()),
+                       static_cast<int32_t>(inputs_.size()),
+                       static_cast<int32_t>(outputs_.size())};
+    const char* why = nullptr;
+    const auto start = std::chrono::steady_clock::now();
+    const int32_t status = kernel(&c, &why);
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    for (const GuardedBuffer& buffer : buffers_) {
+      if (std::string damage = buffer.Damage(); !damage.empty())
+        return {Reply::Kind::kMemory, {}, std::move(damage)};
+    }
+    if (status == QV_OK) return {.kind = Reply::Kind::kOutputs, .seconds = elapsed.count()};
+    const std::string message = why != nullptr ? why : fmt::format("qv_run returned {}", status);
+    return status == QV_UNSUPPORTED ? Reply::Unsupported(message) : Reply::Error(message);
+  }
+
+  Bytes Output(size_t output) const {
+    return {buffers_[output].bytes().begin(), buffers_[output].bytes().end()};
+  }
+
+ private:
+  qv_tensor AddBuffer(const std::string& name, DType dtype, const Shape& shape) {
+    const size_t count = ElementCount(shape);
+    const size_t width = qverify::Bytes(dtype);
+    const GuardedBuffer& buffer =
+        buffers_.emplace_back(name, count * width, width, setting_.place, setting_.poison);
+    return {texts_.emplace_back(name).c_str(),  static_cast<int32_t>(dtype),
+            static_cast<int32_t>(shape.size()), shape.data(),
+            static_cast<int64_t>(count),        buffer.bytes().data()};
+  }
+
+  const Request& request_;
+  Setting setting_;
+  std::deque<GuardedBuffer> buffers_;  // The outputs come first.
+  std::deque<std::string> texts_;
+  std::deque<std::vector<int64_t>> ints_;
+  std::vector<qv_attr> attrs_;
+  std::vector<qv_tensor> inputs_;
+  std::vector<qv_tensor> outputs_;
+};
+
+// The bytes of one output in each setting.
+using Runs = std::array<Bytes, kSettings.size()>;
+
+std::string Unwritten(const OutputSpec& output, const Runs& runs) {
+  const size_t width = qverify::Bytes(output.dtype);
+  std::vector<size_t> unwritten;
+  for (size_t at = 0; at < runs[0].size(); ++at) {
+    bool is_poison = true;
+    for (size_t run = 0; run < runs.size(); ++run)
+      is_poison = is_poison && runs[run][at] == kSettings[run].poison;
+    if (is_poison && (unwritten.empty() || unwritten.back() != at / width))
+      unwritten.push_back(at / width);
+  }
+  if (unwritten.empty()) return "";
+  return fmt::format("it left elements unwritten: {} of the {} of {}, from index {}",
+                     unwritten.size(), runs[0].size() / width, Quoted(output.name),
+                     unwritten.front());
+}
+
+Reply Answer(const Request& request, Kernel kernel) {
+  const std::vector<OutputSpec>& wanted = request.input->outputs();
+  const Tensors inputs = PluginInputs(*request.input, request.derived);
+  std::vector<Runs> written(wanted.size());
+  Reply reply;
+  for (size_t run = 0; run < kSettings.size(); ++run) {
+    const Call call(request, inputs, kSettings[run]);
+    reply = call.Run(kernel);
+    if (reply.kind != Reply::Kind::kOutputs) return reply;
+    for (size_t i = 0; i < wanted.size(); ++i) written[i][run] = call.Output(i);
+  }
+  Tensors others;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const Runs& runs = written[i];
+    if (std::string fault = Unwritten(wanted[i], runs); !fault.empty())
+      return {Reply::Kind::kMemory, {}, std::move(fault)};
+    reply.outputs.emplace(wanted[i].name, Tensor(wanted[i].dtype, wanted[i].shape, runs[0]));
+    others.emplace(wanted[i].name,
+                   Tensor(wanted[i].dtype, wanted[i].shape, runs[runs[1] != runs[0] ? 1 : 2]));
+  }
+  if (others == reply.outputs) return reply;
+  std::cerr
+      << "qverify: the outputs change with the buffers' alignment, or with what they held before\n";
+  reply.other_outputs = std::move(others);
+  return reply;
+}
+
+Reply AnswerAny(const Request& request, Kernel kernel) {
+  if (request.hello) return Reply::Unsupported("there is nothing to negotiate");
+  if (!request.input) return Reply::Error(request.error);
+  try {
+    return Answer(request, kernel);
+  } catch (const InputError& error) {
+    return Reply::Error(fmt::format("an output is outside its type: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+void ServeLibrary(const std::string& path) {
+  // Whatever the library prints goes to standard error, where it cannot pass for a reply.
+  std::FILE* replies = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
+  if (replies == nullptr) throw InputError("cannot write to standard output");
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  const Kernel kernel = Load(path);
+  ReportMemoryFaultsTo(fileno(replies));
+  std::ios::sync_with_stdio(false);
+  for (std::string line; std::getline(std::cin, line);) {
+    const Request request = ParseRequest(line, Derived::kRead);
+    fmt::print(replies, "{}\n", ReplyJson(AnswerAny(request, kernel), request.id));
+    std::fflush(replies);
+  }
+}
+
+}  // namespace qverify::hosts

@@ -1,0 +1,20 @@
+// The child process in which a lib: implementation runs.
+
+#ifndef QVERIFY_TOOLS_HOSTS_LIBRARY_H_
+#define QVERIFY_TOOLS_HOSTS_LIBRARY_H_
+
+#include <string>
+#include <string_view>
+
+namespace qverify::hosts {
+
+// The hidden command of qverify that calls ServeLibrary().
+inline constexpr std::string_view kLibraryCommand = "internal-host-library";
+
+// Loads the library, and answers the wire protocol with it until the input ends. Throws InputError
+// before it reads anything if the library is not a plug-in.
+void ServeLibrary(const std::string& path);
+
+}  // namespace qverify::hosts
+
+#endif  // QVERIFY_TOOLS_HOSTS_LIBRARY_H_
