@@ -37,4 +37,6 @@ target_link_libraries(qverify_gate
 
 add_subdirectory(faults)
 
-qverify_test(gate SOURCES gate_test.cc LIBRARIES qverify_gate qverify_formats qverify_reports)
+qverify_test(gate
+  SOURCES diagnosis/diagnosis_test.cc gate_test.cc probe/probe_test.cc
+  LIBRARIES qverify_gate qverify_formats qverify_reports)

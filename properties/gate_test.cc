@@ -7,6 +7,7 @@
 
 #include "core/formats/case_file.h"
 #include "properties/check.h"
+#include "properties/test_support.h"
 #include "reference/reference.h"
 #include "reports/json.h"
 
@@ -14,20 +15,6 @@ namespace qverify {
 namespace {
 
 using testing::HasSubstr;
-using Answerer = std::function<Reply(const Case&, const Profile&)>;
-
-class Scripted : public Implementation {
- public:
-  explicit Scripted(Answerer answer) : answer_(std::move(answer)) {}
-  std::string name() const override { return "scripted"; }
-  Reply Run(const Case& input, const Profile& profile) const override {
-    return answer_(input, profile);
-  }
-
- private:
-  Answerer answer_;
-};
-
 Answerer ReferenceUnder(const ProfilePtr& own) {
   return [own](const Case& input, const Profile&) {
     return reference::MakeImplementation()->Run(input, *own);

@@ -31,5 +31,5 @@ qverify_library(generators
 target_link_libraries(qverify_generators PUBLIC qverify_core PRIVATE qverify_reference)
 
 qverify_test(generators
-  SOURCES generate_test.cc sensitivity_test.cc shrink_test.cc
+  SOURCES generate_test.cc sensitivity_test.cc shrink_test.cc traits_test.cc
   LIBRARIES qverify_generators qverify_judge qverify_reference)

@@ -87,6 +87,15 @@ class Examination {
   bool is_outline_;
 };
 
+// Preferences that were drawn apart can add up to a huge case, which is not worth its time.
+bool IsNeedlesslyLarge(const Case& outline, const Condition& preferred, int attempt) {
+  constexpr int64_t kMostBytes = 1 << 14;
+  constexpr int kThriftyAttempts = 40;
+  if (preferred.empty() || attempt >= kThriftyAttempts) return false;
+  const Subset small = {{{"bytes", Guard::Numbers{{.max = kMostBytes}}}}};
+  return !Examination(outline, /*is_outline=*/true).MayBeIn(small);
+}
+
 std::optional<Case> Fill(Choices& choices, const Case& outline, const Arithmetic& arithmetic,
                          const Wishes& wishes) {
   std::optional<Case> filled;
@@ -115,6 +124,7 @@ std::optional<Case> Generate(const Operator& op, const Profile& profile, const W
                               preferred);
     const std::optional<Case> outline = Case::IfValid(record.outline(choices, aim));
     if (!outline || !Examination(*outline, /*is_outline=*/true).MayBeIn(wishes.subset)) continue;
+    if (IsNeedlesslyLarge(*outline, preferred, attempt)) continue;
     const Choice* choice = profile.Choose(*outline);
     const Arithmetic& arithmetic =
         choice != nullptr ? DrawArithmetic(choices, *choice) : op.default_arithmetic;

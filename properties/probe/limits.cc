@@ -20,10 +20,11 @@ constexpr double kMostChanceOfPair = 1e-5;
 // Some of a list of cases.
 class Cases {
  public:
-  Cases(const std::vector<Facts>& cases, const Condition& condition)
-      : words_(cases.size() / 64 + 1) {
-    for (size_t i = 0; i < cases.size(); ++i) {
-      if (Holds(condition, cases[i])) words_[i / 64] |= uint64_t{1} << (i % 64);
+  // Those whose value passes `test`.
+  template <class Value, class Test>
+  Cases(const std::vector<Value>& values, const Test& test) : words_(values.size() / 64 + 1) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (test(values[i])) words_[i / 64] |= uint64_t{1} << (i % 64);
     }
   }
 
@@ -54,15 +55,25 @@ struct Candidate {
   double weight = 1;
 };
 
+std::vector<Fact> Column(const std::vector<Facts>& cases, std::string_view trait) {
+  std::vector<Fact> values(cases.size());
+  std::ranges::transform(cases, values.begin(),
+                         [&](const Facts& traits) { return traits.at(trait); });
+  return values;
+}
+
 // What a generator draws directly is likelier to be a kernel's limit than what follows from it.
 std::vector<Candidate> Singles(const Operator& op, const Answers& answers) {
   std::vector<Candidate> singles;
   for (const Trait& trait : TraitsOf(op)) {
+    const std::vector<Fact> taken = Column(answers.taken, trait.name);
+    const std::vector<Fact> refused = Column(answers.refused, trait.name);
     for (const Guard& statement : Statements(trait)) {
-      const Condition condition = {statement};
-      singles.push_back({condition, Cases(answers.taken, condition),
-                         Cases(answers.refused, condition),
-                         trait.kind == Trait::Kind::kDrawn ? 1 : 0.99});
+      const auto allows = [&](const Fact& value) { return statement.Allows(value); };
+      singles.push_back({{statement},
+                         Cases(taken, allows),
+                         Cases(refused, allows),
+                         trait.kind == Trait::Kind::kDrawn ? 1 : 0.7});
     }
   }
   return singles;
@@ -120,9 +131,25 @@ void DropNeedless(std::vector<Candidate>& limits) {
 
 }  // namespace
 
+std::vector<Condition> Joined(const std::vector<Condition>& limits) {
+  std::vector<Condition> joined;
+  for (const Condition& limit : limits) {
+    const auto* words = limit.size() == 1 ? std::get_if<Guard::Words>(&limit[0].allowed) : nullptr;
+    const auto same = std::ranges::find_if(joined, [&](const Condition& earlier) {
+      return words != nullptr && earlier.size() == 1 && earlier[0].fact == limit[0].fact;
+    });
+    if (same == joined.end()) {
+      joined.push_back(limit);
+    } else {
+      std::ranges::copy(*words, std::back_inserter(std::get<Guard::Words>(same->front().allowed)));
+    }
+  }
+  return joined;
+}
+
 std::vector<Condition> InferLimits(const Operator& op, const Answers& answers, bool with_pairs) {
   const std::vector<Candidate> singles = Singles(op, answers);
-  Cases unexplained(answers.refused, {});
+  Cases unexplained(answers.refused, [](const Facts&) { return true; });
   std::vector<Candidate> limits;
   Cover(singles, kLeastSupport, unexplained, limits);
   if (with_pairs) {

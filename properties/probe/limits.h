@@ -19,6 +19,9 @@ struct Answers {
 // None holds for any case that was taken, and each is the only explanation of several refusals.
 std::vector<Condition> InferLimits(const Operator& op, const Answers& answers, bool with_pairs);
 
+// Joins the limits that each name words of one and the same trait.
+std::vector<Condition> Joined(const std::vector<Condition>& limits);
+
 }  // namespace qverify
 
 #endif  // QVERIFY_PROPERTIES_PROBE_LIMITS_H_

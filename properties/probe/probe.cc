@@ -22,12 +22,13 @@ constexpr size_t kFewRefusals = 2;
 
 constexpr size_t kSearchesForEachTrait = 30;
 constexpr int kWideningPasses = 8;
-constexpr int kSettlingRounds = 4;
+constexpr int kSettlingRounds = 6;
+constexpr int kDoubtsOfALimit = 12;
 constexpr size_t kSettlingCases = 96;
 
 // Some wishes cannot be met, such as a block size without blocks.
 constexpr int kAttempts = 80;
-constexpr int kMostVainWishes = 2;
+constexpr int kMostVainWishes = 3;
 
 // The earlier of the usual values are likelier.
 void PreferUsual(const Trait& trait, Choices& choices, Condition& preferred) {
@@ -67,7 +68,7 @@ class Prober {
       for (int round = 0; round < kSettlingRounds && !answers_.taken.empty() && !Settle(); ++round)
         continue;
     }
-    return {!answers_.taken.empty(), std::move(limits_), std::move(refusal_)};
+    return {!answers_.taken.empty(), Joined(limits_), std::move(refusal_)};
   }
 
  private:
@@ -129,26 +130,36 @@ class Prober {
     return subset;
   }
 
+  const Trait& TraitOf(const Guard& guard) const {
+    return *std::ranges::find(TraitsOf(op_), guard.fact, &Trait::name);
+  }
+
+  // Cases that meet `beyond`. A limit that was inferred may be wrong, so any on the same trait or
+  // its family is lifted; and with `drawn_only`, any on what merely follows from other traits.
+  Subset Beyond(const Condition& beyond, bool drawn_only) const {
+    const Trait& trait = TraitOf(beyond.front());
+    Subset subset = declared_;
+    std::ranges::copy(beyond, std::back_inserter(subset.required));
+    std::ranges::copy_if(
+        limits_, std::back_inserter(subset.forbidden), [&](const Condition& limit) {
+          const Trait& limited = TraitOf(limit.front());
+          const bool is_related = limited.name == trait.name ||
+                                  (!trait.family.empty() && limited.family == trait.family);
+          return !is_related && (!drawn_only || limited.kind == Trait::Kind::kDrawn);
+        });
+    return subset;
+  }
+
   // A case like one that was taken, but for which `statement` holds.
-  Wishes Stretching(const Trait& trait, const Guard& statement, int pass) {
-    Wishes wishes = {WithinLimits(),
-                     Resembling(op_, answers_.taken[choices_.Index(answers_.taken.size())]),
+  Wishes Stretching(const Guard& statement, int pass) {
+    const Trait& trait = TraitOf(statement);
+    const Facts& model = answers_.taken[choices_.Index(answers_.taken.size())];
+    Wishes wishes = {Beyond({statement}, /*drawn_only=*/pass % 4 < 2), Resembling(op_, model),
                      kAttempts};
-    wishes.subset.required.push_back(statement);
-    // A limit that was inferred may be wrong, so those on this trait and its family are lifted.
-    const auto is_related = [&](const Condition& limit) {
-      const Trait& limited = *std::ranges::find(TraitsOf(op_), limit[0].fact, &Trait::name);
-      return limited.name == trait.name ||
-             (!trait.family.empty() && limited.family == trait.family);
-    };
-    const auto inferred = wishes.subset.forbidden.begin() + std::ssize(declared_.forbidden);
-    wishes.subset.forbidden.erase(
-        std::remove_if(inferred, wishes.subset.forbidden.end(), is_related),
-        wishes.subset.forbidden.end());
     if (pass % 2 == 1) PreferAlike(op_, trait, statement, wishes.preferred);
     // What goes with it may be unusual too, as a layout of the kernel goes with that of the data.
     for (const Trait& other : TraitsOf(op_)) {
-      if (pass >= 3 && other.family != trait.family && choices_.Chance(1, 12))
+      if (pass >= 4 && other.family != trait.family && choices_.Chance(1, 12))
         Redraw(other, wishes.preferred);
     }
     std::erase_if(wishes.preferred, [&](const Guard& guard) { return guard.fact == trait.name; });
@@ -162,19 +173,36 @@ class Prober {
         const auto holds = [&](const Facts& traits) { return statement.Holds(traits); };
         int& in_vain = vain_wishes_[ConditionText({statement})];
         if (in_vain >= kMostVainWishes || std::ranges::any_of(answers_.taken, holds)) continue;
-        if (!Try(Stretching(trait, statement, pass))) ++in_vain;
+        if (!Try(Stretching(statement, pass))) ++in_vain;
       }
     }
     limits_ = InferLimits(op_, answers_, /*with_pairs=*/false);
   }
 
-  // Finds what is refused only in combination. Returns whether few refusals are left.
+  // A wrong limit would hide cases from the check, so each is tried with cases of every other kind.
+  void Doubt() {
+    for (const Condition& limit : std::vector(limits_)) {
+      const size_t taken = answers_.taken.size();
+      int& tries = doubts_[ConditionText(limit)];
+      for (; tries < kDoubtsOfALimit && answers_.taken.size() == taken; ++tries) {
+        Try({Beyond(limit, /*drawn_only=*/tries % 3 == 0), {}, kAttempts});
+      }
+    }
+  }
+
+  // Finds what is refused only in combination. Returns whether the limits have come to rest.
   bool Settle() {
+    Doubt();
+    limits_ = InferLimits(op_, answers_, /*with_pairs=*/true);
     const size_t before = answers_.refused.size();
     const Wishes wishes = {WithinLimits()};
     for (size_t i = 0; i < kSettlingCases; ++i) Try(wishes);
     limits_ = InferLimits(op_, answers_, /*with_pairs=*/true);
-    return answers_.refused.size() - before <= kSettlingCases / 12;
+    const auto was_doubted = [&](const Condition& limit) {
+      return doubts_.contains(ConditionText(limit));
+    };
+    return answers_.refused.size() - before <= kSettlingCases / 12 &&
+           std::ranges::all_of(limits_, was_doubted);
   }
 
   const Operator& op_;
@@ -187,6 +215,7 @@ class Prober {
   std::vector<Condition> limits_;
   std::map<std::string, Lead> leads_;  // By reason.
   std::map<std::string, int> vain_wishes_;
+  std::map<std::string, int> doubts_;
   std::string refusal_;
 };
 

@@ -19,23 +19,25 @@ wanted_stamp() { printf '%s\n%s\n' "$env_dir" "$(<"$root/environment.yml")"; }
 
 environment_is_current() { [[ -f $env_stamp && $(<"$env_stamp") == "$(wanted_stamp)" ]]; }
 
+# Usage: create_with_rattler FILE PREFIX
 create_with_rattler() {
   local venv=$root/.bootstrap
   say "no conda client found; using py-rattler from PyPI"
   python3 -m venv --clear "$venv" &&
     "$venv/bin/python" -m pip install --quiet --requirement "$root/tools/env/requirements.txt" &&
-    "$venv/bin/python" "$root/tools/env/create_environment.py" "$root/environment.yml" "$env_dir" &&
+    "$venv/bin/python" "$root/tools/env/create_environment.py" "$1" "$2" &&
     rm -rf "$venv"
 }
 
+# Usage: create_environment FILE PREFIX
 create_environment() {
   local client
   if command -v micromamba >/dev/null; then
-    micromamba create --yes --quiet --prefix "$env_dir" --file "$root/environment.yml"
+    micromamba create --yes --quiet --prefix "$2" --file "$1"
   elif client=$(command -v mamba || command -v conda); then
-    "$client" env create --quiet --prefix "$env_dir" --file "$root/environment.yml"
+    "$client" env create --quiet --prefix "$2" --file "$1"
   elif command -v python3 >/dev/null; then
-    create_with_rattler
+    create_with_rattler "$1" "$2"
   else
     die "installing the toolchain needs micromamba, mamba, conda or python3 on PATH"
   fi
@@ -46,8 +48,23 @@ ensure_environment() {
   say "installing the toolchain from conda-forge into $env_dir (once; about 2.5 GB)"
   # Whatever was built refers to the old environment.
   rm -rf "$env_dir" "$root"/build/{release,sanitizers,fuzz}
-  create_environment >&2 </dev/null || die "could not install the toolchain; see the messages above"
+  create_environment "$root/environment.yml" "$env_dir" >&2 </dev/null ||
+    die "could not install the toolchain; see the messages above"
   wanted_stamp >"$env_stamp"
+}
+
+# Usage: use_extra NAME
+# Installs tools/env/NAME.yml, which only some developers' commands need, and adds it to PATH.
+use_extra() {
+  local file=$root/tools/env/$1.yml prefix=$env_dir/extras/$1
+  ensure_environment
+  if ! cmp -s "$file" "$prefix/qverify-stamp"; then
+    say "installing $1 from conda-forge into $prefix (once)"
+    rm -rf "$prefix"
+    create_environment "$file" "$prefix" >&2 </dev/null || die "could not install $1"
+    cp "$file" "$prefix/qverify-stamp"
+  fi
+  export PATH=$env_dir/bin:$prefix/bin:$PATH
 }
 
 # Usage: build_unlocked PRESET TARGET...

@@ -41,11 +41,21 @@ void Narrow(std::vector<Weighted<std::string_view>>& options, const Keep& keep) 
 
 }  // namespace
 
-bool Aim::InSubset(std::string_view trait, const Fact& value) const {
-  const auto forbids = [&](const Condition& forbidden) {
-    return forbidden.size() == 1 && forbidden[0].fact == trait && forbidden[0].Allows(value);
-  };
-  return Allows(subset_.required, trait, value) && std::ranges::none_of(subset_.forbidden, forbids);
+bool Aim::Bounds::Allow(const Fact& value) const {
+  const auto allows = [&](const Guard* guard) { return guard->Allows(value); };
+  return std::ranges::all_of(required, allows) && std::ranges::none_of(forbidden, allows);
+}
+
+Aim::Bounds Aim::BoundsOf(std::string_view trait) const {
+  Bounds bounds;
+  for (const Guard& guard : subset_.required) {
+    if (guard.fact == trait) bounds.required.push_back(&guard);
+  }
+  for (const Condition& condition : subset_.forbidden) {
+    if (condition.size() == 1 && condition[0].fact == trait)
+      bounds.forbidden.push_back(condition.data());
+  }
+  return bounds;
 }
 
 bool Aim::InTarget(std::string_view fact, const Fact& value) const {
@@ -61,7 +71,8 @@ std::string_view Aim::Word(Choices& choices, std::string_view trait,
   std::vector<Weighted<std::string_view>> left;
   std::ranges::copy_if(options, std::back_inserter(left),
                        [](const auto& option) { return option.weight > 0; });
-  Narrow(left, [&](std::string_view word) { return InSubset(trait, word); });
+  const Bounds bounds = BoundsOf(trait);
+  Narrow(left, [&](std::string_view word) { return bounds.Allow(word); });
   Narrow(left, [&](std::string_view word) { return Allows(preferred_, trait, word); });
   Narrow(left, [&](std::string_view word) { return InTarget(trait, word); });
   return choices.Pick<std::string_view>(left);
@@ -100,12 +111,13 @@ int64_t Aim::Fit(Choices& choices, std::string_view trait, int64_t drawn, int64_
   if (!ends.empty() && choices.Chance(1, 32)) {
     if (const int64_t end = draw_end(); end <= kLongestSearch) return end;
   }
+  const Bounds bounds = BoundsOf(trait);
   for (int64_t above = drawn; above <= drawn + kLongestSearch; ++above) {
-    if (InSubset(trait, above)) return above;
+    if (bounds.Allow(above)) return above;
   }
   std::vector<int64_t> below;
   for (int64_t value = least; value < drawn; ++value) {
-    if (InSubset(trait, value)) below.push_back(value);
+    if (bounds.Allow(value)) below.push_back(value);
   }
   if (below.empty()) return ends.empty() ? drawn : draw_end();
   return choices.Chance(1, 4) ? below.back() : below[choices.Index(below.size())];

@@ -46,7 +46,18 @@ class Aim {
   std::optional<int64_t> Boundary(Choices& choices, std::string_view fact) const;
 
  private:
-  bool InSubset(std::string_view trait, const Fact& value) const;
+  // What the subset says about one trait alone.
+  struct Bounds {
+    std::vector<const Guard*> required;
+    std::vector<const Guard*> forbidden;
+
+    bool Allow(const Fact& value) const;
+  };
+
+  Bounds BoundsOf(std::string_view trait) const;
+  bool InSubset(std::string_view trait, const Fact& value) const {
+    return BoundsOf(trait).Allow(value);
+  }
   bool InTarget(std::string_view fact, const Fact& value) const;
   std::optional<int64_t> Preferred(std::string_view trait) const;
   std::vector<int64_t> DeclaredEnds(std::string_view trait) const;

@@ -1,6 +1,7 @@
 #include "properties/generators/operators/conv_geometry.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -35,6 +36,18 @@ int64_t Elements(const Geometry& g) {
 int64_t Products(const Geometry& g) {
   const int64_t taps = g.height.kernel * g.width.kernel;
   return g.batch * g.height.input * g.width.input * taps * g.groups * g.inputs * g.outputs;
+}
+
+// In doubles, since a declared subset can make every factor large.
+bool IsTooLarge(const Geometry& g) {
+  const auto product = [](std::initializer_list<int64_t> factors) {
+    return std::accumulate(factors.begin(), factors.end(), 1.0, std::multiplies<double>());
+  };
+  const double weights = product({g.groups, g.inputs, g.outputs, g.height.kernel, g.width.kernel});
+  const double outputs =
+      product({g.batch, g.groups, g.outputs, Uncropped(g.height), Uncropped(g.width)});
+  return weights > 0x1p22 || outputs > 0x1p22 ||
+         weights * product({g.batch, g.height.input, g.width.input}) > 0x1p29;
 }
 
 ConvExtent DrawExtent(Choices& choices) {
@@ -254,7 +267,7 @@ Geometry DrawWithElements(Choices& choices, int64_t elements) {
 
 }  // namespace
 
-Geometry DrawGeometry(Choices& choices, const Aim& aim) {
+std::optional<Geometry> DrawGeometry(Choices& choices, const Aim& aim) {
   if (const auto elements = aim.Boundary(choices, "elements"))
     return DrawWithElements(choices, *elements);
   Geometry g;
@@ -284,6 +297,7 @@ Geometry DrawGeometry(Choices& choices, const Aim& aim) {
     g.height.input = DrawDivisor(choices, *pixels);
     g.width.input = *pixels / g.height.input;
   }
+  if (IsTooLarge(g)) return std::nullopt;
   DrawPaddings(choices, aim, familiar, g);
   return g;
 }

@@ -4,6 +4,7 @@
 #define QVERIFY_PROPERTIES_GENERATORS_OPERATORS_CONV_GEOMETRY_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "core/operations.h"
 #include "properties/generators/choices.h"
@@ -20,7 +21,8 @@ struct Geometry {
   ConvExtent width;
 };
 
-Geometry DrawGeometry(Choices& choices, const Aim& aim);
+// Absent if what the aim asks for adds up to a case too large to check.
+std::optional<Geometry> DrawGeometry(Choices& choices, const Aim& aim);
 
 }  // namespace qverify::generators
 

@@ -71,18 +71,19 @@ void DrawOperands(Choices& choices, const Aim& aim, const Geometry& g, CaseData&
 }
 
 void DrawEpilogue(Choices& choices, const Aim& aim, const Shape& per_channel, CaseData& data) {
-  const DType output = aim.Type(choices, "output",
-                                {{22, "int32"},
-                                 {46, Name(data.inputs["x"].dtype())},
-                                 {10, "int8"},
-                                 {8, "uint8"},
-                                 {4, "int16"},
-                                 {2, "uint16"},
-                                 {4, "int64"},
-                                 {1, "int4"},
-                                 {1, "uint4"},
-                                 {1, "int2"},
-                                 {1, "uint2"}});
+  const DType drawn = aim.Type(choices, "output",
+                               {{22, "int32"},
+                                {46, Name(data.inputs["x"].dtype())},
+                                {10, "int8"},
+                                {8, "uint8"},
+                                {4, "int16"},
+                                {2, "uint16"},
+                                {4, "int64"},
+                                {1, "int4"},
+                                {1, "uint4"},
+                                {1, "int2"},
+                                {1, "uint2"}});
+  const DType output = aim.Wants("same_types", "false") ? drawn : data.inputs["x"].dtype();
   DrawCodes(choices, aim, output, data.attrs);
   const bool raw = Bits(output) >= 32;
   const std::string_view bias =
@@ -90,7 +91,7 @@ void DrawEpilogue(Choices& choices, const Aim& aim, const Shape& per_channel, Ca
                {{raw ? 40 : 14, "none"}, {60, "int32"}, {10, "int64"}, {raw ? 0 : 16, "float32"}});
   if (bias != "none") {
     data.inputs["bias"] =
-        Filled(ParseDType(bias), choices.Chance(1, 12) ? Shape{} : per_channel, 0);
+        Filled(ParseDType(bias), aim.Flag(choices, "scalar_bias", 8) ? Shape{} : per_channel, 0);
   }
   if (raw) return;
   const bool per_axis = aim.Word(choices, "granularity", {{1, "tensor"}, {1, "axis"}}) == "axis";
@@ -105,15 +106,16 @@ void DrawEpilogue(Choices& choices, const Aim& aim, const Shape& per_channel, Ca
 
 CaseData OutlineConv(Choices& choices, const Aim& aim) {
   CaseData data = {.op = "conv2d_transpose"};
-  const Geometry geometry = DrawGeometry(choices, aim);
-  const Shape per_channel = {geometry.groups * geometry.outputs};
-  DrawOperands(choices, aim, geometry, data);
+  const std::optional<Geometry> geometry = DrawGeometry(choices, aim);
+  if (!geometry) return data;
+  const Shape per_channel = {geometry->groups * geometry->outputs};
+  DrawOperands(choices, aim, *geometry, data);
   DrawZeroPointOutline(choices, aim, "input_zero_point", data.inputs["x"].dtype(), {}, data.inputs);
   const bool is_signed = IsSigned(data.inputs["w"].dtype());
   const bool has_kernel_zero_point =
       aim.Flag(choices, "has_kernel_zero_point", is_signed ? 35 : 85);
   if (has_kernel_zero_point || choices.Chance(1, 4)) {
-    const Shape shape = choices.Chance(2, 5) ? per_channel : Shape{};
+    const Shape shape = aim.Flag(choices, "kernel_zero_point_varies", 40) ? per_channel : Shape{};
     data.inputs["kernel_zero_point"] = Filled(DType::kInt32, shape, has_kernel_zero_point ? 1 : 0);
   }
   DrawEpilogue(choices, aim, per_channel, data);

@@ -1,0 +1,116 @@
+"""The gate against every known fault. `./dev faults` sets QVERIFY_SEEDS to sweep more seeds."""
+
+import math
+import os
+import shlex
+
+import pytest
+
+SEEDS = range(int(os.environ.get("QVERIFY_SEEDS", "1")))
+
+# A run with fewer cases has the first cases of a longer one, so what this finds, the default does.
+BUDGET = ["--cases", 500]
+
+CONV = "conv2d_transpose"
+GRADIENTS = [("tensorflow", "fake_quant_min_max_grad"), ("pytorch", "fake_quant_grad")]
+
+# Each fault's profiles and operators, and what a right diagnosis of it says.
+FAULTS = {
+    "ties-away": ([("onnx", "quantize")], ["rounding = away"]),
+    "half-input-truncates": ([("onnx", "quantize")], ["rounding = truncate", "input is float16"]),
+    "reciprocal-multiply": ([("onnx", "quantize")], ["scaling = reciprocal"]),
+    "zero-point-before-round": ([("onnx", "quantize")], ["zero_point = before"]),
+    "cast-before-clamp": ([("onnxruntime", "quantize")], ["cast to int32 before the clamp"]),
+    "tail-zero-point-overflows": ([("onnxruntime", "quantize")], ["overflows int32", "last n mod"]),
+    "tail-ties-away": ([("onnx", "quantize")], ["rounding = away", "last n mod 16 elements"]),
+    "int8-stops-at-127": ([("onnx", "quantize")], ["-127", "output is int8"]),
+    "unsigned-takes-magnitude": (
+        [("onnx", "quantize"), ("tflite", "requantize")],
+        ["magnitude", "output is uint8"],
+    ),
+    "first-channel-parameters": (
+        [("onnx", "quantize"), ("onnx", "dequantize")],
+        ["first channel's parameters"],
+    ),
+    "subtract-in-storage-type": ([("onnx", "dequantize")], ["wrap around in the type of x"]),
+    "parameters-on-last-axis": ([("onnx", "dequantize")], ["along the last axis"]),
+    "blocks-interleaved": ([("onnx", "dequantize")], ["blocks interleaved"]),
+    "int4-not-sign-extended": ([("onnx", "dequantize")], ["signedness", "input is int4"]),
+    "single-rounding": ([("tflite", "requantize")], ["steps = single", "tflite-single"]),
+    "rounding-depends-on-width": (
+        [("tflite", "requantize")],
+        ["steps = single", "last_extent is not a multiple of 4"],
+    ),
+    "short-multiplier": ([("tflite", "requantize")], ["15 fraction bits"]),
+    "pads-with-raw-zero": ([("tflite", CONV)], ["raw 0"]),
+    "pair-sum-saturates": ([("tflite", CONV)], ["saturated to int16", "input is uint8"]),
+    "padding-sides-swapped": ([("tflite", CONV)], ["padding sides swapped"]),
+    "padding-axes-swapped": ([("tflite", CONV)], ["padding axes swapped"]),
+    "output-padding-left-blank": (
+        [("tflite", CONV)],
+        ["only the bias", "that output_padding adds"],
+    ),
+    "dilation-ignored": ([("tflite", CONV)], ["dilation ignored"]),
+    "dilation-lost-with-stride": (
+        [("tflite", CONV)],
+        ["dilation ignored", "strided_and_dilated is true"],
+    ),
+    "kernel-channels-swapped": ([("tflite", CONV)], ["channels swapped", "equal_channels is true"]),
+    "bias-from-first-group": ([("tflite", CONV)], ["first group's bias"]),
+    "first-image-only": ([("tflite", CONV)], ["left at 0", "images after the first"]),
+    "activation-ignored": ([("tflite", CONV)], ["qmin and qmax ignored"]),
+    # No hypothesis fits this one. Only its trigger is found.
+    "scales-on-input-channels": (
+        [("tflite", CONV)],
+        ["equal_channels is true", "granularity is axis"],
+    ),
+    "nudge-in-double": ([("tensorflow", "fake_quant_min_max")], ["zero point is on a tie"]),
+    "range-not-moved-to-zero": (
+        [("tensorflow", "fake_quant_min_max")],
+        ["range that excludes zero"],
+    ),
+    "infinity-cast-before-clamp": ([("pytorch", "fake_quant")], ["cast to int64 before the clamp"]),
+    "mask-excludes-ends": (GRADIENTS, ["excludes the two ends"]),
+    "gradient-not-masked": (GRADIENTS, ["no mask"]),
+    "parameter-gradients-from-dx": ([("pytorch", "fake_quant_grad")], ["masked dx"]),
+}
+
+
+def test_no_fault_is_left_out(qverify):
+    said = qverify.run("check", "--impl", "fault:?").stderr
+    assert said.endswith(f"the choices are {', '.join(FAULTS)} and none\n")
+
+
+def test_the_same_kernels_without_a_fault_pass(qverify):
+    assert qverify.report("check", "--impl", "fault:none", *BUDGET)["cases"]["passed"] == 8 * 500
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_one_small_case_with_the_right_diagnosis(qverify, name):
+    places, findings = FAULTS[name]
+    found = qverify.report("check", "--impl", f"fault:{name}", *BUDGET, status=1)["counterexamples"]
+    assert [(case["profile"], case["op"]) for case in found] == places
+    for case in found:
+        assert sum(math.prod(tensor["shape"]) for tensor in case["inputs"].values()) <= 16
+        assert all(finding in case["diagnosis"] for finding in findings), case["diagnosis"]
+        assert qverify.run(*shlex.split(case["replay"])[1:]).returncode == 1
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_caught_through_cmd(qverify, name):
+    impl = "cmd:" + shlex.join([str(qverify.program), "serve", "--impl", f"fault:{name}"])
+    for profile, op in FAULTS[name][0]:
+        for seed in SEEDS:
+            options = ["--profile", profile, "--op", op, "--seed", seed, "--shrink-calls", 0]
+            report = qverify.report("check", "--impl", impl, *options, *BUDGET, status=1)
+            assert {failure["kind"] for failure in report["failures"]} == {"wrong"}
+            assert report["failures"][0]["where"].startswith(f"seed {seed}")
+
+
+def test_the_recorded_suites_catch_every_fault(qverify):
+    for profile, op in {place for places, _ in FAULTS.values() for place in places}:
+        qverify.run("record", "--profile", profile, "--op", op, "--out", f"{profile}-{op}.jsonl")
+    for name, (places, _) in FAULTS.items():
+        for profile, op in places:
+            options = ["--impl", f"fault:{name}", "--shrink-calls", 0]
+            assert qverify.run("replay", f"{profile}-{op}.jsonl", *options).returncode == 1, name

@@ -1,0 +1,147 @@
+"""Each faulty kernel on the smallest trigger of its fault, beside the right answer."""
+
+import pytest
+
+from client import (
+    case,
+    dequantize,
+    fake_quant_min_max,
+    float32,
+    quantize,
+    requantize,
+    tensor,
+    values_of,
+)
+
+
+def int8(values, shape=None):
+    return tensor("int8", values, shape)
+
+
+def conv(x, w, x_shape=(1, 1, 1, 1), w_shape=(1, 1, 1, 1), inputs=None, x_type="int8", **attrs):
+    return case(
+        "conv2d_transpose",
+        attrs,
+        x=tensor(x_type, x, x_shape),
+        w=int8(w, w_shape),
+        **(inputs or {}),
+    )
+
+
+def fake_quant(op, x, **attrs):
+    gradients = {"gradients": [1]} if op.endswith("grad") else {}
+    return case(op, {"qmin": 0, "qmax": 255, **attrs}, x=[x], scale=1, zero_point=0, **gradients)
+
+
+def min_max_grad(x):
+    return case("fake_quant_min_max_grad", {}, x=[x], gradients=[1], min=0, max=255)
+
+
+SQUARE = {"w": [1, 2, 3, 4], "w_shape": (1, 1, 2, 2)}
+ONES = {"w": [1] * 4, "w_shape": (1, 1, 2, 2)}
+TWO_BY_TWO = {"x_shape": (1, 2, 1, 1), "w_shape": (2, 2, 1, 1)}
+SCALES = {"input_scale": 1, "kernel_scale": 1, "output_scale": 1}
+CORNERS = [1, 0, 1, 0, 0, 0, 1, 0, 1]
+UNDILATED = [1, 1, 0, 1, 1, 0, 0, 0, 0]
+BLOCK_SCALES = tensor("float32", [1, 2], [1, 2])
+
+# The fault, a case, and its right and faulty first output.
+TRIGGERS = [
+    ("ties-away", quantize([0.5]), [0], [1]),
+    ("half-input-truncates", quantize(tensor("float16", [0.75])), [1], [0]),
+    ("reciprocal-multiply", quantize([45.5], 7), [6], [7]),
+    ("zero-point-before-round", quantize([0.5], 1, 1), [1], [2]),
+    ("cast-before-clamp", quantize([2**31]), [127], [-128]),
+    ("tail-zero-point-overflows", quantize([2**32], 1, 1, dtype="uint8"), [255], [0]),
+    ("tail-ties-away", quantize([0.5] * 17), [0] * 17, [0] * 16 + [1]),
+    ("int8-stops-at-127", quantize([-128]), [-128], [-127]),
+    ("unsigned-takes-magnitude", quantize([-5], dtype="uint8"), [0], [5]),
+    ("first-channel-parameters", quantize([2, 2], [1, 2], axis=0), [2, 1], [2, 2]),
+    ("subtract-in-storage-type", dequantize(int8([127]), 1, -128), [255], [-1]),
+    (
+        "parameters-on-last-axis",
+        dequantize(int8([1] * 4, [2, 2]), [1, 2], axis=0),
+        [1, 1, 2, 2],
+        [1, 2, 1, 2],
+    ),
+    (
+        "blocks-interleaved",
+        dequantize(int8([1] * 4, [1, 4]), BLOCK_SCALES, axis=1, block_size=2),
+        [1, 1, 2, 2],
+        [1, 2, 1, 2],
+    ),
+    ("int4-not-sign-extended", dequantize(tensor("int4", [-1])), [-1], [15]),
+    ("single-rounding", requantize(int8([1]), 0.25, 1), [1], [0]),
+    ("rounding-depends-on-width", requantize(int8([1] * 4), 0.25, 1), [1] * 4, [1] * 4),
+    ("rounding-depends-on-width", requantize(int8([1] * 5), 0.25, 1), [1] * 5, [0] * 5),
+    ("short-multiplier", requantize(tensor("int16", [32520]), 0.003, 1), [98], [97]),
+    ("pads-with-raw-zero", conv([5], **ONES, inputs={"input_zero_point": 5}), [0] * 4, [-15] * 4),
+    (
+        "pair-sum-saturates",
+        conv([255] * 2, [127] * 2, (1, 2, 1, 1), (2, 1, 1, 1), x_type="uint8"),
+        [64770],
+        [32767],
+    ),
+    ("padding-sides-swapped", conv([1], **SQUARE, padding=[0, 0, 1, 1]), [1], [4]),
+    ("padding-axes-swapped", conv([1], **SQUARE, padding=[1, 0, 0, 1]), [3], [2]),
+    (
+        "output-padding-left-blank",
+        conv(
+            [1],
+            [1] * 9,
+            w_shape=(1, 1, 3, 3),
+            strides=[2, 2],
+            padding=[1] * 4,
+            output_padding=[1, 1],
+        ),
+        [1] * 4,
+        [1, 0, 0, 0],
+    ),
+    ("dilation-ignored", conv([1], **ONES, dilation=[2, 2]), CORNERS, UNDILATED),
+    ("dilation-lost-with-stride", conv([1], **ONES, dilation=[2, 2]), CORNERS, CORNERS),
+    (
+        "dilation-lost-with-stride",
+        conv([1], **ONES, dilation=[2, 2], strides=[2, 2]),
+        CORNERS,
+        UNDILATED,
+    ),
+    ("kernel-channels-swapped", conv([1, 0], [1, 2, 3, 4], **TWO_BY_TWO), [1, 2], [1, 3]),
+    (
+        "bias-from-first-group",
+        conv([0, 0], [1, 1], (1, 2, 1, 1), (2, 1, 1, 1), {"bias": [1, 2]}, groups=2),
+        [1, 2],
+        [1, 1],
+    ),
+    ("first-image-only", conv([1, 1], [1], (2, 1, 1, 1)), [1, 1], [1, 0]),
+    ("activation-ignored", conv([-1], [1], inputs=SCALES, dtype="int8", qmin=0), [0], [-1]),
+    (
+        "scales-on-input-channels",
+        conv([1, 0], [1] * 4, **TWO_BY_TWO, inputs=SCALES | {"kernel_scale": [1, 2]}, dtype="int8"),
+        [1, 2],
+        [1, 1],
+    ),
+    ("nudge-in-double", fake_quant_min_max([1], -1, 1), [float32(1.0039216)], [float32(0.9960785)]),
+    (
+        "range-not-moved-to-zero",
+        fake_quant_min_max([123], 12, 123),
+        [111],
+        [pytest.approx(123, abs=0.25)],
+    ),
+    ("infinity-cast-before-clamp", fake_quant("fake_quant", "inf"), [255], [0]),
+    ("mask-excludes-ends", fake_quant("fake_quant_grad", 255), [1], [0]),
+    ("mask-excludes-ends", min_max_grad(255), [1], [0]),
+    ("gradient-not-masked", fake_quant("fake_quant_grad", 300), [0], [1]),
+    ("gradient-not-masked", min_max_grad(300), [0], [1]),
+    ("parameter-gradients-from-dx", fake_quant("fake_quant_grad", 300, learnable=True), [255], [0]),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "trigger", "right", "faulty"), TRIGGERS, ids=[row[0] for row in TRIGGERS]
+)
+def test_the_fault_is_the_one_described(qverify, name, trigger, right, faulty):
+    def answer(fault):
+        outputs = qverify.serve([trigger], "--impl", f"fault:{fault}")[0]["outputs"]
+        return values_of(outputs.get("dscale") or outputs.get("dx") or outputs["y"])
+
+    assert (answer("none"), answer(name)) == (right, faulty)

@@ -1,0 +1,60 @@
+#include "properties/generators/traits.h"
+
+#include <gmock/gmock.h>
+
+#include "core/text.h"
+#include "properties/generators/generate.h"
+#include "properties/generators/invalid.h"
+
+namespace qverify {
+namespace {
+
+class TraitsTest : public testing::TestWithParam<std::string_view> {
+ protected:
+  const Operator& op = OperatorNamed(GetParam());
+  const Profile profile = {.rules = {{std::string(op.name), {}, {op.default_arithmetic}}}};
+};
+
+TEST_P(TraitsTest, EachValueIsInOneBucket) {
+  for (uint64_t index = 0; index < 100; ++index) {
+    const Case input = Generate(op, profile, 1, index);
+    if (ElementCount(input.outputs()[0].shape) == 0) continue;
+    const Facts traits = Describe(input);
+    ASSERT_EQ(traits.size(), TraitsOf(op).size());
+    for (const Trait& trait : TraitsOf(op)) {
+      const auto holds = [&](const Guard& bucket) { return bucket.Holds(traits); };
+      EXPECT_EQ(std::ranges::count_if(Buckets(trait), holds), 1) << trait.name;
+    }
+  }
+}
+
+// Otherwise a user could declare a subset, and get no case in it.
+TEST_P(TraitsTest, EachBucketOfAnOutlineCanBeAskedFor) {
+  Choices choices(2, 0);
+  for (const Trait& trait : TraitsOf(op)) {
+    for (const Guard& bucket : Buckets(trait)) {
+      const std::string text = ConditionText({bucket});
+      if (text == "bias is float32") continue;  // The default arithmetic takes none.
+      const std::optional<Case> input = Generate(op, profile, {{{bucket}}}, choices);
+      ASSERT_TRUE(input) << text;
+      EXPECT_TRUE(bucket.Holds(Describe(*input))) << text;
+    }
+  }
+}
+
+TEST_P(TraitsTest, ASpoiltCaseIsInvalid) {
+  std::set<std::string> ways;
+  for (uint64_t index = 0; index < 100; ++index) {
+    Choices choices(3, index);
+    const InvalidCase invalid = Spoil(Generate(op, profile, choices), choices);
+    EXPECT_FALSE(Case::IfValid(invalid.data)) << invalid.spoilt;
+    ways.insert(invalid.spoilt);
+  }
+  EXPECT_GE(ways.size(), 5);
+}
+
+INSTANTIATE_TEST_SUITE_P(Operators, TraitsTest, testing::ValuesIn(NamesOf(AllOperators())),
+                         [](const auto& info) { return std::string(info.param); });
+
+}  // namespace
+}  // namespace qverify

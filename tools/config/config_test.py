@@ -1,0 +1,120 @@
+import pytest
+
+HEAD = """
+[profiles]
+default = "onnx"
+
+[[implementation]]
+name = "npu"
+run = "fault:{}"
+"""
+
+WAIVER = '\n[[waiver]]\nop = "quantize"\nreason = "erratum 7"\n'
+
+
+def check(qverify, fault, more, status, *options):
+    (qverify.folder / "qverify.toml").write_text(HEAD.format(fault) + more)
+    return qverify.report("check", "--cases", 200, "--op", "quantize", *options, status=status)
+
+
+@pytest.mark.parametrize(
+    ("allowance", "status"),
+    [
+        ('allow_arithmetic = { rounding = "away" }', 0),
+        ('allow_arithmetic = { rounding = "up" }', 1),
+        ('allow_arithmetic = { rounding = "away" }\nwhen = { output = "int8" }', 1),
+        ('allow_profile = "tflite"', 1),
+        ('allow_profile = "away.toml"', 0),
+        ("allow_steps = 1", 0),
+        ("allow_steps = 0.9", 1),
+    ],
+)
+def test_a_waiver_allows_what_it_names_and_no_more(qverify, allowance, status):
+    (qverify.folder / "away.toml").write_text(
+        '[[quantize]]\nprecision = "input"\nrounding = "away"'
+    )
+    report = check(qverify, "ties-away", WAIVER + allowance, status)
+    [waiver] = report["waivers"]
+    assert (waiver["where"], waiver["reason"]) == ("qverify.toml:9", "erratum 7")
+    assert status == 1 or (waiver["waived"] > 100 and report["cases"]["passed"] == 200)
+
+
+def test_waived_cases_still_run(qverify):
+    report = check(qverify, "unsigned-takes-magnitude", WAIVER + "allow_steps = 1", 1)
+    assert "magnitude" in report["counterexamples"][0]["diagnosis"]
+
+
+def test_steps_of_a_real_output_are_those_of_its_grid(qverify):
+    settings = HEAD.format("nudge-in-double").replace("onnx", "tensorflow") + WAIVER.replace(
+        "quantize", "fake_quant_min_max"
+    )
+    for steps, status in [(1, 0), (0.5, 1)]:
+        (qverify.folder / "qverify.toml").write_text(f"{settings}allow_steps = {steps}")
+        assert qverify.run("check", "--cases", 100).returncode == status
+
+
+def test_a_waiver_that_no_longer_fires_fails_the_run(qverify):
+    report = check(qverify, "none", WAIVER + "allow_steps = 1", 1)
+    assert (report["cases"]["failed"], report["waivers"][0]["stale"]) == (0, True)
+    assert qverify.run("check", "--cases", 20, "--op", "dequantize").returncode == 0
+
+
+@pytest.mark.parametrize("fault", ["half-input-truncates", "tail-ties-away"])
+def test_a_draft_passes_until_the_fault_is_fixed(qverify, fault):
+    first_run = ["check", "--impl", f"fault:{fault}", "--cases", 400, "--draft", "ci/qverify.toml"]
+    assert qverify.run(*first_run).returncode == 1
+    assert qverify.run(*first_run).returncode == 2
+    gate = ["check", "--config", "ci/qverify.toml", "--cases", 400, "--seed", 5]
+    [waiver] = qverify.report(*gate)["waivers"]
+    assert 0 < waiver["waived"] <= waiver["matched"] < 400
+    assert qverify.report(*gate, "--impl", "fault:none", status=1)["waivers"][0]["stale"]
+
+
+def test_coverage_is_by_trait_and_can_be_required(qverify):
+    supports = '[implementation.supports.quantize]\noutput = ["int8", "uint8"]\n'
+    require = '[[require]]\nop = "quantize"\ncases = 10\nwhen = {{ output = "{}" }}'
+    report = check(qverify, "none", supports + require.format("uint8"), 0)
+    outputs = {
+        name: row["passed"] for name, row in report["coverage"]["quantize"]["output"].items()
+    }
+    assert outputs["int8"] + outputs["uint8"] == sum(outputs.values()) == 200
+    assert report["requirements"][0]["checked"] == outputs["uint8"]
+    check(qverify, "none", supports + require.format("int16"), 3)
+    check(qverify, "none", supports, 3, "--min-cases", 201)
+
+
+def test_each_implementation_has_its_own_subset_and_waivers(qverify):
+    second = '\n[[implementation]]\nname = "dsp"\nrun = "fault:ties-away"\n'
+    waiver = WAIVER + 'allow_steps = 1\nimplementation = "npu"'
+    report = check(qverify, "ties-away", second + waiver, 1)
+    assert [row["cases"]["failed"] > 0 for row in report["implementations"]] == [False, True]
+    check(qverify, "ties-away", second + waiver, 0, "--impl", "npu")
+
+
+def test_a_subset_without_cases_is_no_pass(qverify):
+    impossible = '[implementation.supports.quantize]\nrank = 0\ngranularity = "axis"'
+    assert "no case of quantize was found" in str(check(qverify, "none", impossible, 3)["skips"])
+
+
+@pytest.mark.parametrize(
+    ("more", "said"),
+    [
+        ("timeout = 'soon'", ":8: implementation.timeout: 'soon' is not a duration"),
+        (
+            "supports.quantize.output = 'int9'",
+            ":8: implementation.supports.quantize.output: unknown value 'int9'",
+        ),
+        ("supports.quantise = {}", "unknown key 'quantise'"),
+        ("[[implementation]]\nname = 'npu'", ":9: implementation.name: is the name of an earlier"),
+        (WAIVER, ":9: waiver: needs exactly one of"),
+        (WAIVER + "allow_steps = -1", "must be a number that is not negative"),
+        (WAIVER + "allow_arithmetic = { ties = 'up' }", "unknown key 'ties'"),
+        ("[[waiver]]\nop = 'quantize'\nallow_steps = 1", "needs `reason`"),
+        ("[[waivers]]", "unknown key 'waivers'"),
+    ],
+)
+def test_a_mistake_names_its_line_and_key(qverify, more, said):
+    (qverify.folder / "qverify.toml").write_text(HEAD.format("none") + more)
+    result = qverify.run("check")
+    assert result.returncode == 2
+    assert said in result.stderr

@@ -1,0 +1,75 @@
+import shlex
+
+import pytest
+
+CHECK = [
+    "check",
+    "--impl",
+    "lib:kernel.so",
+    "--profile",
+    "onnx",
+    "--op",
+    "dequantize",
+    "--cases",
+    150,
+]
+
+
+@pytest.fixture
+def build(compile_c, root):
+    def run(fault):
+        source = root / "tools/hosts/test_kernel.c"
+        compile_c(
+            "-shared",
+            "-fPIC",
+            f"-I{root}/tools/plugin",
+            f'-DFAULT="{fault}"',
+            source,
+            "-o",
+            "kernel.so",
+        )
+
+    return run
+
+
+@pytest.mark.parametrize("fault", ["none", "chatter"])
+def test_a_right_library_passes_whatever_it_prints(qverify, build, fault):
+    build(fault)
+    assert qverify.report(*CHECK)["cases"]["passed"] > 130
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind", "said", "elements"),
+    [
+        ("write_past", "memory", "past the end of 'y'", 5),
+        ("write_before", "memory", "before the start of 'y'", 5),
+        ("read_past", "memory", "past the end of 'x'", 5),
+        ("write_input", "memory", "wrote to the input 'x'", 5),
+        ("skip_tail", "memory", "unwritten: 1 of the 1", 1),
+        ("abort", "crash", "SIGABRT", 5),
+        ("needs_alignment", "crash", "SIGABRT", 5),
+        ("alignment_matters", "wrong", "is 1234567", 5),
+        ("error", "error", "out of tiles", 5),
+    ],
+)
+def test_each_fault_is_caught_named_and_shrunk(qverify, build, fault, kind, said, elements):
+    build(fault)
+    [found] = qverify.report(*CHECK, status=1)["counterexamples"]
+    assert found["kind"] == kind
+    assert said in found["diagnosis"]
+    assert elements <= len(found["inputs"]["x"]["values"]) <= elements + 1
+    assert qverify.run(*shlex.split(found["replay"])[1:]).returncode == 1
+
+
+def test_what_is_no_plug_in_cannot_start(qverify, build, compile_c):
+    def refusal():
+        result = qverify.run(*CHECK)
+        assert result.returncode == 2
+        return result.stderr
+
+    assert "No such file" in refusal()
+    (qverify.folder / "other.c").write_text("int other(void) { return 0; }\n")
+    compile_c("-shared", "other.c", "-o", "kernel.so")
+    assert "does not export qv_abi_version" in refusal()
+    build("version")
+    assert "is for version 2" in refusal()
