@@ -63,6 +63,7 @@ qverify_pytest(config/config_test.py)
 qverify_pytest(hosts/library_test.py)
 qverify_pytest(hosts/program_test.py)
 qverify_pytest(dev/check_includes_test.py)
+qverify_pytest(dev/mutants_test.py)
 qverify_pytest(dev/profile_page_test.py)
 
 # The C sources that users are handed are compiled here too, for the warnings and the linter.

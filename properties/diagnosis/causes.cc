@@ -57,11 +57,12 @@ bool ReducesToKnown(Group rest, const std::vector<Cause>& known, const Subject& 
                     const InvestigationLimits& limits) {
   constexpr size_t kTries = 3;
   if (known.empty()) return false;
-  std::ranges::stable_sort(rest, {}, &Finding::bytes);
+  // The fewer elements are wrong, the likelier it is that they have one cause.
+  std::ranges::stable_sort(
+      rest, {}, [](const Finding* finding) { return finding->seen.judgement.mismatches.size(); });
   const size_t tries = std::min(rest.size(), kTries);
-  size_t reduced = 0;
   for (size_t i = 0; i < tries; ++i) {
-    const Finding& finding = *rest[i * rest.size() / tries];
+    const Finding& finding = *rest[i];
     Witness witness(finding, subject, limits);
     witness.Allow(limits.calls / 4);
     const auto is_known = [&](const Observation& seen) {
@@ -69,12 +70,10 @@ bool ReducesToKnown(Group rest, const std::vector<Cause>& known, const Subject& 
     };
     std::vector<Facts> path;
     const Cause alone = {{&finding}};
-    if (is_known(diagnosis::Shrunk(
-            finding.seen, witness, [&](const Observation& seen) { return alone.Shows(seen); },
-            path)))
-      ++reduced;
+    const auto fails = [&](const Observation& seen) { return alone.Shows(seen); };
+    if (!is_known(diagnosis::Shrunk(finding.seen, witness, fails, path))) return false;
   }
-  return 2 * reduced > tries;
+  return true;
 }
 
 // Peels off the failures that the best hypothesis accounts for, again and again.
@@ -84,6 +83,7 @@ std::vector<Cause> ByHypothesis(Group rest, const Subject& subject,
   while (!rest.empty() && causes.size() < kMostCauses &&
          !ReducesToKnown(rest, causes, subject, limits)) {
     Cause cause = {{rest.front()}, diagnosis::BestAccount(diagnosis::SampleOf(rest))};
+    for (const Cause& earlier : causes) cause.rivals.push_back(earlier.account->hypothesis);
     const auto others = std::ranges::stable_partition(
         rest, [&](const Finding* finding) { return cause.Shows(finding->seen); });
     cause.members.assign(rest.begin(), others.begin());
@@ -135,7 +135,7 @@ std::vector<Counterexample> FindCauses(Findings findings, const Subject& subject
   std::vector<Conclusion> conclusions;
   for (const Cause& cause : causes) {
     if (conclusions.size() == kMostCauses) break;
-    Conclusion next = {&cause, diagnosis::Investigate(cause, findings.passes, subject, limits)};
+    Conclusion next = {&cause, diagnosis::Investigate(cause, findings, subject, limits)};
     const auto same = std::ranges::find_if(
         conclusions, [&](const Conclusion& earlier) { return AreOne(earlier, next); });
     if (same == conclusions.end()) {

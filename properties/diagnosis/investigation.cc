@@ -21,6 +21,9 @@ namespace {
 constexpr size_t kMostElementsToExplain = 100000;
 constexpr size_t kSampleSize = 16;
 
+// With fewer, the failures that have other causes serve as passes too.
+constexpr size_t kEnoughPasses = 500;
+
 constexpr size_t kFreshRuns = 4;
 constexpr size_t kMostStarts = 3;
 
@@ -60,7 +63,7 @@ class Investigation {
         witness_(*start_, subject, limits),
         shows_([&cause](const Observation& seen) { return cause.Shows(seen); }) {}
 
-  Counterexample Conclude(const std::vector<Facts>& passes) && {
+  Counterexample Conclude(const Findings& findings) && {
     if (start_->culprit != nullptr) ConfirmAndShrink();
     Counterexample found = {.failure = start_->failure, .input = smallest_.input.data()};
     for (const ExpectedTensor& output : smallest_.expected())
@@ -74,7 +77,7 @@ class Investigation {
       return found;
     }
     if (!smallest_.judgement.mismatches.empty()) Explain(found);
-    AddTrigger(passes, found);
+    AddTrigger(findings, found);
     return found;
   }
 
@@ -96,13 +99,16 @@ class Investigation {
 
   bool IsHang() const { return start_->failure.kind == FailureKind::kHang; }
 
-  // Says so in `unsteadiness_` unless the case fails each time in a fresh process.
-  bool IsSteady(const Observation& failure) {
+  // Says so in `unsteadiness_` unless the case fails each time in a fresh process. `failure`
+  // becomes what that process showed, as a replay would.
+  bool IsSteady(Observation& failure) {
     const size_t runs = IsHang() ? 1 : kFreshRuns;
     size_t failed = 0;
     for (size_t run = 0; run < runs && !Interrupted(); ++run) {
-      const std::optional<Observation> again = witness_.AskAfresh(failure.input);
-      if (again && again->failed()) ++failed;
+      std::optional<Observation> again = witness_.AskAfresh(failure.input);
+      if (!again || !again->failed()) continue;
+      ++failed;
+      if (cause_.Shows(*again)) failure = std::move(*again);
     }
     unsteadiness_.clear();
     if (failed == runs || Interrupted()) return true;
@@ -120,8 +126,9 @@ class Investigation {
     for (const Finding* start : starts_) {
       if (best && (InputElements(best->input) <= kFewElements || !witness_.CanAsk())) break;
       // A hang is slow to confirm, so only its smallest case is.
-      if (!best && !IsHang() && !IsSteady(start->seen)) continue;
-      Observation shrunk = Shrunk(start->seen, witness_, shows_, path_);
+      Observation found = start->seen;
+      if (!best && !IsHang() && !IsSteady(found)) continue;
+      Observation shrunk = Shrunk(found, witness_, shows_, path_);
       if (best && InputElements(shrunk.input) >= InputElements(best->input)) continue;
       best = std::move(shrunk);
       start_ = start;
@@ -163,11 +170,15 @@ class Investigation {
     return fmt::format("allow_steps = {}", std::ceil(worst * 64) / 64);
   }
 
-  void AddTrigger(const std::vector<Facts>& passes, Counterexample& found) {
-    TriggerEvidence evidence = {passes, {}, std::move(path_)};
+  void AddTrigger(const Findings& findings, Counterexample& found) {
+    TriggerEvidence evidence = {findings.passes, {}, std::move(path_)};
+    for (const Finding& other : findings.failures) {
+      if (evidence.passes.size() >= kEnoughPasses) break;
+      if (cause_.IsAbsentFrom(other.seen)) evidence.passes.push_back(other.traits);
+    }
     for (const Finding* member : cause_.members) evidence.failures.push_back(member->traits);
     witness_.Allow(limits_.calls / 2);
-    found.trigger = FindTrigger(smallest_.input.op(), std::move(evidence), witness_, shows_);
+    found.trigger = FindTrigger(smallest_.input.op(), std::move(evidence), witness_, cause_);
     if (!found.trigger.empty())
       found.diagnosis.push_back(
           fmt::format("It fails only when {}.", ConditionText(found.trigger)));
@@ -199,7 +210,19 @@ std::string SymptomOf(const Observation& failure) {
 
 bool Cause::Shows(const Observation& seen) const {
   if (!seen.failed() || SymptomOf(seen) != SymptomOf(members.front()->seen)) return false;
-  return !account || account->hypothesis.Surplus(seen).has_value();
+  return account ? account->hypothesis.Surplus(seen).has_value() : !IsRivals(seen);
+}
+
+bool Cause::IsRivals(const Observation& seen) const {
+  return std::ranges::any_of(
+      rivals, [&](const Hypothesis& rival) { return rival.Surplus(seen).has_value(); });
+}
+
+// A crash or an error may hide wrong outputs, but not the other way round.
+bool Cause::IsAbsentFrom(const Observation& seen) const {
+  if (!seen.failed()) return true;
+  if (seen.judgement.mismatches.empty()) return false;
+  return members.front()->seen.judgement.mismatches.empty() || (!Shows(seen) && IsRivals(seen));
 }
 
 std::vector<const Observation*> SampleOf(std::vector<const Finding*> findings) {
@@ -232,9 +255,9 @@ Observation Shrunk(const Observation& found, Witness& witness,
   return smallest;
 }
 
-Counterexample Investigate(const Cause& cause, const std::vector<Facts>& passes,
-                           const Subject& subject, const InvestigationLimits& limits) {
-  return Investigation(cause, subject, limits).Conclude(passes);
+Counterexample Investigate(const Cause& cause, const Findings& findings, const Subject& subject,
+                           const InvestigationLimits& limits) {
+  return Investigation(cause, subject, limits).Conclude(findings);
 }
 
 }  // namespace qverify::diagnosis

@@ -20,9 +20,16 @@ std::string SymptomOf(const Observation& failure);
 struct Cause {
   std::vector<const Finding*> members;  // Never empty.
   std::optional<Account> account;
+  Hypotheses rivals;  // Those of the causes that were found before it.
 
   // Whether another observation has this cause too, as far as one can tell.
   bool Shows(const Observation& seen) const;
+
+  // Whether an observation is free of this fault: it passed, or its failure is plainly another.
+  bool IsAbsentFrom(const Observation& seen) const;
+
+ private:
+  bool IsRivals(const Observation& seen) const;
 };
 
 // Some of the findings that have wrong elements, small ones first, to test hypotheses on.
@@ -33,8 +40,8 @@ Observation Shrunk(const Observation& found, Witness& witness,
                    const std::function<bool(const Observation&)>& shows, std::vector<Facts>& path);
 
 // Confirms the failure in a fresh process, shrinks it, and says what is known about it.
-Counterexample Investigate(const Cause& cause, const std::vector<Facts>& passes,
-                           const Subject& subject, const InvestigationLimits& limits);
+Counterexample Investigate(const Cause& cause, const Findings& findings, const Subject& subject,
+                           const InvestigationLimits& limits);
 
 }  // namespace qverify::diagnosis
 

@@ -118,9 +118,8 @@ Condition Mine(const Operator& op, const TriggerEvidence& evidence) {
 
 class Inquiry {
  public:
-  Inquiry(TriggerEvidence& evidence, Witness& witness,
-          const std::function<bool(const Observation&)>& shows)
-      : evidence_(evidence), witness_(witness), shows_(shows) {}
+  Inquiry(TriggerEvidence& evidence, Witness& witness, const Cause& cause)
+      : evidence_(evidence), witness_(witness), cause_(cause) {}
 
   // Asks about cases in `subset` that are like failures, the smallest one most of all, until
   // `enough` have shown the fault.
@@ -133,9 +132,9 @@ class Inquiry {
                                : evidence_.failures[choices_.Index(evidence_.failures.size())];
       const std::optional<Observation> seen = witness_.AskLike(model, subset);
       if (!seen) continue;
-      if (!seen->failed()) {
+      if (cause_.IsAbsentFrom(*seen)) {
         evidence_.passes.push_back(Describe(seen->input));
-      } else if (shows_(*seen)) {
+      } else if (cause_.Shows(*seen)) {
         evidence_.failures.push_back(Describe(seen->input));
         ++shown;
       }
@@ -151,17 +150,17 @@ class Inquiry {
  private:
   TriggerEvidence& evidence_;
   Witness& witness_;
-  const std::function<bool(const Observation&)>& shows_;
+  const Cause& cause_;
   Choices choices_ = Choices(0, 1);
 };
 
 }  // namespace
 
 Condition FindTrigger(const Operator& op, TriggerEvidence evidence, Witness& witness,
-                      const std::function<bool(const Observation&)>& shows) {
+                      const Cause& cause) {
   constexpr size_t kEnoughFailures = 25;
   if (evidence.passes.empty()) return {};
-  Inquiry inquiry(evidence, witness, shows);
+  Inquiry inquiry(evidence, witness, cause);
   inquiry.Vary({}, kVariations, kEnoughFailures);
   Condition trigger = Mine(op, evidence);
   for (int round = 0; round < kMostRounds && witness.CanAsk(); ++round) {

@@ -3,11 +3,11 @@
 #ifndef QVERIFY_PROPERTIES_DIAGNOSIS_TRIGGER_H_
 #define QVERIFY_PROPERTIES_DIAGNOSIS_TRIGGER_H_
 
-#include <functional>
 #include <vector>
 
 #include "core/guard.h"
 #include "core/operator.h"
+#include "properties/diagnosis/investigation.h"
 #include "properties/diagnosis/witness.h"
 
 namespace qverify::diagnosis {
@@ -21,9 +21,9 @@ struct TriggerEvidence {
 
 // A condition that holds for every failure, and for so few passes that it is no accident. Each of
 // its guards is then put to the test with new cases that break it alone, as far as the witness
-// allows. `shows` says whether an observation has this fault.
+// allows.
 Condition FindTrigger(const Operator& op, TriggerEvidence evidence, Witness& witness,
-                      const std::function<bool(const Observation&)>& shows);
+                      const Cause& cause);
 
 }  // namespace qverify::diagnosis
 

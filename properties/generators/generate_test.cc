@@ -59,7 +59,7 @@ TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
       digest = digest * 31 + Digest(Generate(op, profile, 7, index).data());
     }
   }
-  EXPECT_EQ(digest, 969585709589521491U);
+  EXPECT_EQ(digest, 4353819683967461679U);
 }
 
 class EveryOperatorTest : public testing::TestWithParam<std::string_view> {

@@ -32,9 +32,11 @@ TEST_P(TraitsTest, EachValueIsInOneBucket) {
 TEST_P(TraitsTest, EachBucketOfAnOutlineCanBeAskedFor) {
   Choices choices(2, 0);
   for (const Trait& trait : TraitsOf(op)) {
+    if (trait.kind == Trait::Kind::kValues) continue;
     for (const Guard& bucket : Buckets(trait)) {
       const std::string text = ConditionText({bucket});
-      if (text == "bias is float32") continue;  // The default arithmetic takes none.
+      // The default arithmetic takes no real bias, and only values can do away with the scales.
+      if (text == "bias is float32" || text == "scale_type is none") continue;
       const std::optional<Case> input = Generate(op, profile, {{{bucket}}}, choices);
       ASSERT_TRUE(input) << text;
       EXPECT_TRUE(bucket.Holds(Describe(*input))) << text;

@@ -16,7 +16,7 @@ Shape DrawShape(Choices& choices, const Aim& aim) {
   Shape shape(std::min<size_t>(aim.Fit(choices, "rank", usual_rank, 0), kMaxRank), 1);
   if (shape.empty()) return shape;
   shape.front() = choices.Between(1, 3);
-  const int64_t length = choices.Between(1, 40);
+  const int64_t length = choices.Chance(1, 8) ? DrawLength(choices) : choices.Between(1, 40);
   shape.back() = aim.Fit(choices, "elements", length);
   return shape;
 }
