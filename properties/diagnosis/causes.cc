@@ -92,6 +92,8 @@ std::vector<Cause> ByHypothesis(Group rest, const Subject& subject,
       std::erase_if(rest, [&](const Finding* finding) {
         return cause.account->hypothesis.Permits(finding->seen);
       });
+    } else {
+      rest.clear();  // The earlier causes account for whatever this one does not show.
     }
     causes.push_back(std::move(cause));
   }

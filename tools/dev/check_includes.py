@@ -30,6 +30,9 @@ CONFINED = {
     "hwy/": ["optimized/"],
     "CLI/": ["tools/cli/main.cc"],
 }
+# The gate is measured by these, so it must not know them.
+FAULTS = "properties/faults/"
+
 # A runtime links the kernels with Highway alone.
 NOT_IN_KERNELS = ["fmt/", "nlohmann/", "toml++/"]
 
@@ -47,6 +50,8 @@ def is_allowed(source: str, header: str) -> bool:
     for library, users in CONFINED.items():
         if header.startswith(library):
             return within(source, users)
+    if header.startswith(FAULTS):
+        return within(source, [FAULTS, "tools/"])
     if not within(header, list(MAY_INCLUDE)):
         return True
     folder = max((name for name in MAY_INCLUDE if source.startswith(name)), key=len, default=None)

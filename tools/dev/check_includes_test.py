@@ -13,6 +13,7 @@ from check_includes import faults
         ("optimized/kernels/quantize.cc", "optimized/implementation.h"),
         ("optimized/kernels/quantize.cc", "fmt/format.h"),
         ("properties/gate.cc", "optimized/implementation.h"),
+        ("properties/diagnosis/causes.cc", "properties/faults/bug.h"),
         ("reports/json.cc", "properties/judge.h"),
         ("unlisted/new.cc", "core/case.h"),
     ],

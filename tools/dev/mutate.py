@@ -27,6 +27,7 @@ from mutants import Mutant, mutants_of
 KERNELS = Path("optimized/kernels")
 EQUIVALENT = Path(__file__).with_name("equivalent_mutants.toml")
 CHECK_SECONDS = 120
+BAD_USAGE = 2
 
 # The operators that a file serves, by a word of its path. The first match counts.
 OPERATORS = {
@@ -74,12 +75,12 @@ def read_build(folder: Path) -> Build:
         if source.is_relative_to(KERNELS) and not source.name.endswith("_test.cc"):
             compiles[source] = shlex.split(entry["command"].split(" -o ")[0])
     commands = subprocess.check_output(
-        ["ninja", "-C", folder, "-t", "commands", "-s", "qverify"], text=True
+        ["ninja", "-C", folder, "-t", "commands", "-s", "bin/qverify"], text=True
     )
     link = shlex.split(next(part for part in commands.split("&&") if " -o " in part))
     link = [word for word in link if "dependency-file" not in word]
     report = subprocess.check_output(
-        [folder / "bin/qverify", "check", "--impl", "highway", "--cases", "1", "--json", "-"],
+        [folder / "bin/qverify", "check", "--impl", "highway:all", "--cases", "1", "--json", "-"],
         stderr=subprocess.DEVNULL,
     )
     target = json.loads(report)["implementations"][0]["name"].removeprefix("highway:")
@@ -148,6 +149,8 @@ def is_killed(program: Path, mutant: Mutant, target: str) -> bool:
             )
         except subprocess.TimeoutExpired:
             return True
+        if result.returncode == BAD_USAGE:
+            raise RuntimeError(f"{mutant.key()}: {result.stderr!r}")
         if result.returncode != 0:
             return True
     return False
@@ -186,6 +189,12 @@ def main() -> int:
     drawn = random.Random(options.seed).sample(mutants, min(options.count, len(mutants)))
     groups = tomllib.loads(EQUIVALENT.read_text()).get("equivalent", [])
     equivalent = {key for group in groups for key in group["mutants"]}
+    control = KERNELS / "internal/fused_stages.cc"
+    unchanged = Mutant(control, control.read_text(), 0, "", "")
+    if fate(build, unchanged, {unchanged.key()}) != "equivalent":
+        sys.exit(
+            "the kernels do not build and pass without a mutation, so a kill would mean nothing"
+        )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         fates = Counter(pool.map(lambda mutant: fate(build, mutant, equivalent), drawn))
     print(f"{len(drawn)} of {len(mutants)} mutants, on {build.target}: {dict(fates)}")
