@@ -5,6 +5,7 @@ qverify_library(generators
   internal/numbers.cc
   internal/outline.cc
   internal/parameters.cc
+  internal/patterns.cc
   internal/ratios.cc
   internal/real_data.cc
   internal/scaled_inputs.cc

@@ -59,7 +59,7 @@ TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
       digest = digest * 31 + Digest(Generate(op, profile, 7, index).data());
     }
   }
-  EXPECT_EQ(digest, 4353819683967461679U);
+  EXPECT_EQ(digest, 1790607565476330997U);
 }
 
 class EveryOperatorTest : public testing::TestWithParam<std::string_view> {

@@ -90,7 +90,9 @@ def read_build(folder: Path) -> Build:
 def compile_source(build: Build, source: Path, scratch: Path) -> Path | None:
     """Highway's table of targets keeps its size, so the object fits the rest of the library."""
     compiler, *flags = build.compiles[source]
-    only_target = f"-DHWY_DISABLED_TARGETS=(~(HWY_{build.target.upper()}|HWY_STATIC_TARGET))"
+    only_target = (
+        f"-DHWY_DISABLED_TARGETS=(~(HWY_{build.target.upper()}|HWY_SSE2|HWY_NEON_WITHOUT_AES))"
+    )
     output = scratch / f"{source.parent.name}-{source.stem}.o"
     command = [
         compiler,

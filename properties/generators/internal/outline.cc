@@ -43,6 +43,13 @@ Shape DrawExtents(Choices& choices, size_t rank) {
     if (axis != long_axis) shape[axis] = 1;
   }
   if (choices.Chance(1, 400)) shape[other_axis] = 0;
+  if (choices.Chance(1, 120)) {
+    // Past a large block, the size at which threads are used, or the reach of a 16-bit index.
+    const auto limit =
+        choices.Pick<int64_t>({{4, 4096}, {3, 8192}, {1, 16384}, {1, 32768}, {1, 65536}});
+    const int64_t elements = limit + choices.Between(1, 70);
+    return DrawFactors(choices, rank, elements);
+  }
   return shape;
 }
 

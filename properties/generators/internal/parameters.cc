@@ -4,6 +4,7 @@
 
 #include "core/float_bits.h"
 #include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/patterns.h"
 
 namespace qverify::generators {
 namespace {
@@ -45,7 +46,7 @@ int64_t DrawZeroPoint(Choices& choices, IntRange usual, IntRange valid, bool cen
   enum class Kind : uint8_t { kZero, kWithin, kMiddle, kEdge, kOutside };
   using enum Kind;
   switch (
-      choices.Pick<Kind>({{2, kZero}, {10, kWithin}, {2, kMiddle}, {5, kEdge}, {1, kOutside}})) {
+      choices.Pick<Kind>({{2, kZero}, {10, kWithin}, {2, kMiddle}, {5, kEdge}, {2, kOutside}})) {
     case kZero:
       return Clamped(0, usual);
     case kWithin:
@@ -109,6 +110,7 @@ std::vector<double> FillScales(Choices& choices, DType data, Tensors& inputs) {
     const ScaleKind own_kind = mixed ? DrawScaleKind(entries) : kind;
     scale = Representable(outline.dtype(), DrawScale(entries, own_kind, narrower));
   }
+  RepeatAtTimes(entries, scales);
   SetFloats(inputs, "scale", scales);
   return scales;
 }
@@ -126,6 +128,7 @@ std::vector<int64_t> FillZeroPoints(Choices& choices, std::string_view name, con
   for (int64_t& zero_point : zero_points) {
     zero_point = DrawZeroPoint(entries, usual, valid, central);
   }
+  RepeatAtTimes(entries, zero_points);
   SetInts(inputs, name, zero_points);
   return zero_points;
 }

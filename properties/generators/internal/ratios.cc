@@ -7,6 +7,7 @@
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
+#include "properties/generators/internal/patterns.h"
 
 namespace qverify::generators {
 namespace {
@@ -21,6 +22,7 @@ enum class Style : uint8_t {
   kCancelling,     // A short ratio of long scales, on which a rounded product or reciprocal shows.
   kNearPower,      // Just under a power of two, so that the multiplier may round up to it.
   kMultiplierTie,  // On a tie of the multiplier's own rounding, so that the ratio's last bit shows.
+  kQuotientTie,    // So near such a tie that only the rounding to float64 puts it there.
   kAny,
 };
 
@@ -37,6 +39,7 @@ struct Significands {
 Significands DrawSignificands(Choices& choices, Style style, bool has_partner) {
   Significands drawn;
   if (style == Style::kPowers) return drawn;
+  if (style == Style::kQuotientTie) return {1, DrawSignificand(choices, 24)};
   if (style == Style::kNearPower) return {has_partner ? 1 + 0x1p-23 : 1, 1};
   if (has_partner)
     drawn.partner = style == Style::kShort ? DrawShort(choices) : DrawAnySignificand(choices);
@@ -54,6 +57,15 @@ Significands DrawSignificands(Choices& choices, Style style, bool has_partner) {
   return drawn;
 }
 
+// For an odd b of 24 bits, the a with b / 2 < a < b and a * 2^32 = +-1 (mod b). Then a / b * 2^32
+// is within 2^-23 of an odd number, which is a tie of a 31-bit multiplier.
+double NumeratorNearTie(double denominator) {
+  const auto b = static_cast<int64_t>(denominator * 0x1p23) | 1;
+  int64_t a = 1;
+  for (int halvings = 0; halvings < 32; ++halvings) a = (a % 2 == 0 ? a : a + b) / 2;
+  return static_cast<double>(std::max(a, b - a)) * 0x1p-23;
+}
+
 double DrawSolvedSignificand(Choices& choices, Style style, const Significands& others) {
   switch (style) {
     case Style::kPowers:
@@ -66,6 +78,8 @@ double DrawSolvedSignificand(Choices& choices, Style style, const Significands& 
       return 1 - PowerOfTwo(-choices.OneOf({23, 23, 24, 16, 17}));
     case Style::kMultiplierTie:
       return DrawSignificand(choices, choices.OneOf({16, 17}));
+    case Style::kQuotientTie:
+      return NumeratorNearTie(others.opposite);
     case Style::kDyadic:
     case Style::kAny:
       break;
@@ -143,12 +157,15 @@ Equation FillOtherScales(Choices& choices, const RatioWishes& wishes, Tensors& i
   using enum Style;
   const bool has_partner = inputs.contains("kernel_scale");
   Equation equation = {.inverted = SolvedScale(inputs) == "output_scale"};
+  // Only a long total shows the last bit of a multiplier.
+  const int last_bit = wishes.long_totals ? 4 : 1;
   equation.style = choices.Pick<Style>({{5, kPowers},
                                         {5, kShort},
                                         {3, kDyadic},
                                         {2, kCancelling},
-                                        {1, kNearPower},
-                                        {3, kMultiplierTie},
+                                        {last_bit, kNearPower},
+                                        {3 * last_bit, kMultiplierTie},
+                                        {2 * last_bit, kQuotientTie},
                                         {7, kAny}});
   equation.significands =
       DrawSignificands(choices, equation.style, has_partner && !wishes.exact_products);
@@ -196,6 +213,7 @@ void FillScalesOfRatios(Choices& choices, const RequantizeArithmetic& arithmetic
     scales[i] = Representable(outline.dtype(), negative ? -scale : scale);
     if (on_edge && !equation.inverted && entries.Chance(1, 10)) scales[i] = 0;
   }
+  RepeatAtTimes(entries, scales);
   SetFloats(inputs, solved, scales);
   if (solved == "input_scale" && inputs.at("output_scale").rank() > 0)
     SpreadOutputScales(entries, inputs);

@@ -13,6 +13,7 @@ struct RatioWishes {
   // About 2^e for each entry of the scales, or one e for all. The arithmetic's limits come first.
   std::vector<int> exponents;
   bool allow_multiplier = true;  // A multiplier and a shift may replace the scales.
+  bool long_totals = false;      // What is scaled will have 31 bits or more.
   bool exact_products = false;   // The input and kernel scales are powers of two.
 };
 

@@ -10,6 +10,8 @@
 namespace qverify::generators {
 namespace {
 
+constexpr int64_t kPastShortIndex = 70000;
+
 // The one way in which a case is large. The rest of it is kept small, so that it stays cheap.
 enum class Feature : uint8_t {
   kNone,
@@ -22,6 +24,10 @@ enum class Feature : uint8_t {
   kHeight,
   kImage,
   kKernel,
+  kSquareKernel,
+  kSpread,
+  kBatch,
+  kDeepSum,
 };
 
 int64_t Uncropped(const ConvExtent& extent) {
@@ -77,7 +83,11 @@ const int64_t* DrawFeature(Choices& choices, Geometry& g) {
                                  {9, kWidth},
                                  {3, kHeight},
                                  {5, kImage},
-                                 {4, kKernel}})) {
+                                 {4, kKernel},
+                                 {2, kSquareKernel},
+                                 {4, kSpread},
+                                 {2, kBatch},
+                                 {4, kDeepSum}})) {
     case kNone:
       break;
     case kEqualChannels:
@@ -107,7 +117,7 @@ const int64_t* DrawFeature(Choices& choices, Geometry& g) {
       g.outputs = std::min<int64_t>(g.outputs, 2);
       return &g.width.input;
     case kHeight:
-      g.height.input = DrawNearMultiple(choices, 64);
+      g.height.input = DrawNearMultiple(choices, choices.Chance(1, 3) ? 256 : 64);
       return &g.height.input;
     case kImage:
       g.height.input = choices.Between(4, 12);
@@ -120,6 +130,26 @@ const int64_t* DrawFeature(Choices& choices, Geometry& g) {
       extent.stride = choices.Between(1, 9);
       return &extent.kernel;
     }
+    case kSquareKernel:
+      g.height = g.width = {.input = 2, .kernel = choices.Between(5, 9), .stride = g.width.stride};
+      g.inputs = g.outputs = g.groups = 1;
+      break;
+    case kSpread: {
+      ConvExtent& extent = choices.Chance(1, 2) ? g.height : g.width;
+      int64_t& gap = choices.Chance(1, 2) ? extent.stride : extent.dilation;
+      gap = choices.Between(5, 17);
+      return &gap;
+    }
+    case kBatch:
+      g.batch = choices.Between(4, 17);
+      return &g.batch;
+    case kDeepSum:
+      // So many terms that a sum of 8-bit products can pass 2^24, where a float32 loses bits.
+      g = {.inputs = choices.Between(300, 1100),
+           .outputs = choices.Between(1, 2),
+           .height = {2, 2},
+           .width = {2, 2}};
+      break;
   }
   return nullptr;
 }
@@ -270,6 +300,11 @@ Geometry DrawWithElements(Choices& choices, int64_t elements) {
 std::optional<Geometry> DrawGeometry(Choices& choices, const Aim& aim) {
   if (const auto elements = aim.Boundary(choices, "elements"))
     return DrawWithElements(choices, *elements);
+  if (choices.Chance(1, 600) && aim.Wants("elements", kPastShortIndex)) {
+    // Past the reach of a 16-bit index.
+    const int64_t side = choices.Between(65, 70);
+    return Geometry{.outputs = 4, .height = {side, 2, 1, 2}, .width = {side, 2, 1, 2}};
+  }
   Geometry g;
   g.batch = choices.Pick<int64_t>({{14, 1}, {5, 2}, {1, 3}});
   g.groups = choices.Pick<int64_t>({{13, 1}, {4, 2}, {2, 3}, {1, 4}});

@@ -6,6 +6,7 @@
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
+#include "properties/generators/internal/patterns.h"
 #include "properties/generators/internal/ratios.h"
 #include "properties/generators/internal/scaled_inputs.h"
 #include "properties/generators/operators/conv2d_transpose.h"
@@ -66,10 +67,22 @@ void FillOperands(Choices& choices, const ConvOp& op, const ConvArithmetic& arit
   for (int64_t& code : x) code = DrawCode(elements, spread, x_range, x_zero);
   std::vector<int64_t> w;
   w.reserve(op.w.size());
-  for (const size_t channel : WeightChannels(op)) {
+  const std::vector<size_t> channels = WeightChannels(op);
+  for (const size_t channel : channels) {
     const int64_t zero = At(w_zeros, channel);
     const IntRange range = ClampedRange(Less(w_differences, -zero), RangeOf(op.w.dtype()));
     w.push_back(DrawCode(elements, spread, range, zero));
+  }
+  const std::vector<bool> x_blanks =
+      DrawBlanks(choices, ParameterEntries(op.x.shape(), {Granularity::kAxis, 1}));
+  const std::vector<bool> w_blanks = DrawBlanks(choices, channels);
+  // A short cut for a stored 0 is wrong unless the zero point is 0 too.
+  const bool stored_zero = choices.Chance(1, 3) && Bits(op.x.dtype()) + Bits(op.w.dtype()) <= 16;
+  for (size_t i = 0; i < x.size(); ++i) {
+    if (x_blanks[i]) x[i] = stored_zero ? 0 : x_zero;
+  }
+  for (size_t i = 0; i < w.size(); ++i) {
+    if (w_blanks[i]) w[i] = stored_zero ? 0 : At(w_zeros, channels[i]);
   }
   SetInts(inputs, "x", x);
   SetInts(inputs, "w", w);
@@ -151,7 +164,10 @@ void FitRawClamp(Choices& choices, const ConvOp& op, const std::vector<Sums>& su
 std::vector<int> DrawExponents(Choices& choices, const ConvOp& op, const std::vector<Sums>& sums,
                                int bias_bits) {
   const bool per_channel = std::get<ScaleRatio>(op.rescaling->ratio).kernel.rank() > 0;
-  const int slack = choices.OneOf({0, 0, 0, 0, 1, 1, 2, -1});
+  // With a long bias, a few levels are enough, and so the longest shifts are reached.
+  const bool longest_shifts = bias_bits > 0 && choices.Chance(1, 3);
+  const int slack = longest_shifts ? static_cast<int>(choices.Between(3, 8))
+                                   : choices.OneOf({0, 0, 0, 0, 1, 1, 2, -1});
   // A ratio of 1 or more leaves little to round.
   const int highest = choices.Chance(1, 6) ? 8 : -1;
   Choices entries = choices.Fork();
@@ -199,6 +215,7 @@ void FillRequantization(Choices& choices, const ConvOp& op, const ConvArithmetic
       FillZeroPoints(choices, "output_zero_point", op.output, op.bias ? 30 : 75, inputs).front();
   RatioWishes wishes = {DrawExponents(choices, op, sums, bias_bits)};
   wishes.allow_multiplier = arithmetic.pipeline == Pipeline::kInteger && !float_bias;
+  wishes.long_totals = bias_bits >= 31;
   wishes.exact_products = any_order && !choices.Chance(1, 4);
   const std::vector<double> ratios = FillRatios(choices, arithmetic.requantize, wishes, inputs);
   if (!op.bias) return;
@@ -210,8 +227,12 @@ void FillRequantization(Choices& choices, const ConvOp& op, const ConvArithmetic
     IntRange defined = DefinedInputs(arithmetic.requantize, ratio);
     if (op.bias->dtype() != DType::kInt64) defined = ClampedRange(defined, kInt32Range);
     const IntRange unclamped = InputsReaching(Less(op.output.range, zero_point), ratio, defined);
-    const int64_t total =
-        DrawTie(entries, arithmetic.requantize, ratio, PivotWindow(sums[i], unclamped));
+    const IntRange window = PivotWindow(sums[i], unclamped);
+    // At an end of the window, the channel's extreme total is the last that is defined or
+    // unclamped.
+    const int64_t total = entries.Chance(1, 10)
+                              ? entries.OneOf({window.min, window.max})
+                              : DrawTie(entries, arithmetic.requantize, ratio, window);
     biases.push_back(SaturatingSum(total, -sums[i].pivot));
   }
   if (float_bias) {
@@ -236,15 +257,16 @@ CaseData FillConv(Choices& choices, const Case& outline, const Arithmetic& any_a
   const auto& arithmetic = std::get<ConvArithmetic>(any_arithmetic);
   const int64_t sum_limit = SumLimit(op, arithmetic);
   int bias_bits = 0;
-  if (op.rescaling && op.bias && choices.Chance(1, 7)) {
+  if (op.rescaling && op.bias && choices.Chance(1, 5)) {
     const bool wide = op.bias->dtype() == DType::kInt64 && sum_limit > INT32_MAX;
     // Only the longest totals show a multiplier's last bit.
     const int longest = wide ? 47 : 31;
     bias_bits = choices.Chance(1, 2) ? static_cast<int>(choices.Between(22, longest)) : longest;
   }
   const int small = op.rescaling ? (bias_bits > 0 ? 40 : 6) : 1;
-  const auto spread =
-      choices.Pick<Spread>({{10, kWhole}, {small, kSmall}, {3, kEnds}, {2, kFarthest}});
+  const bool is_deep = op.input_channels / op.groups * op.height.kernel * op.width.kernel > 1000;
+  const auto spread = choices.Pick<Spread>(
+      {{10, kWhole}, {small, kSmall}, {3, kEnds}, {is_deep ? 20 : 2, kFarthest}});
 
   CaseData data = outline.data();
   FillOperands(choices, op, arithmetic, sum_limit, spread, data.inputs);

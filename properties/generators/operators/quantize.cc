@@ -1,5 +1,6 @@
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
+#include "properties/generators/internal/patterns.h"
 #include "properties/generators/internal/real_data.h"
 #include "properties/generators/internal/record.h"
 #include "properties/generators/internal/trait_makers.h"
@@ -38,6 +39,7 @@ CaseData Fill(Choices& choices, const Case& outline, const Arithmetic& any_arith
     const auto zero_point = static_cast<double>(At(zero_points, entry));
     x.push_back(reals.Draw({At(scales, entry), zero_point, op.output.range}));
   }
+  RepeatAtTimes(choices, x);
   SetFloats(data.inputs, "x", x);
   return data;
 }

@@ -49,7 +49,10 @@ std::vector<int> DrawExponents(Choices& choices, const RequantizeOp& op, IntRang
   const int whole = Exponent((Width(op.output.range) + 1) / (inputs + 1));
   const int lowest = std::max(std::min(whole, 0) - 2, -60);
   int64_t common = -choices.Between(1, 4);
-  if (choices.Chance(1, 3)) {
+  if (choices.Chance(1, 6)) {
+    // Every shift at which an input can still give more than 0 and less than saturation.
+    common = choices.Between(-Exponent(inputs + 1), Exponent(Width(op.output.range) + 1));
+  } else if (choices.Chance(1, 3)) {
     common = choices.Between(lowest, 0);
   } else if (choices.Chance(1, 2)) {
     common = std::min(whole, 30) + choices.Offset(2);
