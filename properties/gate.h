@@ -35,6 +35,9 @@ class Gate {
   // Runs a trial outside the budget. It is counted only if it fails in a way that no other does.
   TrialResult Probe(const Trial& trial);
 
+  // The crashes and hangs of a probe are not held against the run that follows it.
+  void EndProbe(std::string_view op) { restart_costs_.find(op)->second = 0; }
+
   // Gives the implementations a case that is not valid, and so passes by being refused. Returns
   // false, and counts nothing, if it cannot reach them.
   bool RunInvalid(const CaseData& invalid, const std::string& spoilt, const Profile& profile,

@@ -99,6 +99,7 @@ std::vector<LimitRow> OpenStreams(std::vector<Stream>& streams, const Subject& s
           *stream.op, stream.profiles.front(), stream.declared,
           [&](const Trial& trial) { return gate.Probe(trial); },
           [&] { return go_on() && !gate.GaveUpOn(op); });
+      gate.EndProbe(op);
       stream.limits = learned.limits;
       for (const Condition& limit : learned.limits) rows.push_back({name, op, limit});
       if (!learned.takes_any && !learned.refusal.empty()) {

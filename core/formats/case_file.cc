@@ -124,7 +124,7 @@ CaseRecord ParseCase(std::string_view text, const std::filesystem::path& folder)
 std::string CaseJson(const CaseRecord& record) {
   ObjectWriter object;
   WriteLabels(record, object);
-  if (record.input || record.unchecked) {
+  if (record.input || (record.unchecked && record.refused.empty())) {
     const CaseData& data = record.input ? record.input->data() : *record.unchecked;
     object.Add("attrs", internal::AttrsJson(data));
     object.Add("inputs", internal::InputsJson(data));

@@ -89,6 +89,8 @@ TEST_P(EveryOperatorTest, AProfileWithoutTheOperatorStillGetsCases) {
 struct Shares {
   size_t cases = 0;
   size_t skipped = 0;
+  size_t large = 0;  // Cases of over 4096 elements, which are drawn rarely and on purpose.
+  size_t large_elements = 0;
   size_t elements = 0;
   size_t undefined = 0;
   size_t enclosed = 0;
@@ -100,6 +102,10 @@ struct Shares {
     const auto* expectation = std::get_if<Expectation>(&expected);
     if (expectation == nullptr || !ChecksSomething(*expectation)) ++skipped;
     if (expectation == nullptr) return;
+    if (const size_t size = expectation->outputs.front().allowed.size(); size > 4096) {
+      ++large;
+      large_elements += size;
+    }
     clampable += expectation->clampable;
     clamped += expectation->clamped;
     for (const ExpectedTensor& output : expectation->outputs) {
@@ -122,7 +128,8 @@ TEST_P(EveryOperatorTest, MostOutputsAreDefinedAndUnclampedUnderEveryProfile) {
     EXPECT_LE(100 * shares.undefined, 10 * shares.elements);
     EXPECT_LE(100 * shares.enclosed, 5 * shares.elements);
     EXPECT_LE(100 * shares.clamped, 25 * shares.clampable);
-    EXPECT_LE(shares.elements, 600 * shares.cases);
+    EXPECT_LE(100 * shares.large, 3 * shares.cases);
+    EXPECT_LE(shares.elements - shares.large_elements, 600 * shares.cases);
   }
 }
 

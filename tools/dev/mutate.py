@@ -1,7 +1,7 @@
 """Measures the generators by mutating the kernels: mutate.py BUILD_DIR [--count N] [--seed N]
 
 Each mutant is one small change of one source file. It is compiled for one Highway target, linked
-into a copy of qverify, and killed if `check` fails with the default budget. The checkout is not
+into copies of qverify and of the laws' test, and killed if either fails. The checkout is not
 touched. A survivor is either equivalent, and then belongs in equivalent_mutants.toml with the
 reason, or it shows a boundary that the generators miss.
 """
@@ -20,14 +20,15 @@ import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from mutants import Mutant, mutants_of
 
 KERNELS = Path("optimized/kernels")
 EQUIVALENT = Path(__file__).with_name("equivalent_mutants.toml")
-CHECK_SECONDS = 120
-BAD_USAGE = 2
+MOST_SECONDS = 120
+LAWS = "--gtest_filter=*UnderRandomArithmetics*"
 
 # The operators that a file serves, by a word of its path. The first match counts.
 OPERATORS = {
@@ -52,7 +53,6 @@ class Build:
     folder: Path
     target: str
     compiles: dict[Path, list[str]]  # The command for each source of the kernels.
-    link: list[str]
 
     def sources_using(self, path: Path) -> list[Path]:
         """The file itself, or for a header, the sources that include it at any depth."""
@@ -68,107 +68,135 @@ class Build:
         return sorted({source for user in users for source in self.sources_using(user)})
 
 
+def link_command(folder: Path, name: str) -> list[str]:
+    commands = subprocess.check_output(
+        ["ninja", "-C", folder, "-t", "commands", "-s", f"bin/{name}"], text=True
+    )
+    words = shlex.split(next(part for part in commands.split("&&") if " -o " in part))
+    return [word for word in words if "dependency-file" not in word and word != "-Xlinker"]
+
+
 def read_build(folder: Path) -> Build:
     compiles = {}
     for entry in json.loads((folder / "compile_commands.json").read_text()):
         source = Path(os.path.relpath(entry["file"]))
         if source.is_relative_to(KERNELS) and not source.name.endswith("_test.cc"):
             compiles[source] = shlex.split(entry["command"].split(" -o ")[0])
-    commands = subprocess.check_output(
-        ["ninja", "-C", folder, "-t", "commands", "-s", "bin/qverify"], text=True
-    )
-    link = shlex.split(next(part for part in commands.split("&&") if " -o " in part))
-    link = [word for word in link if "dependency-file" not in word]
     report = subprocess.check_output(
         [folder / "bin/qverify", "check", "--impl", "highway:all", "--cases", "1", "--json", "-"],
         stderr=subprocess.DEVNULL,
     )
     target = json.loads(report)["implementations"][0]["name"].removeprefix("highway:")
-    return Build(folder.resolve(), target, compiles, link)
+    return Build(folder.resolve(), target, compiles)
 
 
-def compile_source(build: Build, source: Path, scratch: Path) -> Path | None:
-    """Highway's table of targets keeps its size, so the object fits the rest of the library."""
-    compiler, *flags = build.compiles[source]
-    only_target = (
-        f"-DHWY_DISABLED_TARGETS=(~(HWY_{build.target.upper()}|HWY_SSE2|HWY_NEON_WITHOUT_AES))"
-    )
-    output = scratch / f"{source.parent.name}-{source.stem}.o"
-    command = [
-        compiler,
-        f"-I{scratch}",
-        *flags,
-        "-w",
-        "-O1",
-        only_target,
-        "-c",
-        str(scratch / source),
-        "-o",
-        str(output),
-    ]
-    result = subprocess.run(command, cwd=build.folder, capture_output=True, check=False)
-    return output if result.returncode == 0 else None
-
-
-def build_mutant(build: Build, mutant: Mutant, scratch: Path) -> Path | None:
+def compile_sources(build: Build, path: Path, text: str, scratch: Path) -> list[Path] | None:
+    """The objects that use `path`, with `text` in its place. None if one does not compile."""
     shutil.copytree(KERNELS, scratch / KERNELS)
-    (scratch / mutant.path).write_text(mutant.applied())
+    (scratch / path).write_text(text)
+    # Highway's table of targets keeps its size, so these objects fit the rest of the library.
+    targets = f"HWY_{build.target.upper()}|HWY_SSE2|HWY_NEON_WITHOUT_AES"
+    options = ["-w", "-O1", "-D_GLIBCXX_ASSERTIONS", f"-DHWY_DISABLED_TARGETS=(~({targets}))"]
     objects = []
-    for source in build.sources_using(mutant.path):
-        compiled = compile_source(build, source, scratch)
-        if compiled is None:
+    for source in build.sources_using(path):
+        compiler, *flags = build.compiles[source]
+        objects.append(scratch / f"{source.parent.name}-{source.stem}.o")
+        command = [compiler, "-I.", *flags, *options, "-c", str(source), "-o", str(objects[-1])]
+        if subprocess.run(command, cwd=scratch, capture_output=True, check=False).returncode != 0:
             return None
-        objects.append(str(compiled))
-    # Objects that come first take the place of the library's own.
-    link = [build.link[0], *objects, *build.link[1:]]
-    link[link.index("-o") + 1] = str(scratch / "qverify")
-    subprocess.run(link, cwd=build.folder, check=True)
-    return scratch / "qverify"
+    return objects
 
 
-def is_killed(program: Path, mutant: Mutant, target: str) -> bool:
-    ops = next((ops for word, ops in OPERATORS.items() if word in str(mutant.path)), [])
-    command = [
-        str(program),
-        "check",
-        "--impl",
-        f"highway:{target}",
-        "--jobs",
-        "1",
-        "--shrink-calls",
-        "0",
+def link(build: Build, name: str, objects: list[Path]) -> Path:
+    """Objects that come first take the place of the library's own."""
+    program = objects[0].with_name(name)
+    linker, *words = link_command(build.folder, name)
+    words[words.index("-o") + 1] = str(program)
+    subprocess.run([linker, *objects, *words], cwd=build.folder, check=True)
+    return program
+
+
+def run(program: Path, *arguments: str) -> str | None:
+    """What it prints, or None if it fails or hangs."""
+    try:
+        result = subprocess.run(
+            [program, *arguments],
+            cwd=program.parent,
+            capture_output=True,
+            text=True,
+            timeout=MOST_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    return result.stdout if result.returncode == 0 else None
+
+
+def check(program: Path, target: str, ops: tuple[str, ...], cases: int | None) -> str | None:
+    arguments = ["check", "--impl", f"highway:{target}", "--jobs", "1", "--shrink-calls", "0"]
+    arguments += [word for op in ops for word in ("--op", op)]
+    return run(program, *arguments, *(["--cases", str(cases)] if cases else []))
+
+
+class Experiment:
+    def __init__(self, build: Build) -> None:
+        self.build = build
+        self.original_code = cache(self.compile_original)
+        self.original_report = cache(partial(check, build.folder / "bin/qverify", build.target))
+
+    def compile_original(self, path: Path) -> list[bytes]:
+        with tempfile.TemporaryDirectory() as folder:
+            objects = compile_sources(self.build, path, path.read_text(), Path(folder))
+            if objects is None:
+                sys.exit(f"{path} does not compile even without a mutation")
+            return [file.read_bytes() for file in objects]
+
+    def is_killed(self, path: Path, objects: list[Path]) -> bool:
+        """By another report than the original's, so a mutant that declines cases is killed too."""
+        ops = next((tuple(ops) for word, ops in OPERATORS.items() if word in str(path)), ())
+        program = link(self.build, "qverify", objects)
+
+        def differs(cases: int | None) -> bool:
+            return check(program, self.build.target, ops, cases) != self.original_report(ops, cases)
+
+        # Most die early. The laws add the arithmetics that no built-in profile has.
+        return (
+            differs(100)
+            or differs(None)
+            or run(link(self.build, "laws_test", objects), LAWS) is None
+        )
+
+    def fate(self, mutant: Mutant) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            objects = compile_sources(self.build, mutant.path, mutant.applied(), Path(folder))
+            if objects is None:
+                return "did not compile"
+            if [file.read_bytes() for file in objects] == self.original_code(mutant.path):
+                return "the same code on this target"
+            if self.is_killed(mutant.path, objects):
+                return "killed"
+        print(f"survived at line {mutant.line_number()}: {mutant.key()}", flush=True)
+        return "survived"
+
+    def check_control(self) -> None:
+        """Unless the original survives, a kill means nothing."""
+        path = KERNELS / "choose_qparams.cc"
+        with tempfile.TemporaryDirectory() as folder:
+            objects = compile_sources(self.build, path, path.read_text(), Path(folder))
+            if (
+                objects is None
+                or self.original_report((), 100) is None
+                or self.is_killed(path, objects)
+            ):
+                sys.exit("the kernels do not build and pass even without a mutation")
+
+
+def all_mutants() -> list[Mutant]:
+    # A plain header would rebuild the callers of the kernels too.
+    files = sorted([*KERNELS.rglob("*.cc"), *KERNELS.rglob("*-inl.h")])
+    return [
+        mutant for path in files if not NOT_MUTATED.search(path.name) for mutant in mutants_of(path)
     ]
-    command += [word for op in ops for word in ("--op", op)]
-    # Most mutants die early, and a short run has the first cases of a long one.
-    for budget in (["--cases", "100"], []):
-        try:
-            result = subprocess.run(
-                command + budget,
-                cwd=program.parent,
-                capture_output=True,
-                timeout=CHECK_SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            return True
-        if result.returncode == BAD_USAGE:
-            raise RuntimeError(f"{mutant.key()}: {result.stderr!r}")
-        if result.returncode != 0:
-            return True
-    return False
-
-
-def fate(build: Build, mutant: Mutant, equivalent: set[str]) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        program = build_mutant(build, mutant, Path(folder))
-        if program is None:
-            return "did not compile"
-        if is_killed(program, mutant, build.target):
-            return "killed"
-    if mutant.key() in equivalent:
-        return "equivalent"
-    print(f"survived at line {mutant.line_number()}: {mutant.key()}", flush=True)
-    return "survived"
 
 
 def main() -> int:
@@ -179,27 +207,17 @@ def main() -> int:
     parser.add_argument("--only", default="", help="only mutants whose description holds this")
     options = parser.parse_args()
 
-    build = read_build(options.build)
-    files = [
-        path
-        for path in sorted(KERNELS.rglob("*.*"))
-        if path.suffix in (".cc", ".h") and not NOT_MUTATED.search(path.name)
-    ]
-    # A plain header would rebuild the callers of the kernels too.
-    files = [path for path in files if path.suffix == ".cc" or path.name.endswith("-inl.h")]
-    mutants = [m for path in files for m in mutants_of(path) if options.only in m.key()]
+    experiment = Experiment(read_build(options.build))
+    experiment.check_control()
+    mutants = [mutant for mutant in all_mutants() if options.only in mutant.key()]
     drawn = random.Random(options.seed).sample(mutants, min(options.count, len(mutants)))
-    groups = tomllib.loads(EQUIVALENT.read_text()).get("equivalent", [])
+    groups = tomllib.loads(EQUIVALENT.read_text())["equivalent"]
     equivalent = {key for group in groups for key in group["mutants"]}
-    control = KERNELS / "internal/fused_stages.cc"
-    unchanged = Mutant(control, control.read_text(), 0, "", "")
-    if fate(build, unchanged, {unchanged.key()}) != "equivalent":
-        sys.exit(
-            "the kernels do not build and pass without a mutation, so a kill would mean nothing"
-        )
+    untried = [mutant for mutant in drawn if mutant.key() not in equivalent]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        fates = Counter(pool.map(lambda mutant: fate(build, mutant, equivalent), drawn))
-    print(f"{len(drawn)} of {len(mutants)} mutants, on {build.target}: {dict(fates)}")
+        fates = Counter(pool.map(experiment.fate, untried))
+    fates["listed as equivalent"] = len(drawn) - len(untried)
+    print(f"{len(drawn)} of {len(mutants)} mutants, on {experiment.build.target}: {dict(fates)}")
     return 1 if fates["survived"] else 0
 
 
