@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <thread>
 
 #include "properties/check.h"
 #include "properties/faults/faults.h"
 #include "properties/faults/uniform.h"
+#include "properties/generators/generate.h"
 #include "properties/parallel.h"
 #include "properties/stream.h"
 
@@ -20,27 +22,37 @@ constexpr size_t kMissed = kDefaultCases + 1;
 
 enum class Method : uint8_t { kOurs, kUniformWithTolerance };
 
+std::optional<Trial> UniformTrial(const Stream& stream, uint64_t seed, size_t index) {
+  Choices choices(seed, index);
+  const std::optional<Case> model =
+      Generate(*stream.op, *stream.profiles[0], {stream.declared}, choices);
+  return Trial{WithUniformValues(model.value(), choices), stream.profiles[0]};
+}
+
 size_t CasesToCatch(const Subject& subject, const Stream& stream, uint64_t seed, Method method) {
   for (size_t index = 0; index < kDefaultCases; ++index) {
-    std::optional<Trial> trial = stream.TrialAt(seed, index);
-    if (!trial) continue;
-    if (method == Method::kUniformWithTolerance) {
-      Choices choices(~seed, index);
-      trial = Trial{WithUniformValues(trial->input, choices), trial->profile};
-    }
-    const std::optional<Observation> seen =
-        JudgeTrial(*trial, Replies(*trial, subject), subject).observation;
-    if (seen && seen->failed() && (method == Method::kOurs || StepsOff(*seen) > 1))
-      return index + 1;
+    const std::optional<Trial> trial =
+        method == Method::kOurs ? stream.TrialAt(seed, index) : UniformTrial(stream, seed, index);
+    std::optional<Expectation> expectation =
+        trial ? TryExpect(trial->input, *trial->profile) : std::nullopt;
+    if (!expectation) continue;
+    Observation seen = {trial->input, trial->profile, Replies(*trial, subject)[0],
+                        std::move(*expectation)};
+    seen.judgement = Judge(seen.expectation, seen.reply);
+    if (seen.failed() && (method == Method::kOurs || StepsOff(seen) > 1)) return index + 1;
   }
   return kMissed;
 }
 
-// In ascending order.
+// In ascending order. Once half the seeds have missed, so has the median, and the rest are spared.
 std::vector<size_t> OverSeeds(const Subject& subject, const Stream& stream, Method method) {
-  std::vector<size_t> counts(kSeeds);
-  ParallelFor(kSeeds, std::thread::hardware_concurrency(),
-              [&](size_t seed) { counts[seed] = CasesToCatch(subject, stream, seed, method); });
+  std::vector<size_t> counts(kSeeds, kMissed);
+  std::atomic<size_t> misses = 0;
+  ParallelFor(kSeeds, std::thread::hardware_concurrency(), [&](size_t seed) {
+    if (misses >= kSeeds / 2) return;
+    counts[seed] = CasesToCatch(subject, stream, seed, method);
+    if (counts[seed] == kMissed) ++misses;
+  });
   std::ranges::sort(counts);
   return counts;
 }
@@ -61,6 +73,7 @@ bool Survey() {
       const std::vector<size_t> uniform = OverSeeds(subject, stream, Method::kUniformWithTolerance);
       fmt::print("| `{}` | {} | {} | {} | {} |\n", fault.name, op, Text(ours[kSeeds / 2]),
                  Text(ours.back()), Text(uniform[kSeeds / 2]));
+      std::fflush(stdout);
       all_caught = all_caught && ours.back() != kMissed;
     }
   }

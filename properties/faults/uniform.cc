@@ -63,7 +63,7 @@ class Filler {
   void Ints(const std::string& name, IntRange range) {
     if (!Has(name)) return;
     const DType dtype = data_.inputs[name].dtype();
-    range = ClampedRange(kOrdinary, range);
+    range = ClampedRange(ClampedRange(kOrdinary, range), kInt32Range);
     if (IsFloat(dtype))
       return Reals(name, static_cast<double>(range.min), static_cast<double>(range.max));
     if (!RangeOf(dtype).Contains(range.min) && !RangeOf(dtype).Contains(range.max) &&

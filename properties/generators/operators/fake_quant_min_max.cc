@@ -72,7 +72,10 @@ void FillForward(Choices& choices, const MinMaxOp& op, Tensors& inputs) {
   std::vector<double> maxes;
   std::vector<Grid> grids;
   for (size_t i = 0; i < op.min.size(); ++i) {
-    const Bounds bounds = DrawRange(entries, op);
+    Bounds bounds = DrawRange(entries, op);
+    // A range without a normal step leaves its outputs undefined, which would waste a large case.
+    const bool has_step = (bounds.max - bounds.min) / Width(op.levels) >= 0x1p-126;
+    if (!has_step && op.x.size() / op.min.size() > 1000) bounds = DrawRange(entries, op);
     mins.push_back(bounds.min);
     maxes.push_back(bounds.max);
     grids.push_back(Nudged(bounds, op.levels));
