@@ -37,8 +37,8 @@ def compile_c(tmp_path):
 def proxy(qverify):
     """Gives the --impl of a program that is right, but for `body`.
 
-    That is the body of a function of `case`, its `right` reply and its `count`. It may return another
-    reply, or do worse.
+    That is the body of a function of `case`, its `right` reply and its `count`. It may return
+    another reply, or do worse.
     """
 
     def write(body="pass", serve=""):

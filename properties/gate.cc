@@ -192,7 +192,7 @@ Report Gate::Finish() && {
   for (auto& [op, ledger] : ledgers_) {
     RecordProbeFailures(ledger);
     std::ranges::copy(ledger.coverage.Rows(), std::back_inserter(report_.coverage));
-    std::ranges::move(FindCauses(std::move(ledger.findings), subject_, settings_.investigation),
+    std::ranges::move(FindCauses(ledger.findings, subject_, settings_.investigation),
                       std::back_inserter(report_.counterexamples));
     if (GaveUpOn(op->name)) {
       report_.notes.push_back(

@@ -8,6 +8,7 @@
 #include "core/formats/case_file.h"
 #include "properties/check.h"
 #include "properties/test_support.h"
+#include "properties/trial.h"
 #include "reference/reference.h"
 #include "reports/json.h"
 
@@ -66,6 +67,21 @@ TEST(Gate, DecliningEverythingIsNoPass) {
   const Report report = Check({.profile = BuiltinProfile("tosa"), .cases = 5}, subject);
   EXPECT_EQ(report.verdict(), Verdict::kInconclusive);
   EXPECT_EQ(report.skips.at("declined: never"), 10);
+}
+
+TEST(Gate, AWaiverForOneRunDoesNotCoverAnother) {
+  const CaseRecord record = ParseCase(
+      R"({"op": "quantize", "attrs": {"dtype": "int8"}, "inputs": {"x": 5, "scale": 1}})");
+  const Subject subject = {.waivers = {{.op = "quantize", .allowed = Waiver::Steps{1}}}};
+  const auto verdict = [&](int64_t first, int64_t second) {
+    Reply reply = Reply::Outputs({{"y", Tensor::OfInts(DType::kInt8, {}, {first})}});
+    reply.other_outputs = {{"y", Tensor::OfInts(DType::kInt8, {}, {second})}};
+    return JudgeTrial({*record.input, BuiltinProfile("onnx")}, {reply}, subject)
+        .judgement()
+        .verdict;
+  };
+  EXPECT_EQ(verdict(6, 4), CaseVerdict::kPassed);
+  EXPECT_EQ(verdict(6, 9), CaseVerdict::kFailed);
 }
 
 Judgement JudgeRecorded(std::string_view json) {

@@ -11,8 +11,7 @@
 namespace qverify {
 namespace {
 
-// Whichever of the reply's two sets of outputs decides is left in `outputs`.
-Judgement JudgeReply(const Expectation& expectation, Reply& reply, bool is_outside) {
+Judgement JudgeReply(const Expectation& expectation, const Reply& reply, bool is_outside) {
   if (reply.kind != Reply::Kind::kOutputs) {
     // An implementation may well refuse parameters for which nothing is promised.
     if (!ChecksSomething(expectation)) return NothingToCheck(expectation);
@@ -20,9 +19,6 @@ Judgement JudgeReply(const Expectation& expectation, Reply& reply, bool is_outsi
       return {CaseVerdict::kSkipped, "no outputs, on a case that is partly undefined"};
     }
   }
-  Judgement judgement = Judge(expectation, reply);
-  if (judgement.verdict != CaseVerdict::kPassed || !reply.other_outputs) return judgement;
-  std::swap(reply.outputs, *reply.other_outputs);
   return Judge(expectation, reply);
 }
 
@@ -33,6 +29,15 @@ void Waive(const Subject& subject, Observation& failure, TrialResult& result) {
     failure.judgement = {CaseVerdict::kPassed, "", failure.judgement.elements};
     return;
   }
+}
+
+// Of a reply's two sets of outputs, the one that decides is left in `outputs`.
+void JudgeAndWaive(const Subject& subject, Observation& seen, TrialResult& result) {
+  seen.judgement = JudgeReply(seen.expectation, seen.reply, subject.is_outside());
+  if (seen.failed()) Waive(subject, seen, result);
+  if (seen.judgement.verdict != CaseVerdict::kPassed || !seen.reply.other_outputs) return;
+  seen.reply.outputs = *std::exchange(seen.reply.other_outputs, std::nullopt);
+  JudgeAndWaive(subject, seen, result);
 }
 
 size_t Deciding(const std::vector<Judgement>& judgements) {
@@ -89,9 +94,9 @@ TrialResult JudgeTrial(const Trial& trial, std::vector<Reply> replies, const Sub
   }
   Observation seen = {trial.input, trial.profile, {}, std::move(std::get<Expectation>(expected))};
   for (Reply& reply : replies) {
-    seen.judgement = JudgeReply(seen.expectation, reply, subject.is_outside());
     seen.reply = reply;
-    if (seen.failed()) Waive(subject, seen, result);
+    JudgeAndWaive(subject, seen, result);
+    reply = seen.reply;
     result.judgements.push_back(seen.judgement);
   }
   result.deciding = Deciding(result.judgements);

@@ -121,7 +121,7 @@ bool AreOne(const Conclusion& a, const Conclusion& b) {
 
 }  // namespace
 
-std::vector<Counterexample> FindCauses(Findings findings, const Subject& subject,
+std::vector<Counterexample> FindCauses(const Findings& findings, const Subject& subject,
                                        const InvestigationLimits& limits) {
   std::vector<Finding> variations;
   std::vector<Cause> causes;

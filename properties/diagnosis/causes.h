@@ -11,7 +11,7 @@
 namespace qverify {
 
 // Groups the failures of one operator by cause, and confirms, shrinks and diagnoses one of each.
-std::vector<Counterexample> FindCauses(Findings findings, const Subject& subject,
+std::vector<Counterexample> FindCauses(const Findings& findings, const Subject& subject,
                                        const InvestigationLimits& limits);
 
 // For an invalid case that was not refused. Completes `failure` with its kind and reason.

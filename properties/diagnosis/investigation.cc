@@ -134,7 +134,8 @@ class Investigation {
       start_ = start;
     }
     if (!best) return;
-    smallest_ = IsSteady(*best) ? std::move(*best) : start_->seen;
+    smallest_ = std::move(*best);
+    if (!IsSteady(smallest_)) smallest_ = start_->seen;
     path_.push_back(Describe(smallest_.input));
   }
 

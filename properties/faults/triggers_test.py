@@ -1,7 +1,6 @@
 """Each faulty kernel on the smallest trigger of its fault, beside the right answer."""
 
 import pytest
-
 from client import (
     case,
     dequantize,

@@ -26,7 +26,7 @@ namespace {
 constexpr size_t kLogBytes = 2000;
 
 // Beyond this many bytes of log lines for one case, the output counts as endless.
-constexpr size_t kMostLogged = size_t{1} << 27;
+constexpr size_t kMostLogged = size_t{1} << 26;
 
 // A descendant may keep the pipes open, so an exit is looked for this often.
 constexpr double kTick = 0.05;
@@ -194,24 +194,26 @@ void Process::Pump(double seconds, std::string_view& unsent) {
   if (streams[2].revents != 0) ReadErrors();
 }
 
+// Moves whole log lines out of `pending_`, and all but the first bytes of an unfinished one.
+void Process::SkipLogLines() {
+  if (pending_.starts_with('{')) return;
+  size_t brace = pending_.find('{', 1);
+  while (brace != std::string::npos && pending_[brace - 1] != '\n')
+    brace = pending_.find('{', brace + 1);
+  const size_t skipped = brace != std::string::npos ? brace : pending_.rfind('\n') + 1;
+  Log(std::string_view(pending_).substr(0, skipped));
+  pending_.erase(0, skipped);
+  if (brace == std::string::npos && pending_.size() > kLogBytes) pending_.resize(kLogBytes);
+}
+
 std::optional<std::string> Process::NextReply() {
-  size_t start = 0;
-  std::optional<std::string> reply;
-  for (size_t end = pending_.find('\n', searched_); end != std::string::npos && !reply;
-       end = pending_.find('\n', start)) {
-    const std::string_view line = std::string_view(pending_).substr(start, end + 1 - start);
-    if (line.starts_with('{')) {
-      reply = line.substr(0, line.size() - 1);
-    } else {
-      Log(line);
-    }
-    start = end + 1;
-  }
-  pending_.erase(0, start);
-  // Of a log line, only the first byte matters, which tells it from a reply.
-  if (!reply && !pending_.starts_with('{') && pending_.size() > kLogBytes)
-    pending_.resize(kLogBytes);
-  searched_ = reply ? 0 : pending_.size();
+  SkipLogLines();
+  if (!pending_.starts_with('{')) return std::nullopt;
+  const size_t end = pending_.find('\n', searched_);
+  searched_ = end == std::string::npos ? pending_.size() : 0;
+  if (end == std::string::npos) return std::nullopt;
+  std::string reply = pending_.substr(0, end);
+  pending_.erase(0, end + 1);
   return reply;
 }
 

@@ -64,6 +64,7 @@ class Process {
   void Pump(double seconds, std::string_view& unsent);
   void Send(std::string_view& unsent);
   void ReadErrors();
+  void SkipLogLines();
   std::optional<std::string> NextReply();
   void Log(std::string_view text);
 

@@ -132,7 +132,7 @@ class Conversation {
     if (answer.line.starts_with('{')) {
       message += "; a reply was begun, but has no line end";
     } else if (!has_answered_) {
-      message += "; does it flush its output after each line?";
+      message += "; check that it flushes its output after each line";
     }
     return {Kind::kHang, {}, message};
   }

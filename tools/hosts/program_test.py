@@ -73,6 +73,7 @@ def test_log_lines_and_a_flood_of_standard_error_are_tolerated(qverify, proxy):
             "malformed",
             "cut off",
         ),
+        ('while True: print("tick\\n" * 99999)', "malformed", "cut off"),
         ('return {"outputs": {}}', "wrong", "output y is missing"),
     ],
 )

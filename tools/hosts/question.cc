@@ -43,9 +43,8 @@ Question Pose(const Case& input, const Profile& profile) {
 }
 
 Question PoseInvalid(const CaseData& invalid, const Profile& profile) {
-  CaseData spelled = WithZeroPoints(invalid);
-  return {.profile = SpellingOf(profile),
-          .input = Case::IfValid(spelled) ? invalid : std::move(spelled)};
+  const CaseData spelled = WithZeroPoints(invalid);
+  return {.profile = SpellingOf(profile), .input = Case::IfValid(spelled) ? invalid : spelled};
 }
 
 Tensors PluginInputs(const Case& input, const Tensors& derived) {

@@ -16,6 +16,7 @@ std::string DrawKernelLayout(Choices& choices, const Aim& aim) {
   const Trait& trait = *std::ranges::find(TraitsOf(OperatorNamed("conv2d_transpose")),
                                           "kernel_layout", &Trait::name);
   std::vector<Weighted<std::string_view>> options;
+  options.reserve(trait.words.size());
   for (const std::string_view layout : trait.words) {
     options.push_back({std::ranges::count(trait.usual, Fact(layout)) > 0 ? 10 : 1, layout});
   }
