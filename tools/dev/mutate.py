@@ -98,7 +98,8 @@ def compile_sources(build: Build, path: Path, text: str, scratch: Path) -> list[
     targets = f"HWY_{build.target.upper()}|HWY_SSE2|HWY_NEON_WITHOUT_AES"
     options = ["-w", "-O1", "-D_GLIBCXX_ASSERTIONS", f"-DHWY_DISABLED_TARGETS=(~({targets}))"]
     objects = []
-    for source in build.sources_using(path):
+    # target.cc must list only those targets, or the laws would call the missing ones.
+    for source in [*build.sources_using(path), KERNELS / "target.cc"]:
         compiler, *flags = build.compiles[source]
         objects.append(scratch / f"{source.parent.name}-{source.stem}.o")
         command = [compiler, "-I.", *flags, *options, "-c", str(source), "-o", str(objects[-1])]
@@ -180,7 +181,7 @@ class Experiment:
 
     def check_control(self) -> None:
         """Unless the original survives, a kill means nothing."""
-        path = KERNELS / "choose_qparams.cc"
+        path = KERNELS / "internal/fake_quant_stages.cc"
         with tempfile.TemporaryDirectory() as folder:
             objects = compile_sources(self.build, path, path.read_text(), Path(folder))
             if (
