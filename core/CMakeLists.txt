@@ -35,5 +35,5 @@ target_link_libraries(qverify_core PUBLIC fmt::fmt PRIVATE tomlplusplus::tomlplu
 
 add_subdirectory(formats)
 
-qverify_test(core SOURCES case_test.cc profile_test.cc LIBRARIES qverify_core)
+qverify_test(core SOURCES case_test.cc interrupt_test.cc profile_test.cc LIBRARIES qverify_core)
 qverify_pytest(profiles/witnesses_test.py)

@@ -5,7 +5,8 @@
 
 namespace qverify {
 
-// From now on, SIGINT, SIGTERM and SIGHUP are noted instead of ending the process.
+// From now on, SIGINT, SIGTERM and SIGHUP are noted instead of ending the process. A further
+// one, a second or more later, ends it at once: a kernel that loops for ever never winds up.
 void CatchInterrupts();
 
 // The signal that was caught, or 0.
