@@ -183,6 +183,14 @@ TEST(ChooseQParams, FollowsTheArithmetic) {
   EXPECT_EQ(choose(0, 0, {.degenerate = A::Degenerate::kAtLeastEpsilon}).scale, 0x1p-23F);
 }
 
+TEST(ChooseQParams, KeepsEveryBitOfADistantLowestCode) {
+  const QParamsSpec spec = {
+      .dtype = DType::kInt64,
+      .range = IntRange{-(int64_t{1} << 57) - 5, 0},
+      .arithmetic = {.zero_point = QParamsArithmetic::ZeroPoint::kRoundThenOffset}};
+  EXPECT_EQ(*ChooseQParams(-1, 0, spec), (QParams{0x1p-57F, -5}));
+}
+
 TEST(ChooseQParams, RefusesWhatIsUndefined) {
   EXPECT_TRUE(IsInvalid(ChooseQParams(1, 0, {}).status(), "in order"));
   EXPECT_TRUE(IsInvalid(ChooseQParams(kNan, 0, {}).status(), "finite"));

@@ -11,6 +11,7 @@ import json
 import os
 import random
 import re
+import resource
 import shlex
 import shutil
 import subprocess
@@ -19,6 +20,7 @@ import tempfile
 import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -27,7 +29,7 @@ from mutants import Mutant, mutants_of
 
 KERNELS = Path("optimized/kernels")
 EQUIVALENT = Path(__file__).with_name("equivalent_mutants.toml")
-MOST_SECONDS = 120
+MOST_CPU_SECONDS = 120  # Not of the clock, so that a busy machine kills no mutant.
 LAWS = "--gtest_filter=*UnderRandomArithmetics*"
 
 # The operators that a file serves, by a word of its path. The first match counts.
@@ -119,18 +121,17 @@ def link(build: Build, name: str, objects: list[Path]) -> Path:
 
 def run(program: Path, *arguments: str) -> str | None:
     """What it prints, or None if it fails or hangs."""
-    try:
-        result = subprocess.run(
-            [program, *arguments],
-            cwd=program.parent,
-            capture_output=True,
-            text=True,
-            timeout=MOST_SECONDS,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        return None
-    return result.stdout if result.returncode == 0 else None
+    with subprocess.Popen(
+        [program, *arguments],
+        cwd=program.parent,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+    ) as process:
+        with suppress(ProcessLookupError):
+            resource.prlimit(process.pid, resource.RLIMIT_CPU, (MOST_CPU_SECONDS,) * 2)
+        printed, _ = process.communicate()
+    return printed if process.returncode == 0 else None
 
 
 def check(program: Path, target: str, ops: tuple[str, ...], cases: int | None) -> str | None:

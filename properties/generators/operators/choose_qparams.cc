@@ -21,12 +21,24 @@ Shape DrawShape(Choices& choices, const Aim& aim) {
   return shape;
 }
 
+// A lowest code that neither a float32 nor a double holds. It is just under a power of two, so a
+// range that ends at 0 still has a zero point within int32.
+void DrawDistantCodes(Choices& choices, Attrs& attrs) {
+  const int64_t power = int64_t{1} << choices.Between(50, 62);
+  attrs["qmin"] = -power - choices.Between(0, 300);
+  attrs["qmax"] = choices.Between(0, 300);
+}
+
 CaseData Outline(Choices& choices, const Aim& aim) {
   CaseData data = {.op = "choose_qparams"};
   data.attrs["scheme"] =
       std::string(aim.Word(choices, "scheme", {{3, "affine"}, {2, "symmetric"}}));
   const DType output = DrawCodeType(choices, aim, "output");
   DrawCodes(choices, aim, output, data.attrs);
+  const bool is_clamped = std::get<int64_t>(data.attrs["qmin"]) != RangeOf(output).min;
+  if (output == DType::kInt64 && is_clamped && choices.Chance(2, 3)) {
+    DrawDistantCodes(choices, data.attrs);
+  }
   if (data.attrs["qmin"] == data.attrs["qmax"]) data.attrs.erase("qmax");
   const DType bounds =
       aim.Type(choices, "input", {{48, "float32"}, {1, "float16"}, {1, "bfloat16"}});
