@@ -20,6 +20,7 @@ dependencies:
   - rapidcheck=2023.4.13
   - mpfr=4.2.2
   - benchmark=1.9.5
+  - onednn=3.13.4
   - python=3.11
   - pytest=9
   - numpy=2

@@ -1,14 +1,21 @@
 qverify_library(bench
   bench.cc
+  buffer.cc
   check.cc
   elementwise.cc
+  layer.cc
   layers.cc
+  limits.cc
   plain_conv.cc
+  race.cc
+  random_layers.cc
   suite.cc
   timing.cc)
 target_link_libraries(qverify_bench
   PUBLIC qverify::core
-  PRIVATE qverify::optimized qverify::judge qverify::reference)
+  PRIVATE qverify::optimized qverify::judge qverify::reference hwy::hwy)
+set_source_files_properties(limits.cc PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS "${QVERIFY_HIGHWAY_DEFINITIONS}")
 
 qverify_test(bench
   SOURCES bench_test.cc

@@ -1,12 +1,16 @@
 #include "bench/bench.h"
 
 #include <algorithm>
+#include <memory>
 #include <span>
 #include <utility>
 #include <variant>
 
+#include "bench/buffer.h"
 #include "bench/check.h"
+#include "bench/limits.h"
 #include "bench/plain_conv.h"
+#include "bench/race.h"
 #include "bench/suite.h"
 #include "bench/timing.h"
 #include "core/input_error.h"
@@ -18,11 +22,10 @@
 namespace qverify::bench {
 namespace {
 
-using internal::PlainConv;
 using internal::Workload;
 
-// For each workload, unless the caller sets a budget.
-constexpr double kFullSeconds = 0.5;
+// For each contender of each workload, unless the caller sets a budget.
+constexpr double kFullSeconds = 0.3;
 constexpr double kQuickSeconds = 0.04;
 
 kernels::Target ChooseTarget(const std::string& name) {
@@ -38,7 +41,10 @@ std::vector<Workload> ChooseWorkloads(const Options& options) {
   ops.reserve(options.ops.size());
   for (const std::string& op : options.ops) ops.push_back(OperatorNamed(op).name);
 
-  std::vector<Workload> offered = internal::Suite();
+  std::vector<Workload> offered =
+      options.random_layers == 0
+          ? internal::Suite()
+          : internal::RandomLayerWorkloads(options.random_layers, options.seed);
   std::erase_if(offered, [&](const Workload& workload) {
     const bool wanted = ops.empty() || std::ranges::find(ops, workload.op) != ops.end();
     return !wanted || (options.quick && !workload.quick);
@@ -53,12 +59,42 @@ std::vector<Workload> ChooseWorkloads(const Options& options) {
   return chosen;
 }
 
-// The reference is slow on the millions of outputs of a large layer. The plain loop, which is
-// tested against it, stands in under the one arithmetic that it has.
-bool AgreesWithPlainLoop(const Choice& choice, const Tensors& outputs, PlainConv& plain) {
-  if (choice.body || choice.arithmetic != Arithmetic(PlainConv::kArithmetic)) return false;
-  plain.Run();
-  return std::ranges::equal(outputs.at("y").bytes(), std::as_bytes(plain.output()));
+// One workload's kernel, with buffers of its own.
+class Runner {
+ public:
+  Runner(const optimized::PreparedCall& call, kernels::Threads* threads)
+      : call_(call),
+        buffers_(call.MakeBuffers(
+            [this](size_t size) { return std::span(memory_.emplace_back(size).data(), size); },
+            threads)) {}
+
+  const optimized::Buffers& buffers() const { return buffers_; }
+  kernels::Status Run() const { return call_.Run(buffers_); }
+  Tensors Outputs() const { return call_.Outputs(buffers_); }
+
+  // Needs a Run that has succeeded.
+  Contender Timer() const {
+    return Local([this] { static_cast<void>(Run()); });
+  }
+
+ private:
+  const optimized::PreparedCall& call_;
+  std::vector<Buffer> memory_;
+  optimized::Buffers buffers_;
+};
+
+// `threaded` may be null.
+Judgement Check(const Workload& workload, const Profile& profile, const Runner& runner,
+                const Runner* threaded) {
+  for (const Runner* each : {&runner, threaded}) {
+    const kernels::Status status = each == nullptr ? kernels::Status() : each->Run();
+    if (!status.ok()) return {CaseVerdict::kFailed, std::string(status.message())};
+  }
+  const Tensors outputs = runner.Outputs();
+  if (threaded != nullptr && threaded->Outputs() != outputs) {
+    return {CaseVerdict::kFailed, "the outputs depend on the number of threads"};
+  }
+  return internal::CheckOutputs(workload, profile, outputs);
 }
 
 Benchmark NotTimed(Benchmark result, bool failed, std::string why) {
@@ -67,69 +103,86 @@ Benchmark NotTimed(Benchmark result, bool failed, std::string why) {
   return result;
 }
 
-// `plain` may be null.
-Benchmark Timed(Benchmark result, const Workload& workload, optimized::PreparedCall& call,
-                PlainConv* plain, double seconds) {
-  // The same call has already succeeded.
-  std::vector<std::function<void()>> contenders = {[&] { static_cast<void>(call.Run()); }};
-  if (plain != nullptr) contenders.emplace_back([&] { plain->Run(); });
-  const std::vector<internal::Timing> timings = internal::TimeInterleaved(contenders, seconds);
-
-  const auto work = static_cast<double>(workload.work);
-  result.rate = work / timings[0].fastest;
-  result.spread = timings[0].median / timings[0].fastest - 1;
-  if (plain != nullptr) {
-    result.peers["plain loop"] = work / timings[1].fastest;
-    result.ratio = timings[1].fastest / timings[0].fastest;
-  }
-  return result;
-}
-
-Benchmark RunWorkload(const Workload& workload, const Options& options, kernels::Target target,
-                      double seconds) {
-  const ProfilePtr profile = options.profile ? options.profile : BuiltinProfile(workload.profile);
-  Benchmark result = {.name = workload.name,
-                      .op = std::string(workload.op),
-                      .profile = profile->name,
-                      .target = target.name(),
-                      .unit = std::string(workload.unit)};
-  const Case input = workload.MakeCase();
-  std::optional<PlainConv> plain;
-  if (const auto* conv = std::get_if<ConvOp>(&input.operation())) {
-    result.dot_product = kernels::Conv2dTranspose::HasDotProduct(target);
-    plain.emplace(*conv);
+class Bench {
+ public:
+  explicit Bench(const Options& options)
+      : options_(options), target_(ChooseTarget(options.target)) {
+    if (options.threads > 1) pool_ = *kernels::MakeThreadPool(options.threads);
   }
 
-  auto prepared = optimized::Prepare(input, *profile, target);
-  if (const auto* declined = std::get_if<Reply>(&prepared)) {
-    return NotTimed(result, declined->kind == Reply::Kind::kError, declined->message);
-  }
-  auto& call = std::get<optimized::PreparedCall>(prepared);
-  if (const kernels::Status status = call.Run(); !status.ok()) {
-    return NotTimed(result, /*failed=*/true, std::string(status.message()));
-  }
-
-  const Tensors outputs = call.Outputs();
-  if (!plain || !AgreesWithPlainLoop(*profile->Choose(input), outputs, *plain)) {
-    const Judgement judgement = internal::CheckOutputs(workload, *profile, outputs);
+  // `seconds` is for all of its contenders together.
+  Benchmark Run(const Workload& workload, std::optional<double> seconds) const {
+    const ProfilePtr profile =
+        options_.profile ? options_.profile : BuiltinProfile(workload.profile);
+    Benchmark result = Describe(workload, *profile);
+    const Case input(workload.timed());
+    const auto prepared = optimized::Prepare(input, *profile, target_);
+    if (const auto* declined = std::get_if<Reply>(&prepared)) {
+      return NotTimed(result, declined->kind == Reply::Kind::kError, declined->message);
+    }
+    const auto& call = std::get<optimized::PreparedCall>(prepared);
+    result.scratch_bytes = call.scratch_bytes();
+    const Runner runner(call, nullptr);
+    const auto threaded = pool_ ? std::make_unique<Runner>(call, pool_.get()) : nullptr;
+    const Judgement judgement = Check(workload, *profile, runner, threaded.get());
     if (judgement.verdict != CaseVerdict::kPassed) {
       return NotTimed(result, judgement.verdict == CaseVerdict::kFailed, judgement.reason);
     }
+
+    internal::Race race(workload, result, runner.Timer());
+    if (threaded) race.AddThreads(pool_->count(), threaded->Timer());
+    if (!options_.quick) AddRivals(workload, input, runner, race);
+    const double usual = options_.quick ? kQuickSeconds : kFullSeconds;
+    race.Run(seconds ? *seconds / static_cast<double>(race.entrants()) : usual);
+    return result;
   }
-  return Timed(result, workload, call, plain && !options.quick ? &*plain : nullptr, seconds);
-}
+
+ private:
+  Benchmark Describe(const Workload& workload, const Profile& profile) const {
+    Benchmark result = {.name = workload.name,
+                        .op = std::string(workload.op),
+                        .profile = profile.name,
+                        .target = target_.name(),
+                        .unit = std::string(workload.unit),
+                        .shape = workload.shape};
+    if (workload.op == "conv2d_transpose") {
+      result.dot_product = kernels::Conv2dTranspose::HasDotProduct(target_);
+    }
+    return result;
+  }
+
+  void AddRivals(const Workload& workload, const Case& input, const Runner& runner,
+                 internal::Race& race) const {
+    const auto* conv = std::get_if<ConvOp>(&input.operation());
+    if (conv != nullptr) {
+      race.AddLimit("dot-product peak", internal::DotProductPeak(workload.work, target_));
+    } else {
+      race.AddLimit("memory", internal::MemoryBound(runner.buffers(), target_));
+    }
+    if (options_.peers.empty() && conv != nullptr && internal::PlainConv::Takes(*conv)) {
+      const auto plain = std::make_shared<internal::PlainConv>(*conv);
+      race.AddPlainLoop(Local([plain] { plain->Run(); }));
+    }
+    const Tensor ours = runner.Outputs().at(std::string(input.outputs().front().name));
+    for (Peer* peer : options_.peers) race.AddPeer(*peer, input, ours);
+  }
+
+  const Options& options_;
+  kernels::Target target_;
+  std::shared_ptr<kernels::Threads> pool_;
+};
 
 }  // namespace
 
 std::vector<Benchmark> RunBenchmarks(const Options& options, const Progress& progress) {
-  const kernels::Target target = ChooseTarget(options.target);
+  const Bench bench(options);
   const std::vector<Workload> workloads = ChooseWorkloads(options);
+  std::optional<double> seconds = options.seconds;
+  if (seconds) *seconds /= static_cast<double>(workloads.size());
   std::vector<Benchmark> results;
   for (const Workload& workload : workloads) {
     if (progress) progress(results.size(), workloads.size(), workload.name);
-    double seconds = options.quick ? kQuickSeconds : kFullSeconds;
-    if (options.seconds) seconds = *options.seconds / static_cast<double>(workloads.size());
-    results.push_back(RunWorkload(workload, options, target, seconds));
+    results.push_back(bench.Run(workload, seconds));
   }
   return results;
 }

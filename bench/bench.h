@@ -3,12 +3,14 @@
 #define QVERIFY_BENCH_BENCH_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "bench/peer.h"
 #include "core/benchmark.h"
 #include "core/profile.h"
 
@@ -24,6 +26,12 @@ struct Options {
   std::optional<double> seconds;
   // One workload of each operator, small enough for the caches, and no peers: about a second.
   bool quick = false;
+  // If there are any, they take the place of the plain loop.
+  std::vector<Peer*> peers;
+  size_t threads = 1;  // If more, our kernels are also timed on that many.
+  // If not 0, this many random layers take the place of the suite.
+  size_t random_layers = 0;
+  uint64_t seed = 0;
 };
 
 // Called before each workload, with the number of those that are done.

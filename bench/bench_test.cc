@@ -41,14 +41,14 @@ TEST(Suite, CountsOnlyTheProductsThatLandInsideTheOutput) {
   EXPECT_EQ(Named("dcgan").work, 14 * 14 * 512 * 256);
   EXPECT_EQ(Named("depthwise").work, 254 * 254 * 64);
   EXPECT_EQ(Named("seed_same").work, 95 * 95 * 16 * 5);
-  EXPECT_EQ(Named("enet").MakeCase().outputs()[0].shape, (Shape{1, 256, 256, 16}));
-  EXPECT_EQ(Named("fsrcnn").MakeCase().outputs()[0].shape, (Shape{1, 255, 255, 1}));
+  EXPECT_EQ(Case(Named("enet").timed()).outputs()[0].shape, (Shape{1, 256, 256, 16}));
+  EXPECT_EQ(Case(Named("fsrcnn").timed()).outputs()[0].shape, (Shape{1, 255, 255, 1}));
   EXPECT_EQ(Named("quantize_16m").work, 1 << 24);
 }
 
 TEST(PlainConv, EqualsTheReferenceOnLayersThatAreSeldomClamped) {
   for (const std::string_view name : {"dcgan", "fsrcnn", "depthwise", "seed_valid", "seed_same"}) {
-    const Case input = Named(name).MakeCase();
+    const Case input = Case(Named(name).timed());
     PlainConv plain(std::get<ConvOp>(input.operation()));
     plain.Run();
     const Expectation expected = Expected(input, "tflite");
@@ -63,9 +63,15 @@ TEST(PlainConv, EqualsTheReferenceOnLayersThatAreSeldomClamped) {
 
 TEST(CheckOutputs, CatchesOneWrongBitInAnyPeriodAndInASum) {
   Workload workload = Named("fake_quant_min_max_grad_vars_16m");
-  workload.repeats = 2;
+  workload.repeats.count = 2;
+  workload.timed = [&] {
+    CaseData data = workload.checked();
+    for (const char* name : {"x", "gradients"})
+      data.inputs[name] = WithRows(data.inputs[name], 0, 512);
+    return data;
+  };
   const Profile& profile = *BuiltinProfile("tensorflow");
-  const Tensors right = Expected(workload.MakeCase(), "tensorflow").Values();
+  const Tensors right = Expected(Case(workload.timed()), "tensorflow").Values();
   EXPECT_EQ(CheckOutputs(workload, profile, right).verdict, CaseVerdict::kPassed);
 
   const auto verdict_with = [&](const std::string& name, const Tensor& output) {
@@ -81,19 +87,69 @@ TEST(CheckOutputs, CatchesOneWrongBitInAnyPeriodAndInASum) {
   EXPECT_EQ(verdict_with("dmax", WithBitFlipped(right.at("dmax"), 0)), CaseVerdict::kFailed);
 }
 
+TEST(CheckOutputs, CatchesOneWrongBitInAnyRowOfALayer) {
+  const Workload workload = Named("seed_same");
+  ASSERT_GT(workload.repeats.count, 2);
+  const Profile& profile = *BuiltinProfile("tflite");
+  const Tensor right = Expected(Case(workload.timed()), "tflite").Values().at("y");
+  EXPECT_EQ(CheckOutputs(workload, profile, {{"y", right}}).verdict, CaseVerdict::kPassed);
+  const size_t row = right.size() / 64;
+  for (size_t byte = 3; byte < right.size(); byte += row) {
+    const Tensors outputs = {{"y", WithBitFlipped(right, byte)}};
+    EXPECT_EQ(CheckOutputs(workload, profile, outputs).verdict, CaseVerdict::kFailed) << byte / row;
+  }
+}
+
+// Takes 5 microseconds for a call, of which its interpreter takes 1, and gives zeros.
+class SlowPeer final : public Peer {
+ public:
+  std::string name() const override { return "slow"; }
+  bool is_interpreted() const override { return true; }
+  Prepared Prepare(const Case& input, std::string_view slot) override {
+    if (input.op().name != "quantize") throw InputError("only quantize");
+    const double seconds = slot == "token" ? 1e-6 : 5e-6;
+    const OutputSpec& y = input.outputs().front();
+    return {[=](int64_t calls) { return seconds * static_cast<double>(calls); }, "",
+            Tensor::OfInts(y.dtype, y.shape, std::vector<int64_t>(ElementCount(y.shape)))};
+  }
+};
+
+TEST(RunBenchmarks, TakesAPeersOverheadOffAndShowsHowItsOutputsDiffer) {
+  SlowPeer slow;
+  const std::vector<Benchmark> results =
+      RunBenchmarks({.filter = "quantize_16k", .seconds = 0, .peers = {&slow}});
+  ASSERT_EQ(results.size(), 2);
+  const Benchmark::Peer& peer = results[0].peers.at("slow");
+  EXPECT_DOUBLE_EQ(peer.rate, 16384 / 4e-6);
+  EXPECT_GT(peer.difference->share, 0.9);
+  EXPECT_EQ(peer.difference->largest, 128);
+  EXPECT_EQ(results[0].limit->name, "memory");
+  EXPECT_EQ(results[1].declined.at("slow"), "only quantize");
+  EXPECT_FALSE(results[1].ratio());
+}
+
+TEST(RunBenchmarks, RandomLayersPassTheirChecksOnTwoThreads) {
+  const std::vector<Benchmark> results =
+      RunBenchmarks({.seconds = 0, .threads = 2, .random_layers = 4, .seed = 1});
+  ASSERT_EQ(results.size(), 4);
+  for (const Benchmark& result : results) {
+    ASSERT_EQ(result.outcome, Outcome::kTimed) << result.shape << ": " << result.message;
+    EXPECT_EQ(result.threaded->threads, 2);
+  }
+}
+
 TEST(TimeInterleaved, AlternatesAndReportsTheSecondsOfOneCall) {
-  double now = 0;
   int slow_calls = 0;
   std::string turns;
-  const auto fast = [&] {
-    now += 0x1p-16;
+  const auto fast = [&](int64_t calls) {
     if (!turns.ends_with('f')) turns += 'f';
+    return static_cast<double>(calls) * 0x1p-16;
   };
-  const auto slow = [&] {
-    now += ++slow_calls == 2 ? 0.125 : 0.25;
+  const auto slow = [&](int64_t /*calls*/) {
     turns += 's';
+    return ++slow_calls == 2 ? 0.125 : 0.25;
   };
-  const std::vector<Timing> timings = TimeInterleaved({fast, slow}, 1, [&] { return now; });
+  const std::vector<Timing> timings = TimeInterleaved({fast, slow}, 0.5);
   EXPECT_EQ(turns, "fsfsfsf");
   EXPECT_EQ(timings[0].fastest, 0x1p-16);
   EXPECT_EQ(timings[1].fastest, 0.125);
@@ -115,7 +171,7 @@ TEST(RunBenchmarks, QuickRunTimesEachVectorizedOperatorOnce) {
 
 TEST(RunBenchmarks, EveryCachedKernelPassesItsCheck) {
   const std::vector<Benchmark> results = RunBenchmarks({.filter = "_16k", .seconds = 0});
-  EXPECT_EQ(results.size(), 11);
+  EXPECT_EQ(results.size(), 14);
   for (const Benchmark& result : results) {
     EXPECT_EQ(result.outcome, Outcome::kTimed) << result.name << ": " << result.message;
   }
@@ -130,7 +186,7 @@ TEST(RunBenchmarks, ComparesALayerWithThePlainLoopUnderAnyProfile) {
   for (const Benchmark& result : results) {
     EXPECT_EQ(result.profile, "xnnpack");
     ASSERT_THAT(result.peers, ElementsAre(Key("plain loop"))) << result.message;
-    EXPECT_NEAR(*result.ratio * result.peers.at("plain loop") / result.rate, 1, 1e-9);
+    EXPECT_NEAR(*result.ratio() * result.peers.at("plain loop").rate / result.rate, 1, 1e-9);
   }
 }
 

@@ -9,8 +9,8 @@
 
 namespace qverify::bench::internal {
 
-// Judges the first period of each output by the reference, and needs every other period to be the
-// same. A sum must be that of one period, times their number.
+// Needs the repeated rows of each output to be the same, and judges the rest by the reference. A
+// sum must be that of one stretch, times their number.
 Judgement CheckOutputs(const Workload& workload, const Profile& profile, const Tensors& outputs);
 
 }  // namespace qverify::bench::internal

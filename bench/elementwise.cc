@@ -40,6 +40,34 @@ CaseData Dequantize(Noise& noise) {
            {"zero_point", Tensor::Scalar(-3)}}};
 }
 
+CaseData QuantizeInt16(Noise& noise) {
+  CaseData data = Quantize(noise);
+  data.attrs["dtype"] = std::string("int16");
+  data.inputs["scale"] = Tensor::Scalar(0.000121F);
+  return data;
+}
+
+// Blocks of 32 along each row, as in the weights of a language model.
+CaseData InInt4Blocks(CaseData data, Noise& noise) {
+  constexpr int64_t kBlock = 32;
+  const Shape blocks = {kRows, kChannels / kBlock};
+  data.attrs["axis"] = int64_t{1};
+  data.attrs["block_size"] = kBlock;
+  data.inputs["scale"] = noise.Floats(blocks, 0.5, 0.7);
+  data.inputs["zero_point"] = noise.Ints(DType::kInt32, blocks, {-1, 1});
+  return data;
+}
+
+CaseData QuantizeInt4Blocks(Noise& noise) {
+  CaseData data = Quantize(noise);
+  data.attrs["dtype"] = std::string("int4");
+  return InInt4Blocks(std::move(data), noise);
+}
+
+CaseData DequantizeInt4Blocks(Noise& noise) {
+  return InInt4Blocks({"dequantize", {}, {{"x", noise.Ints(DType::kInt4, kData, {-8, 7})}}}, noise);
+}
+
 CaseData RequantizeInt32(Noise& noise) {
   return {"requantize",
           kToInt8,
@@ -112,6 +140,13 @@ CaseData FakeQuantGradLearnable(Noise& noise) {
   return WithGradients(std::move(forward), Noise::Floats(kData, gradient));
 }
 
+CaseData WithDataRows(CaseData data, int64_t rows) {
+  for (auto& [name, input] : data.inputs) {
+    if (input.rank() == 2) input = WithRows(input, 0, rows);
+  }
+  return data;
+}
+
 struct Kernel {
   std::string_view op;
   std::string_view variant;
@@ -119,10 +154,13 @@ struct Kernel {
   CaseData (*make)(Noise&);
 };
 
-constexpr std::array<Kernel, 11> kKernels = {{
+constexpr std::array<Kernel, 14> kKernels = {{
     {"quantize", "", "tflite", Quantize},
     {"quantize", "_channels", "tflite", QuantizeChannels},
+    {"quantize", "_int16", "onnxruntime", QuantizeInt16},
+    {"quantize", "_int4_blocks", "onnxruntime", QuantizeInt4Blocks},
     {"dequantize", "", "tflite", Dequantize},
+    {"dequantize", "_int4_blocks", "onnxruntime", DequantizeInt4Blocks},
     {"requantize", "_int32", "tflite", RequantizeInt32},
     {"requantize", "_int8", "tflite", RequantizeInt8},
     {"fake_quant_min_max", "", "tensorflow", MinMax},
@@ -151,8 +189,10 @@ std::vector<Workload> ElementwiseWorkloads() {
                            .unit = "elements/s",
                            .work = kRows * kChannels * repeats,
                            .quick = first_of_its_operator && repeats == 1,
-                           .period = period,
-                           .repeats = repeats});
+                           .timed = [=] { return WithDataRows(period(), kRows * repeats); },
+                           .checked = period,
+                           .repeats = {.count = repeats, .rows = kRows},
+                           .token = [=] { return WithDataRows(period(), 1); }});
     }
   }
   return workloads;

@@ -14,7 +14,7 @@ namespace {
 
 void Time(benchmark::State& state, const internal::Workload& workload, kernels::Target target) {
   auto prepared =
-      optimized::Prepare(workload.MakeCase(), *BuiltinProfile(workload.profile), target);
+      optimized::Prepare(Case(workload.timed()), *BuiltinProfile(workload.profile), target);
   if (const auto* declined = std::get_if<Reply>(&prepared)) {
     state.SkipWithError(declined->message.c_str());
     return;

@@ -11,6 +11,8 @@ namespace qverify::bench::internal {
 
 class Noise {
  public:
+  explicit Noise(uint64_t seed = 1) : state_(seed) {}
+
   // The high half of a linear congruential generator, scaled to a range of under 2^32 values.
   int64_t Int(IntRange range) {
     state_ = state_ * 6364136223846793005U + 1442695040888963407U;
@@ -41,7 +43,7 @@ class Noise {
   }
 
  private:
-  uint64_t state_ = 1;
+  uint64_t state_;
 };
 
 }  // namespace qverify::bench::internal

@@ -10,8 +10,6 @@
 
 namespace qverify::bench::internal {
 
-// Takes only layers like those of the suite: int8 NHWC data, int8 OHWI weights with no zero point
-// and no dilation, an int32 bias and a scale for each channel, and ratios below 1.
 class PlainConv {
  public:
   // The one arithmetic that it has: a Q31 multiplier, rounded twice.
@@ -19,6 +17,12 @@ class PlainConv {
       .requantize = {.steps = RequantizeArithmetic::Steps::kDouble,
                      .rounding = Rounding::kAway,
                      .input_limit = RequantizeArithmetic::InputLimit::kInt32AfterLeftShift}};
+
+  // Of the suite's layers, it takes those with int8 NHWC data and no dilation.
+  static bool Takes(const ConvOp& op) {
+    return op.x.dtype() == DType::kInt8 && op.data_layout == "NHWC" && op.height.dilation == 1 &&
+           op.width.dilation == 1;
+  }
 
   explicit PlainConv(const ConvOp& op);
 

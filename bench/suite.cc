@@ -1,28 +1,20 @@
 #include "bench/suite.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 
 namespace qverify::bench::internal {
-namespace {
 
-Tensor RepeatRows(const Tensor& matrix, int64_t repeats) {
-  std::vector<std::byte> bytes;
-  bytes.reserve(matrix.bytes().size() * static_cast<size_t>(repeats));
-  for (int64_t i = 0; i < repeats; ++i) {
-    bytes.insert(bytes.end(), matrix.bytes().begin(), matrix.bytes().end());
+Tensor WithRows(const Tensor& tensor, size_t axis, int64_t rows) {
+  Shape shape = tensor.shape();
+  shape[axis] = rows;
+  const std::span<const std::byte> period = tensor.bytes();
+  std::vector<std::byte> bytes(ElementCount(shape) * Bytes(tensor.dtype()));
+  for (size_t done = 0; done < bytes.size(); done += period.size()) {
+    std::copy_n(period.data(), std::min(period.size(), bytes.size() - done), &bytes[done]);
   }
-  return {matrix.dtype(), {matrix.shape()[0] * repeats, matrix.shape()[1]}, std::move(bytes)};
-}
-
-}  // namespace
-
-Case Workload::MakeCase() const {
-  CaseData data = period();
-  for (auto& [input_name, input] : data.inputs) {
-    if (input.rank() == 2) input = RepeatRows(input, repeats);
-  }
-  return Case(std::move(data));
+  return {tensor.dtype(), shape, std::move(bytes)};
 }
 
 const std::vector<Workload>& Suite() {

@@ -2,6 +2,7 @@
 #ifndef QVERIFY_BENCH_SUITE_H_
 #define QVERIFY_BENCH_SUITE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -12,26 +13,42 @@
 
 namespace qverify::bench::internal {
 
+// The outputs of the timed case are those of the checked one, but with one stretch of rows `count`
+// times over. No axis before that of the rows has more than one element.
+struct Repeats {
+  int64_t count = 1;
+  size_t axis = 0;
+  int64_t first_row = 0;
+  int64_t rows = 0;
+};
+
 struct Workload {
   std::string name;
   std::string_view op;
   std::string_view profile;  // The usual one.
   std::string_view unit;
+  std::string shape;
   int64_t work = 0;    // In one run: useful multiply-adds, or elements.
   bool quick = false;  // Whether it stands for its operator in a quick run.
 
-  // The timed case is this one with its rows of data repeated, so that the reference can vouch for
-  // millions of elements by computing thousands.
-  std::function<CaseData()> period;
-  int64_t repeats = 1;
-
-  Case MakeCase() const;
+  std::function<CaseData()> timed;
+  // The same with fewer rows, so that the reference can vouch for millions of elements by computing
+  // thousands.
+  std::function<CaseData()> checked;
+  Repeats repeats;
+  // The same call on next to no data, whose time is a peer's overhead.
+  std::function<CaseData()> token;
 };
 
 // The convolution layers, then the elementwise kernels.
 const std::vector<Workload>& Suite();
 
+// The tensor with `rows` rows along `axis`, which repeat its own. No axis before that may have more
+// than one element.
+Tensor WithRows(const Tensor& tensor, size_t axis, int64_t rows);
+
 std::vector<Workload> LayerWorkloads();
+std::vector<Workload> RandomLayerWorkloads(size_t count, uint64_t seed);
 std::vector<Workload> ElementwiseWorkloads();
 
 }  // namespace qverify::bench::internal

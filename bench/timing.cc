@@ -1,16 +1,17 @@
 #include "bench/timing.h"
 
+#include <sched.h>
+
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 
-namespace qverify::bench::internal {
+namespace qverify::bench {
 namespace {
 
 constexpr size_t kFewestRounds = 3;
-// Long enough to dwarf the reading of the clock, and short enough for some to escape interruption.
-constexpr double kShortestRound = 0.001;
+// Long enough to warm the caches, and short enough for some to escape interruption.
+constexpr double kShortestRound = 0.003;
 
 struct Record {
   int64_t calls_per_round = 1;
@@ -18,10 +19,8 @@ struct Record {
   std::vector<double> rounds;  // The seconds of a call in each.
 };
 
-void RunRound(const std::function<void()>& contender, const Clock& clock, Record& record) {
-  const double start = clock();
-  for (int64_t call = 0; call < record.calls_per_round; ++call) contender();
-  const double elapsed = clock() - start;
+void RunRound(const Contender& contender, Record& record) {
+  const double elapsed = contender(record.calls_per_round);
   record.spent += elapsed;
   if (elapsed < kShortestRound) {
     record.calls_per_round *= 2;
@@ -32,16 +31,10 @@ void RunRound(const std::function<void()>& contender, const Clock& clock, Record
 
 }  // namespace
 
-double SteadySeconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-std::vector<Timing> TimeInterleaved(const std::vector<std::function<void()>>& contenders,
-                                    double seconds, const Clock& clock) {
-  const double share = seconds / static_cast<double>(contenders.size());
+std::vector<Timing> TimeInterleaved(const std::vector<Contender>& contenders, double seconds) {
   std::vector<Record> records(contenders.size());
   const auto is_done = [&](const Record& record) {
-    return record.rounds.size() >= kFewestRounds && record.spent >= share;
+    return record.rounds.size() >= kFewestRounds && record.spent >= seconds;
   };
   // The turn goes to whichever has had the least time.
   const auto goes_before = [&](const Record& a, const Record& b) {
@@ -49,7 +42,7 @@ std::vector<Timing> TimeInterleaved(const std::vector<std::function<void()>>& co
   };
   while (!std::ranges::all_of(records, is_done)) {
     const auto next = std::ranges::min_element(records, goes_before);
-    RunRound(contenders[static_cast<size_t>(next - records.begin())], clock, *next);
+    RunRound(contenders[static_cast<size_t>(next - records.begin())], *next);
   }
 
   std::vector<Timing> timings;
@@ -61,4 +54,23 @@ std::vector<Timing> TimeInterleaved(const std::vector<std::function<void()>>& co
   return timings;
 }
 
-}  // namespace qverify::bench::internal
+#ifdef __linux__
+OneCore::OneCore() {
+  cpu_set_t allowed;
+  const int core = sched_getcpu();
+  if (core < 0 || sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return;
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(core, &one);
+  sched_setaffinity(0, sizeof(one), &one);
+  release_ = [allowed] { sched_setaffinity(0, sizeof(allowed), &allowed); };
+}
+#else
+OneCore::OneCore() = default;
+#endif
+
+OneCore::~OneCore() {
+  if (release_) release_();
+}
+
+}  // namespace qverify::bench

@@ -2,25 +2,50 @@
 #ifndef QVERIFY_BENCH_TIMING_H_
 #define QVERIFY_BENCH_TIMING_H_
 
+#include <chrono>
+#include <cstdint>
 #include <functional>
 #include <vector>
 
-namespace qverify::bench::internal {
+namespace qverify::bench {
+
+// Makes this many calls, and says how many seconds they took.
+using Contender = std::function<double(int64_t calls)>;
+
+// A contender in this process.
+template <class Call>
+Contender Local(Call call) {
+  return [call](int64_t calls) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int64_t i = 0; i < calls; ++i) call();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+}
 
 // The seconds of one call.
 struct Timing {
+  double spread() const { return median / fastest - 1; }
+
   double fastest = 0;
   double median = 0;
 };
 
-// Seconds since some fixed moment.
-using Clock = std::function<double()>;
-double SteadySeconds();
+// Gives each contender `seconds`, and at least three rounds.
+std::vector<Timing> TimeInterleaved(const std::vector<Contender>& contenders, double seconds);
 
-// Shares `seconds` evenly among the contenders, but gives each at least three rounds.
-std::vector<Timing> TimeInterleaved(const std::vector<std::function<void()>>& contenders,
-                                    double seconds, const Clock& clock = SteadySeconds);
+// While it lives, this thread and the programs that it starts stay on one core. The cores of a
+// shared machine are not equally busy.
+class OneCore {
+ public:
+  OneCore();
+  OneCore(const OneCore&) = delete;
+  OneCore& operator=(const OneCore&) = delete;
+  ~OneCore();
 
-}  // namespace qverify::bench::internal
+ private:
+  std::function<void()> release_;
+};
+
+}  // namespace qverify::bench
 
 #endif  // QVERIFY_BENCH_TIMING_H_

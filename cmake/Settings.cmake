@@ -21,6 +21,11 @@ if(QVERIFY_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(QVERIFY_SANITIZE AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # One target of each vector width. Instrumenting all eight takes too long.
+  set(QVERIFY_HIGHWAY_DEFINITIONS "HWY_DISABLED_TARGETS=(~(HWY_AVX3_DL|HWY_AVX2|HWY_SSE2))")
+endif()
+
 # Usage: qverify_library(NAME [HEADER_SET common|boost|none] SOURCE...)
 # Adds the static library qverify_NAME, whose headers are included by their path from the root.
 function(qverify_library name)

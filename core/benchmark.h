@@ -2,6 +2,8 @@
 #ifndef QVERIFY_CORE_BENCHMARK_H_
 #define QVERIFY_CORE_BENCHMARK_H_
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,7 +11,7 @@
 
 namespace qverify {
 
-// One workload on one target.
+// One workload on one target. Every rate is that of the fastest round, in `unit`.
 struct Benchmark {
   enum class Outcome : uint8_t {
     kTimed,
@@ -17,19 +19,54 @@ struct Benchmark {
     kFailed,   // The kernel erred, or its outputs were wrong.
   };
 
+  // Between a peer's first output and ours, in a sample of the elements.
+  struct Difference {
+    double share = 0;
+    double largest = 0;
+  };
+
+  struct Peer {
+    double rate = 0;  // With the overhead taken off.
+    double spread = 0;
+    std::optional<double> overhead;  // The seconds of a call through its interpreter.
+    std::string variant;
+    std::optional<Difference> difference;  // Absent if it only did as much work.
+  };
+
+  struct Limit {
+    std::string name;
+    double rate = 0;
+  };
+
+  struct Threaded {
+    size_t threads = 0;
+    double rate = 0;
+  };
+
+  // Our rate over that of the best peer.
+  std::optional<double> ratio() const {
+    double best = 0;
+    for (const auto& peer : peers) best = std::max(best, peer.second.rate);
+    return peers.empty() ? std::nullopt : std::optional(rate / best);
+  }
+
   std::string name;  // In the suite, such as "dcgan" or "quantize_16k".
   std::string op;
   std::string profile;
   std::string target;
   std::string unit;  // "MAC/s", counting the products that land inside the output, or "elements/s".
+  std::string shape;  // Of a layer, such as "int8 1x4x4x512>256 k4x4 s2x2".
 
   Outcome outcome = Outcome::kTimed;
   std::string message;  // Why it was not timed.
 
-  double rate = 0;                      // In the fastest round.
-  double spread = 0;                    // How much longer the median round took: 0.05 is 5%.
-  std::map<std::string, double> peers;  // The rate of each, in the same run.
-  std::optional<double> ratio;          // Our rate over that of the best peer.
+  double rate = 0;    // On one thread.
+  double spread = 0;  // How much longer the median round took: 0.05 is 5%.
+  size_t scratch_bytes = 0;
+  std::map<std::string, Peer> peers;
+  std::map<std::string, std::string> declined;  // The other peers, with their reasons.
+  std::optional<Limit> limit;
+  std::optional<Threaded> threaded;
   // For a convolution: whether the target has an 8-bit dot-product instruction.
   std::optional<bool> dot_product;
 };

@@ -38,9 +38,9 @@ Tensors PreparedCall::Outputs(const Buffers& buffers) const {
   return tensors;
 }
 
-Buffers PreparedCall::MakeBuffers(
-    const std::function<std::span<std::byte>(size_t)>& allocate) const {
-  Buffers buffers;
+Buffers PreparedCall::MakeBuffers(const std::function<std::span<std::byte>(size_t)>& allocate,
+                                  kernels::Threads* threads) const {
+  Buffers buffers = {.threads = threads};
   for (const Tensor& input : kernel_.inputs) {
     const std::span<std::byte> copy = allocate(input.bytes().size());
     std::copy(input.bytes().begin(), input.bytes().end(), copy.begin());
@@ -49,7 +49,7 @@ Buffers PreparedCall::MakeBuffers(
   for (const OutputSpec& spec : outputs_) {
     buffers.outputs.push_back({spec.dtype, allocate(ElementCount(spec.shape) * Bytes(spec.dtype))});
   }
-  buffers.scratch = allocate(kernel_.scratch_bytes);
+  buffers.scratch = allocate(kernel_.scratch_bytes * (threads == nullptr ? 1 : threads->count()));
   return buffers;
 }
 

@@ -9,6 +9,7 @@
 #include "core/case.h"
 #include "core/tensor.h"
 #include "optimized/kernels/status.h"
+#include "optimized/kernels/threads.h"
 #include "optimized/kernels/view.h"
 
 namespace qverify::optimized {
@@ -18,13 +19,14 @@ struct Buffers {
   std::vector<kernels::ConstView> inputs;
   std::vector<kernels::MutableView> outputs;  // In the order of Case::outputs().
   std::span<std::byte> scratch;
+  kernels::Threads* threads = nullptr;
 };
 
 // A kernel that has taken in a case's parameters, and its weights if it has any.
 struct BoundKernel {
   std::vector<Tensor> inputs;  // The data that each run reads, in the order of Buffers::inputs.
   std::function<kernels::Status(const Buffers&)> run;
-  size_t scratch_bytes = 0;
+  size_t scratch_bytes = 0;  // For each thread.
 };
 
 // One case, ready to be run any number of times without allocating.
@@ -52,7 +54,8 @@ class PreparedCall {
   Tensors Outputs(const Buffers& buffers) const;
 
   // Lays out buffers in memory from `allocate(bytes)`, and copies the inputs there.
-  Buffers MakeBuffers(const std::function<std::span<std::byte>(size_t)>& allocate) const;
+  Buffers MakeBuffers(const std::function<std::span<std::byte>(size_t)>& allocate,
+                      kernels::Threads* threads = nullptr) const;
 
  private:
   BoundKernel kernel_;

@@ -100,11 +100,39 @@ Node LimitNode(const LimitRow& row) {
           {"refused", ConditionText(row.refused)}};
 }
 
+Node PeerNode(const Benchmark::Peer& peer) {
+  Node node = {{"spread", peer.spread}};
+  if (peer.overhead) node["overhead"] = *peer.overhead;
+  if (!peer.variant.empty()) node["variant"] = peer.variant;
+  if (peer.difference) {
+    node["differing"] = peer.difference->share;
+    node["largest_difference"] = peer.difference->largest;
+  }
+  return node;
+}
+
+void AddComparisons(const Benchmark& benchmark, Node& node) {
+  node["peers"] = Node::object();
+  for (const auto& [name, peer] : benchmark.peers) {
+    node["peers"][name] = peer.rate;
+    node["peer_details"][name] = PeerNode(peer);
+  }
+  for (const auto& [name, why] : benchmark.declined) node["peer_details"][name]["skipped"] = why;
+  if (const std::optional<double> ratio = benchmark.ratio()) node["ratio"] = *ratio;
+  if (const auto& limit = benchmark.limit) {
+    node["limit"] = {{"name", limit->name}, {"rate", limit->rate}};
+  }
+  if (const auto& threaded = benchmark.threaded) {
+    node["threaded"] = {{"threads", threaded->threads}, {"rate", threaded->rate}};
+  }
+}
+
 Node BenchmarkNode(const Benchmark& benchmark) {
   Node node = {{"name", benchmark.name},
                {"op", benchmark.op},
                {"profile", benchmark.profile},
                {"target", benchmark.target}};
+  if (!benchmark.shape.empty()) node["shape"] = benchmark.shape;
   if (benchmark.outcome != Benchmark::Outcome::kTimed) {
     node[benchmark.outcome == Benchmark::Outcome::kFailed ? "failed" : "skipped"] =
         benchmark.message;
@@ -113,8 +141,8 @@ Node BenchmarkNode(const Benchmark& benchmark) {
   node["rate"] = benchmark.rate;
   node["unit"] = benchmark.unit;
   node["spread"] = benchmark.spread;
-  node["peers"] = benchmark.peers;
-  if (benchmark.ratio) node["ratio"] = *benchmark.ratio;
+  node["scratch_bytes"] = benchmark.scratch_bytes;
+  AddComparisons(benchmark, node);
   if (benchmark.dot_product) node["dot_product"] = *benchmark.dot_product;
   return node;
 }
@@ -179,10 +207,10 @@ std::string Json(const Report& report) {
     node["waivers"] = ArrayOf(report.waivers, WaiverNode);
     node["requirements"] = ArrayOf(report.requirements, RequirementNode);
     node["limits"] = ArrayOf(report.limits, LimitNode);
-    node["notes"] = report.notes;
     node["interrupted"] = report.interrupted;
     node["coverage"] = CoverageNode(report.coverage);
   }
+  node["notes"] = report.notes;
   node["unchecked"] = report.UncheckedOps();
   node["benchmarks"] = ArrayOf(report.benchmarks, BenchmarkNode);
   return Dump(node);

@@ -71,6 +71,7 @@ std::string Text(const Report& report, bool verbose) {
   Page page;
   if (!report.RunsCases()) {
     AddBenchmarks(report, page);
+    for (const std::string& note : report.notes) page.Line("{}", note);
     AddFailures(report, verbose, page);
     page.Gap();
     page.Line("{}", report.verdict() == Verdict::kPass

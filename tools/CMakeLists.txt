@@ -45,13 +45,16 @@ add_executable(qverify
   cli/serve.cc
   cli/subjects.cc)
 target_link_libraries(qverify PRIVATE
-  qverify_bench qverify_faults qverify_hosts qverify_optimized qverify_reports CLI11::CLI11)
+  qverify_bench qverify_faults qverify_hosts qverify_optimized qverify_peers qverify_reports
+  CLI11::CLI11)
 set_source_files_properties(cli/main.cc PROPERTIES
   COMPILE_DEFINITIONS QVERIFY_VERSION="${PROJECT_VERSION}"
   # Parsing arguments takes no time, but optimizing CLI11 does.
   COMPILE_OPTIONS -O0
   SKIP_PRECOMPILE_HEADERS ON)
 qverify_use_headers(qverify common)
+
+add_subdirectory(peers)
 
 qverify_pytest(cli/check_test.py)
 qverify_pytest(cli/main_test.py)

@@ -14,14 +14,10 @@ qverify_library(kernels HEADER_SET none
   layout.cc
   quantize.cc
   requantize.cc
-  target.cc)
-target_link_libraries(qverify_kernels PRIVATE hwy::hwy)
-
-if(QVERIFY_SANITIZE AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # One target of each vector width. Instrumenting all eight takes too long.
-  target_compile_definitions(qverify_kernels PRIVATE
-    "HWY_DISABLED_TARGETS=(~(HWY_AVX3_DL|HWY_AVX2|HWY_SSE2))")
-endif()
+  target.cc
+  thread_pool.cc)
+target_link_libraries(qverify_kernels PRIVATE hwy::hwy hwy::hwy_contrib Threads::Threads)
+target_compile_definitions(qverify_kernels PRIVATE ${QVERIFY_HIGHWAY_DEFINITIONS})
 
 qverify_test(kernels
   SOURCES fake_quant_test.cc internal/float_stages_test.cc layout_test.cc quantize_test.cc

@@ -3,14 +3,26 @@
 #include <fmt/format.h>
 
 #include "core/input_error.h"
+#include "core/text.h"
+#include "optimized/kernels/target.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/impl_spec.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
 #include "tools/cli/progress_line.h"
+#include "tools/peers/programs.h"
 
 namespace qverify::cli {
 namespace {
+
+peers::Started StartPeers(const Options& options, const std::string& target) {
+  if (!options.peers && options.peer_names.empty()) return {};
+  const bool is_best = kernels::Target::Named(target) == kernels::Target::Best();
+  const peers::Choice choice = {.names = options.peer_names,
+                                .python = options.python.value_or("python3"),
+                                .target = is_best ? "" : Lowercase(target)};
+  return Within("--peers", [&] { return peers::Start(choice); });
+}
 
 Report BenchWithProgress(const Options& options) {
   const ImplSpec spec =
@@ -18,20 +30,29 @@ Report BenchWithProgress(const Options& options) {
   if (spec.kind != "highway" || spec.argument == "all") {
     throw InputError("--impl", "bench times one Highway target, such as highway or highway:avx2");
   }
-  const bench::Options plan = {
+  std::optional<bench::OneCore> one_core;
+  if (options.threads == 1) one_core.emplace();
+  const peers::Started started = StartPeers(options, spec.argument);
+  bench::Options plan = {
       .ops = options.ops,
       .target = spec.argument,
       .profile = spec.own_profile ? spec.own_profile : GivenProfile(options.profile),
       .filter = options.filter,
       .seconds = options.seconds,
+      .threads = options.threads,
+      .random_layers = options.random_layers,
+      .seed = options.seed,
   };
+  for (const auto& peer : started.peers) plan.peers.push_back(peer.get());
   const ProgressLine line;
   const auto show = [&](size_t done, size_t total, std::string_view name) {
     line.Show(fmt::format("timing {} of {}: {}", done + 1, total, name));
   };
-  return {.command = "bench",
-          .required_ops = options.ops,
-          .benchmarks = bench::RunBenchmarks(plan, show)};
+  Report report = {.command = "bench",
+                   .required_ops = options.ops,
+                   .benchmarks = bench::RunBenchmarks(plan, show)};
+  report.notes = started.notes;
+  return report;
 }
 
 }  // namespace

@@ -30,6 +30,11 @@ struct Options {
   std::optional<double> seconds;
   size_t jobs = 1;
   std::string filter;
+  bool peers = false;
+  std::vector<std::string> peer_names;
+  std::optional<std::string> python;
+  size_t threads = 1;
+  size_t random_layers = 0;
 
   std::optional<std::string> case_name;
   std::optional<std::string> output_name;

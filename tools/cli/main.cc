@@ -227,16 +227,25 @@ CLI::App* AddExplain(CLI::App& app, Options& options) {
 }
 
 CLI::App* AddBench(CLI::App& app, Options& options) {
-  CLI::App* command = app.add_subcommand("bench", "Time the kernels, beside a plain compiled loop");
+  CLI::App* command = app.add_subcommand("bench", "Time the kernels, beside their peers");
   command->add_option("--filter", options.filter, "Only benchmarks whose names contain this");
+  AddNumber(*command, "--threads", options.threads, 1, 1024, "Also time ours on this many threads");
+  AddNumber(*command, "--random", options.random_layers, 1, 10000,
+            "Time this many random layers instead of the suite");
   Flags(*command, options)
+      .Seed()
+      .Switch("--peers", options.peers, "Time oneDNN too, and the frameworks that are installed")
+      .Repeated("--peer", "NAME", options.peer_names, "Only this peer; may be repeated")
+      .Text("--python", "PATH", options.python,
+            "The one that has the frameworks (default: python3)")
       .Impl("highway (the default) or highway:TARGET")
       .Profile("The arithmetic (default: tflite, tensorflow or pytorch-fbgemm, by operator)")
       .Ops()
       .Time("The time to spend on timing, over all benchmarks")
       .Json();
   return command->footer(R"(Examples:
-  qverify bench --op conv2d_transpose
+  qverify bench --peers --op conv2d_transpose
+  qverify bench --peer onednn --random 30 --threads 2
   qverify bench --impl highway:avx2 --profile xnnpack --filter 16k)");
 }
 

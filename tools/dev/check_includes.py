@@ -27,7 +27,8 @@ MAY_INCLUDE = {
 # Libraries that only some folders may include.
 CONFINED = {
     "boost/": ["reference/"],
-    "hwy/": ["optimized/"],
+    "hwy/": ["optimized/", "bench/limits.cc"],
+    "oneapi/": ["tools/peers/onednn"],
     "CLI/": ["tools/cli/main.cc"],
 }
 # The gate is measured by these, so it must not know them.

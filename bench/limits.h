@@ -1,0 +1,23 @@
+// Loops that do only what bounds a kernel's speed.
+#ifndef QVERIFY_BENCH_LIMITS_H_
+#define QVERIFY_BENCH_LIMITS_H_
+
+#include <cstdint>
+
+#include "bench/timing.h"
+#include "optimized/kernels/target.h"
+#include "optimized/prepared_call.h"
+
+namespace qverify::bench::internal {
+
+// This many multiply-adds of bytes, on registers alone, with the target's fastest exact
+// instructions.
+Contender DotProductPeak(int64_t products, kernels::Target target);
+
+// Reads the inputs of an elementwise kernel and writes its first output, with ordinary stores.
+// Needs a multiple of 256 elements.
+Contender MemoryBound(const optimized::Buffers& buffers, kernels::Target target);
+
+}  // namespace qverify::bench::internal
+
+#endif  // QVERIFY_BENCH_LIMITS_H_

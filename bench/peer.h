@@ -1,0 +1,37 @@
+// Somebody else's kernels, to be timed beside ours.
+#ifndef QVERIFY_BENCH_PEER_H_
+#define QVERIFY_BENCH_PEER_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "bench/timing.h"
+#include "core/case.h"
+
+namespace qverify::bench {
+
+class Peer {
+ public:
+  struct Prepared {
+    Contender time;
+    std::string variant;  // Which of its implementations is the fastest here.
+    // The first output. Absent if it cannot express the case, and only does as much work.
+    std::optional<Tensor> output;
+  };
+
+  virtual ~Peer() = default;
+
+  virtual std::string name() const = 0;
+
+  // Whether each call goes through an interpreter, whose time should not count.
+  virtual bool is_interpreted() const = 0;
+
+  // Packs the weights. The case replaces the last one of the same slot. This, and the contender,
+  // throw InputError if the peer declines or fails.
+  virtual Prepared Prepare(const Case& input, std::string_view slot) = 0;
+};
+
+}  // namespace qverify::bench
+
+#endif  // QVERIFY_BENCH_PEER_H_

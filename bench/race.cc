@@ -1,0 +1,92 @@
+#include "bench/race.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/input_error.h"
+
+namespace qverify::bench::internal {
+namespace {
+
+// Two noisy times that nearly cancel must not make a peer infinitely fast.
+constexpr double kMostOverhead = 0.9;
+
+Benchmark::Difference Compare(const Tensor& theirs, const Tensor& ours) {
+  // A sample is enough. The step is odd, so it visits every lane and channel.
+  const size_t step = ours.size() >> 16 | 1;
+  Benchmark::Difference difference;
+  double count = 0;
+  for (size_t i = 0; i < ours.size(); i += step, ++count) {
+    const double distance = std::abs(theirs.FloatAt(i) - ours.FloatAt(i));
+    difference.share += distance == 0 ? 0 : 1;
+    difference.largest = std::max(difference.largest, distance);
+  }
+  difference.share /= count;
+  return difference;
+}
+
+}  // namespace
+
+Race::Race(const Workload& workload, Benchmark& result, Contender ours)
+    : workload_(workload), result_(result) {
+  Add(std::move(ours), [this](const Timing& timing) {
+    result_.rate = RateOf(timing.fastest);
+    result_.spread = timing.spread();
+  });
+}
+
+void Race::Add(Contender contender, std::function<void(const Timing&)> record) {
+  contenders_.push_back(std::move(contender));
+  records_.push_back(std::move(record));
+}
+
+void Race::AddThreads(size_t threads, Contender ours) {
+  Add(std::move(ours), [this, threads](const Timing& timing) {
+    result_.threaded = {threads, RateOf(timing.fastest)};
+  });
+}
+
+void Race::AddLimit(std::string name, Contender loop) {
+  Add(std::move(loop), [this, name = std::move(name)](const Timing& timing) {
+    result_.limit = {name, RateOf(timing.fastest)};
+  });
+}
+
+void Race::AddPlainLoop(Contender loop) {
+  Add(std::move(loop), [this](const Timing& timing) {
+    result_.peers["plain loop"] = {.rate = RateOf(timing.fastest), .spread = timing.spread()};
+  });
+}
+
+// The time of the same call on next to no data. It is recorded before the peer's own.
+void Race::AddOverhead(Peer& peer) {
+  Add(peer.Prepare(Case(workload_.token()), "token").time,
+      [this, name = peer.name()](const Timing& timing) {
+        result_.peers[name].overhead = timing.fastest;
+      });
+}
+
+void Race::AddPeer(Peer& peer, const Case& input, const Tensor& ours) {
+  try {
+    const Peer::Prepared prepared = peer.Prepare(input, "case");
+    if (peer.is_interpreted()) AddOverhead(peer);
+    Benchmark::Peer& entry = result_.peers[peer.name()];
+    entry.variant = prepared.variant;
+    if (prepared.output) entry.difference = Compare(*prepared.output, ours);
+    Add(prepared.time, [this, &entry](const Timing& timing) {
+      const double overhead = std::min(entry.overhead.value_or(0), kMostOverhead * timing.fastest);
+      entry.rate = RateOf(timing.fastest - overhead);
+      entry.spread = timing.spread();
+    });
+  } catch (const InputError& error) {
+    result_.declined[peer.name()] = error.what();
+  }
+}
+
+void Race::Run(double seconds) {
+  const std::vector<Timing> timings = TimeInterleaved(contenders_, seconds);
+  for (size_t i = 0; i < timings.size(); ++i) records_[i](timings[i]);
+}
+
+}  // namespace qverify::bench::internal

@@ -1,0 +1,45 @@
+// Times one workload: ours beside whatever it is compared with.
+#ifndef QVERIFY_BENCH_RACE_H_
+#define QVERIFY_BENCH_RACE_H_
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "bench/peer.h"
+#include "bench/suite.h"
+#include "bench/timing.h"
+#include "core/benchmark.h"
+
+namespace qverify::bench::internal {
+
+// Each entrant fills its part of `result` when the race is run.
+class Race {
+ public:
+  Race(const Workload& workload, Benchmark& result, Contender ours);
+
+  void AddThreads(size_t threads, Contender ours);
+  void AddLimit(std::string name, Contender loop);
+  void AddPlainLoop(Contender loop);
+  // `ours` is our first output for `input`.
+  void AddPeer(Peer& peer, const Case& input, const Tensor& ours);
+
+  size_t entrants() const { return contenders_.size(); }
+
+  // Gives each entrant this many seconds.
+  void Run(double seconds);
+
+ private:
+  void Add(Contender contender, std::function<void(const Timing&)> record);
+  void AddOverhead(Peer& peer);
+  double RateOf(double seconds) const { return static_cast<double>(workload_.work) / seconds; }
+
+  const Workload& workload_;
+  Benchmark& result_;
+  std::vector<Contender> contenders_;
+  std::vector<std::function<void(const Timing&)>> records_;
+};
+
+}  // namespace qverify::bench::internal
+
+#endif  // QVERIFY_BENCH_RACE_H_

@@ -1,0 +1,46 @@
+// Shares numbered jobs out among threads.
+#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_SHARE_H_
+#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_SHARE_H_
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <optional>
+
+#include "optimized/kernels/threads.h"
+
+namespace qverify::kernels::internal {
+
+// Hands out each number once, in order, to whichever thread asks. So a slow or late thread just
+// takes fewer.
+class Jobs {
+ public:
+  explicit Jobs(size_t count) : count_(count) {}
+
+  std::optional<size_t> Take() {
+    const size_t job = next_.fetch_add(1, std::memory_order_relaxed);
+    return job < count_ ? std::optional(job) : std::nullopt;
+  }
+
+ private:
+  size_t count_;
+  std::atomic<size_t> next_ = 0;
+};
+
+// No pool means the calling thread alone.
+inline size_t CountOf(const Threads* threads) { return threads == nullptr ? 1 : threads->count(); }
+
+// Calls work(worker, jobs) for each of up to CountOf(threads) workers. Allocates nothing.
+template <class Work>
+void Share(Threads* threads, size_t job_count, const Work& work) {
+  Jobs jobs(job_count);
+  const auto task = [&](size_t worker) { work(worker, jobs); };
+  const size_t workers = std::min(CountOf(threads), job_count);
+  if (workers <= 1) return task(0);
+  threads->Run(workers, std::cref(task));
+}
+
+}  // namespace qverify::kernels::internal
+
+#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_SHARE_H_

@@ -1,0 +1,32 @@
+// The ways in which oneDNN can compute a benchmark's case.
+#ifndef QVERIFY_TOOLS_PEERS_ONEDNN_VARIANTS_H_
+#define QVERIFY_TOOLS_PEERS_ONEDNN_VARIANTS_H_
+
+#include <functional>
+#include <oneapi/dnnl/dnnl.hpp>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "bench/buffer.h"
+#include "core/case.h"
+
+namespace qverify::peers {
+
+// A primitive with its weights packed and its buffers made.
+struct Variant {
+  void Run() const;
+
+  std::string name;
+  dnnl::primitive primitive;
+  std::unordered_map<int, dnnl::memory> arguments;
+  std::vector<bench::Buffer> buffers;
+  bool is_same = true;  // Otherwise it only does as much work as the case.
+};
+
+// Offers them one at a time, since each holds a copy of the data.
+void ForEachVariant(const Case& input, const std::function<void(Variant)>& offer);
+
+}  // namespace qverify::peers
+
+#endif  // QVERIFY_TOOLS_PEERS_ONEDNN_VARIANTS_H_

@@ -1,0 +1,167 @@
+#include "tools/peers/programs.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "core/formats/npy_writer.h"
+#include "core/formats/wire.h"
+#include "core/input_error.h"
+#include "core/text.h"
+#include "tools/hosts/process.h"
+#include "tools/peers/scripts.h"
+
+namespace qverify::peers {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+const std::vector<std::string_view> kNames = {"onednn",  "xnnpack",     "litert",
+                                              "pytorch", "onnxruntime", "tensorflow"};
+constexpr double kMostSeconds = 300;
+constexpr size_t kLongestReply = 1 << 20;
+
+// Where the peers run, and find their scripts and each case's tensors.
+class Folder {
+ public:
+  Folder() {
+    std::string name = fs::temp_directory_path() / "qverify-peers-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) throw InputError(name, "cannot be made");
+    path_ = name;
+    for (const EmbeddedFile& script : Scripts()) Write(script.name, script.text);
+  }
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+
+  void Write(const fs::path& name, std::string_view bytes) const {
+    std::ofstream file(path_ / name, std::ios::binary);
+    if (!(file << bytes << std::flush))
+      throw InputError((path_ / name).string(), "cannot be written");
+  }
+
+  // Empty unless the file holds a tensor like `spec`.
+  std::optional<Tensor> Read(const std::string& name, const OutputSpec& spec) const {
+    std::vector<std::byte> bytes(ElementCount(spec.shape) * Bytes(spec.dtype));
+    std::ifstream file(path_ / name, std::ios::binary);
+    if (!file.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) return std::nullopt;
+    return Tensor(spec.dtype, spec.shape, std::move(bytes));
+  }
+
+ private:
+  fs::path path_;
+};
+
+class Program final : public bench::Peer {
+ public:
+  // Throws InputError if it does not start.
+  Program(std::string_view name, std::vector<std::string> command, std::shared_ptr<Folder> folder)
+      : name_(name), command_(std::move(command)), folder_(std::move(folder)) {
+    Launch();
+  }
+
+  std::string name() const override { return name_; }
+  bool is_interpreted() const override { return greeting_.value("interpreted", false); }
+  std::string version() const { return greeting_.value("version", name_); }
+
+  Prepared Prepare(const Case& input, std::string_view slot) override {
+    if (!process_) Launch();
+    const std::string id = json(slot).dump();
+    for (const auto& [name, tensor] : input.data().inputs) {
+      folder_->Write(name + ".npy", NpyBytes(tensor));
+    }
+    const json reply = Ask(RequestJson({.id = id, .input = input.data(), .npy_folder = "."}));
+    const auto time = [this, id](int64_t calls) {
+      return Ask(fmt::format(R"({{"op": "time", "id": {}, "calls": {}}})", id, calls))
+          .value("seconds", 0.0);
+    };
+    Prepared prepared = {.time = time, .variant = reply.value("variant", "")};
+    if (reply.contains("output")) {
+      prepared.output = folder_->Read(reply.value("output", ""), input.outputs().front());
+    }
+    return prepared;
+  }
+
+ private:
+  void Launch() {
+    process_.emplace(command_, folder_->path());
+    greeting_ = Ask(GreetingJson("0"));
+  }
+
+  json Ask(const std::string& request) {
+    const auto [event, line] = process_->Exchange(request, kMostSeconds, kLongestReply);
+    if (event != hosts::Process::Event::kReply) {
+      const bool ended = event == hosts::Process::Event::kEnded;
+      const std::string fate = ended ? process_->HowItEnded() : "did not answer";
+      process_.reset();
+      throw InputError("it " + fate);
+    }
+    const json reply = json::parse(line, nullptr, /*allow_exceptions=*/false);
+    if (!reply.is_object()) throw InputError("it answered " + Quoted(line));
+    if (reply.contains("unsupported")) throw InputError(reply.value("unsupported", ""));
+    return reply;
+  }
+
+  std::string name_;
+  std::vector<std::string> command_;
+  std::shared_ptr<Folder> folder_;
+  std::optional<hosts::Process> process_;
+  json greeting_;
+};
+
+std::vector<std::string> CommandOf(std::string_view name, const Choice& choice) {
+  if (name == "onednn") {
+    const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("qverify_onednn");
+    if (!fs::exists(program)) throw InputError("qverify was built without oneDNN");
+    return {"env", "OMP_NUM_THREADS=1", program, choice.target};
+  }
+  const bool is_path = choice.python.find('/') != std::string::npos;
+  return {is_path ? fs::absolute(choice.python).string() : choice.python, "-B", "serve.py",
+          std::string(name)};
+}
+
+bool IsChosen(std::string_view name, const Choice& choice) {
+  if (!choice.names.empty()) return std::ranges::count(choice.names, name) > 0;
+  return name == "onednn" || choice.target.empty();
+}
+
+}  // namespace
+
+Started Start(const Choice& choice) {
+  for (const std::string& name : choice.names) {
+    if (std::ranges::count(kNames, name) == 0)
+      throw InputError(UnknownChoice("peer", name, kNames));
+  }
+  const auto folder = std::make_shared<Folder>();
+  Started started;
+  std::vector<std::string> versions;
+  for (const std::string_view name : kNames) {
+    if (!IsChosen(name, choice)) continue;
+    try {
+      auto program = std::make_unique<Program>(name, CommandOf(name, choice), folder);
+      versions.push_back(fmt::format("{} is {}", name, program->version()));
+      started.peers.push_back(std::move(program));
+    } catch (const InputError& error) {
+      const std::string note = fmt::format("{} is absent: {}", name, error.what());
+      if (!choice.names.empty()) throw InputError(note);
+      started.notes.push_back(note);
+    }
+  }
+  if (versions.empty()) throw InputError(fmt::format("{}", fmt::join(started.notes, "; ")));
+  started.notes.insert(started.notes.begin(), fmt::format("{}.", fmt::join(versions, "; ")));
+  return started;
+}
+
+}  // namespace qverify::peers

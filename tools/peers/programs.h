@@ -1,0 +1,30 @@
+// Starts the peers of a benchmark, each as a program of its own.
+#ifndef QVERIFY_TOOLS_PEERS_PROGRAMS_H_
+#define QVERIFY_TOOLS_PEERS_PROGRAMS_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bench/peer.h"
+
+namespace qverify::peers {
+
+struct Choice {
+  std::vector<std::string> names;  // Empty for all that are installed.
+  std::string python = "python3";
+  // A Highway target to which oneDNN is held. The others cannot be, and stay out unless named.
+  std::string target;
+};
+
+struct Started {
+  std::vector<std::unique_ptr<bench::Peer>> peers;
+  std::vector<std::string> notes;  // Their versions, and why the others are absent.
+};
+
+// Throws InputError for an unknown name, a named peer that cannot start, or if none can.
+Started Start(const Choice& choice);
+
+}  // namespace qverify::peers
+
+#endif  // QVERIFY_TOOLS_PEERS_PROGRAMS_H_

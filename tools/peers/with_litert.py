@@ -1,0 +1,134 @@
+"""LiteRT, as two peers: `xnnpack` is its delegate, and `litert` its own kernels."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from cases import Array, Case, Layer, Variant
+
+VERSION = "LiteRT " + version("ai-edge-litert")
+TYPES = {"float32", "int8", "uint8", "int16", "int32", "int64"}
+
+
+class Model:
+    """A graph of one operator."""
+
+    def __init__(self) -> None:
+        self.tensors: list[Any] = []
+        self.buffers = [schema.BufferT()]
+
+    def tensor(self, dtype: Any, shape: Any, scale: Any = None, zero_point: Any = 0) -> int:
+        tensor = schema.TensorT()
+        tensor.name = f"t{len(self.tensors)}"
+        tensor.shape = list(shape)
+        tensor.type = getattr(schema.TensorType, str(dtype).upper())
+        if scale is not None:
+            tensor.quantization = schema.QuantizationParametersT()
+            tensor.quantization.scale = np.ravel(scale).astype(np.float32)
+            zero_points = np.broadcast_to(zero_point, np.ravel(scale).shape)
+            tensor.quantization.zeroPoint = zero_points.astype(np.int64)
+        self.tensors.append(tensor)
+        return len(self.tensors) - 1
+
+    def constant(self, values: Array, scale: Any = None, zero_point: Any = 0) -> int:
+        index = self.tensor(values.dtype, values.shape, scale, zero_point)
+        self.tensors[index].buffer = len(self.buffers)
+        self.buffers.append(schema.BufferT())
+        self.buffers[-1].data = np.frombuffer(values.tobytes(), np.uint8)
+        return index
+
+    def finish(self, name: str, operator: Any, x: int) -> bytes:
+        code = schema.OperatorCodeT()
+        code.builtinCode = getattr(schema.BuiltinOperator, name)
+        code.deprecatedBuiltinCode = code.builtinCode
+        graph = schema.SubGraphT()
+        graph.tensors, graph.operators = self.tensors, [operator]
+        graph.inputs, graph.outputs = [x], operator.outputs
+        model = schema.ModelT()
+        model.version, model.operatorCodes = 3, [code]
+        model.subgraphs, model.buffers = [graph], self.buffers
+        builder = flatbuffers.Builder()
+        builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+        return bytes(builder.Output())
+
+
+def conversion(case: Case) -> bytes:
+    model = Model()
+
+    def side(dtype: str, prefix: str) -> int:
+        if dtype == "float32":
+            return model.tensor(dtype, case.x.shape)
+        scale, zero_point = case.inputs[prefix + "scale"], case.inputs.get(prefix + "zero_point", 0)
+        index = model.tensor(dtype, case.x.shape, scale, zero_point)
+        model.tensors[index].quantization.quantizedDimension = case.attrs.get("axis", 0)
+        return index
+
+    prefixes = ("input_", "output_") if case.op == "requantize" else ("", "")
+    operator = schema.OperatorT()
+    operator.inputs = [side(case.x_type, prefixes[0])]
+    operator.outputs = [side(case.attrs["dtype"], prefixes[1])]
+    name = "DEQUANTIZE" if case.op == "dequantize" else "QUANTIZE"
+    return model.finish(name, operator, operator.inputs[0])
+
+
+def padding_of(layer: Layer) -> tuple[int, bool] | None:
+    """The padding that gives the output's size, and whether it crops the same pixels."""
+    excess = [layer.uncropped(axis) - layer.output_size[axis] for axis in (0, 1)]
+    if excess == [0, 0]:
+        return schema.Padding.VALID, layer.padding[:2] == [0, 0]
+    if layer.output_size == list(np.multiply(layer.input_size, layer.strides)):
+        return schema.Padding.SAME, layer.padding[:2] == [max(e, 0) // 2 for e in excess]
+    return None
+
+
+def convolution(case: Case, layer: Layer, padding: int) -> bytes:
+    model = Model()
+    shape = np.array([len(case.x), *layer.output_size, len(layer.bias)], np.int32)
+
+    def image(size: Any, prefix: str) -> int:
+        scale, zero_point = case.number(prefix + "scale"), case.number(prefix + "zero_point")
+        return model.tensor(case.x_type, size, scale, zero_point)
+
+    x = image(case.x.shape, "input_")
+    weights = model.constant(layer.weights, layer.kernel_scale, case.number("kernel_zero_point"))
+    bias = model.constant(layer.bias, layer.sum_scale)
+    operator = schema.OperatorT()
+    operator.inputs = [model.constant(shape), weights, x, bias]
+    operator.outputs = [image(shape, "output_")]
+    operator.builtinOptionsType = schema.BuiltinOptions.TransposeConvOptions
+    options = operator.builtinOptions = schema.TransposeConvOptionsT()
+    options.padding, (options.strideH, options.strideW) = padding, layer.strides
+    return model.finish("TRANSPOSE_CONV", operator, x)
+
+
+def load(model: bytes, case: Case, peer: str, is_same: bool) -> Iterator[Variant]:
+    delegates = peer == "xnnpack"
+    resolver = "AUTO" if delegates else "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
+    interpreter = Interpreter(
+        model_content=model, num_threads=1, experimental_op_resolver_type=OpResolverType[resolver]
+    )
+    interpreter.allocate_tensors()
+    if delegates and all(op["op_name"] != "DELEGATE" for op in interpreter._get_ops_details()):
+        return
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], case.x)
+    y = interpreter.get_output_details()[0]["index"]
+    if is_same:
+        yield Variant("", interpreter.invoke, lambda: interpreter.get_tensor(y))
+    else:
+        yield Variant("cropped a pixel further on", interpreter.invoke)
+
+
+def variants(case: Case, peer: str) -> Iterator[Variant]:
+    if not {case.x_type, case.attrs.get("dtype")} <= TYPES or "block_size" in case.attrs:
+        return
+    if case.op in ("quantize", "dequantize", "requantize"):
+        yield from load(conversion(case), case, peer, is_same=True)
+    if case.op == "conv2d_transpose":
+        layer = Layer(case)
+        padding = padding_of(layer)
+        if padding and layer.groups == 1 and layer.dilation == [1, 1] and not layer.channels_first:
+            yield from load(convolution(case, layer, padding[0]), case, peer, padding[1])

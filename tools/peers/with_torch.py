@@ -1,0 +1,91 @@
+"""PyTorch's quantized operators, with the fastest of its engines."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import torch
+from cases import Array, Case, Layer, Variant
+
+VERSION = "PyTorch " + torch.__version__
+CODES = {"int8": torch.qint8, "uint8": torch.quint8}
+
+torch.set_num_threads(1)
+
+
+def variant_of(run: Callable[[], Any], is_same: bool = True) -> Variant:
+    def output() -> Array:
+        result = run()
+        first = result[0] if isinstance(result, tuple) else result
+        return (first.int_repr() if first.is_quantized else first).numpy()
+
+    return Variant("", run, output if is_same else None)
+
+
+def quantized(codes: Array, scale: float, zero_point: int) -> Any:
+    return torch._make_per_tensor_quantized_tensor(torch.from_numpy(codes), scale, zero_point)
+
+
+def quantize(case: Case) -> Variant:
+    x, dtype = torch.from_numpy(case.x), CODES[case.attrs["dtype"]]
+    if "axis" not in case.attrs:
+        scale, zero_point = case.number("scale"), case.number("zero_point")
+        return variant_of(partial(torch.quantize_per_tensor, x, scale, zero_point, dtype))
+    scales = torch.from_numpy(case.inputs["scale"]).double()
+    zero_points = torch.from_numpy(case.inputs["zero_point"]).long()
+    axis = case.attrs["axis"]
+    return variant_of(partial(torch.quantize_per_channel, x, scales, zero_points, axis, dtype))
+
+
+def fake_quant(case: Case) -> Variant:
+    x, levels = torch.from_numpy(case.x), case.levels()
+    arguments = (levels.scale, levels.zero_point, levels.lowest, levels.highest)
+    is_same = "scale" in case.inputs
+    if case.is_forward_fake_quant():
+        return variant_of(partial(torch.fake_quantize_per_tensor_affine, x, *arguments), is_same)
+    aten = torch.ops.aten
+    gradients = torch.from_numpy(case.inputs["gradients"])
+    if case.has_sums():
+        learned = [torch.tensor([float(value)]) for value in arguments[:2]]
+        backward = aten._fake_quantize_learnable_per_tensor_affine_backward.default
+        return variant_of(partial(backward, gradients, x, *learned, *arguments[2:], 1.0), is_same)
+    # It keeps the mask of the forward pass, and so reads less than we do.
+    _, mask = aten.fake_quantize_per_tensor_affine_cachemask(x, *arguments)
+    backward = aten.fake_quantize_per_tensor_affine_cachemask_backward.default
+    return variant_of(partial(backward, gradients, mask), is_same)
+
+
+def convolution(case: Case, layer: Layer, engine: str) -> Variant:
+    """Its fast engines take only unsigned data, one scale, and the same crop at both ends."""
+    torch.backends.quantized.engine = engine
+    unsigned = case.x.view("uint8") ^ (0x80 if case.x_type == "int8" else 0)
+    x = quantized(layer.as_nchw(unsigned), case.number("input_scale"), 128)
+    signed = layer.weights.view("int8").transpose(3, 0, 1, 2).copy()
+    weights = quantized(signed, float(layer.kernel_scale.mean()), 0)
+    bias = torch.from_numpy(layer.bias * layer.sum_scale).float()
+    excess = [layer.uncropped(axis) - layer.output_size[axis] for axis in (0, 1)]
+    padding = [max(-(-e // 2), 0) for e in excess]
+    output_padding = [2 * p - e for p, e in zip(padding, excess, strict=True)]
+    packed = torch.ops.quantized.conv_transpose2d_prepack(
+        weights, bias, layer.strides, padding, output_padding, layer.dilation, layer.groups
+    )
+    run = partial(torch.ops.quantized.conv_transpose2d, x, packed, case.number("output_scale"), 128)
+    run()
+    return Variant(f"{engine}, one scale", run)
+
+
+def variants(case: Case, _peer: str) -> Iterator[Variant]:
+    if "block_size" in case.attrs:
+        return
+    if case.op == "quantize" and case.attrs["dtype"] in CODES:
+        yield quantize(case)
+    if case.op == "dequantize" and case.x_type in CODES:
+        codes = quantized(case.x, case.number("scale"), case.number("zero_point"))
+        yield variant_of(codes.dequantize)
+    if case.op.startswith("fake_quant"):
+        yield fake_quant(case)
+    if case.op == "conv2d_transpose" and case.x_type in CODES:
+        for engine in torch.backends.quantized.supported_engines:
+            with suppress(RuntimeError):  # Each engine refuses some layers.
+                yield convolution(case, Layer(case), engine)
