@@ -122,6 +122,7 @@ class Bench {
     }
     const auto& call = std::get<optimized::PreparedCall>(prepared);
     result.scratch_bytes = call.scratch_bytes();
+    result.strategy = call.strategy();
     const Runner runner(call, nullptr);
     const auto threaded = pool_ ? std::make_unique<Runner>(call, pool_.get()) : nullptr;
     const Judgement judgement = Check(workload, *profile, runner, threaded.get());

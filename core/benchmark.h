@@ -63,6 +63,7 @@ struct Benchmark {
   double rate = 0;    // On one thread.
   double spread = 0;  // How much longer the median round took: 0.05 is 5%.
   size_t scratch_bytes = 0;
+  std::string strategy;  // Of a convolution.
   std::map<std::string, Peer> peers;
   std::map<std::string, std::string> declined;  // The other peers, with their reasons.
   std::optional<Limit> limit;

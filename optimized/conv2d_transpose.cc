@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "optimized/internal/bind.h"
+#include "optimized/kernels/conv/plan.h"
 
 namespace qverify::optimized::internal {
 namespace {
@@ -45,9 +46,8 @@ void SetRescaling(const Rescaling& rescaling, Arrays& arrays, kernels::ConvParam
   params.rescaling = kernels::ConvMultipliers{arrays.multiplier, arrays.shift};
 }
 
-}  // namespace
-
-Binding Bind(const ConvOp& op, const ConvArithmetic& arithmetic, kernels::Target target) {
+Binding BindStrategy(const ConvOp& op, const ConvArithmetic& arithmetic, kernels::Target target,
+                     size_t rank) {
   Arrays arrays = {.kernel_zero_point = Int32sOf(op.kernel_zero_point)};
   kernels::ConvParams params = {
       .geometry = {op.batch, op.input_channels, op.output_channels, op.groups, AxisOf(op.height),
@@ -66,12 +66,32 @@ Binding Bind(const ConvOp& op, const ConvArithmetic& arithmetic, kernels::Target
   if (op.bias) params.bias = ViewOf(*op.bias);
   if (op.rescaling) SetRescaling(*op.rescaling, arrays, params);
 
-  const auto prepared = kernels::Conv2dTranspose::Prepare(params, target);
+  const auto prepared = kernels::internal::conv::Plan::Prepare(params, target, rank);
   if (!prepared.ok()) return prepared.status();
   const auto run = [layer = *prepared](const Buffers& buffers) {
-    return layer.Run(buffers.inputs[0], buffers.outputs[0], buffers.scratch);
+    return layer.Run(buffers.inputs[0], buffers.outputs[0], buffers.scratch, buffers.threads);
   };
-  return BoundKernel{.inputs = {op.x}, .run = run, .scratch_bytes = prepared->scratch_bytes()};
+  return BoundKernel{.inputs = {op.x},
+                     .run = run,
+                     .scratch_bytes = prepared->scratch_bytes(),
+                     .strategy = prepared->strategy()};
+}
+
+}  // namespace
+
+Binding Bind(const ConvOp& op, const ConvArithmetic& arithmetic, kernels::Target target) {
+  Binding cheapest = BindStrategy(op, arithmetic, target, 0);
+  if (!cheapest.ok()) return cheapest;
+  BoundKernel kernel = *std::move(cheapest);
+  kernel.other_strategies = [=] {
+    std::vector<BoundKernel> others;
+    while (true) {
+      Binding next = BindStrategy(op, arithmetic, target, others.size() + 1);
+      if (!next.ok()) return others;
+      others.push_back(*std::move(next));
+    }
+  };
+  return kernel;
 }
 
 }  // namespace qverify::optimized::internal

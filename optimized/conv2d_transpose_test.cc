@@ -1,4 +1,5 @@
-// The transposed convolution against the reference, on every target, between guard pages. These
+// The transposed convolution against the reference, on every target and by every
+// strategy, between guard pages. These
 // layers are larger than generated cases are, so that they span many tiles, strips and bands.
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -45,6 +46,20 @@ class GuardedMemory {
   std::vector<std::span<std::byte>> mappings_;
 };
 
+// One of the two runs has three threads.
+void ExpectOutputs(const PreparedCall& call, const Expectation& expected) {
+  static const std::shared_ptr<kernels::Threads> pool = *kernels::MakeThreadPool(3);
+  for (const bool at_end : {true, false}) {
+    GuardedMemory memory(at_end);
+    const Buffers buffers = call.MakeBuffers([&](size_t size) { return memory.Allocate(size); },
+                                             at_end ? nullptr : pool.get());
+    ASSERT_TRUE(call.Run(buffers).ok());
+    const Judgement judgement = Judge(expected, call.Outputs(buffers));
+    ASSERT_EQ(judgement.verdict, CaseVerdict::kPassed)
+        << call.strategy() << ": " << judgement.reason;
+  }
+}
+
 // Every element must be defined, and most unclamped, so that agreement means something.
 void ExpectAgreement(const CaseData& data, const Profile& profile) {
   const Case input(data);
@@ -56,14 +71,9 @@ void ExpectAgreement(const CaseData& data, const Profile& profile) {
     const auto prepared = Prepare(input, profile, target);
     const auto* call = std::get_if<PreparedCall>(&prepared);
     ASSERT_NE(call, nullptr) << std::get<Reply>(prepared).message;
-    for (const bool at_end : {true, false}) {
-      GuardedMemory memory(at_end);
-      const Buffers buffers = call->MakeBuffers([&](size_t size) { return memory.Allocate(size); });
-      ASSERT_TRUE(call->Run(buffers).ok());
-      const Judgement judgement = Judge(expected, call->Outputs(buffers));
-      ASSERT_EQ(judgement.verdict, CaseVerdict::kPassed)
-          << target.name() << ": " << judgement.reason;
-    }
+    SCOPED_TRACE(target.name());
+    ExpectOutputs(*call, expected);
+    for (const PreparedCall& other : call->OtherStrategies()) ExpectOutputs(other, expected);
   }
 }
 

@@ -9,6 +9,14 @@ namespace qverify::optimized {
 PreparedCall::PreparedCall(BoundKernel kernel, std::vector<OutputSpec> outputs)
     : kernel_(std::move(kernel)), outputs_(std::move(outputs)) {}
 
+std::vector<PreparedCall> PreparedCall::OtherStrategies() const {
+  std::vector<PreparedCall> calls;
+  if (!kernel_.other_strategies) return calls;
+  for (BoundKernel& kernel : kernel_.other_strategies())
+    calls.emplace_back(std::move(kernel), outputs_);
+  return calls;
+}
+
 kernels::Status PreparedCall::Run() {
   if (own_memory_.empty()) {
     own_buffers_ = MakeBuffers([this](size_t size) {

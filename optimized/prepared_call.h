@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/case.h"
@@ -27,6 +28,9 @@ struct BoundKernel {
   std::vector<Tensor> inputs;  // The data that each run reads, in the order of Buffers::inputs.
   std::function<kernels::Status(const Buffers&)> run;
   size_t scratch_bytes = 0;  // For each thread.
+  // If the kernel chose among strategies: the name of this one, and a way to get the others.
+  std::string_view strategy;
+  std::function<std::vector<BoundKernel>()> other_strategies;
 };
 
 // One case, ready to be run any number of times without allocating.
@@ -42,6 +46,10 @@ class PreparedCall {
   const std::vector<Tensor>& inputs() const { return kernel_.inputs; }
   const std::vector<OutputSpec>& outputs() const { return outputs_; }
   size_t scratch_bytes() const { return kernel_.scratch_bytes; }
+
+  std::string_view strategy() const { return kernel_.strategy; }
+  // The same case by each strategy that was not chosen.
+  std::vector<PreparedCall> OtherStrategies() const;
 
   // Runs on the call's own buffers, which are aligned to 64 bytes. The first run makes them.
   kernels::Status Run();

@@ -51,6 +51,7 @@ std::vector<Column> ColumnsOf(const Rows& rows) {
                        return ratio ? Times(*ratio) : "";
                      }});
   columns.push_back({"shape", '<', [](Row row) { return row.shape; }});
+  columns.push_back({"strategy", '<', [](Row row) { return row.strategy; }});
   return columns;
 }
 

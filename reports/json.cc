@@ -142,6 +142,7 @@ Node BenchmarkNode(const Benchmark& benchmark) {
   node["unit"] = benchmark.unit;
   node["spread"] = benchmark.spread;
   node["scratch_bytes"] = benchmark.scratch_bytes;
+  if (!benchmark.strategy.empty()) node["strategy"] = benchmark.strategy;
   AddComparisons(benchmark, node);
   if (benchmark.dot_product) node["dot_product"] = *benchmark.dot_product;
   return node;

@@ -31,14 +31,7 @@ bool InputsAreIntact(const PreparedCall& call, const Buffers& buffers) {
   return true;
 }
 
-}  // namespace
-
-Reply ReplyOf(kernels::Status failure) {
-  const bool declined = failure.code() == kernels::Status::Code::kUnsupported;
-  return (declined ? Reply::Unsupported : Reply::Error)(std::string(failure.message()));
-}
-
-Reply CheckedRun(const PreparedCall& call) {
+Reply RunInFences(const PreparedCall& call) {
   FencedMemory memory(HashOf(call.inputs()));
   const Buffers buffers = call.MakeBuffers([&](size_t size) { return memory.Allocate(size); });
 
@@ -56,6 +49,29 @@ Reply CheckedRun(const PreparedCall& call) {
   } catch (const InputError& error) {
     return Reply::Error(std::string("the kernel gave a malformed output: ") + error.what());
   }
+}
+
+}  // namespace
+
+Reply ReplyOf(kernels::Status failure) {
+  const bool declined = failure.code() == kernels::Status::Code::kUnsupported;
+  return (declined ? Reply::Unsupported : Reply::Error)(std::string(failure.message()));
+}
+
+Reply CheckedRun(const PreparedCall& call) {
+  Reply reply = RunInFences(call);
+  if (reply.kind != Reply::Kind::kOutputs) return reply;
+  for (const PreparedCall& other : call.OtherStrategies()) {
+    const Reply second = RunInFences(other);
+    const std::string name(other.strategy());
+    if (second.kind != Reply::Kind::kOutputs)
+      return Reply::Error("with " + name + ", " + second.message);
+    if (second.outputs != reply.outputs) {
+      return Reply::Error("the outputs of " + name + " differ from those of " +
+                          std::string(call.strategy()));
+    }
+  }
+  return reply;
 }
 
 }  // namespace qverify::optimized::internal

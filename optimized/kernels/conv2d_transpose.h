@@ -18,12 +18,13 @@
 #include "core/dtype.h"
 #include "optimized/kernels/status.h"
 #include "optimized/kernels/target.h"
+#include "optimized/kernels/threads.h"
 #include "optimized/kernels/view.h"
 
 namespace qverify::kernels {
 
 namespace internal::conv {
-struct Plan;
+class Plan;
 }  // namespace internal::conv
 
 // The height or the width. Every member is below 2^31.
@@ -102,14 +103,21 @@ class Conv2dTranspose {
   // Whether the target multiplies and sums four bytes in one instruction.
   static bool HasDotProduct(Target target);
 
-  // A few hundred KiB at most, whatever the size of the image, unless the weights or a single
-  // stride of the output are larger still.
+  // The name of the way in which it fills the lanes of a vector, for people to read.
+  std::string_view strategy() const;
+
+  // For each thread. A few hundred KiB at most, whatever the size of the image, unless the weights
+  // or a single stride of the output are larger still.
   size_t scratch_bytes() const;
 
-  // Allocates nothing. The three buffers may have any alignment, and must not overlap.
-  Status Run(ConstView x, MutableView y, std::span<std::byte> scratch) const;
+  // Allocates nothing. The three buffers may have any alignment, and must not overlap. With
+  // `threads`, the scratch needs scratch_bytes() for each of them.
+  Status Run(ConstView x, MutableView y, std::span<std::byte> scratch,
+             Threads* threads = nullptr) const;
 
  private:
+  friend class internal::conv::Plan;
+
   explicit Conv2dTranspose(std::shared_ptr<const internal::conv::Plan> plan)
       : plan_(std::move(plan)) {}
 

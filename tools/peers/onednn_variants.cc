@@ -116,10 +116,11 @@ void OfferAll(const RequantizeOp& op, const Offer& offer) {
 // A layer whose data is given to oneDNN as `data`, which may differ in sign from the case's.
 class Deconvolution {
  public:
-  Deconvolution(const ConvOp& op, Type data)
+  Deconvolution(const ConvOp& op, Type data, bool has_zero_point)
       : op_(op),
         scales_(std::get<ScaleRatio>(op.rescaling->ratio)),
         data_(data),
+        has_zero_point_(has_zero_point),
         flips_data_(data != TypeOf(op.x.dtype())),
         flips_weights_(op.w.dtype() == DType::kUInt8) {}
 
@@ -129,7 +130,9 @@ class Deconvolution {
     dnnl::deconvolution_forward::primitive_desc choice = FirstChoice();
     for (bool more = static_cast<bool>(choice); more; more = choice.next_impl()) {
       const std::string name = choice.impl_info_str();
-      if (name.find("ref") == std::string::npos && !name.starts_with("conv:")) offer(Make(choice));
+      const bool is_slow =
+          name.find("ref") != std::string::npos || (has_zero_point_ && name.starts_with("conv:"));
+      if (!is_slow) offer(Make(choice));
     }
   }
 
@@ -156,10 +159,10 @@ class Deconvolution {
 
   std::vector<Quantization> Quantizations() const {
     const int32_t shift = data_ == Type::u8 ? 128 : -128;
-    return {
-        {DNNL_ARG_SRC, scales_.input, FirstOf(op_.input_zero_point) + (flips_data_ ? shift : 0)},
-        {DNNL_ARG_WEIGHTS, scales_.kernel, 0, op_.groups > 1 ? 3 : 1},
-        {DNNL_ARG_DST, scales_.output, FirstOf(op_.rescaling->output_zero_point)}};
+    const int32_t zero_point = FirstOf(op_.input_zero_point) + (flips_data_ ? shift : 0);
+    return {{DNNL_ARG_SRC, scales_.input, has_zero_point_ ? zero_point : 0},
+            {DNNL_ARG_WEIGHTS, scales_.kernel, 0, op_.groups > 1 ? 3 : 1},
+            {DNNL_ARG_DST, scales_.output, FirstOf(op_.rescaling->output_zero_point)}};
   }
 
   dnnl::deconvolution_forward::primitive_desc FirstChoice() const {
@@ -194,8 +197,9 @@ class Deconvolution {
     Variant variant = {.name = choice.impl_info_str(),
                        .primitive = dnnl::deconvolution_forward(choice),
                        // It has no kernel zero point, so that counts as 128.
-                       .is_same = !flips_weights_};
+                       .is_same = has_zero_point_ && !flips_weights_};
     variant.name += data_ == Type::u8 ? ", uint8 data" : ", int8 data";
+    if (!has_zero_point_) variant.name += ", no input zero point";
     dnnl::memory given = Copy(variant, GivenWeights(), op_.w, top_bit(flips_weights_));
     dnnl::memory packed = Allocate(variant, choice.weights_desc());
     dnnl::reorder(given, packed).execute(Stream(), given, packed);
@@ -211,13 +215,24 @@ class Deconvolution {
   const ConvOp& op_;
   const ScaleRatio& scales_;
   Type data_;
+  bool has_zero_point_;
   bool flips_data_;
   bool flips_weights_;
 };
 
 void OfferAll(const ConvOp& op, const Offer& offer) {
   if (Bits(op.x.dtype()) != 8) return;
-  for (const Type data : {Type::u8, Type::s8}) Deconvolution(op, data).OfferAll(offer);
+  // A layer that it cannot run with a zero point is still timed without.
+  bool offered = false;
+  for (const bool has_zero_point : {true, false}) {
+    if (offered) return;
+    for (const Type data : {Type::u8, Type::s8}) {
+      Deconvolution(op, data, has_zero_point).OfferAll([&](Variant variant) {
+        offered = true;
+        offer(std::move(variant));
+      });
+    }
+  }
 }
 
 // It has no fake quantization.

@@ -25,7 +25,7 @@ using nlohmann::json;
 
 const std::vector<std::string_view> kNames = {"onednn",  "xnnpack",     "litert",
                                               "pytorch", "onnxruntime", "tensorflow"};
-constexpr double kMostSeconds = 300;
+constexpr double kMostSeconds = 60;
 constexpr size_t kLongestReply = 1 << 20;
 
 // Where the peers run, and find their scripts and each case's tensors.

@@ -57,10 +57,13 @@ def fake_quant(case: Case) -> Variant:
 
 
 def convolution(case: Case, layer: Layer, engine: str) -> Variant:
-    """Its fast engines take only unsigned data, one scale, and the same crop at both ends."""
+    """Its fast engines take only unsigned data, one scale, and the same crop at both ends.
+
+    With an input zero point they take minutes on some layers, so they get none.
+    """
     torch.backends.quantized.engine = engine
     unsigned = case.x.view("uint8") ^ (0x80 if case.x_type == "int8" else 0)
-    x = quantized(layer.as_nchw(unsigned), case.number("input_scale"), 128)
+    x = quantized(layer.as_nchw(unsigned), case.number("input_scale"), 0)
     signed = layer.weights.view("int8").transpose(3, 0, 1, 2).copy()
     weights = quantized(signed, float(layer.kernel_scale.mean()), 0)
     bias = torch.from_numpy(layer.bias * layer.sum_scale).float()
@@ -72,7 +75,7 @@ def convolution(case: Case, layer: Layer, engine: str) -> Variant:
     )
     run = partial(torch.ops.quantized.conv_transpose2d, x, packed, case.number("output_scale"), 128)
     run()
-    return Variant(f"{engine}, one scale", run)
+    return Variant(f"{engine}, one scale, no input zero point", run)
 
 
 def variants(case: Case, _peer: str) -> Iterator[Variant]:

@@ -19,6 +19,8 @@ constexpr int64_t DivideUp(int64_t numerator, int64_t denominator) {
   return (numerator + denominator - 1) / denominator;
 }
 
+constexpr int64_t RoundUp(int64_t value, int64_t step) { return DivideUp(value, step) * step; }
+
 struct Tap {
   int64_t phase = 0;
   int64_t index = 0;   // In the kernel.
@@ -40,6 +42,9 @@ class PhasedAxis {
   // The taps that carry some input to some output, in order of phase.
   std::span<const Tap> taps() const { return taps_; }
   std::span<const Tap> TapsOf(int64_t phase) const;
+  double TapsPerPhase() const {
+    return static_cast<double>(taps_.size()) / static_cast<double>(phases());
+  }
 
  private:
   int64_t input_;

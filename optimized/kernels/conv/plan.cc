@@ -1,79 +1,79 @@
 #include "optimized/kernels/conv/plan.h"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
+
+#include "optimized/kernels/conv/validate.h"
 
 namespace qverify::kernels::internal::conv {
 namespace {
 
-// The channel of each slot. Idle lanes take channel 0, as do those that a general stage may read
-// past the last panel.
-std::vector<size_t> SlotChannels(const Layer& layer, const Blocking& blocking) {
-  std::vector<size_t> channels(static_cast<size_t>(blocking.slots) + kMaxLanes);
-  for (const Panel& panel : blocking.panels) {
-    for (int64_t lane = 0; lane < panel.elements; ++lane) {
-      channels[static_cast<size_t>(panel.slot + lane)] =
-          static_cast<size_t>((panel.first + lane) % layer.output_channels);
-    }
+// Waking a thread takes about as long.
+constexpr double kFewestSharedCycles = 100'000;
+// So that the worker that ends last is alone for only a small part of the run.
+constexpr size_t kJobsPerWorker = 24;
+
+std::vector<Proposal> CheapestFirst(const Setup& setup) {
+  std::vector<Proposal> proposals;
+  for (const auto propose : {ProposeChannelLanes, ProposeDepthwise, ProposePixelLanes}) {
+    if (std::optional<Proposal> proposal = propose(setup))
+      proposals.push_back(*std::move(proposal));
   }
-  return channels;
-}
-
-// The scratch that each staged input takes.
-int64_t InputBytes(const Plan& plan) {
-  const auto planes = static_cast<int64_t>(Bytes(plan.input_dtype));
-  return plan.blocking.lanewise ? planes * (1 + kQuad) : planes;
-}
-
-// The scratch that each block of a band takes, beside its input.
-int64_t BlockBytes(const Plan& plan) {
-  constexpr int64_t kTableBytes = sizeof(size_t) + sizeof(Destination);
-  if (!plan.channels_first_output) return kTableBytes;
-  return kTableBytes + plan.blocking.elements * static_cast<int64_t>(Bytes(plan.epilogue.dtype));
-}
-
-// sum((x - z) * w) = sum(x * w) - z * sum(w). That holds at the borders too, where x is z.
-RowPhase MakePhase(const Plan& plan, const CenteredWeights& weights, std::span<const Tap> taps) {
-  RowPhase phase = {Pack(plan.layer, plan.blocking, plan.staging, weights, taps,
-                         plan.routines.machine.lanes, plan.single_pass)};
-  const bool includes_bias = plan.epilogue.finish != Finish::kGeneral;
-  for (size_t slot = 0; slot < phase.program.weight_sums.size(); ++slot) {
-    int64_t start = -plan.staging.zero_point * phase.program.weight_sums[slot];
-    if (includes_bias) start += static_cast<int32_t>(plan.epilogue.bias[slot]);
-    if (plan.single_pass) {
-      phase.wrapped_start.push_back(static_cast<int32_t>(start));
-    } else {
-      phase.start.push_back(start);
-    }
-  }
-  return phase;
+  std::ranges::stable_sort(proposals, {}, &Proposal::cycles);
+  return proposals;
 }
 
 }  // namespace
 
-Plan::Plan(const ConvParams& params, const CenteredWeights& weights, Epilogue chosen, Target target)
-    : routines(RoutinesFor(target)),
-      wide_stages(&WideStagesFor(target)),
-      input_dtype(params.input_dtype),
-      epilogue(std::move(chosen)),
-      layer(params.geometry),
-      channels_first_output(params.output_layout == ImageLayout::kNchw &&
-                            layer.output_channels > 1),
-      single_pass(Bytes(input_dtype) == 1 && weights.peak <= kLargestRepeatedWeight &&
-                  epilogue.finish != Finish::kGeneral),
-      blocking(ChooseBlocking(layer, routines.machine)),
-      band(ChooseBand(layer, blocking, InputBytes(*this), BlockBytes(*this))),
-      staging(params, layer, blocking, band) {
-  epilogue.Spread(SlotChannels(layer, blocking));
-  for (const Tap& tap : layer.rows.taps()) {
-    if (phases.contains(tap.phase)) continue;
-    phases.emplace(tap.phase, MakePhase(*this, weights, layer.rows.TapsOf(tap.phase)));
+Result<Conv2dTranspose> Plan::Prepare(const ConvParams& params, Target target, size_t rank) {
+  if (const Status status = Validate(params); !status.ok()) return status;
+  const CenteredWeights weights(params);
+  Result<Epilogue> epilogue = ChooseEpilogue(params, weights);
+  if (!epilogue.ok()) return epilogue.status();
+  Setup setup(params, weights, *std::move(epilogue), target);
+  const std::vector<Proposal> proposals = CheapestFirst(setup);
+  if (getenv("QV_RANK")) {
+    rank = std::min<size_t>(atoi(getenv("QV_RANK")), proposals.size() - 1);
+    fprintf(stderr, "EST %s %g\n", proposals[rank].name.data(), proposals[rank].cycles);
   }
-  if (std::ssize(phases) < layer.rows.phases()) phase_without_taps = MakePhase(*this, weights, {});
+  if (rank >= proposals.size()) return Status::Unsupported("no other strategy runs this layer");
+  return Conv2dTranspose(
+      std::make_shared<Plan>(params, std::move(setup), weights, proposals[rank]));
 }
 
-const RowPhase& Plan::Phase(int64_t phase) const {
-  const auto found = phases.find(phase);
-  return found == phases.end() ? phase_without_taps : found->second;
+Plan::Plan(const ConvParams& params, Setup setup, const CenteredWeights& weights,
+           const Proposal& proposal)
+    : input_dtype_(params.input_dtype),
+      setup_(std::move(setup)),
+      strategy_name_(proposal.name),
+      cycles_(proposal.cycles),
+      strategy_(proposal.pack(setup_, weights)),
+      scratch_bytes_(strategy_->ScratchBytes() + kCacheLine) {}
+
+Status Plan::Run(ConstView x, MutableView y, std::span<std::byte> scratch, Threads* threads) const {
+  const auto& [batch, input_channels, output_channels, groups, height, width] = setup_.geometry;
+  const int64_t inputs = batch * height.input * width.input * input_channels;
+  const int64_t outputs = batch * height.output() * width.output() * output_channels;
+  if (!x.Holds(input_dtype_, static_cast<size_t>(inputs))) {
+    return Status::Invalid("x does not have the prepared type and size");
+  }
+  if (!y.Holds(setup_.epilogue.dtype, static_cast<size_t>(outputs))) {
+    return Status::Invalid("y does not have the prepared type and size");
+  }
+  if (scratch.size() / CountOf(threads) < scratch_bytes_) {
+    return Status::Invalid("the scratch is too small");
+  }
+
+  if (cycles_ < kFewestSharedCycles) threads = nullptr;
+  const size_t wanted = CountOf(threads) == 1 ? 1 : CountOf(threads) * kJobsPerWorker;
+  Share(threads, strategy_->CountJobs(wanted), [&](size_t worker, Jobs& jobs) {
+    void* own = scratch.data() + worker * scratch_bytes_;
+    size_t room = scratch_bytes_;
+    auto* const aligned = static_cast<std::byte*>(std::align(kCacheLine, 1, own, room));
+    strategy_->Work({x.bytes.data(), y.bytes.data()}, Scratch(aligned), jobs);
+  });
+  return {};
 }
 
 }  // namespace qverify::kernels::internal::conv

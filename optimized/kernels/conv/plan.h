@@ -3,53 +3,42 @@
 #define QVERIFY_OPTIMIZED_KERNELS_CONV_PLAN_H_
 
 #include <cstddef>
-#include <cstdint>
-#include <map>
+#include <memory>
 #include <span>
-#include <vector>
+#include <string_view>
 
-#include "optimized/kernels/conv/epilogue.h"
-#include "optimized/kernels/conv/packing.h"
-#include "optimized/kernels/conv/routines.h"
-#include "optimized/kernels/conv/staging.h"
-#include "optimized/kernels/conv/tiling.h"
-#include "optimized/kernels/internal/wide_stages.h"
+#include "optimized/kernels/conv/strategy.h"
+#include "optimized/kernels/conv2d_transpose.h"
 
 namespace qverify::kernels::internal::conv {
 
-struct RowPhase {
-  RowProgram program;
-  // For each slot, what its sum starts from. With a single pass it is held wrapped to int32.
-  std::vector<int64_t> start;
-  std::vector<int32_t> wrapped_start;
+class Plan {
+ public:
+  // Packs the strategy of this rank in cost: 0 is the cheapest, which is what users get. Checks ask
+  // for the others too, since no small case would make them the cheapest. Unsupported if there are
+  // not so many.
+  static Result<Conv2dTranspose> Prepare(const ConvParams& params, Target target, size_t rank);
+
+  Plan(const ConvParams& params, Setup setup, const CenteredWeights& weights,
+       const Proposal& proposal);
+  // The strategy refers to the setup.
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  std::string_view strategy_name() const { return strategy_name_; }
+  // Of one worker, at any alignment.
+  size_t scratch_bytes() const { return scratch_bytes_; }
+
+  Status Run(ConstView x, MutableView y, std::span<std::byte> scratch, Threads* threads) const;
+
+ private:
+  DType input_dtype_;
+  Setup setup_;
+  std::string_view strategy_name_;
+  double cycles_;
+  std::unique_ptr<Strategy> strategy_;
+  size_t scratch_bytes_;
 };
-
-struct Plan {
-  // Needs valid parameters.
-  Plan(const ConvParams& params, const CenteredWeights& weights, Epilogue chosen, Target target);
-
-  const RowPhase& Phase(int64_t phase) const;
-
-  Routines routines;
-  const WideStages* wide_stages;
-  DType input_dtype;
-  Epilogue epilogue;
-  Layer layer;
-  // The output of a band is then made in scratch, and transposed into place.
-  bool channels_first_output;
-  // Otherwise the passes of each panel are added up in int64.
-  bool single_pass;
-  Blocking blocking;
-  BandShape band;
-  Staging staging;
-  std::map<int64_t, RowPhase> phases;  // Those that have taps.
-  RowPhase phase_without_taps;         // Stands for all the others.
-};
-
-size_t ScratchBytes(const Plan& plan);
-
-// Needs buffers of the right sizes.
-void Run(const Plan& plan, const std::byte* x, std::byte* y, std::span<std::byte> scratch);
 
 }  // namespace qverify::kernels::internal::conv
 

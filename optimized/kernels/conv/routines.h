@@ -2,81 +2,99 @@
 #ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_ROUTINES_H_
 #define QVERIFY_OPTIMIZED_KERNELS_CONV_ROUTINES_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "optimized/kernels/conv/epilogue.h"
-#include "optimized/kernels/conv/tiling.h"
+#include "optimized/kernels/conv/words.h"
 #include "optimized/kernels/target.h"
 
 namespace qverify::kernels::internal::conv {
 
-// A strip is one panel of as many blocks as give this many vectors of sums. It stays in the first
-// cache from its products to its output.
-inline constexpr size_t kStripVectors = 192;
-inline constexpr size_t kMaxTileBlocks = 8;
+// What the lanes of a vector of sums stand for. A filter is the weights of one such vector.
+enum class LaneUse : uint8_t {
+  kChannels,   // Outputs that read the same word of data, each with its own weights.
+  kDepthwise,  // Outputs that each have their own word of data and their own weights.
+  kPixels,     // Outputs that each have their own word of data, and share their weights.
+};
 
-// One pass over a strip.
+inline constexpr size_t kMaxFilters = 6;
+inline constexpr size_t kMaxTileBlocks = 8;
+// The vectors of sums whose codes are packed at one time.
+inline constexpr size_t kPackedVectors = 4;
+
+// One pass over a strip: a few filters, each applied to many blocks.
 struct Product {
-  const uint8_t* staged = nullptr;
-  // The place of each block in `staged`. A last tile may use kMaxTileBlocks entries more.
+  const std::byte* staged = nullptr;
+  // The place of each block in `staged`. A last tile may use kMaxTileBlocks entries more. Under
+  // LaneUse::kPixels there is no list, and the blocks are consecutive vectors.
   const size_t* sources = nullptr;
   size_t blocks = 0;
-  std::span<const size_t> quad_offsets;
-  const int8_t* weights = nullptr;  // [step][lane][byte of the quad].
-  const int32_t* start = nullptr;   // [lane].
-  int32_t* sums = nullptr;          // [block][lane], with room for a whole strip.
+  std::span<const size_t> offsets;     // For each step, from a block to its word.
+  const std::byte* weights = nullptr;  // [step][filter], a vector or a word each.
+  const int32_t* start = nullptr;      // [filter][lane].
+  int32_t* sums = nullptr;             // [filter][block][lane].
+  size_t filter_pitch = 0;             // In `sums`, which has room for whole tiles.
 };
 
-// Where the elements of a block go. The last block of a row may have fewer than the others.
-struct Destination {
-  int64_t offset = 0;  // In elements.
-  int64_t elements = 0;
+// sums = start + products, wrapping around.
+using Microkernel = void (*)(const Product& product);
+
+struct Microkernels {
+  int64_t lanes = 1;  // Of int32.
+  bool has_dot_product = false;
+  bool has_signed_quads = false;  // Whether the data of a quad is int8, and not uint8.
+  // The most filters of a panel, unless it is under LaneUse::kPixels.
+  int64_t most_filters = 1;
+  // Quads need a dot product.
+  Microkernel (*choose)(Words words, LaneUse use, size_t filters) = nullptr;
+  // totals += sums * 2^shift, for a whole number of vectors.
+  void (*add_shifted)(const int32_t* sums, int shift, size_t count, int64_t* totals) = nullptr;
 };
 
-struct Strip {
-  Panel panel;
-  std::span<const Destination> blocks;
-  std::byte* out = nullptr;
+// The sums of one filter, on their way to becoming codes.
+struct Finishing {
+  size_t slot = 0;  // Of the constants of its first lane.
+  int32_t* sums = nullptr;
+  size_t count = 0;  // Both arrays have room for whole groups of kPackedVectors.
+  std::byte* codes = nullptr;
 };
 
-// to[column][row] = from[row][column]. Pitches are in elements.
+// For any Finish but kGeneral. May overwrite the sums.
+using Finisher = void (*)(const Epilogue& epilogue, const Finishing& finishing);
+
+// to[column][row] = from[row][column]. Pitches are in bytes.
 struct Transposition {
   const std::byte* from = nullptr;
-  size_t from_pitch = 0;
+  int64_t from_pitch = 0;
   std::byte* to = nullptr;
-  size_t to_pitch = 0;
-  size_t rows = 0;
-  size_t columns = 0;
+  int64_t to_pitch = 0;
+  int64_t rows = 0;
+  int64_t columns = 0;
+  int64_t element_bytes = 1;
 };
 
-struct Routines {
-  Machine machine;
-  bool has_dot_product = false;
+struct Movers {
+  // Each of these takes `count` values, and XORs the top byte of each with `flip`. `from` may be
+  // the end of `to`.
+  using Converter = void (*)(const std::byte* from, size_t count, uint8_t flip, std::byte* to);
+  Converter bytes_to_bytes;
+  Converter bytes_to_pairs;  // Extends with zeros.
+  Converter pairs_to_pairs;
 
-  // to = from ^ flip.
-  void (*copy_bytes)(const uint8_t* from, size_t count, uint8_t flip, uint8_t* to);
-  // Parts `count` 16-bit values into low bytes, and high bytes ^ flip.
-  void (*split_bytes)(const uint8_t* from, size_t count, uint8_t flip, uint8_t* low, uint8_t* high);
-  // Each byte is XORed with `flip` on the way.
-  void (*transpose_bytes)(const Transposition& transposition, uint8_t flip);
+  // Touches nothing but the elements.
+  void (*transpose)(const Transposition& transposition);
 
-  // to[4 * i + k] = from[i + k * pitch], for i up to `count` rounded up to a cache line at most.
-  void (*expand_to_quads)(const uint8_t* from, size_t count, size_t pitch, uint8_t* to);
-
-  // For panels of 1 to 4 vectors: sums = start + products.
-  std::array<void (*)(const Product& product), kMaxPanelVectors> multiply;
-  void (*multiply_lanewise)(const Product& product);
-  // totals += sums * 2^shift. Both arrays have room for PaddedLanes(count).
-  void (*add_shifted)(const int32_t* sums, int shift, size_t count, int64_t* totals);
-
-  // Writes the output codes, for any Finish but kGeneral. May overwrite the sums.
-  void (*finish)(const Epilogue& epilogue, const Strip& strip, int32_t* sums);
+  // Makes word i of `to` from the terms i, i + pitch, and so on, for i up to `count` rounded up to
+  // a cache line at most.
+  void (*gather_neighbours)(Words words, const std::byte* from, size_t count, size_t pitch,
+                            std::byte* to);
 };
 
-Routines RoutinesFor(Target target);
+Microkernels MicrokernelsFor(Target target);
+Finisher FinisherFor(Target target, const Epilogue& epilogue);
+Movers MoversFor(Target target);
 
 }  // namespace qverify::kernels::internal::conv
 

@@ -1,14 +1,23 @@
 target_sources(qverify_kernels PRIVATE
   conv/axis.cc
+  conv/band.cc
+  conv/block_plan.cc
+  conv/block_run.cc
+  conv/channel_lanes.cc
   conv/conv2d_transpose.cc
+  conv/depthwise.cc
   conv/epilogue.cc
+  conv/finish.cc
+  conv/move.cc
+  conv/multiply.cc
   conv/operands.cc
-  conv/packing.cc
+  conv/panel.cc
+  conv/pixel_lanes.cc
+  conv/pixel_run.cc
   conv/plan.cc
-  conv/routines.cc
-  conv/run.cc
+  conv/setup.cc
   conv/staging.cc
-  conv/tiling.cc
+  conv/strip.cc
   conv/validate.cc)
 
 qverify_test(conv

@@ -1,44 +1,64 @@
-// Copies the input of a band into the one form that the microkernel reads: unsigned bytes in the
-// order [plane][image][row][column][channel], with the zero point wherever the image has ended.
-// 16-bit data has a plane of low bytes and one of high bytes. For lanewise panels, each byte is
-// then expanded to a quad.
+// Copies the input of a band, a row at a time, into terms in the order [column][channel]. The zero
+// point stands wherever the image has ended, so borders need no code of their own.
 #ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_STAGING_H_
 #define QVERIFY_OPTIMIZED_KERNELS_CONV_STAGING_H_
 
 #include <cstddef>
 #include <cstdint>
 
-#include "optimized/kernels/conv/axis.h"
-#include "optimized/kernels/conv/routines.h"
-#include "optimized/kernels/conv/tiling.h"
+#include "optimized/kernels/conv/band.h"
+#include "optimized/kernels/conv/layer.h"
+#include "optimized/kernels/conv/setup.h"
 
 namespace qverify::kernels::internal::conv {
 
-struct Staging {
-  Staging(const ConvParams& params, const Layer& layer, const Blocking& blocking,
-          const BandShape& band);
-
-  // The sizes of the two buffers. A last quad or vector may reach past the data, where its weights
-  // are 0, so they have room for that.
-  size_t bytes() const;
-  size_t expanded_bytes() const;
-
-  Window rows;
-  Window columns;
-  int64_t block_positions;
-  int64_t channels;
-  int64_t planes;
-  int64_t row_bytes;
-  int64_t image_bytes;
-  int64_t plane_bytes;
-  int64_t expansion;    // 4 for lanewise panels, and otherwise 1.
-  bool channels_first;  // In the source.
-  uint8_t flip;         // Of the top byte. It adds 128 or 32768 to signed data.
-  int32_t zero_point;   // With the same added.
+struct StagedRow {
+  int64_t image = 0;
+  int64_t input_row = 0;  // It may lie outside the image.
+  int64_t index = 0;      // Among the rows of the band, whose images follow one another.
 };
 
-void StageBand(const Layer& layer, const Staging& staging, const Routines& routines,
-               const Band& band, const std::byte* x, uint8_t* staged, uint8_t* expanded);
+class Staging {
+ public:
+  // Keeps a reference to the setup.
+  Staging(const Setup& setup, const Layer& layer, const BandShape& largest);
+
+  int64_t rows_per_image() const { return rows_.length(); }
+  int64_t pixels_per_row() const { return columns_.length(); }
+  int64_t pixel_bytes() const { return channels_ * TermBytes(setup_.words); }
+  int64_t row_bytes() const { return pixels_per_row() * pixel_bytes(); }
+
+  // The pixel, counted through the staged rows, that the band's first position reads for a tap.
+  int64_t Locate(const Tap& row, const Tap& column) const {
+    return rows_.Locate(row) * pixels_per_row() + columns_.Locate(column);
+  }
+
+  // Calls action(StagedRow) for each row that the band reads.
+  template <class Action>
+  void ForEachRow(const Band& band, const Action& action) const {
+    for (int64_t image = 0; image < band.shape.images; ++image) {
+      for (const Window::Segment& segment : rows_.segments()) {
+        for (int64_t i = 0; i < band.shape.rows + segment.halo; ++i) {
+          action(StagedRow{band.first_image + image, band.first_row + segment.offset + i,
+                           image * rows_per_image() + segment.start + i});
+        }
+      }
+    }
+  }
+
+  // Writes at most row_bytes().
+  void Fill(const Band& band, const StagedRow& row, const std::byte* x, std::byte* to) const;
+
+ private:
+  void Pad(int64_t pixels, std::byte* to) const;
+  void Copy(const StagedRow& row, int64_t column, int64_t pixels, const std::byte* x,
+            std::byte* to) const;
+
+  const Setup& setup_;
+  int64_t channels_;
+  Window rows_;
+  Window columns_;
+};
 
 }  // namespace qverify::kernels::internal::conv
 

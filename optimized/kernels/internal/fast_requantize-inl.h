@@ -1,5 +1,5 @@
 // Requantization of one vector of int32 values, for fusing into other loops. multiplier.h says when
-// each form applies. Both give the scaled value before the zero point and the clamp.
+// each form applies. Neither clamps its result to the codes.
 #if defined(QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAST_REQUANTIZE_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAST_REQUANTIZE_INL_H_
 #undef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAST_REQUANTIZE_INL_H_
@@ -13,27 +13,37 @@ HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+template <class V>
+HWY_INLINE V ClampForFixedPoint(V v, V limit) {
+  return hn::Min(hn::Max(v, hn::Not(limit)), limit);
+}
+
 // The vectors after `v` hold the members of FastFixedPoint. Needs -limit - 1 <= v <= limit.
 template <class V>
-HWY_INLINE V ScaleFixedPointInRange(V v, V left, V mantissa, V bias, V negative_bias, V right) {
+HWY_INLINE V ScaleFixedPoint(V v, V left, V mantissa, V bias, V negative_bias, V right) {
   const V high = hn::MulHigh(hn::Shl(v, left), mantissa);
-  const V rounding = hn::Add(bias, hn::And(hn::BroadcastSignBit(v), negative_bias));
-  return hn::Shr(hn::Add(high, rounding), right);
+  return hn::Shr(hn::Add(high, hn::IfNegativeThenElse(v, negative_bias, bias)), right);
 }
 
-// The same for any v.
-template <class V>
-HWY_INLINE V ScaleFixedPoint(V v, V limit, V left, V mantissa, V bias, V negative_bias, V right) {
-  const V clamped = hn::Min(hn::Max(v, hn::Not(limit)), limit);
-  return ScaleFixedPointInRange(clamped, left, mantissa, bias, negative_bias, right);
-}
-
-// even(f(f(v) * factor)), saturated to +-2^24. Needs a finite factor.
-template <class V, class VF>
-HWY_INLINE V ScaleFloat32(V v, VF factor) {
+// even(t) + addend, for an addend of 17 bits. Beyond +-2^21 it is only some value as far out on the
+// same side. A NaN counts as -infinity.
+//
+// The float32 values around the carrier are the whole numbers, so adding it rounds ties to even and
+// leaves the result in the low bits. The bits of a greater sum, even infinity, are greater still.
+template <class VF, class V>
+HWY_INLINE V RoundToEvenAndAdd(VF t, V addend) {
   const hn::DFromV<VF> df;
-  const VF product = hn::Mul(hn::ConvertTo(df, v), factor);
-  return hn::NearestInt(hn::Min(hn::Max(product, hn::Set(df, -0x1p24F)), hn::Set(df, 0x1p24F)));
+  const hn::DFromV<V> d;
+  const VF carrier = hn::Set(df, 0x1.8p23F);
+  const VF lowest = hn::Set(df, -0x1p22F);
+  const VF carried = hn::Add(hn::IfThenElse(hn::Gt(t, lowest), t, lowest), carrier);
+  return hn::Add(hn::BitCast(d, carried), hn::Sub(addend, hn::BitCast(d, carrier)));
+}
+
+// even(f(f(v) * factor)) + addend, as above. Needs a finite factor.
+template <class V, class VF>
+HWY_INLINE V ScaleFloat32(V v, VF factor, V addend) {
+  return RoundToEvenAndAdd(hn::Mul(hn::ConvertTo(hn::DFromV<VF>(), v), factor), addend);
 }
 
 }  // namespace qverify::kernels::internal::HWY_NAMESPACE

@@ -178,8 +178,9 @@ class FixedPointScaler {
         right_(lanes.right, first_lane) {}
 
   HWY_INLINE Int32s Scale(Int32s v, size_t i) const {
-    return ScaleFixedPoint(v, limit_.At(kInts, i), left_.At(kInts, i), mantissa_.At(kInts, i),
-                           bias_.At(kInts, i), negative_bias_.At(kInts, i), right_.At(kInts, i));
+    return ScaleFixedPoint(ClampForFixedPoint(v, limit_.At(kInts, i)), left_.At(kInts, i),
+                           mantissa_.At(kInts, i), bias_.At(kInts, i), negative_bias_.At(kInts, i),
+                           right_.At(kInts, i));
   }
 
  private:
@@ -198,7 +199,7 @@ class Float32Scaler {
       : factor_(lanes.factor, first_lane) {}
 
   HWY_INLINE Int32s Scale(Int32s v, size_t i) const {
-    return ScaleFloat32(v, factor_.At(kFloats, i));
+    return ScaleFloat32(v, factor_.At(kFloats, i), hn::Zero(kInts));
   }
 
  private:

@@ -101,15 +101,17 @@ std::optional<FastFixedPoint> SingleRounding(int32_t mantissa, int32_t exponent)
   const int32_t left = std::max(exponent + 2, 0);
   const int32_t right = left - exponent - 1;
   if (left > 30 || right > 30) return std::nullopt;
-  return FastFixedPoint{kInt32Max >> left, left, mantissa, 1 << (right - 1), 0, right};
+  const int32_t half = 1 << (right - 1);
+  return FastFixedPoint{kInt32Max >> left, left, mantissa, half, half, right};
 }
 
 // For n = -e >= 1, away(up(v * m / 2^31) / 2^n) is
 // (floor(v * m / 2^30) + 1 + 2^n - 2 * [v < 0]) >> (n + 1). Ties go up without the last term.
 std::optional<FastFixedPoint> DoubleRounding(int32_t mantissa, int32_t n, Rounding rounding) {
   if (n > 29 || (rounding != Rounding::kAway && rounding != Rounding::kUp)) return std::nullopt;
-  const int32_t negative_bias = rounding == Rounding::kAway ? -2 : 0;
-  return FastFixedPoint{kInt32Max >> 2, 2, mantissa, 1 + (1 << n), negative_bias, n + 1};
+  const int32_t bias = 1 + (1 << n);
+  const int32_t negative_bias = rounding == Rounding::kAway ? bias - 2 : bias;
+  return FastFixedPoint{kInt32Max >> 2, 2, mantissa, bias, negative_bias, n + 1};
 }
 
 std::optional<FastFixedPoint> FastForm(const Multiplier& multiplier, const A& arithmetic) {
@@ -127,7 +129,7 @@ std::optional<FastFixedPoint> FastForm(const Multiplier& multiplier, const A& ar
 
 int64_t Scale(const FastFixedPoint& fast, int64_t v) {
   const int64_t high = ((v << fast.left) * fast.mantissa) >> 32;
-  return (high + fast.bias + (v < 0 ? fast.negative_bias : 0)) >> fast.right;
+  return (high + (v < 0 ? fast.negative_bias : fast.bias)) >> fast.right;
 }
 
 bool IsWithin(IntRange inner, IntRange outer) {
@@ -176,7 +178,7 @@ std::optional<FastFixedPoint> AsFastFixedPoint(const Multiplier& multiplier, con
 
 std::optional<float> AsFastFloat32(const Multiplier& multiplier, const A& arithmetic,
                                    IntRange inputs, IntRange reach) {
-  const bool fits = IsWithin(inputs, kInt32) && IsWithin(reach, {-(1 << 24), 1 << 24});
+  const bool fits = IsWithin(inputs, kInt32) && IsWithin(reach, {-(1 << 21), 1 << 21});
   if (arithmetic.steps != A::Steps::kFloat32 || arithmetic.rounding != Rounding::kEven || !fits ||
       !std::isfinite(multiplier.numerator)) {
     return std::nullopt;

@@ -37,7 +37,7 @@ Result<Multiplier> MultiplierOfFixedPoint(int32_t multiplier, int32_t shift,
 
 // A multiplier and its rounding in 32-bit lanes, as ScaleFixedPoint of fast_requantize-inl.h takes
 // them. With c = clamp(v, -limit - 1, limit), the scaled value is
-//   (floor(c * 2^left * mantissa / 2^32) + bias + (c < 0 ? negative_bias : 0)) >> right.
+//   (floor(c * 2^left * mantissa / 2^32) + (c < 0 ? negative_bias : bias)) >> right.
 // It lies within +-2^30, so a 16-bit zero point can be added.
 struct FastFixedPoint {
   int32_t limit = 0;  // 2^(31 - left) - 1.

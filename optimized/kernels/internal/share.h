@@ -18,6 +18,8 @@ class Jobs {
  public:
   explicit Jobs(size_t count) : count_(count) {}
 
+  size_t count() const { return count_; }
+
   std::optional<size_t> Take() {
     const size_t job = next_.fetch_add(1, std::memory_order_relaxed);
     return job < count_ ? std::optional(job) : std::nullopt;

@@ -1,0 +1,44 @@
+// The packed form of a Blocking.
+#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCK_PLAN_H_
+#define QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCK_PLAN_H_
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "optimized/kernels/conv/band.h"
+#include "optimized/kernels/conv/blocks.h"
+#include "optimized/kernels/conv/panel.h"
+#include "optimized/kernels/conv/staging.h"
+
+namespace qverify::kernels::internal::conv {
+
+// Where the elements of a block go. The last block of a row may have fewer than the others.
+struct Destination {
+  int64_t offset = 0;  // In bytes, as is the next.
+  int64_t size = 0;
+};
+
+struct BlockPlan {
+  BlockPlan(const Setup& setup, const CenteredWeights& weights, Blocking chosen);
+
+  bool is_depthwise() const { return blocking.use == LaneUse::kDepthwise; }
+  // The bytes of a pixel in the staged band. A depthwise one has a whole word for each channel.
+  int64_t PixelBytes() const;
+  // One for each span.
+  const std::vector<Panel>& PanelsOf(int64_t row_phase) const;
+
+  const Setup& setup;
+  Layer layer;
+  Blocking blocking;
+  int64_t weight_bytes;  // An estimate.
+  Bands bands;
+  Staging staging;
+  Epilogue epilogue;
+  std::map<int64_t, std::vector<Panel>> phases;  // Those that have taps.
+  std::vector<Panel> phase_without_taps;         // Stands for all the others.
+};
+
+}  // namespace qverify::kernels::internal::conv
+
+#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCK_PLAN_H_

@@ -1,0 +1,292 @@
+// The loops of a BlockPlan, from the outside in: bands, row phases, panels and strips.
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "optimized/kernels/conv/block_plan.h"
+#include "optimized/kernels/conv/strip.h"
+
+namespace qverify::kernels::internal::conv {
+namespace {
+
+// The weights of a row phase stay in the first cache if they are no larger.
+constexpr int64_t kCachedWeightBytes = 16 << 10;
+
+// The codes of one filter, on their way from a strip to their blocks.
+struct Pieces {
+  const std::byte* codes = nullptr;
+  int64_t pitch = 0;
+  int64_t first = 0;  // The bytes of a block that lie before its piece.
+  int64_t size = 0;
+};
+
+// Each piece is one chunk, or with kTwice two that may overlap.
+template <int64_t kChunk, bool kTwice>
+void PlaceInChunks(Pieces pieces, std::span<const Destination> blocks, std::byte* out) {
+  const int64_t last_chunk = pieces.size - kChunk;
+  for (const auto [offset, size] : blocks) {
+    if (size >= pieces.first + pieces.size) [[likely]] {
+      std::byte* const to = out + offset + pieces.first;
+      std::memcpy(to, pieces.codes, kChunk);
+      if constexpr (kTwice) std::memcpy(to + last_chunk, pieces.codes + last_chunk, kChunk);
+    } else if (size > pieces.first) {
+      std::memcpy(out + offset + pieces.first, pieces.codes, size - pieces.first);
+    }
+    pieces.codes += pieces.pitch;
+  }
+}
+
+template <int64_t kChunk = kMaxLanes * sizeof(int64_t)>
+void Place(const Pieces& pieces, std::span<const Destination> blocks, std::byte* out) {
+  if constexpr (kChunk > 1) {
+    if (pieces.size < kChunk) return Place<kChunk / 2>(pieces, blocks, out);
+    if (pieces.size > kChunk) return PlaceInChunks<kChunk, true>(pieces, blocks, out);
+  }
+  PlaceInChunks<kChunk, false>(pieces, blocks, out);
+}
+
+// From `begin` up to `end`.
+struct Range {
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+// A band can be shared out by its row phases and panels, but NCHW is transposed by whole phases.
+int64_t PanelsPerPart(const BlockPlan& plan) {
+  return plan.setup.channels_first_output ? std::ssize(plan.blocking.spans) : 1;
+}
+
+int64_t MostPartsOfBand(const BlockPlan& plan) {
+  return plan.layer.rows.phases() * std::ssize(plan.blocking.spans) / PanelsPerPart(plan);
+}
+
+class Worker {
+ public:
+  Worker(const BlockPlan& plan, Images images, Scratch& scratch)
+      : plan_(plan),
+        setup_(plan.setup),
+        layer_(plan.layer),
+        images_(images),
+        strip_runner_(plan.setup, plan.epilogue, scratch),
+        vector_bytes_(setup_.lanes() * setup_.code_bytes) {
+    const BandShape& band = plan.bands.largest();
+    const int64_t blocks = band.size() / plan.blocking.positions;
+    const int64_t rows = band.images * plan.staging.rows_per_image();
+    // A last word or vector may reach past the data, where its weights are 0.
+    constexpr int64_t kReach = kCacheLine * kWordBytes;
+    const int64_t block_bytes = plan.blocking.elements * setup_.code_bytes;
+    sources_ = scratch.Take<size_t>(blocks + int64_t{kMaxTileBlocks});
+    destinations_ = scratch.Take<Destination>(blocks);
+    codes_ = scratch.Take(int64_t{kMaxFilters} * MostStripBlocks(setup_) * vector_bytes_);
+    untransposed_ = scratch.Take(setup_.channels_first_output ? blocks * block_bytes : 0);
+    row_ = scratch.Take(plan.is_depthwise() ? plan.staging.row_bytes() + plan.PixelBytes() + kReach
+                                            : 0);
+    staged_ = scratch.Take(rows * StagedRowBytes() + kReach);
+  }
+
+  // Runs one of `parts` equal parts of a band's panels, counted through its row phases.
+  void Run(size_t band_index, int64_t part, int64_t parts) {
+    const Band band = plan_.bands.At(band_index);
+    if (band_index != staged_band_) Stage(band);
+    staged_band_ = band_index;
+
+    const auto start_of = [&](int64_t index) {
+      return index * MostPartsOfBand(plan_) / parts * PanelsPerPart(plan_);
+    };
+    const Range all = {start_of(part), start_of(part + 1)};
+    const int64_t panels = std::ssize(plan_.blocking.spans);
+    for (int64_t phase = all.begin / panels; phase * panels < all.end; ++phase) {
+      Band rows = band;
+      rows.shape.rows = std::min(band.shape.rows, layer_.rows.Positions(phase) - band.first_row);
+      if (rows.shape.rows <= 0) return;
+      RunPhase(rows, phase,
+               {std::max<int64_t>(all.begin - phase * panels, 0),
+                std::min(all.end - phase * panels, panels)});
+    }
+  }
+
+ private:
+  int64_t StagedRowBytes() const { return plan_.staging.pixels_per_row() * plan_.PixelBytes(); }
+
+  void Stage(const Band& band) const {
+    const Staging& staging = plan_.staging;
+    staging.ForEachRow(band, [&](const StagedRow& row) {
+      std::byte* const to = staged_ + row.index * StagedRowBytes();
+      staging.Fill(band, row, images_.x, plan_.is_depthwise() ? row_ : to);
+      if (!plan_.is_depthwise()) return;
+      setup_.movers.gather_neighbours(setup_.words, row_, StagedRowBytes() / kWordBytes,
+                                      layer_.input_channels, to);
+    });
+  }
+
+  int64_t FirstOutputColumn(const Band& band) const {
+    return band.first_column * layer_.columns.stride();
+  }
+
+  int64_t OutputColumns(const Band& band) const {
+    return std::min(band.shape.columns * layer_.columns.stride(),
+                    layer_.columns.output() - FirstOutputColumn(band));
+  }
+
+  int64_t OutputPixelBytes() const { return layer_.output_channels * setup_.code_bytes; }
+
+  void RunPhase(const Band& band, int64_t phase, Range panels) {
+    ListBlocks(band.shape, OutputColumns(band) * OutputPixelBytes());
+    const int64_t first_row = band.first_row * layer_.rows.stride() + phase;
+    const int64_t first_pixel =
+        (band.first_image * layer_.rows.output() + first_row) * layer_.columns.output() +
+        FirstOutputColumn(band);
+    std::byte* const out =
+        setup_.channels_first_output ? untransposed_ : images_.y + first_pixel * OutputPixelBytes();
+
+    // Weights that stay in the cache are swept for each strip, and so complete its output at once.
+    const int64_t blocks = band.shape.size() / plan_.blocking.positions;
+    const bool is_cached = plan_.weight_bytes <= kCachedWeightBytes * layer_.rows.phases();
+    const int64_t sweep = is_cached ? MostStripBlocks(setup_) : blocks;
+    const std::vector<Panel>& packed = plan_.PanelsOf(phase);
+    for (int64_t first = 0; first < blocks; first += sweep) {
+      for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+        RunPanel(packed[panel], plan_.blocking.spans[panel],
+                 {first, std::min(first + sweep, blocks)}, out);
+      }
+    }
+    if (setup_.channels_first_output) TransposeOutput(band, first_row);
+  }
+
+  // Lists where each block reads and writes, so that tiles may span rows and images. The lists are
+  // relative to the band, and most bands are alike.
+  void ListBlocks(const BandShape& shape, int64_t row_bytes) {
+    if (shape == listed_shape_ && row_bytes == listed_row_bytes_) return;
+    listed_shape_ = shape;
+    listed_row_bytes_ = row_bytes;
+
+    const int64_t blocks = shape.columns / plan_.blocking.positions;
+    const int64_t input_bytes = plan_.blocking.positions * plan_.PixelBytes();
+    const int64_t output_bytes = plan_.blocking.elements * setup_.code_bytes;
+    const int64_t output_row = layer_.columns.output() * OutputPixelBytes();
+    size_t index = 0;
+    for (int64_t image = 0; image < shape.images; ++image) {
+      for (int64_t row = 0; row < shape.rows; ++row) {
+        const int64_t source = (image * plan_.staging.rows_per_image() + row) * StagedRowBytes();
+        const int64_t destination =
+            setup_.channels_first_output
+                ? (image * shape.rows + row) * row_bytes
+                : (image * layer_.rows.output() + row * layer_.rows.stride()) * output_row;
+        for (int64_t block = 0; block < blocks; ++block, ++index) {
+          sources_[index] = static_cast<size_t>(source + block * input_bytes);
+          destinations_[index] = {destination + block * output_bytes,
+                                  std::min(output_bytes, row_bytes - block * output_bytes)};
+        }
+      }
+    }
+    std::fill_n(sources_ + index, kMaxTileBlocks, 0);
+  }
+
+  void RunPanel(const Panel& panel, Blocking::Span span, Range blocks, std::byte* out) const {
+    const int64_t most = MostStripBlocks(setup_);
+    const Range bytes = {span.first * setup_.code_bytes,
+                         (span.first + span.elements) * setup_.code_bytes};
+    for (int64_t first = blocks.begin; first < blocks.end; first += most) {
+      const int64_t count = std::min(most, blocks.end - first);
+      const std::span<const Destination> destinations(destinations_ + first, count);
+      PrefetchOutput(destinations, bytes, out);
+      strip_runner_.Run(panel, {staged_, sources_ + first, count, codes_, most * vector_bytes_});
+      const std::byte* codes = codes_;
+      for (int64_t byte = bytes.begin; byte < bytes.end; byte += vector_bytes_) {
+        Place({codes, vector_bytes_, byte, std::min(vector_bytes_, bytes.end - byte)}, destinations,
+              out);
+        codes += most * vector_bytes_;
+      }
+    }
+  }
+
+  // The lines then arrive while the products are summed. Only a panel that starts a line asks, and
+  // the hardware foresees short blocks by itself.
+  void PrefetchOutput(std::span<const Destination> blocks, Range bytes,
+                      const std::byte* out) const {
+    const int64_t line = RoundUp(bytes.begin, kCacheLine);
+    const bool is_short = plan_.blocking.elements * setup_.code_bytes < kCacheLine;
+    if (setup_.channels_first_output || is_short || line >= bytes.end) return;
+    for (const Destination& block : blocks) {
+      hwy::Prefetch(out + block.offset + std::min(line, block.size - 1));
+    }
+  }
+
+  void TransposeOutput(const Band& band, int64_t first_row) const {
+    const int64_t area = layer_.rows.output() * layer_.columns.output();
+    Transposition copy = {.from = untransposed_,
+                          .from_pitch = OutputPixelBytes(),
+                          .to_pitch = area * setup_.code_bytes,
+                          .rows = OutputColumns(band),
+                          .columns = layer_.output_channels,
+                          .element_bytes = setup_.code_bytes};
+    for (int64_t image = band.first_image; image < band.first_image + band.shape.images; ++image) {
+      for (int64_t row = 0; row < band.shape.rows; ++row) {
+        const int64_t pixel = (first_row + row * layer_.rows.stride()) * layer_.columns.output() +
+                              FirstOutputColumn(band);
+        copy.to = images_.y + (image * layer_.output_channels * area + pixel) * setup_.code_bytes;
+        setup_.movers.transpose(copy);
+        copy.from += copy.rows * copy.from_pitch;
+      }
+    }
+  }
+
+  const BlockPlan& plan_;
+  const Setup& setup_;
+  const Layer& layer_;
+  Images images_;
+  StripRunner strip_runner_;
+  int64_t vector_bytes_;  // Of codes.
+
+  size_t* sources_;
+  Destination* destinations_;
+  std::byte* codes_;
+  std::byte* untransposed_;
+  std::byte* row_;
+  std::byte* staged_;
+
+  size_t staged_band_ = std::numeric_limits<size_t>::max();
+  BandShape listed_shape_;
+  int64_t listed_row_bytes_ = 0;
+};
+
+class BlockStrategy final : public Strategy {
+ public:
+  BlockStrategy(const Setup& setup, const CenteredWeights& weights, const Blocking& blocking)
+      : plan_(setup, weights, blocking) {}
+
+  size_t ScratchBytes() const override {
+    Scratch scratch;
+    const Worker worker(plan_, {}, scratch);
+    return scratch.used();
+  }
+
+  // Each worker that takes a part of a band stages all of it, so bands are cut only if they are
+  // few.
+  size_t CountJobs(size_t wanted) const override {
+    const size_t bands = plan_.bands.count();
+    return bands * std::min<size_t>((wanted + bands - 1) / bands, MostPartsOfBand(plan_));
+  }
+
+  void Work(Images images, Scratch scratch, Jobs& jobs) const override {
+    Worker worker(plan_, images, scratch);
+    const size_t parts = jobs.count() / plan_.bands.count();
+    while (const std::optional<size_t> job = jobs.Take()) {
+      worker.Run(*job / parts, static_cast<int64_t>(*job % parts), static_cast<int64_t>(parts));
+    }
+  }
+
+ private:
+  BlockPlan plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<Strategy> PackBlocks(const Setup& setup, const CenteredWeights& weights,
+                                     const Blocking& blocking) {
+  return std::make_unique<BlockStrategy>(setup, weights, blocking);
+}
+
+}  // namespace qverify::kernels::internal::conv

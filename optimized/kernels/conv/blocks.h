@@ -1,0 +1,43 @@
+// What the strategies share whose lanes are consecutive elements of an NHWC output row.
+//
+// A block is all that a few neighbouring positions give to one output row: positions * stride *
+// channels consecutive elements. Every block of a row phase applies the same weights to its own
+// stretch of input.
+#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCKS_H_
+#define QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCKS_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "optimized/kernels/conv/layer.h"
+#include "optimized/kernels/conv/strategy.h"
+
+namespace qverify::kernels::internal::conv {
+
+struct Blocking {
+  // The elements of a block that one panel computes.
+  struct Span {
+    int64_t first = 0;
+    int64_t elements = 0;
+  };
+
+  LaneUse use = LaneUse::kChannels;
+  int64_t positions = 1;
+  int64_t elements = 0;
+  std::vector<Span> spans;
+};
+
+// Cuts each run of `unit` elements of a block into spans of at most `longest`.
+Blocking CutBlock(const Layer& layer, int64_t positions, int64_t unit, int64_t longest);
+
+// The cycles of a run, if the products of one block take `product_cycles`.
+double CyclesOfBlocks(const Setup& setup, const Layer& layer, const Blocking& blocking,
+                      double product_cycles);
+
+std::unique_ptr<Strategy> PackBlocks(const Setup& setup, const CenteredWeights& weights,
+                                     const Blocking& blocking);
+
+}  // namespace qverify::kernels::internal::conv
+
+#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCKS_H_

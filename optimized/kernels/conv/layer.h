@@ -1,0 +1,38 @@
+// The geometry of a layer, in the terms of a gather.
+#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_LAYER_H_
+#define QVERIFY_OPTIMIZED_KERNELS_CONV_LAYER_H_
+
+#include <cstdint>
+
+#include "optimized/kernels/conv/axis.h"
+#include "optimized/kernels/conv2d_transpose.h"
+
+namespace qverify::kernels::internal::conv {
+
+struct Layer {
+  explicit Layer(const ConvGeometry& geometry)
+      : batch(geometry.batch),
+        input_channels(geometry.input_channels),
+        output_channels(geometry.output_channels),
+        group_inputs(input_channels / geometry.groups),
+        group_outputs(output_channels / geometry.groups),
+        rows(geometry.height),
+        columns(geometry.width) {}
+
+  // The first input channel that an output channel reads.
+  int64_t FirstInputOf(int64_t output_channel) const {
+    return output_channel / group_outputs * group_inputs;
+  }
+
+  int64_t batch;
+  int64_t input_channels;
+  int64_t output_channels;
+  int64_t group_inputs;
+  int64_t group_outputs;
+  PhasedAxis rows;
+  PhasedAxis columns;
+};
+
+}  // namespace qverify::kernels::internal::conv
+
+#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_LAYER_H_
