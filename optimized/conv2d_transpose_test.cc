@@ -227,6 +227,13 @@ TEST_F(ConvAgainstReference, LayersOfManyBandsInEveryLayout) {
   }
 }
 
+TEST_F(ConvAgainstReference, DepthwiseRowsThatAreShorterThanAWord) {
+  for (const int64_t width : {1, 2, 3}) {
+    ExpectAgreement(MakeCase({.input = {1, 5, width, 19}, .kernel = {3, 1, 1}, .groups = 19}),
+                    "tflite");
+  }
+}
+
 TEST_F(ConvAgainstReference, RandomLayersOfEveryType) {
   const std::vector<DType> types = {DType::kInt8,   DType::kUInt8, DType::kInt16,
                                     DType::kUInt16, DType::kInt4,  DType::kInt64};

@@ -50,8 +50,8 @@ Binding Bind(const FakeQuantGradOp& op, const FakeQuantArithmetic& arithmetic,
   const auto run = [kernel = *created, learnable, grad_factor](const Buffers& buffers) {
     const auto& in = buffers.inputs;
     const auto& out = buffers.outputs;
-    if (!learnable) return kernel.RunBackward(in[0], in[1], out[0]);
-    return kernel.RunBackward(in[0], in[1], out[0], {out[1], out[2], grad_factor});
+    if (!learnable) return kernel.RunBackward(in[0], in[1], out[0], buffers.threads);
+    return kernel.RunBackward(in[0], in[1], out[0], {out[1], out[2], grad_factor}, buffers.threads);
   };
   return BoundKernel{{op.gradients, op.forward.x}, run};
 }
@@ -67,8 +67,8 @@ Binding Bind(const MinMaxGradOp& op, const MinMaxGradArithmetic& /*arithmetic*/,
   const auto run = [kernel = *created, vars = op.forward.vars](const Buffers& buffers) {
     const auto& in = buffers.inputs;
     const auto& out = buffers.outputs;
-    if (!vars) return kernel.RunBackward(in[0], in[1], out[0]);
-    return kernel.RunBackward(in[0], in[1], out[0], out[1], out[2]);
+    if (!vars) return kernel.RunBackward(in[0], in[1], out[0], buffers.threads);
+    return kernel.RunBackward(in[0], in[1], out[0], out[1], out[2], buffers.threads);
   };
   return BoundKernel{{op.gradients, op.forward.x}, run};
 }

@@ -22,7 +22,7 @@ template <class Operator>
 Binding BindForward(const Tensor& x, const kernels::Result<Operator>& created) {
   if (!created.ok()) return created.status();
   const auto run = [kernel = *created](const Buffers& buffers) {
-    return kernel.Run(buffers.inputs[0], buffers.outputs[0]);
+    return kernel.Run(buffers.inputs[0], buffers.outputs[0], buffers.threads);
   };
   return BoundKernel{{x}, run};
 }

@@ -11,7 +11,8 @@ namespace qverify::optimized::internal {
 Reply ReplyOf(kernels::Status failure);
 
 // Runs the call once in FencedMemory, laid out by a hash of its inputs. It is an error for the
-// kernel to write anywhere but to its outputs and its scratch.
+// kernel to write anywhere but to its outputs and its scratch, or for any of its other
+// strategies to give other outputs.
 Reply CheckedRun(const PreparedCall& call);
 
 }  // namespace qverify::optimized::internal

@@ -4,11 +4,17 @@ qverify_library(kernels HEADER_SET none
   fake_quant.cc
   fake_quant_min_max.cc
   internal/arguments.cc
+  internal/byte_line.cc
+  internal/byte_map.cc
+  internal/dequantize_stage.cc
   internal/exact_rounding.cc
   internal/fake_quant_stages.cc
   internal/float_stages.cc
-  internal/fused_stages.cc
+  internal/min_max_stages.cc
   internal/multiplier.cc
+  internal/pieces.cc
+  internal/quantize_stage.cc
+  internal/requantize_stage.cc
   internal/walk.cc
   internal/wide_stages.cc
   layout.cc
@@ -20,7 +26,8 @@ target_link_libraries(qverify_kernels PRIVATE hwy::hwy hwy::hwy_contrib Threads:
 target_compile_definitions(qverify_kernels PRIVATE ${QVERIFY_HIGHWAY_DEFINITIONS})
 
 qverify_test(kernels
-  SOURCES fake_quant_test.cc internal/float_stages_test.cc layout_test.cc quantize_test.cc
+  SOURCES fake_quant_test.cc internal/float_stages_test.cc large_test.cc layout_test.cc
+    quantize_test.cc
     requantize_test.cc target_test.cc
   LIBRARIES qverify_kernels)
 

@@ -5,7 +5,7 @@
 #include "optimized/kernels/internal/arguments.h"
 #include "optimized/kernels/internal/float_stages.h"
 #include "optimized/kernels/internal/fused_stages.h"
-#include "optimized/kernels/internal/walk.h"
+#include "optimized/kernels/internal/pieces.h"
 #include "optimized/kernels/internal/wide_stages.h"
 
 namespace qverify::kernels {
@@ -47,7 +47,8 @@ struct Dequantizer::Plan {
   DType output;
   A arithmetic;
   bool fused;
-  const FusedStages& fused_stages;
+  Broadcasts broadcasts;
+  DequantizeStage fused_stage;
   const FloatStages& float_stages;
   const WideStages& wide_stages;
 
@@ -62,7 +63,8 @@ Dequantizer::Plan::Plan(const DequantizeSpec& spec, Target target)
       output(spec.output),
       arithmetic(spec.arithmetic),
       fused(CanFuse(spec)),
-      fused_stages(FusedStagesFor(target)),
+      broadcasts(fused ? Broadcasts::kYes : Broadcasts::kNo),
+      fused_stage(DequantizeStageFor(target)),
       float_stages(FloatStagesFor(target)),
       wide_stages(WideStagesFor(target)) {
   for (size_t i = 0; i < layout.parameters(); ++i) {
@@ -73,23 +75,25 @@ Dequantizer::Plan::Plan(const DequantizeSpec& spec, Target target)
       wide_zero_points.push_back(ParameterAt(spec.zero_points, i));
     }
   }
+  scales.resize(scales.size() + kSpareParameters);
+  zero_points.resize(zero_points.size() + kSpareParameters);
 }
 
 void Dequantizer::Plan::RunFused(const Group& group, const Operands& operands) const {
   Lanes<float> scale_lanes;
   Lanes<int32_t> zero_point_lanes;
-  const DequantizeLanes lanes = {scale_lanes.SpreadUnlessUniform(scales, group),
-                                 zero_point_lanes.SpreadUnlessUniform(zero_points, group)};
+  const DequantizeLanes lanes = {scale_lanes.SpreadIfNeeded(scales, group),
+                                 zero_point_lanes.SpreadIfNeeded(zero_points, group)};
   if (output == DType::kFloat32) {
-    ForEachTile(group, operands, LongTiles::kYes,
-                [&](const Tile& tile) { fused_stages.dequantize(input, lanes, tile); });
+    ForEachTile(group, operands, Direct::kYes,
+                [&](const Tile& tile) { fused_stage(input, lanes, tile); });
     return;
   }
   Lanes<float> values;
-  ForEachTile(group, operands, LongTiles::kNo, [&](const Tile& tile) {
+  ForEachTile(group, operands, Direct::kNo, [&](const Tile& tile) {
     Tile in_float32 = tile;
     in_float32.y = values.bytes();
-    fused_stages.dequantize(input, lanes, in_float32);
+    fused_stage(input, lanes, in_float32);
     float_stages.narrow(values.data(), tile.count, output, tile.y);
   });
 }
@@ -101,7 +105,7 @@ void Dequantizer::Plan::RunWide(const Group& group, const Operands& operands) co
   zero_point_lanes.Spread(wide_zero_points, group);
   Lanes<int64_t> codes;
   Lanes<float> values;
-  ForEachTile(group, operands, LongTiles::kNo, [&](const Tile& tile) {
+  ForEachTile(group, operands, Direct::kNo, [&](const Tile& tile) {
     wide_stages.widen_codes(tile.x, input, tile.count, codes.data());
     float_stages.dequantize(arithmetic, output, codes.data(), &scale_lanes[tile.first_lane],
                             &zero_point_lanes[tile.first_lane], tile.count, values.data());
@@ -114,17 +118,17 @@ Result<Dequantizer> Dequantizer::Create(const DequantizeSpec& spec, Target targe
   return Dequantizer(std::make_shared<const Plan>(spec, target));
 }
 
-Status Dequantizer::Run(ConstView x, MutableView y) const {
+Status Dequantizer::Run(ConstView x, MutableView y, Threads* threads) const {
   const Operands operands = {x, y};
   const Status status = CheckOperands(operands, plan_->input, plan_->output, plan_->layout);
   if (!status.ok()) return status;
-  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
+  ForEachPiece(plan_->layout, plan_->broadcasts, threads, [&](const Group& group) {
     if (plan_->fused) {
-      plan_->RunFused(*group, operands);
+      plan_->RunFused(group, operands);
     } else {
-      plan_->RunWide(*group, operands);
+      plan_->RunWide(group, operands);
     }
-  }
+  });
   return {};
 }
 

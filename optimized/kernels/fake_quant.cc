@@ -9,7 +9,7 @@
 #include "optimized/kernels/internal/fake_quant_stages.h"
 #include "optimized/kernels/internal/float_stages.h"
 #include "optimized/kernels/internal/group_sums.h"
-#include "optimized/kernels/internal/walk.h"
+#include "optimized/kernels/internal/pieces.h"
 
 namespace qverify::kernels {
 namespace {
@@ -69,7 +69,7 @@ struct FakeQuantizer::Plan {
   Layout layout;
   DType dtype;
   FakeQuantRule rule;
-  const FakeQuantStages& stages;
+  FakeQuantStages stages;
   const FloatStages& float_stages;
 
   // The members of FakeQuantLanes.
@@ -99,17 +99,17 @@ template <class Stage>
 void FakeQuantizer::Plan::RunGroup(const Group& group, const Operands& operands,
                                    const Stage& stage) const {
   std::array<Lanes<float>, 4> parameters;
-  const FakeQuantLanes lanes = {parameters[0].SpreadUnlessUniform(factors, group),
-                                parameters[1].SpreadUnlessUniform(scales, group),
-                                parameters[2].SpreadUnlessUniform(zero_points, group),
-                                parameters[3].SpreadUnlessUniform(reciprocals, group)};
+  const FakeQuantLanes lanes = {parameters[0].SpreadIfNeeded(factors, group),
+                                parameters[1].SpreadIfNeeded(scales, group),
+                                parameters[2].SpreadIfNeeded(zero_points, group),
+                                parameters[3].SpreadIfNeeded(reciprocals, group)};
   if (dtype == DType::kFloat32) {
-    ForEachTile(group, operands, LongTiles::kYes, [&](const Tile& tile) { stage(lanes, tile); });
+    ForEachTile(group, operands, Direct::kYes, [&](const Tile& tile) { stage(lanes, tile); });
     return;
   }
   Lanes<float> values;
   Lanes<float> gradients;
-  ForEachTile(group, operands, LongTiles::kNo, [&](const Tile& tile) {
+  ForEachTile(group, operands, Direct::kNo, [&](const Tile& tile) {
     Tile in_float32 = tile;
     float_stages.widen(tile.x, dtype, tile.count, values.data());
     in_float32.x = in_float32.y = values.bytes();
@@ -127,30 +127,31 @@ Result<FakeQuantizer> FakeQuantizer::Create(const FakeQuantSpec& spec, Target ta
   return FakeQuantizer(std::make_shared<const Plan>(spec, target));
 }
 
-Status FakeQuantizer::Run(ConstView x, MutableView y) const {
+Status FakeQuantizer::Run(ConstView x, MutableView y, Threads* threads) const {
   const Operands operands = {x, y};
   if (const Status status = plan_->CheckOperands(operands); !status.ok()) return status;
-  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
-    plan_->RunGroup(*group, operands, [&](const FakeQuantLanes& lanes, const Tile& tile) {
+  ForEachPiece(plan_->layout, Broadcasts::kNo, threads, [&](const Group& group) {
+    plan_->RunGroup(group, operands, [&](const FakeQuantLanes& lanes, const Tile& tile) {
       plan_->stages.forward(plan_->rule, lanes, tile);
     });
-  }
-  return {};
-}
-
-Status FakeQuantizer::RunBackward(ConstView gradients, ConstView x, MutableView dx) const {
-  const Operands operands = {x, dx, gradients};
-  if (const Status status = plan_->CheckOperands(operands); !status.ok()) return status;
-  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
-    plan_->RunGroup(*group, operands, [&](const FakeQuantLanes& lanes, const Tile& tile) {
-      plan_->stages.backward(plan_->rule, lanes, 1, {}, tile);
-    });
-  }
+  });
   return {};
 }
 
 Status FakeQuantizer::RunBackward(ConstView gradients, ConstView x, MutableView dx,
-                                  const LearnableGradients& learnable) const {
+                                  Threads* threads) const {
+  const Operands operands = {x, dx, gradients};
+  if (const Status status = plan_->CheckOperands(operands); !status.ok()) return status;
+  ForEachPiece(plan_->layout, Broadcasts::kNo, threads, [&](const Group& group) {
+    plan_->RunGroup(group, operands, [&](const FakeQuantLanes& lanes, const Tile& tile) {
+      plan_->stages.backward(plan_->rule, lanes, 1, {}, tile);
+    });
+  });
+  return {};
+}
+
+Status FakeQuantizer::RunBackward(ConstView gradients, ConstView x, MutableView dx,
+                                  const LearnableGradients& learnable, Threads* threads) const {
   if (!std::isfinite(learnable.grad_factor)) return Status::Invalid("grad_factor must be finite");
   const Operands operands = {x, dx, gradients};
   Status status = plan_->CheckOperands(operands);
@@ -158,16 +159,12 @@ Status FakeQuantizer::RunBackward(ConstView gradients, ConstView x, MutableView 
   if (!status.ok()) return status;
 
   const auto finish = [](size_t /*parameter*/, double sum) { return static_cast<float>(sum); };
-  GroupSums dscale;
-  GroupSums dzero_point;
-  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
-    const LaneSums sums = {dscale.Start(*group), dzero_point.Start(*group)};
-    plan_->RunGroup(*group, operands, [&](const FakeQuantLanes& lanes, const Tile& tile) {
+  const auto stage = [&](const Group& group, LaneSums sums) {
+    plan_->RunGroup(group, operands, [&](const FakeQuantLanes& lanes, const Tile& tile) {
       plan_->stages.backward(plan_->rule, lanes, learnable.grad_factor, sums, tile);
     });
-    dscale.Write(*group, learnable.dscale, finish);
-    dzero_point.Write(*group, learnable.dzero_point, finish);
-  }
+  };
+  SumPieces(plan_->layout, threads, {learnable.dscale, learnable.dzero_point}, stage, finish);
   return {};
 }
 

@@ -10,6 +10,7 @@
 #include "optimized/kernels/layout.h"
 #include "optimized/kernels/status.h"
 #include "optimized/kernels/target.h"
+#include "optimized/kernels/threads.h"
 #include "optimized/kernels/view.h"
 
 namespace qverify::kernels {
@@ -37,14 +38,16 @@ class FakeQuantizer {
   // Copies the parameters.
   static Result<FakeQuantizer> Create(const FakeQuantSpec& spec, Target target = Target::Best());
 
-  Status Run(ConstView x, MutableView y) const;
+  Status Run(ConstView x, MutableView y, Threads* threads = nullptr) const;
 
   // The straight-through gradient: dx is the gradient times 1 where the level is not clamped, and
   // times 0 elsewhere.
-  Status RunBackward(ConstView gradients, ConstView x, MutableView dx) const;
-  // Also sums the gradients of the parameters, in doubles and in the same order on every target.
   Status RunBackward(ConstView gradients, ConstView x, MutableView dx,
-                     const LearnableGradients& learnable) const;
+                     Threads* threads = nullptr) const;
+  // Also sums the gradients of the parameters, in doubles and in the same order on every target and
+  // for any number of threads.
+  Status RunBackward(ConstView gradients, ConstView x, MutableView dx,
+                     const LearnableGradients& learnable, Threads* threads = nullptr) const;
 
  private:
   struct Plan;

@@ -7,12 +7,14 @@
 #include "optimized/kernels/internal/arguments.h"
 #include "optimized/kernels/internal/fake_quant_stages.h"
 #include "optimized/kernels/internal/group_sums.h"
-#include "optimized/kernels/internal/walk.h"
+#include "optimized/kernels/internal/pieces.h"
 
 namespace qverify::kernels {
 namespace {
 
 using namespace internal;
+
+constexpr float kLargestSubnormal = 0x1.fffffcp-127F;
 
 // Rounds to float32 as x86 does when it flushes: to zero if the value is below 2^-126 once it has
 // been rounded to 24 bits. One operation on float32 values may be done in doubles first, since
@@ -69,18 +71,21 @@ struct MinMaxFakeQuantizer::Plan {
 
   Layout layout;
   MinMaxArithmetic arithmetic;
-  const FakeQuantStages& stages;
+  MinMaxStages stages;
 
   // The members of MinMaxLanes.
+  bool are_ordinary = true;
   std::vector<float> low;
   std::vector<float> high;
   std::vector<float> scale;
   std::vector<float> inverse;
   std::vector<float> zero_level;
+  std::vector<float> backward_low;
+  std::vector<float> backward_high;
 };
 
 MinMaxFakeQuantizer::Plan::Plan(const MinMaxSpec& spec, Target target)
-    : layout(spec.layout), arithmetic(spec.arithmetic), stages(FakeQuantStagesFor(target)) {
+    : layout(spec.layout), arithmetic(spec.arithmetic), stages(MinMaxStagesFor(target)) {
   for (size_t i = 0; i < layout.parameters(); ++i) {
     const Nudged nudged =
         Nudge(Flushed(ParameterAt(spec.min, i)), Flushed(ParameterAt(spec.max, i)), spec.levels);
@@ -89,28 +94,32 @@ MinMaxFakeQuantizer::Plan::Plan(const MinMaxSpec& spec, Target target)
     scale.push_back(static_cast<float>(nudged.scale));
     inverse.push_back(static_cast<float>(nudged.inverse));
     zero_level.push_back(static_cast<float>(nudged.zero_level));
+    backward_low.push_back(nudged.low == 0 ? -kLargestSubnormal : low.back());
+    backward_high.push_back(nudged.high == 0 ? kLargestSubnormal : high.back());
+    are_ordinary = are_ordinary && nudged.scale >= 0x1p-64;
   }
 }
 
 void MinMaxFakeQuantizer::Plan::Forward(const Group& group, const Operands& operands) const {
   std::array<Lanes<float>, 5> parameters;
-  const MinMaxLanes lanes = {parameters[0].SpreadUnlessUniform(low, group),
-                             parameters[1].SpreadUnlessUniform(high, group),
-                             parameters[2].SpreadUnlessUniform(scale, group),
-                             parameters[3].SpreadUnlessUniform(inverse, group),
-                             parameters[4].SpreadUnlessUniform(zero_level, group)};
-  ForEachTile(group, operands, LongTiles::kYes,
-              [&](const Tile& tile) { stages.min_max_forward(arithmetic, lanes, tile); });
+  const MinMaxLanes lanes = {are_ordinary,
+                             parameters[0].SpreadIfNeeded(low, group),
+                             parameters[1].SpreadIfNeeded(high, group),
+                             parameters[2].SpreadIfNeeded(scale, group),
+                             parameters[3].SpreadIfNeeded(inverse, group),
+                             parameters[4].SpreadIfNeeded(zero_level, group)};
+  ForEachTile(group, operands, Direct::kYes,
+              [&](const Tile& tile) { stages.forward(arithmetic, lanes, tile); });
 }
 
 void MinMaxFakeQuantizer::Plan::Backward(const Group& group, const Operands& operands,
                                          LaneSums sums) const {
   std::array<Lanes<float>, 3> parameters;
-  const MinMaxLanes lanes = {parameters[0].SpreadUnlessUniform(low, group),
-                             parameters[1].SpreadUnlessUniform(high, group),
-                             parameters[2].SpreadUnlessUniform(scale, group)};
-  ForEachTile(group, operands, LongTiles::kYes,
-              [&](const Tile& tile) { stages.min_max_backward(lanes, sums, tile); });
+  const MinMaxLanes lanes = {are_ordinary, parameters[0].SpreadIfNeeded(backward_low, group),
+                             parameters[1].SpreadIfNeeded(backward_high, group),
+                             parameters[2].SpreadIfNeeded(scale, group)};
+  ForEachTile(group, operands, Direct::kYes,
+              [&](const Tile& tile) { stages.backward(lanes, sums, tile); });
 }
 
 Result<MinMaxFakeQuantizer> MinMaxFakeQuantizer::Create(const MinMaxSpec& spec, Target target) {
@@ -118,26 +127,26 @@ Result<MinMaxFakeQuantizer> MinMaxFakeQuantizer::Create(const MinMaxSpec& spec, 
   return MinMaxFakeQuantizer(std::make_shared<const Plan>(spec, target));
 }
 
-Status MinMaxFakeQuantizer::Run(ConstView x, MutableView y) const {
+Status MinMaxFakeQuantizer::Run(ConstView x, MutableView y, Threads* threads) const {
   const Operands operands = {x, y};
   if (const Status status = plan_->CheckOperands(operands); !status.ok()) return status;
-  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
-    plan_->Forward(*group, operands);
-  }
-  return {};
-}
-
-Status MinMaxFakeQuantizer::RunBackward(ConstView gradients, ConstView x, MutableView dx) const {
-  const Operands operands = {x, dx, gradients};
-  if (const Status status = plan_->CheckOperands(operands); !status.ok()) return status;
-  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
-    plan_->Backward(*group, operands, {});
-  }
+  ForEachPiece(plan_->layout, Broadcasts::kNo, threads,
+               [&](const Group& group) { plan_->Forward(group, operands); });
   return {};
 }
 
 Status MinMaxFakeQuantizer::RunBackward(ConstView gradients, ConstView x, MutableView dx,
-                                        MutableView dmin, MutableView dmax) const {
+                                        Threads* threads) const {
+  const Operands operands = {x, dx, gradients};
+  if (const Status status = plan_->CheckOperands(operands); !status.ok()) return status;
+  ForEachPiece(plan_->layout, Broadcasts::kNo, threads,
+               [&](const Group& group) { plan_->Backward(group, operands, {}); });
+  return {};
+}
+
+Status MinMaxFakeQuantizer::RunBackward(ConstView gradients, ConstView x, MutableView dx,
+                                        MutableView dmin, MutableView dmax,
+                                        Threads* threads) const {
   const Operands operands = {x, dx, gradients};
   Status status = plan_->CheckOperands(operands);
   if (status.ok()) status = ClearTotals(dmin, dmax, plan_->layout);
@@ -146,13 +155,10 @@ Status MinMaxFakeQuantizer::RunBackward(ConstView gradients, ConstView x, Mutabl
   const auto finish = [&](size_t parameter, double sum) {
     return plan_->scale[parameter] == 0 ? 0.0F : static_cast<float>(Flushed(sum));
   };
-  GroupSums below;
-  GroupSums above;
-  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
-    plan_->Backward(*group, operands, {below.Start(*group), above.Start(*group)});
-    below.Write(*group, dmin, finish);
-    above.Write(*group, dmax, finish);
-  }
+  const auto stage = [&](const Group& group, LaneSums sums) {
+    plan_->Backward(group, operands, sums);
+  };
+  SumPieces(plan_->layout, threads, {dmin, dmax}, stage, finish);
   return {};
 }
 

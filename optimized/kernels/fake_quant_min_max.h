@@ -10,6 +10,7 @@
 #include "optimized/kernels/layout.h"
 #include "optimized/kernels/status.h"
 #include "optimized/kernels/target.h"
+#include "optimized/kernels/threads.h"
 #include "optimized/kernels/view.h"
 
 namespace qverify::kernels {
@@ -32,14 +33,16 @@ class MinMaxFakeQuantizer {
   // Copies the parameters.
   static Result<MinMaxFakeQuantizer> Create(const MinMaxSpec& spec, Target target = Target::Best());
 
-  Status Run(ConstView x, MutableView y) const;
+  Status Run(ConstView x, MutableView y, Threads* threads = nullptr) const;
 
   // dx is the gradient times 1 where x is within the nudged range, and times 0 elsewhere.
-  Status RunBackward(ConstView gradients, ConstView x, MutableView dx) const;
+  Status RunBackward(ConstView gradients, ConstView x, MutableView dx,
+                     Threads* threads = nullptr) const;
   // Also sums the gradients below and above that range, into one float32 for each of the layout's
-  // parameters. The sums are in doubles, and in the same order on every target.
+  // parameters. The sums are in doubles, and in the same order on every target and for any number
+  // of threads.
   Status RunBackward(ConstView gradients, ConstView x, MutableView dx, MutableView dmin,
-                     MutableView dmax) const;
+                     MutableView dmax, Threads* threads = nullptr) const;
 
  private:
   struct Plan;

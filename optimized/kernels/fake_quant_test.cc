@@ -127,8 +127,9 @@ TEST(FakeQuant, RefusesBadArguments) {
   const auto kernel = create({.layout = Layout::PerTensor(1), .scales = one});
   vector<float> dx(1);
   EXPECT_TRUE(IsInvalid(kernel->RunBackward({}, ViewOf(one), MutableViewOf(dx)), "gradients"));
-  EXPECT_TRUE(IsInvalid(kernel->RunBackward(ViewOf(one), ViewOf(one), MutableViewOf(dx), {}),
-                        "one float32"));
+  EXPECT_TRUE(IsInvalid(
+      kernel->RunBackward(ViewOf(one), ViewOf(one), MutableViewOf(dx), LearnableGradients()),
+      "one float32"));
 }
 
 TEST(MinMax, TellsTheScalingsApart) {

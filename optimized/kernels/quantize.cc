@@ -6,7 +6,7 @@
 #include "optimized/kernels/internal/arguments.h"
 #include "optimized/kernels/internal/float_stages.h"
 #include "optimized/kernels/internal/fused_stages.h"
-#include "optimized/kernels/internal/walk.h"
+#include "optimized/kernels/internal/pieces.h"
 #include "optimized/kernels/internal/wide_stages.h"
 
 namespace qverify::kernels {
@@ -70,7 +70,8 @@ struct Quantizer::Plan {
   PackedCodes output;
   A arithmetic;
   bool fused;
-  const FusedStages& fused_stages;
+  Broadcasts broadcasts;
+  QuantizeStage fused_stage;
   const FloatStages& float_stages;
   const WideStages& wide_stages;
 
@@ -89,7 +90,8 @@ Quantizer::Plan::Plan(const QuantizeSpec& spec, Target target)
       output{spec.output, spec.range.value_or(RangeOf(spec.output))},
       arithmetic(spec.arithmetic),
       fused(CanFuse(spec)),
-      fused_stages(FusedStagesFor(target)),
+      broadcasts(fused && IsPlain(arithmetic) ? Broadcasts::kYes : Broadcasts::kNo),
+      fused_stage(QuantizeStageFor(target)),
       float_stages(FloatStagesFor(target)),
       wide_stages(WideStagesFor(target)) {
   const bool adds_first = arithmetic.zero_point == A::ZeroPoint::kBefore;
@@ -98,29 +100,32 @@ Quantizer::Plan::Plan(const QuantizeSpec& spec, Target target)
     if (fused) {
       factors.push_back(static_cast<float>(FactorAt(spec, i)));
       before.push_back(adds_first ? static_cast<float>(zero_point) : 0);
-      after.push_back(adds_first ? 0 : zero_point);
+      after.push_back((adds_first ? 0 : zero_point) - SignedOffset(output.dtype));
     } else {
       wide_factors.push_back(FactorAt(spec, i));
       wide_zero_points.push_back(zero_point);
     }
   }
+  factors.resize(factors.size() + kSpareParameters, 1);
+  after.resize(after.size() + kSpareParameters);
 }
 
 void Quantizer::Plan::RunFused(const Group& group, const Operands& operands) const {
   Lanes<float> factor_lanes;
   Lanes<float> before_lanes;
   Lanes<int32_t> after_lanes;
-  const QuantizeLanes lanes = {factor_lanes.SpreadUnlessUniform(factors, group),
-                               before_lanes.SpreadUnlessUniform(before, group),
-                               after_lanes.SpreadUnlessUniform(after, group)};
+  const QuantizeLanes lanes = {
+      factor_lanes.SpreadIfNeeded(factors, group),
+      IsPlain(arithmetic) ? nullptr : before_lanes.SpreadIfNeeded(before, group),
+      after_lanes.SpreadIfNeeded(after, group)};
   const bool widens = input != DType::kFloat32;
   Lanes<float> x;
-  ForEachTile(group, operands, widens ? LongTiles::kNo : LongTiles::kYes, [&](Tile tile) {
+  ForEachTile(group, operands, widens ? Direct::kNo : Direct::kYes, [&](Tile tile) {
     if (widens) {
       float_stages.widen(tile.x, input, WholeGranules(tile.count), x.data());
       tile.x = x.bytes();
     }
-    fused_stages.quantize(arithmetic, lanes, output, tile);
+    fused_stage(arithmetic, lanes, output, tile);
   });
 }
 
@@ -132,7 +137,7 @@ void Quantizer::Plan::RunWide(const Group& group, const Operands& operands) cons
   Lanes<float> x;
   Lanes<double> values;
   Lanes<int64_t> codes;
-  ForEachTile(group, operands, LongTiles::kNo, [&](const Tile& tile) {
+  ForEachTile(group, operands, Direct::kNo, [&](const Tile& tile) {
     const double* factor = &factor_lanes[tile.first_lane];
     const int64_t* zero_point = &zero_point_lanes[tile.first_lane];
     float_stages.widen(tile.x, input, tile.count, x.data());
@@ -172,17 +177,17 @@ Result<Quantizer> Quantizer::Create(const QuantizeSpec& spec, Target target) {
   return Quantizer(std::make_shared<const Plan>(spec, target));
 }
 
-Status Quantizer::Run(ConstView x, MutableView y) const {
+Status Quantizer::Run(ConstView x, MutableView y, Threads* threads) const {
   const Operands operands = {x, y};
   const Status status = CheckOperands(operands, plan_->input, plan_->output.dtype, plan_->layout);
   if (!status.ok()) return status;
-  for (Groups groups(plan_->layout); const auto group = groups.Next();) {
+  ForEachPiece(plan_->layout, plan_->broadcasts, threads, [&](const Group& group) {
     if (plan_->fused) {
-      plan_->RunFused(*group, operands);
+      plan_->RunFused(group, operands);
     } else {
-      plan_->RunWide(*group, operands);
+      plan_->RunWide(group, operands);
     }
-  }
+  });
   return {};
 }
 

@@ -12,6 +12,7 @@
 #include "optimized/kernels/layout.h"
 #include "optimized/kernels/status.h"
 #include "optimized/kernels/target.h"
+#include "optimized/kernels/threads.h"
 #include "optimized/kernels/view.h"
 
 namespace qverify::kernels {
@@ -33,7 +34,7 @@ class Quantizer {
   static Result<Quantizer> Create(const QuantizeSpec& spec, Target target = Target::Best());
 
   // Allocates nothing, and may be called from several threads at once.
-  Status Run(ConstView x, MutableView y) const;
+  Status Run(ConstView x, MutableView y, Threads* threads = nullptr) const;
 
  private:
   struct Plan;

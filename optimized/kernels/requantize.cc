@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "optimized/kernels/internal/arguments.h"
+#include "optimized/kernels/internal/byte_map.h"
 #include "optimized/kernels/internal/fused_stages.h"
 #include "optimized/kernels/internal/multiplier.h"
-#include "optimized/kernels/internal/walk.h"
+#include "optimized/kernels/internal/pieces.h"
 #include "optimized/kernels/internal/wide_stages.h"
 
 namespace qverify::kernels {
@@ -65,7 +66,7 @@ IntRange DefinedDifferences(const RequantizeSpec& spec, int32_t zero_point) {
 // The members of FastRequantizeLanes, for each parameter.
 struct FusedColumns {
   std::vector<int32_t> input_zero_point;
-  std::vector<int32_t> output_zero_point;
+  std::vector<int32_t> after;
   std::vector<float> factor;
   std::vector<int32_t> limit;
   std::vector<int32_t> left;
@@ -93,7 +94,7 @@ std::optional<FusedColumns> FusedColumnsOf(const RequantizeSpec& spec, IntRange 
     const int32_t input_zero_point = ParameterAt(spec.input_zero_points, i);
     const int32_t output_zero_point = ParameterAt(spec.output_zero_points, i);
     columns.input_zero_point.push_back(input_zero_point);
-    columns.output_zero_point.push_back(output_zero_point);
+    columns.after.push_back(output_zero_point - SignedOffset(spec.output));
 
     const IntRange inputs = DefinedDifferences(spec, input_zero_point);
     const IntRange reach = {range.min - output_zero_point, range.max - output_zero_point};
@@ -138,7 +139,7 @@ WideColumns WideColumnsOf(const RequantizeSpec& spec, const std::vector<Multipli
 struct Requantizer::Plan {
   Plan(const RequantizeSpec& spec, const std::vector<Multiplier>& multipliers, Target target);
 
-  void Run(const Layout& elements, const Operands& operands) const;
+  void Run(const Layout& elements, const Operands& operands, Threads* threads) const;
   void RunFused(const Group& group, const Operands& operands) const;
   void RunWide(const Group& group, const Operands& operands) const;
 
@@ -146,11 +147,12 @@ struct Requantizer::Plan {
   DType input;
   PackedCodes output;
   A arithmetic;
-  const FusedStages& fused_stages;
+  RequantizeStage fused_stage;
+  ByteMapStage map_stage;
   const WideStages& wide_stages;
 
   // The first of these that is present is used.
-  std::optional<ByteTable> table;
+  std::optional<ByteMap> map;
   std::optional<FusedColumns> fused;
   WideColumns wide;
 };
@@ -161,51 +163,53 @@ Requantizer::Plan::Plan(const RequantizeSpec& spec, const std::vector<Multiplier
       input(spec.input),
       output{spec.output, spec.range.value_or(RangeOf(spec.output))},
       arithmetic(spec.arithmetic),
-      fused_stages(FusedStagesFor(target)),
+      fused_stage(RequantizeStageFor(target)),
+      map_stage(ByteMapStageFor(target)),
       wide_stages(WideStagesFor(target)),
       fused(FusedColumnsOf(spec, output.range, multipliers)) {
   if (!fused) wide = WideColumnsOf(spec, multipliers);
 
   const bool byte_to_byte = Bytes(input) == 1 && Bytes(output.dtype) == 1;
-  if (byte_to_byte && layout.parameters() == 1 && fused_stages.look_up != nullptr) {
+  if (byte_to_byte && layout.parameters() == 1) {
     ByteTable codes;
     std::iota(codes.begin(), codes.end(), 0);
     const std::span<std::byte> bytes = std::as_writable_bytes(std::span(codes));
-    Run(Layout::PerTensor(codes.size()), {{input, bytes}, {output.dtype, bytes}});
-    table = codes;
+    Run(Layout::PerTensor(codes.size()), {{input, bytes}, {output.dtype, bytes}}, nullptr);
+    const double ratio = multipliers[0].numerator / multipliers[0].denominator;
+    map = {codes, FitLine(codes, ratio, IsSigned(input), IsSigned(output.dtype))};
   }
 }
 
-void Requantizer::Plan::Run(const Layout& elements, const Operands& operands) const {
-  for (Groups groups(elements); const auto group = groups.Next();) {
-    if (table) {
-      ForEachTile(*group, operands, LongTiles::kYes,
-                  [&](const Tile& tile) { fused_stages.look_up(*table, tile); });
+void Requantizer::Plan::Run(const Layout& elements, const Operands& operands,
+                            Threads* threads) const {
+  ForEachPiece(elements, Broadcasts::kNo, threads, [&](const Group& group) {
+    if (map) {
+      ForEachTile(group, operands, Direct::kYes, [&](const Tile& tile) { map_stage(*map, tile); });
     } else if (fused) {
-      RunFused(*group, operands);
+      RunFused(group, operands);
     } else {
-      RunWide(*group, operands);
+      RunWide(group, operands);
     }
-  }
+  });
 }
 
 void Requantizer::Plan::RunFused(const Group& group, const Operands& operands) const {
   std::array<Lanes<int32_t>, 8> integers;
   Lanes<float> factor;
-  FastRequantizeLanes lanes = {integers[0].SpreadUnlessUniform(fused->input_zero_point, group),
-                               integers[1].SpreadUnlessUniform(fused->output_zero_point, group)};
+  FastRequantizeLanes lanes = {integers[0].SpreadIfNeeded(fused->input_zero_point, group),
+                               integers[1].SpreadIfNeeded(fused->after, group)};
   if (arithmetic.steps == A::Steps::kFloat32) {
-    lanes.factor = factor.SpreadUnlessUniform(fused->factor, group);
+    lanes.factor = factor.SpreadIfNeeded(fused->factor, group);
   } else {
-    lanes.limit = integers[2].SpreadUnlessUniform(fused->limit, group);
-    lanes.left = integers[3].SpreadUnlessUniform(fused->left, group);
-    lanes.mantissa = integers[4].SpreadUnlessUniform(fused->mantissa, group);
-    lanes.bias = integers[5].SpreadUnlessUniform(fused->bias, group);
-    lanes.negative_bias = integers[6].SpreadUnlessUniform(fused->negative_bias, group);
-    lanes.right = integers[7].SpreadUnlessUniform(fused->right, group);
+    lanes.limit = integers[2].SpreadIfNeeded(fused->limit, group);
+    lanes.left = integers[3].SpreadIfNeeded(fused->left, group);
+    lanes.mantissa = integers[4].SpreadIfNeeded(fused->mantissa, group);
+    lanes.bias = integers[5].SpreadIfNeeded(fused->bias, group);
+    lanes.negative_bias = integers[6].SpreadIfNeeded(fused->negative_bias, group);
+    lanes.right = integers[7].SpreadIfNeeded(fused->right, group);
   }
-  ForEachTile(group, operands, LongTiles::kYes,
-              [&](const Tile& tile) { fused_stages.requantize(input, lanes, output, tile); });
+  ForEachTile(group, operands, Direct::kYes,
+              [&](const Tile& tile) { fused_stage(input, lanes, output, tile); });
 }
 
 void Requantizer::Plan::RunWide(const Group& group, const Operands& operands) const {
@@ -219,7 +223,7 @@ void Requantizer::Plan::RunWide(const Group& group, const Operands& operands) co
                                .mantissa = integers[2].Spread(wide.mantissa, group),
                                .exponent = integers[3].Spread(wide.exponent, group)};
   Lanes<int64_t> codes;
-  ForEachTile(group, operands, LongTiles::kNo, [&](const Tile& tile) {
+  ForEachTile(group, operands, Direct::kNo, [&](const Tile& tile) {
     const size_t first = tile.first_lane;
     const RequantizeLanes lanes = {all.offset + first,      all.zero_point + first,
                                    all.numerator + first,   all.numerator_low + first,
@@ -242,10 +246,10 @@ Result<Requantizer> Requantizer::Create(const RequantizeSpec& spec, Target targe
   return Requantizer(std::make_shared<const Plan>(spec, multipliers, target));
 }
 
-Status Requantizer::Run(ConstView x, MutableView y) const {
+Status Requantizer::Run(ConstView x, MutableView y, Threads* threads) const {
   const Operands operands = {x, y};
   const Status status = CheckOperands(operands, plan_->input, plan_->output.dtype, plan_->layout);
-  if (status.ok()) plan_->Run(plan_->layout, operands);
+  if (status.ok()) plan_->Run(plan_->layout, operands, threads);
   return status;
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "optimized/kernels/internal/byte_map.h"
 #include "optimized/kernels/internal/multiplier.h"
 #include "optimized/kernels/internal/testing.h"
 
@@ -144,6 +145,42 @@ TEST(Requantize, RefusesABadSpec) {
        }) {
     EXPECT_EQ(create(spec).code(), Status::Code::kUnsupported);
   }
+}
+
+// Per tensor it is a table or a line, and per channel the general path.
+TEST(Requantizer, BytesToBytesAreTheSamePerTensorAsPerChannel) {
+  std::vector<uint8_t> x(256);
+  std::iota(x.begin(), x.end(), 0);
+  const std::array<int64_t, 2> shape = {128, 2};
+  for (int trial = 0; trial < 400; ++trial) {
+    const DType input = trial % 2 == 0 ? DType::kInt8 : DType::kUInt8;
+    const DType output = trial % 3 == 0 ? DType::kInt8 : DType::kUInt8;
+    const std::array input_scale = {0.003F * std::pow(1.025F, static_cast<float>(trial))};
+    const std::array output_scale = {1.0F};
+    const std::array zero_point = {trial % 100};
+    RequantizeSpec spec = {.layout = Layout::PerTensor(x.size()),
+                           .input = input,
+                           .output = output,
+                           .input_scales = input_scale,
+                           .output_scales = output_scale,
+                           .input_zero_points = zero_point,
+                           .output_zero_points = zero_point};
+    if (trial % 5 == 0) spec.range = IntRange{3, 110};
+    if (trial % 7 < 3)
+      spec.arithmetic = {.steps = RequantizeArithmetic::Steps::kDouble,
+                         .rounding = Rounding::kAway};
+    const auto per_tensor = RunEverywhere<Requantizer, uint8_t>(spec, input, x, output);
+    spec.layout = *Layout::PerAxis(shape, 1);
+    ASSERT_EQ(per_tensor, (RunEverywhere<Requantizer, uint8_t>(spec, input, x, output))) << trial;
+  }
+}
+
+TEST(FitLine, FindsALineOnlyIfItGivesEveryEntry) {
+  ByteTable halves;
+  for (int x = 0; x < 256; ++x) halves[x] = static_cast<uint8_t>((x + 1) / 2);
+  EXPECT_TRUE(FitLine(halves, 0.5, /*is_x_signed=*/false, /*is_y_signed=*/false));
+  ++halves[100];
+  EXPECT_FALSE(FitLine(halves, 0.5, /*is_x_signed=*/false, /*is_y_signed=*/false));
 }
 
 }  // namespace

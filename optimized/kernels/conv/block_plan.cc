@@ -35,7 +35,26 @@ std::vector<size_t> SlotChannels(const BlockPlan& plan) {
   return channels;
 }
 
-// The terms of a depthwise word are one channel of neighbouring pixels, so there they count pixels.
+// The terms of a depthwise word are one channel of neighbouring pixels in one row. So there they
+// count pixels, with a gap after each row that no word can bridge.
+int64_t DepthwiseRowTerms(const BlockPlan& plan) {
+  return plan.staging.pixels_per_row() + TermsOf(plan.setup.words);
+}
+
+int64_t FirstTerm(const BlockPlan& plan, int64_t pixel, int64_t channel) {
+  if (!plan.is_depthwise())
+    return pixel * plan.layer.input_channels + plan.layer.FirstInputOf(channel);
+  const int64_t width = plan.staging.pixels_per_row();
+  return pixel / width * DepthwiseRowTerms(plan) + pixel % width;
+}
+
+int64_t LocateWord(const BlockPlan& plan, Blocking::Span span, int64_t term) {
+  if (!plan.is_depthwise()) return term * TermBytes(plan.setup.words);
+  const int64_t row = term / DepthwiseRowTerms(plan);
+  const int64_t pixel = row * plan.staging.pixels_per_row() + term % DepthwiseRowTerms(plan);
+  return pixel * plan.PixelBytes() + span.first % plan.layer.input_channels * kWordBytes;
+}
+
 std::vector<Run> ListRuns(const BlockPlan& plan, const CenteredWeights& weights,
                           std::span<const Tap> row_taps, Blocking::Span span) {
   const Layer& layer = plan.layer;
@@ -47,9 +66,8 @@ std::vector<Run> ListRuns(const BlockPlan& plan, const CenteredWeights& weights,
       for (const Tap& row_tap : row_taps) {
         const int64_t pixel =
             plan.staging.Locate(row_tap, column_tap) + column / layer.columns.stride();
-        const int64_t term = pixel * layer.input_channels + layer.FirstInputOf(channel);
         runs.push_back(
-            {lane, plan.is_depthwise() ? pixel : term, weights.Of(row_tap, column_tap, channel)});
+            {lane, FirstTerm(plan, pixel, channel), weights.Of(row_tap, column_tap, channel)});
       }
     }
   }
@@ -61,10 +79,7 @@ std::vector<Panel> PackPhase(const BlockPlan& plan, const CenteredWeights& weigh
   std::vector<Panel> panels;
   int64_t slot = 0;
   for (const Blocking::Span& span : plan.blocking.spans) {
-    const auto locate = [&](int64_t term) {
-      if (!plan.is_depthwise()) return term * TermBytes(plan.setup.words);
-      return term * plan.PixelBytes() + span.first % plan.layer.input_channels * kWordBytes;
-    };
+    const auto locate = [&](int64_t term) { return LocateWord(plan, span, term); };
     const int64_t filters = DivideUp(span.elements, plan.setup.lanes());
     panels.push_back(
         Pack(plan.setup, plan.epilogue,

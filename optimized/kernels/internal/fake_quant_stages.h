@@ -1,9 +1,10 @@
 // The stages of both fake-quant families, on float32 data. Arrays of parameters are indexed as Tile
-// describes.
+// describes, but never by blocks.
 #ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAKE_QUANT_STAGES_H_
 #define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAKE_QUANT_STAGES_H_
 
 #include "core/arithmetic.h"
+#include "optimized/kernels/internal/fused_stages.h"
 #include "optimized/kernels/internal/tile.h"
 #include "optimized/kernels/target.h"
 
@@ -27,7 +28,9 @@ struct FakeQuantLanes {
 };
 
 // The nudged range. A scale of 0 marks a channel whose bounds are both 0.
+// For a backward pass, a bound of 0 lies just past the subnormal values, which count as 0.
 struct MinMaxLanes {
+  bool are_ordinary = false;  // Whether every scale is at least 2^-64.
   const float* low = nullptr;
   const float* high = nullptr;
   const float* scale = nullptr;
@@ -35,8 +38,10 @@ struct MinMaxLanes {
   const float* zero_level = nullptr;
 };
 
+inline constexpr size_t kUniformSums = 32;
+
 // The running sums of two gradients, or null for none. Element i of a tile adds to entry
-// first_lane + i, or i % kGranule if the tile is uniform, so the order is that of every target.
+// first_lane + i, or i % kUniformSums if the tile is uniform, so the order is that of every target.
 struct LaneSums {
   double* first = nullptr;
   double* second = nullptr;
@@ -47,13 +52,16 @@ struct FakeQuantStages {
   // The sums are dscale and dzero_point.
   void (*backward)(const FakeQuantRule& rule, const FakeQuantLanes& lanes, float grad_factor,
                    LaneSums sums, const Tile& tile);
-
-  void (*min_max_forward)(MinMaxArithmetic arithmetic, const MinMaxLanes& lanes, const Tile& tile);
-  // The sums are dmin and dmax. They mean nothing where the scale is 0.
-  void (*min_max_backward)(const MinMaxLanes& lanes, LaneSums sums, const Tile& tile);
 };
 
-const FakeQuantStages& FakeQuantStagesFor(Target target);
+struct MinMaxStages {
+  void (*forward)(MinMaxArithmetic arithmetic, const MinMaxLanes& lanes, const Tile& tile);
+  // The sums are dmin and dmax. They mean nothing where the scale is 0.
+  void (*backward)(const MinMaxLanes& lanes, LaneSums sums, const Tile& tile);
+};
+
+FakeQuantStages FakeQuantStagesFor(Target target);
+MinMaxStages MinMaxStagesFor(Target target);
 
 }  // namespace qverify::kernels::internal
 

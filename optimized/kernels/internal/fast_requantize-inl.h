@@ -7,11 +7,10 @@
 #define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAST_REQUANTIZE_INL_H_
 #endif
 
-#include <hwy/highway.h>
+#include "optimized/kernels/internal/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 template <class V>
 HWY_INLINE V ClampForFixedPoint(V v, V limit) {
@@ -35,8 +34,7 @@ HWY_INLINE V RoundToEvenAndAdd(VF t, V addend) {
   const hn::DFromV<VF> df;
   const hn::DFromV<V> d;
   const VF carrier = hn::Set(df, 0x1.8p23F);
-  const VF lowest = hn::Set(df, -0x1p22F);
-  const VF carried = hn::Add(hn::IfThenElse(hn::Gt(t, lowest), t, lowest), carrier);
+  const VF carried = hn::Add(AtLeast(t, hn::Set(df, -0x1p22F)), carrier);
   return hn::Add(hn::BitCast(d, carried), hn::Sub(addend, hn::BitCast(d, carrier)));
 }
 

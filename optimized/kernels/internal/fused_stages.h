@@ -3,7 +3,6 @@
 #ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FUSED_STAGES_H_
 #define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FUSED_STAGES_H_
 
-#include <array>
 #include <cstdint>
 
 #include "core/arithmetic.h"
@@ -18,7 +17,19 @@ struct PackedCodes {
   IntRange range;
 };
 
-// y = clamp(round(f(t + before)) + after), where t is f(x / factor) or f(x * factor).
+// Stages handle unsigned codes as signed ones that are less by this, which flips their top bit.
+inline int32_t SignedOffset(DType dtype) {
+  return IsSigned(dtype) ? 0 : 1 << (8 * Bytes(dtype) - 1);
+}
+
+// Whether nothing is added before the rounding, and a NaN may count as -infinity.
+constexpr bool IsPlain(const QuantizeArithmetic& arithmetic) {
+  return arithmetic.zero_point != QuantizeArithmetic::ZeroPoint::kBefore &&
+         arithmetic.nan != QuantizeArithmetic::Nan::kHighest;
+}
+
+// y = clamp(round(f(t + before)) + after + SignedOffset), where t is f(x / factor) or
+// f(x * factor). A plain arithmetic needs no `before`.
 struct QuantizeLanes {
   const float* factor = nullptr;
   const float* before = nullptr;
@@ -31,10 +42,11 @@ struct DequantizeLanes {
   const int32_t* zero_point = nullptr;
 };
 
-// y = clamp(scaled(x - input_zero_point) + output_zero_point), where the difference wraps around.
+// y = clamp(scaled(x - input_zero_point) + after + SignedOffset), where the difference wraps
+// around.
 struct FastRequantizeLanes {
   const int32_t* input_zero_point = nullptr;
-  const int32_t* output_zero_point = nullptr;
+  const int32_t* after = nullptr;
   // For ScaleFloat32. If it is null, the members of FastFixedPoint follow.
   const float* factor = nullptr;
   const int32_t* limit = nullptr;
@@ -45,25 +57,21 @@ struct FastRequantizeLanes {
   const int32_t* right = nullptr;
 };
 
-using ByteTable = std::array<uint8_t, 256>;
+// Heeds the arithmetic's scaling, NaN rule and rounding, which must not be kUp. Only a plain one
+// takes Spacing::kBlocks.
+using QuantizeStage = void (*)(const QuantizeArithmetic& arithmetic, const QuantizeLanes& lanes,
+                               const PackedCodes& output, const Tile& tile);
 
-struct FusedStages {
-  // Heeds the arithmetic's scaling, NaN rule and rounding, which must not be kUp.
-  void (*quantize)(const QuantizeArithmetic& arithmetic, const QuantizeLanes& lanes,
-                   const PackedCodes& output, const Tile& tile);
+// From at most 16 bits.
+using DequantizeStage = void (*)(DType input, const DequantizeLanes& lanes, const Tile& tile);
 
-  // From at most 16 bits.
-  void (*dequantize)(DType input, const DequantizeLanes& lanes, const Tile& tile);
+// From at most 32 bits. It does not take Spacing::kBlocks.
+using RequantizeStage = void (*)(DType input, const FastRequantizeLanes& lanes,
+                                 const PackedCodes& output, const Tile& tile);
 
-  // From at most 32 bits.
-  void (*requantize)(DType input, const FastRequantizeLanes& lanes, const PackedCodes& output,
-                     const Tile& tile);
-
-  // y = table[x]. Null on targets that cannot hold the table in a few registers.
-  void (*look_up)(const ByteTable& table, const Tile& tile);
-};
-
-const FusedStages& FusedStagesFor(Target target);
+QuantizeStage QuantizeStageFor(Target target);
+DequantizeStage DequantizeStageFor(Target target);
+RequantizeStage RequantizeStageFor(Target target);
 
 }  // namespace qverify::kernels::internal
 

@@ -15,11 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
 
-// Unsigned codes are handled as signed ones that are less by this, which flips their top bit.
-inline int32_t SignedOffset(DType dtype) {
-  return IsSigned(dtype) ? 0 : 1 << (8 * Bytes(dtype) - 1);
-}
-
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 // x86 packs each 128-bit block by itself. One shuffle at the end is cheaper than one for each step.
 template <class D, class V>
@@ -86,7 +81,7 @@ HWY_INLINE auto Packed(const Source& source, size_t i, int32_t shift) {
 // vector of codes from element i on, unclamped and less their SignedOffset.
 template <class T, bool kShifts, class Source>
 HWY_INLINE void StorePacked(const Source& source, int32_t shift, const PackedCodes& output,
-                            size_t count, std::byte* y) {
+                            size_t count, std::byte* y, bool streams = false) {
   using Limits = std::numeric_limits<T>;
   const hn::DFromV<decltype(Packed<T, kShifts>(source, 0, 0))> d;
   const int32_t offset = SignedOffset(output.dtype);
@@ -100,7 +95,16 @@ HWY_INLINE void StorePacked(const Source& source, int32_t shift, const PackedCod
       codes = hn::Clamp(codes, hn::Set(d, lowest), hn::Set(d, highest));
       codes = hn::Xor(codes, hn::Set(d, static_cast<T>(-offset)));
     }
-    StoreElements(codes, d, y, i);
+    WriteElements(codes, d, y, i, streams);
+  }
+}
+
+template <class Source>
+HWY_INLINE void StoreTileCodes(const Source& source, const PackedCodes& output, const Tile& tile) {
+  if (Bytes(output.dtype) == 1) {
+    StorePacked<int8_t, false>(source, 0, output, tile.count, tile.y, tile.streams);
+  } else {
+    StorePacked<int16_t, false>(source, 0, output, tile.count, tile.y, tile.streams);
   }
 }
 

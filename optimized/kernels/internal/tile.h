@@ -3,6 +3,7 @@
 #define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_TILE_H_
 
 #include <cstddef>
+#include <cstdint>
 
 namespace qverify::kernels::internal {
 
@@ -17,15 +18,26 @@ constexpr size_t WholeGranules(size_t count) {
   return (count + kGranule - 1) / kGranule * kGranule;
 }
 
+// Which entry of an array of parameters element i of a tile takes.
+enum class Spacing : uint8_t {
+  kUniform,  // The first.
+  kLanes,    // Entry first_lane + i.
+  kBlocks,   // Entry (first_lane + i) >> block_shift. No vector spans two blocks.
+};
+
 // Consecutive elements. Each array has room for WholeGranules(count) of them, at any alignment.
 struct Tile {
+  bool uniform() const { return spacing == Spacing::kUniform; }
+
   const std::byte* x = nullptr;
   const std::byte* gradients = nullptr;  // Of a backward pass.
   std::byte* y = nullptr;
   size_t count = 0;
-  // Element i takes the parameters of lane first_lane + i. If `uniform`, all take those of lane 0.
   size_t first_lane = 0;
-  bool uniform = false;
+  Spacing spacing = Spacing::kUniform;
+  int block_shift = 0;
+  // Whether y should be written past the caches. It is then aligned for any vector.
+  bool streams = false;
 };
 
 }  // namespace qverify::kernels::internal

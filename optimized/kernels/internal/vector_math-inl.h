@@ -55,22 +55,21 @@ HWY_INLINE void StoreElements(hn::Vec<D> v, D /*d*/, std::byte* array, size_t in
 #endif
 }
 
-// A parameter of each lane. If kUniform, all lanes take the first, which then stays in a register.
-template <class T, bool kUniform>
-class LaneParameter {
- public:
-  LaneParameter(const T* lanes, size_t first_lane)
-      : lanes_(kUniform ? lanes : lanes + first_lane), first_(*lanes) {}
+// Stores a whole vector. With `streams` it goes past the caches, and must be aligned.
+template <class D>
+HWY_INLINE void WriteElements(hn::Vec<D> v, D d, std::byte* array, size_t index,
+                              [[maybe_unused]] bool streams) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+  if (streams) return hn::Stream(v, d, reinterpret_cast<hn::TFromD<D>*>(array) + index);
+#endif
+  StoreElements(v, d, array, index);
+}
 
-  template <class D>
-  HWY_INLINE hn::Vec<D> At(D d, size_t lane) const {
-    return kUniform ? hn::Set(d, first_) : hn::LoadU(d, lanes_ + lane);
-  }
-
- private:
-  const T* lanes_;
-  T first_;
-};
+// A NaN gives `lowest` on every target, which Max does not. On x86 it is one instruction too.
+template <class V>
+HWY_INLINE V AtLeast(V v, V lowest) {
+  return hn::IfThenElse(hn::Gt(v, lowest), v, lowest);
+}
 
 template <class V>
 HWY_INLINE V ReplaceNan(V v, V replacement) {

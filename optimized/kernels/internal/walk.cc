@@ -16,6 +16,11 @@ size_t SlabCount(const Layout& layout) {
   return layout.inner() == 1 ? layout.outer() : layout.outer() * layout.blocks();
 }
 
+// A longer one is a uniform group by itself.
+bool IsBlockOfVectors(size_t run) {
+  return std::has_single_bit(run) && run * (kSpareParameters + 1) >= kGranule && run <= kTileLanes;
+}
+
 // As many whole rows as fit in a tile. Whole granules are preferred, since they leave no tail.
 size_t LanesOfWholeRows(size_t row_length) {
   const size_t both = std::lcm(row_length, kGranule);
@@ -32,7 +37,8 @@ void Repeat(T* values, size_t period, size_t count) {
 
 }  // namespace
 
-Groups::Groups(const Layout& layout) : layout_(layout), slabs_(SlabCount(layout)) {}
+Groups::Groups(const Layout& layout, Broadcasts broadcasts)
+    : layout_(layout), broadcasts_(broadcasts), slabs_(SlabCount(layout)) {}
 
 Groups::Slab Groups::SlabAt(size_t index) const {
   const size_t extent = layout_.extent();
@@ -53,9 +59,19 @@ Groups::Slab Groups::SlabAt(size_t index) const {
 std::optional<Group> Groups::Next() {
   if (slab_ == slabs_) return std::nullopt;
   const Slab slab = SlabAt(slab_);
+  if (broadcasts_ == Broadcasts::kYes && slab.rows == 1 && IsBlockOfVectors(slab.run)) {
+    ++slab_;
+    return Group{.spacing = Spacing::kBlocks,
+                 .first_parameter = slab.first_parameter,
+                 .run = slab.run,
+                 .lanes = kTileLanes,
+                 .offset = slab.offset,
+                 .length = slab.row_length};
+  }
   const size_t runs = std::max<size_t>(kTileLanes / slab.run, 1);
   const size_t length = std::min(runs * slab.run, slab.row_length - done_in_row_);
-  Group group = {.first_parameter = slab.first_parameter + done_in_row_ / slab.run,
+  Group group = {.spacing = length > slab.run ? Spacing::kLanes : Spacing::kUniform,
+                 .first_parameter = slab.first_parameter + done_in_row_ / slab.run,
                  .parameters = (length - 1) / slab.run + 1,
                  .run = slab.run,
                  .lanes = std::min(length, kTileLanes),
@@ -99,6 +115,15 @@ template struct Lanes<double>;
 template struct Lanes<int32_t>;
 template struct Lanes<int64_t>;
 
+// Streaming gains up to half on data that is beyond the last cache, and loses much more on data
+// that fits. In place, the lines are in the cache already.
+bool Operands::AreLarge() const {
+  constexpr size_t kCacheBytes = size_t{24} << 20;
+  const bool is_in_place =
+      y.bytes.data() == x.bytes.data() || (gradients && y.bytes.data() == gradients->bytes.data());
+  return x.bytes.size() * (gradients ? 2 : 1) + y.bytes.size() > kCacheBytes && !is_in_place;
+}
+
 Tile TailBuffers::CopyIn(const Tile& tile, const Operands& operands) {
   const size_t element_size = Bytes(operands.x.dtype);
   const auto padded_copy = [&](const std::byte* source, Granule& copy) {
@@ -110,6 +135,7 @@ Tile TailBuffers::CopyIn(const Tile& tile, const Operands& operands) {
   copy.x = padded_copy(tile.x, x_);
   if (tile.gradients != nullptr) copy.gradients = padded_copy(tile.gradients, gradients_);
   copy.y = y_.data();
+  copy.streams = false;
   return copy;
 }
 

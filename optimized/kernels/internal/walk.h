@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -19,7 +20,9 @@ namespace qverify::kernels::internal {
 
 // Each parameter belongs to exactly one group.
 struct Group {
-  // Lane j, of `lanes`, takes the parameter first_parameter + (j / run) % parameters.
+  // Lane j, of `lanes`, takes the parameter first_parameter + (j / run) % parameters. Under
+  // Spacing::kBlocks the parameters simply follow one another, each for `run` elements.
+  Spacing spacing = Spacing::kUniform;
   size_t first_parameter = 0;
   size_t parameters = 1;
   size_t run = 1;
@@ -31,13 +34,17 @@ struct Group {
   size_t rows = 1;
   size_t stride = 0;
 
-  bool uniform() const { return parameters == 1; }
+  bool uniform() const { return spacing == Spacing::kUniform; }
 };
 
-// Usage: for (Groups groups(layout); const auto group = groups.Next();) ...
+// Whether the stage takes Spacing::kBlocks. Its arrays then need kSpareParameters more entries, for
+// the padding of a last granule.
+enum class Broadcasts : uint8_t { kNo, kYes };
+inline constexpr size_t kSpareParameters = 3;
+
 class Groups {
  public:
-  explicit Groups(const Layout& layout);
+  Groups(const Layout& layout, Broadcasts broadcasts);
 
   std::optional<Group> Next();
 
@@ -55,6 +62,7 @@ class Groups {
   Slab SlabAt(size_t index) const;
 
   Layout layout_;
+  Broadcasts broadcasts_;
   size_t slabs_ = 0;
   size_t slab_ = 0;
   size_t done_in_row_ = 0;
@@ -68,14 +76,18 @@ struct alignas(64) Lanes : std::array<T, kTileLanes> {
   // Gives each lane of the group its value from `column`, which has one for each parameter.
   const T* Spread(const std::vector<T>& column, const Group& group);
 
-  // The same, for a stage that reads lane 0 alone if the tile is uniform.
-  const T* SpreadUnlessUniform(const std::vector<T>& column, const Group& group) {
-    return group.uniform() ? &column[group.first_parameter] : Spread(column, group);
+  // The same, for a stage that heeds the tile's Spacing.
+  const T* SpreadIfNeeded(const std::vector<T>& column, const Group& group) {
+    return group.spacing == Spacing::kLanes ? Spread(column, group)
+                                            : &column[group.first_parameter];
   }
 };
 
 // The data of one run.
 struct Operands {
+  // Whether y is better written past the caches, which it would only flush.
+  bool AreLarge() const;
+
   ConstView x;
   MutableView y;
   std::optional<ConstView> gradients;
@@ -96,35 +108,42 @@ class TailBuffers {
   Granule y_;
 };
 
-// Whether the tiles of a uniform group may be longer than kTileLanes.
-enum class LongTiles : uint8_t { kNo, kYes };
+// Whether the stage works straight from x to y. Its tiles may then stream, and be longer than
+// kTileLanes unless their parameters are spread.
+enum class Direct : uint8_t { kNo, kYes };
 
 // Calls action(tile) for all elements of the group.
 template <class Action>
-void ForEachTile(const Group& group, const Operands& operands, LongTiles long_tiles,
+void ForEachTile(const Group& group, const Operands& operands, Direct direct,
                  const Action& action) {
   const size_t x_size = Bytes(operands.x.dtype);
   const size_t y_size = Bytes(operands.y.dtype);
+  const bool may_stream = direct == Direct::kYes && operands.AreLarge();
   const auto tile_at = [&](size_t element, size_t count, size_t first_lane) {
+    std::byte* const y = operands.y.bytes.data() + element * y_size;
     const auto& gradients = operands.gradients;
     return Tile{.x = operands.x.bytes.data() + element * x_size,
                 .gradients = gradients ? gradients->bytes.data() + element * x_size : nullptr,
-                .y = operands.y.bytes.data() + element * y_size,
+                .y = y,
                 .count = count,
-                .first_lane = first_lane,
-                .uniform = group.uniform()};
+                .first_lane = group.uniform() ? 0 : first_lane,
+                .spacing = group.spacing,
+                .block_shift = std::countr_zero(group.run),
+                .streams = may_stream && reinterpret_cast<uintptr_t>(y) % kGranule == 0};
   };
 
-  const size_t step = group.uniform() && long_tiles == LongTiles::kYes ? group.length : group.lanes;
+  const bool is_long = direct == Direct::kYes && group.spacing != Spacing::kLanes;
+  const size_t step = is_long ? group.length : group.lanes;
   for (size_t row = 0; row < group.rows; ++row) {
     const size_t begin = group.offset + row * group.stride;
     const size_t end = begin + group.length;
     for (size_t element = begin; element < end; element += step) {
       const size_t count = std::min(step, end - element);
       const size_t whole = count - count % kGranule;
-      if (whole != 0) action(tile_at(element, whole, 0));
+      const size_t lane = group.spacing == Spacing::kBlocks ? element - begin : 0;
+      if (whole != 0) action(tile_at(element, whole, lane));
       if (whole == count) continue;
-      const Tile tail = tile_at(element + whole, count - whole, group.uniform() ? 0 : whole);
+      const Tile tail = tile_at(element + whole, count - whole, lane + whole);
       TailBuffers buffers;
       action(buffers.CopyIn(tail, operands));
       buffers.CopyOut(tail, operands);

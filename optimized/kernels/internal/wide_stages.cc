@@ -23,8 +23,7 @@ constexpr Int64Tag kIntegers;
 
 // NaN gives -limit.
 HWY_INLINE Float64s ClampMagnitude(Float64s v, double limit) {
-  const Float64s lowest = hn::Set(kDoubles, -limit);
-  return hn::Min(hn::IfThenElse(hn::Gt(v, lowest), v, lowest), hn::Set(kDoubles, limit));
+  return hn::Min(AtLeast(v, hn::Set(kDoubles, -limit)), hn::Set(kDoubles, limit));
 }
 
 // whole + zero_point, saturated to int64. A zero point can bring 2^63 back within range, so the

@@ -1,0 +1,104 @@
+#include <cmath>
+
+#include "optimized/kernels/internal/dispatch.h"
+#include "optimized/kernels/internal/fused_stages.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "optimized/kernels/internal/quantize_stage.cc"
+#include <hwy/foreach_target.h>
+
+#include "optimized/kernels/internal/fast_requantize-inl.h"
+#include "optimized/kernels/internal/pack-inl.h"
+#include "optimized/kernels/internal/tile-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace qverify::kernels::internal::HWY_NAMESPACE {
+namespace {
+
+using A = QuantizeArithmetic;
+
+constexpr Float32Tag kFloats;
+constexpr Int32Tag kInts;
+
+// Beyond this, every 16-bit zero point leaves the code saturated.
+constexpr float kLimit = 0x1p17F;
+
+// Rounds ties away, or truncates if the nudge is 0. A NaN counts as -infinity.
+HWY_INLINE Int32s RoundByNudging(Float32s t, float nudge) {
+  const Float32s bounded = hn::Min(AtLeast(t, hn::Set(kFloats, -kLimit)), hn::Set(kFloats, kLimit));
+  return hn::ConvertInRangeTo(kInts,
+                              hn::Add(bounded, hn::CopySignToAbs(hn::Set(kFloats, nudge), t)));
+}
+
+float NudgeOf(Rounding rounding) { return rounding == Rounding::kAway ? kJustUnderHalf<float> : 0; }
+
+// The loops take the tile by value, since a store to y might change what a reference names.
+template <Spacing kSpacing, bool kDivide, bool kEven>
+void QuantizePlainly(const A& arithmetic, const QuantizeLanes& lanes, const PackedCodes& output,
+                     Tile tile) {
+  const LaneParameter<float, kSpacing> factor(lanes.factor, tile);
+  const LaneParameter<int32_t, kSpacing> after(lanes.after, tile);
+  const float nudge = NudgeOf(arithmetic.rounding);
+  const auto codes = [&](size_t i) HWY_ATTR {
+    const Float32s x = LoadElements(kFloats, tile.x, i);
+    const Float32s t = kDivide ? hn::Div(x, factor.At(i)) : hn::Mul(x, factor.At(i));
+    if constexpr (kEven) return RoundToEvenAndAdd(t, after.At(i));
+    return hn::Add(RoundByNudging(t, nudge), after.At(i));
+  };
+  StoreTileCodes(codes, output, tile);
+}
+
+template <Spacing kSpacing>
+void QuantizeByAnyRule(const A& arithmetic, const QuantizeLanes& lanes, const PackedCodes& output,
+                       Tile tile) {
+  const LaneParameter<float, kSpacing> factor(lanes.factor, tile);
+  const LaneParameter<float, kSpacing> before(lanes.before, tile);
+  const LaneParameter<int32_t, kSpacing> after(lanes.after, tile);
+  const float nudge = NudgeOf(arithmetic.rounding);
+  const Float32s stand_in = hn::Set(kFloats, NanStandIn(arithmetic.nan));
+  const bool divides = arithmetic.scaling == A::Scaling::kDivide;
+  const bool is_even = arithmetic.rounding == Rounding::kEven;
+  const auto codes = [&](size_t i) HWY_ATTR {
+    const Float32s x = LoadElements(kFloats, tile.x, i);
+    const Float32s quotient = divides ? hn::Div(x, factor.At(i)) : hn::Mul(x, factor.At(i));
+    const Float32s t = ReplaceNan(hn::Add(quotient, before.At(i)), stand_in);
+    if (is_even) return RoundToEvenAndAdd(t, after.At(i));
+    return hn::Add(RoundByNudging(t, nudge), after.At(i));
+  };
+  StoreTileCodes(codes, output, tile);
+}
+
+template <Spacing kSpacing>
+void QuantizeWith(const A& arithmetic, const QuantizeLanes& lanes, const PackedCodes& output,
+                  const Tile& tile) {
+  if constexpr (kSpacing != Spacing::kBlocks) {
+    if (!IsPlain(arithmetic)) return QuantizeByAnyRule<kSpacing>(arithmetic, lanes, output, tile);
+  }
+  static constexpr decltype(&QuantizeByAnyRule<Spacing::kLanes>) kVersions[2][2] = {
+      {QuantizePlainly<kSpacing, false, false>, QuantizePlainly<kSpacing, false, true>},
+      {QuantizePlainly<kSpacing, true, false>, QuantizePlainly<kSpacing, true, true>}};
+  const bool divides = arithmetic.scaling == A::Scaling::kDivide;
+  kVersions[divides][arithmetic.rounding == Rounding::kEven](arithmetic, lanes, output, tile);
+}
+
+void Quantize(const A& arithmetic, const QuantizeLanes& lanes, const PackedCodes& output,
+              const Tile& tile) {
+  using enum Spacing;
+  if (tile.spacing == kUniform) return QuantizeWith<kUniform>(arithmetic, lanes, output, tile);
+  if (tile.spacing == kLanes) return QuantizeWith<kLanes>(arithmetic, lanes, output, tile);
+  QuantizeWith<kBlocks>(arithmetic, lanes, output, tile);
+}
+
+}  // namespace
+}  // namespace qverify::kernels::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace qverify::kernels::internal {
+
+HWY_EXPORT(Quantize);
+
+QuantizeStage QuantizeStageFor(Target target) { return QVERIFY_FOR_TARGET(Quantize, target); }
+
+}  // namespace qverify::kernels::internal
+#endif  // HWY_ONCE
