@@ -1,5 +1,6 @@
 #include "optimized/kernels/quantize.h"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -55,6 +56,24 @@ bool CanFuse(const QuantizeSpec& spec) {
          (arithmetic.subnormals == A::Subnormals::kKeep || FlushingChangesNothing(spec));
 }
 
+// As QuantizeLanes requires. Codes of 16 bits would be near a tie too often to gain.
+bool CanBracket(const A& arithmetic, DType output, const std::vector<float>& factors) {
+  const auto is_moderate = [](float s) {
+    return std::abs(s) >= 0x1p-100F && std::abs(s) <= 0x1p100F;
+  };
+  const bool to_nearest =
+      arithmetic.rounding == Rounding::kEven || arithmetic.rounding == Rounding::kAway;
+  return Bytes(output) == 1 && IsPlain(arithmetic) && arithmetic.scaling == A::Scaling::kDivide &&
+         to_nearest && std::ranges::all_of(factors, is_moderate);
+}
+
+std::vector<float> Quotients(double dividend, const std::vector<float>& divisors) {
+  std::vector<float> quotients;
+  quotients.reserve(divisors.size());
+  for (const float divisor : divisors) quotients.push_back(static_cast<float>(dividend / divisor));
+  return quotients;
+}
+
 }  // namespace
 
 struct Quantizer::Plan {
@@ -79,6 +98,8 @@ struct Quantizer::Plan {
   std::vector<float> factors;
   std::vector<float> before;
   std::vector<int32_t> after;
+  std::vector<float> lesser_reciprocals;  // These two may be empty.
+  std::vector<float> greater_reciprocals;
   // Otherwise.
   std::vector<double> wide_factors;
   std::vector<int64_t> wide_zero_points;
@@ -108,16 +129,25 @@ Quantizer::Plan::Plan(const QuantizeSpec& spec, Target target)
   }
   factors.resize(factors.size() + kSpareParameters, 1);
   after.resize(after.size() + kSpareParameters);
+  if (fused && CanBracket(arithmetic, output.dtype, factors)) {
+    lesser_reciprocals = Quotients(1 - kBracketMargin, factors);
+    greater_reciprocals = Quotients(1 + kBracketMargin, factors);
+  }
 }
 
 void Quantizer::Plan::RunFused(const Group& group, const Operands& operands) const {
   Lanes<float> factor_lanes;
   Lanes<float> before_lanes;
   Lanes<int32_t> after_lanes;
-  const QuantizeLanes lanes = {
-      factor_lanes.SpreadIfNeeded(factors, group),
-      IsPlain(arithmetic) ? nullptr : before_lanes.SpreadIfNeeded(before, group),
-      after_lanes.SpreadIfNeeded(after, group)};
+  Lanes<float> lesser_lanes;
+  Lanes<float> greater_lanes;
+  QuantizeLanes lanes = {factor_lanes.SpreadIfNeeded(factors, group),
+                         IsPlain(arithmetic) ? nullptr : before_lanes.SpreadIfNeeded(before, group),
+                         after_lanes.SpreadIfNeeded(after, group)};
+  if (!lesser_reciprocals.empty()) {
+    lanes.lesser_reciprocal = lesser_lanes.SpreadIfNeeded(lesser_reciprocals, group);
+    lanes.greater_reciprocal = greater_lanes.SpreadIfNeeded(greater_reciprocals, group);
+  }
   const bool widens = input != DType::kFloat32;
   Lanes<float> x;
   ForEachTile(group, operands, widens ? Direct::kNo : Direct::kYes, [&](Tile tile) {

@@ -7,8 +7,12 @@ namespace {
 
 // Highway gives better targets lower bits.
 int64_t SupportedBits() {
+#ifdef HWY_COMPILE_ONLY_STATIC
+  return HWY_STATIC_TARGET;  // Needs nothing of Highway's library.
+#else
   static const int64_t kBits = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET;
   return kBits;
+#endif
 }
 
 int64_t LowestBit(int64_t bits) { return bits & -bits; }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "optimized/kernels/conv/place.h"
+
 namespace qverify::kernels::internal::conv {
 namespace {
 

@@ -13,12 +13,6 @@
 
 namespace qverify::kernels::internal::conv {
 
-// Where the elements of a block go. The last block of a row may have fewer than the others.
-struct Destination {
-  int64_t offset = 0;  // In bytes, as is the next.
-  int64_t size = 0;
-};
-
 struct BlockPlan {
   BlockPlan(const Setup& setup, const CenteredWeights& weights, Blocking chosen);
 

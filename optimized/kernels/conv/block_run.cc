@@ -2,10 +2,10 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 #include "optimized/kernels/conv/block_plan.h"
+#include "optimized/kernels/conv/place.h"
 #include "optimized/kernels/conv/strip.h"
 
 namespace qverify::kernels::internal::conv {
@@ -13,39 +13,6 @@ namespace {
 
 // The weights of a row phase stay in the first cache if they are no larger.
 constexpr int64_t kCachedWeightBytes = 16 << 10;
-
-// The codes of one filter, on their way from a strip to their blocks.
-struct Pieces {
-  const std::byte* codes = nullptr;
-  int64_t pitch = 0;
-  int64_t first = 0;  // The bytes of a block that lie before its piece.
-  int64_t size = 0;
-};
-
-// Each piece is one chunk, or with kTwice two that may overlap.
-template <int64_t kChunk, bool kTwice>
-void PlaceInChunks(Pieces pieces, std::span<const Destination> blocks, std::byte* out) {
-  const int64_t last_chunk = pieces.size - kChunk;
-  for (const auto [offset, size] : blocks) {
-    if (size >= pieces.first + pieces.size) [[likely]] {
-      std::byte* const to = out + offset + pieces.first;
-      std::memcpy(to, pieces.codes, kChunk);
-      if constexpr (kTwice) std::memcpy(to + last_chunk, pieces.codes + last_chunk, kChunk);
-    } else if (size > pieces.first) {
-      std::memcpy(out + offset + pieces.first, pieces.codes, size - pieces.first);
-    }
-    pieces.codes += pieces.pitch;
-  }
-}
-
-template <int64_t kChunk = kMaxLanes * sizeof(int64_t)>
-void Place(const Pieces& pieces, std::span<const Destination> blocks, std::byte* out) {
-  if constexpr (kChunk > 1) {
-    if (pieces.size < kChunk) return Place<kChunk / 2>(pieces, blocks, out);
-    if (pieces.size > kChunk) return PlaceInChunks<kChunk, true>(pieces, blocks, out);
-  }
-  PlaceInChunks<kChunk, false>(pieces, blocks, out);
-}
 
 // From `begin` up to `end`.
 struct Range {
@@ -193,12 +160,8 @@ class Worker {
       const std::span<const Destination> destinations(destinations_ + first, count);
       PrefetchOutput(destinations, bytes, out);
       strip_runner_.Run(panel, {staged_, sources_ + first, count, codes_, most * vector_bytes_});
-      const std::byte* codes = codes_;
-      for (int64_t byte = bytes.begin; byte < bytes.end; byte += vector_bytes_) {
-        Place({codes, vector_bytes_, byte, std::min(vector_bytes_, bytes.end - byte)}, destinations,
-              out);
-        codes += most * vector_bytes_;
-      }
+      Place({codes_, vector_bytes_, most * vector_bytes_, bytes.begin, bytes.end}, destinations,
+            out);
     }
   }
 

@@ -33,10 +33,6 @@ Result<Conv2dTranspose> Plan::Prepare(const ConvParams& params, Target target, s
   if (!epilogue.ok()) return epilogue.status();
   Setup setup(params, weights, *std::move(epilogue), target);
   const std::vector<Proposal> proposals = CheapestFirst(setup);
-  if (getenv("QV_RANK")) {
-    rank = std::min<size_t>(atoi(getenv("QV_RANK")), proposals.size() - 1);
-    fprintf(stderr, "EST %s %g\n", proposals[rank].name.data(), proposals[rank].cycles);
-  }
   if (rank >= proposals.size()) return Status::Unsupported("no other strategy runs this layer");
   return Conv2dTranspose(
       std::make_shared<Plan>(params, std::move(setup), weights, proposals[rank]));

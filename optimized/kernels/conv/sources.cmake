@@ -14,6 +14,7 @@ target_sources(qverify_kernels PRIVATE
   conv/panel.cc
   conv/pixel_lanes.cc
   conv/pixel_run.cc
+  conv/place.cc
   conv/plan.cc
   conv/setup.cc
   conv/staging.cc

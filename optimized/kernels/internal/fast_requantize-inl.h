@@ -24,18 +24,24 @@ HWY_INLINE V ScaleFixedPoint(V v, V left, V mantissa, V bias, V negative_bias, V
   return hn::Shr(hn::Add(high, hn::IfNegativeThenElse(v, negative_bias, bias)), right);
 }
 
+// The float32 values around this are the whole numbers, so adding it rounds ties to even and leaves
+// the result in the low bits. The bits of a greater sum, even infinity, are greater still.
+inline constexpr float kCarrier = 0x1.8p23F;
+
+// n + addend, from f(n + kCarrier).
+template <class VF, class V>
+HWY_INLINE V UnloadCarrier(VF carried, V addend) {
+  const hn::DFromV<V> d;
+  const V carrier = hn::BitCast(d, hn::Set(hn::DFromV<VF>(), kCarrier));
+  return hn::Add(hn::BitCast(d, carried), hn::Sub(addend, carrier));
+}
+
 // even(t) + addend, for an addend of 17 bits. Beyond +-2^21 it is only some value as far out on the
 // same side. A NaN counts as -infinity.
-//
-// The float32 values around the carrier are the whole numbers, so adding it rounds ties to even and
-// leaves the result in the low bits. The bits of a greater sum, even infinity, are greater still.
 template <class VF, class V>
 HWY_INLINE V RoundToEvenAndAdd(VF t, V addend) {
   const hn::DFromV<VF> df;
-  const hn::DFromV<V> d;
-  const VF carrier = hn::Set(df, 0x1.8p23F);
-  const VF carried = hn::Add(AtLeast(t, hn::Set(df, -0x1p22F)), carrier);
-  return hn::Add(hn::BitCast(d, carried), hn::Sub(addend, hn::BitCast(d, carrier)));
+  return UnloadCarrier(hn::Add(AtLeast(t, hn::Set(df, -0x1p22F)), hn::Set(df, kCarrier)), addend);
 }
 
 // even(f(f(v) * factor)) + addend, as above. Needs a finite factor.

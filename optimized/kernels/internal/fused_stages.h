@@ -34,7 +34,14 @@ struct QuantizeLanes {
   const float* factor = nullptr;
   const float* before = nullptr;
   const int32_t* after = nullptr;
+  // f((1 -+ kBracketMargin) / factor), or null. They spare most divisions. They need codes of one
+  // byte, a plain arithmetic that divides and rounds to nearest, and a factor from 2^-100 to 2^100
+  // in size.
+  const float* lesser_reciprocal = nullptr;
+  const float* greater_reciprocal = nullptr;
 };
+
+inline constexpr double kBracketMargin = 0x1p-21;
 
 // y = f(f(x - zero_point) * scale).
 struct DequantizeLanes {

@@ -40,12 +40,45 @@ void QuantizePlainly(const A& arithmetic, const QuantizeLanes& lanes, const Pack
   const LaneParameter<int32_t, kSpacing> after(lanes.after, tile);
   const float nudge = NudgeOf(arithmetic.rounding);
   const auto codes = [&](size_t i) HWY_ATTR {
-    const Float32s x = LoadElements(kFloats, tile.x, i);
+    const Float32s x = LoadAndPrefetch(kFloats, tile.x, i);
     const Float32s t = kDivide ? hn::Div(x, factor.At(i)) : hn::Mul(x, factor.At(i));
     if constexpr (kEven) return RoundToEvenAndAdd(t, after.At(i));
     return hn::Add(RoundByNudging(t, nudge), after.At(i));
   };
   StoreTileCodes(codes, output, tile);
+}
+
+// Divides only where a vector has an element near a tie.
+//
+// Let q = x / s exactly. The two products are q * (1 -+ 8u), where u = 2^-24, but for at most two
+// roundings of u each, and f(q) is within u of q. So f(q) lies strictly between them. Adding the
+// carrier rounds each to a whole number. If both give n, then f(q) is less than 1/2 from n, and
+// every rule for ties gives n too. That holds whether or not MulAdd is fused. The other cases:
+// - Where anything underflows, all three round to 0.
+// - From |q| = 2^21 on, the products are further apart than the float32 values around their sums.
+//   So the sums are equal only if they are infinite, and those bits saturate on the right side.
+// - A NaN equals nothing.
+template <Spacing kSpacing>
+void QuantizeByBracketing(const A& arithmetic, const QuantizeLanes& lanes,
+                          const PackedCodes& output, Tile tile) {
+  const LaneParameter<float, kSpacing> factor(lanes.factor, tile);
+  const LaneParameter<float, kSpacing> lesser(lanes.lesser_reciprocal, tile);
+  const LaneParameter<float, kSpacing> greater(lanes.greater_reciprocal, tile);
+  const LaneParameter<int32_t, kSpacing> after(lanes.after, tile);
+  const bool is_even = arithmetic.rounding == Rounding::kEven;
+  const Float32s carrier = hn::Set(kFloats, kCarrier);
+  const auto codes = [&](size_t i) HWY_ATTR {
+    const Float32s x = LoadAndPrefetch(kFloats, tile.x, i);
+    const Float32s carried = hn::MulAdd(x, lesser.At(i), carrier);
+    const Float32s other = hn::MulAdd(x, greater.At(i), carrier);
+    if (HWY_LIKELY(hn::AllTrue(kFloats, hn::Eq(carried, other)))) {
+      return UnloadCarrier(carried, after.At(i));
+    }
+    const Float32s t = hn::Div(x, factor.At(i));
+    if (is_even) return RoundToEvenAndAdd(t, after.At(i));
+    return hn::Add(RoundByNudging(t, kJustUnderHalf<float>), after.At(i));
+  };
+  StorePacked<int8_t, false>(codes, 0, output, tile.count, tile.y, tile.streams);
 }
 
 template <Spacing kSpacing>
@@ -59,7 +92,7 @@ void QuantizeByAnyRule(const A& arithmetic, const QuantizeLanes& lanes, const Pa
   const bool divides = arithmetic.scaling == A::Scaling::kDivide;
   const bool is_even = arithmetic.rounding == Rounding::kEven;
   const auto codes = [&](size_t i) HWY_ATTR {
-    const Float32s x = LoadElements(kFloats, tile.x, i);
+    const Float32s x = LoadAndPrefetch(kFloats, tile.x, i);
     const Float32s quotient = divides ? hn::Div(x, factor.At(i)) : hn::Mul(x, factor.At(i));
     const Float32s t = ReplaceNan(hn::Add(quotient, before.At(i)), stand_in);
     if (is_even) return RoundToEvenAndAdd(t, after.At(i));
@@ -71,6 +104,9 @@ void QuantizeByAnyRule(const A& arithmetic, const QuantizeLanes& lanes, const Pa
 template <Spacing kSpacing>
 void QuantizeWith(const A& arithmetic, const QuantizeLanes& lanes, const PackedCodes& output,
                   const Tile& tile) {
+  if (lanes.lesser_reciprocal != nullptr) {
+    return QuantizeByBracketing<kSpacing>(arithmetic, lanes, output, tile);
+  }
   if constexpr (kSpacing != Spacing::kBlocks) {
     if (!IsPlain(arithmetic)) return QuantizeByAnyRule<kSpacing>(arithmetic, lanes, output, tile);
   }

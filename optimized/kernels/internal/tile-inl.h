@@ -6,6 +6,8 @@
 #define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_TILE_INL_H_
 #endif
 
+#include <hwy/cache_control.h>
+
 #include "optimized/kernels/internal/tile.h"
 #include "optimized/kernels/internal/vector_math-inl.h"
 
@@ -34,11 +36,20 @@ class LaneParameter {
   T first_;
 };
 
+// The vector of 32-bit elements from element i on. A loop that narrows them does too much work for
+// each line to keep enough loads from memory in flight, so this asks for a later line too.
+template <class D>
+HWY_INLINE hn::Vec<D> LoadAndPrefetch(D d, const std::byte* x, size_t i) {
+  constexpr size_t kBytesAhead = 2048;
+  hwy::Prefetch(x + i * sizeof(int32_t) + kBytesAhead);  // It never faults.
+  return LoadElements(d, x, i);
+}
+
 // The vector of integers from element i on, for a T of at most 32 bits.
 template <class T>
 HWY_INLINE Int32s LoadCodes(const std::byte* x, size_t i) {
   if constexpr (sizeof(T) == sizeof(int32_t)) {
-    return LoadElements(Int32Tag(), x, i);
+    return LoadAndPrefetch(Int32Tag(), x, i);
   } else {
     return hn::PromoteTo(Int32Tag(), LoadElements(hn::Rebind<T, Int32Tag>(), x, i));
   }
