@@ -22,8 +22,11 @@ if(QVERIFY_SANITIZE)
 endif()
 
 if(QVERIFY_SANITIZE AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # One target of each vector width. Instrumenting all eight takes too long.
+  # One target of each vector width. Instrumenting them all takes too long.
   set(QVERIFY_HIGHWAY_DEFINITIONS "HWY_DISABLED_TARGETS=(~(HWY_AVX3_DL|HWY_AVX2|HWY_SSE2))")
+elseif(NOT QVERIFY_HIGHWAY_DEFINITIONS)
+  # These add no instruction that the kernels use, and their CPUs run AVX3_DL.
+  set(QVERIFY_HIGHWAY_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 endif()
 
 # Usage: qverify_library(NAME [HEADER_SET common|boost|none] SOURCE...)

@@ -72,10 +72,10 @@ TEST(Conv2dTranspose, ScattersEachInputOverItsTaps) {
 }
 
 TEST(Conv2dTranspose, KnowsWhichX86TargetsHaveADotProduct) {
-  for (const char* name : {"avx3_spr", "avx3_zen4", "avx3_dl", "avx3", "avx2", "sse2"}) {
+  for (const char* name : {"avx3_dl", "avx3", "avx2", "sse2"}) {
     const std::optional<Target> target = Target::Named(name);
     if (!target) continue;
-    EXPECT_EQ(Conv2dTranspose::HasDotProduct(*target), target->name().starts_with("avx3_")) << name;
+    EXPECT_EQ(Conv2dTranspose::HasDotProduct(*target), target->name() == "avx3_dl") << name;
   }
 }
 
