@@ -7,6 +7,11 @@ option(QVERIFY_BUILD_FUZZERS "Build the libFuzzer targets (clang)" OFF)
 option(QVERIFY_PRECOMPILE_HEADERS "Precompile the libraries' headers (clang)" OFF)
 option(QVERIFY_SANITIZE "Build under ASan and UBSan, with three Highway targets" OFF)
 
+if(QVERIFY_CROSS_VARIANTS)
+  include(tools/cross/Cross.cmake)
+  return()
+endif()
+
 find_package(hwy 1.3 CONFIG REQUIRED)
 find_package(Boost 1.79 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)

@@ -27,4 +27,6 @@ function(qverify_use_headers target name)
 endfunction()
 
 qverify_header_set(common)
-qverify_header_set(boost HEADERS <boost/multiprecision/cpp_int.hpp> LIBRARIES Boost::headers)
+if(TARGET Boost::headers)
+  qverify_header_set(boost HEADERS <boost/multiprecision/cpp_int.hpp> LIBRARIES Boost::headers)
+endif()

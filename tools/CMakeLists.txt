@@ -69,9 +69,12 @@ qverify_pytest(dev/check_includes_test.py)
 qverify_pytest(dev/mutants_test.py)
 qverify_pytest(dev/profile_page_test.py)
 
-# The C sources that users are handed are compiled here too, for the warnings and the linter.
+# The C sources that users are handed, and the program of a cross build, are compiled here too, for
+# the warnings and the linter.
 if(QVERIFY_BUILD_TESTS)
   enable_language(C)
+  add_library(cross_sources OBJECT cross/serve_main.cc)
+  target_link_libraries(cross_sources PRIVATE qverify_formats qverify_optimized)
   add_library(plugin_sources OBJECT plugin/runner.c ${examples}/c/kernel.c hosts/test_kernel.c)
   target_include_directories(plugin_sources PRIVATE plugin)
   target_compile_options(plugin_sources PRIVATE -std=c99 -pedantic)

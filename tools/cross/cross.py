@@ -1,0 +1,145 @@
+"""Builds the kernels for Arm and RISC-V, and runs the gate on them under qemu.
+
+Usage: cross.py QVERIFY [--all] [--cases N]
+"""
+
+import argparse
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ENV = Path(".env").resolve()
+ARM = ENV / "extras/aarch64"
+BUILD = Path("build/cross").resolve()
+HEADERS = ["fmt", "hwy", "nlohmann", "toml++"]
+DEBIAN_PACKAGES = "g++-aarch64-linux-gnu g++-riscv64-linux-gnu qemu-user"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    name: str
+    compiler: str
+    flags: str
+    emulator: str
+
+
+def clang_flags(target: str, sysroot: object, gcc: object) -> str:
+    paths = [f"--sysroot={sysroot}", f"--gcc-toolchain={gcc}"]
+    return shlex.join(["--no-default-config", f"--target={target}", *paths])
+
+
+CLANG = str(ENV / "bin/clang++")
+ARM_CLANG = Toolchain(
+    "aarch64-clang",
+    CLANG,
+    clang_flags("aarch64-conda-linux-gnu", ARM / "aarch64-conda-linux-gnu/sysroot", ARM),
+    str(ARM / "bin/qemu-execve-aarch64"),
+)
+# These two need Debian's packages.
+ARM_GCC = Toolchain("aarch64-gcc", "aarch64-linux-gnu-g++", "-Wno-psabi", ARM_CLANG.emulator)
+RISCV = Toolchain(
+    "riscv64-clang", CLANG, clang_flags("riscv64-linux-gnu", "/", "/usr"), "qemu-riscv64"
+)
+
+
+@dataclass(frozen=True)
+class Machine:
+    toolchain: Toolchain
+    march: str
+    target: str  # Highway's name.
+    bits: int
+    cpu: str  # qemu's.
+    in_ci: bool = False
+
+    def implementation(self) -> str:
+        program = BUILD / self.toolchain.name / f"bin/serve-{self.march}"
+        lanes = min(self.bits // 32, 16)  # The kernels use no more.
+        command = [self.toolchain.emulator, "-cpu", self.cpu, str(program), self.target, str(lanes)]
+        return "cmd:" + shlex.join(command)
+
+
+def sve(toolchain: Toolchain, target: str, bits: int, in_ci: bool = False) -> Machine:
+    march = "armv8.2-a+sve" if target == "sve" else "armv9-a+sve2-aes"
+    return Machine(
+        toolchain, march, target, bits, f"max,sve-default-vector-length={bits // 8}", in_ci
+    )
+
+
+def rvv(bits: int) -> Machine:
+    return Machine(RISCV, "rv64gcv", "rvv", bits, f"rv64,v=true,vext_spec=v1.0,vlen={bits}")
+
+
+DOT_PRODUCTS = "armv8.2-a+crypto+dotprod"
+MACHINES = [
+    Machine(ARM_CLANG, "armv8-a", "neon_without_aes", 128, "cortex-a53", in_ci=True),
+    Machine(ARM_CLANG, DOT_PRODUCTS, "neon", 128, "cortex-a76"),
+    sve(ARM_CLANG, "sve", 256),
+    sve(ARM_CLANG, "sve", 512, in_ci=True),
+    sve(ARM_CLANG, "sve2", 128),
+    sve(ARM_CLANG, "sve2", 2048),
+    Machine(ARM_GCC, DOT_PRODUCTS, "neon", 128, "cortex-a76"),
+    sve(ARM_GCC, "sve2", 256),
+    rvv(128),
+    rvv(512),
+]
+
+
+def link_headers() -> Path:
+    """The environment's other headers are for the host, and must stay out of sight."""
+    folder = BUILD / "include"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in HEADERS:
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).symlink_to(ENV / "include" / name)
+    return folder
+
+
+def build(toolchain: Toolchain, machines: list[Machine]) -> None:
+    if not (shutil.which(toolchain.compiler) and shutil.which(toolchain.emulator)):
+        sys.exit(f"{toolchain.name} needs these packages of Debian: {DEBIAN_PACKAGES}")
+    is_clang = toolchain.compiler == CLANG
+    variables = {
+        "CMAKE_SYSTEM_NAME": "Linux",
+        "CMAKE_CXX_COMPILER": toolchain.compiler,
+        "CMAKE_CXX_FLAGS": toolchain.flags,
+        "CMAKE_CXX_FLAGS_RELEASE": "-O2",
+        "CMAKE_EXE_LINKER_FLAGS": "-fuse-ld=lld" if is_clang else "",
+        "CMAKE_TRY_COMPILE_TARGET_TYPE": "STATIC_LIBRARY",
+        "QVERIFY_PRECOMPILE_HEADERS": is_clang,
+        "QVERIFY_CROSS_HEADERS": link_headers(),
+        "QVERIFY_CROSS_VARIANTS": ";".join(sorted({machine.march for machine in machines})),
+    }
+    folder = str(BUILD / toolchain.name)
+    definitions = [f"-D{name}={value}" for name, value in variables.items()]
+    subprocess.run(
+        ["cmake", "-B", folder, "-GNinja", "--log-level=WARNING", *definitions], check=True
+    )
+    subprocess.run(["cmake", "--build", folder], check=True)
+
+
+def passes(qverify: str, machine: Machine, cases: int) -> bool:
+    print(f"\n{machine.target}, {machine.bits} bits, by {machine.toolchain.name}", flush=True)
+    command = [qverify, "check", "--impl", machine.implementation(), "--cases", str(cases)]
+    return subprocess.run([*command, "--timeout", "1m"], check=False).returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("qverify")
+    parser.add_argument("--all", action="store_true", help="every machine, and not only CI's")
+    parser.add_argument("--cases", type=int, default=500, help="for each operator")
+    options = parser.parse_args()
+
+    machines = [machine for machine in MACHINES if options.all or machine.in_ci]
+    for toolchain in dict.fromkeys(machine.toolchain for machine in machines):
+        build(toolchain, [machine for machine in machines if machine.toolchain == toolchain])
+    failed = sum(not passes(options.qverify, machine, options.cases) for machine in machines)
+    print(f"\ncross: {len(machines) - failed} passed, {failed} failed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
