@@ -4,10 +4,13 @@ Usage: cross.py QVERIFY [--all] [--cases N]
 """
 
 import argparse
+import json
+import os
 import shlex
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +18,7 @@ ENV = Path(".env").resolve()
 ARM = ENV / "extras/aarch64"
 BUILD = Path("build/cross").resolve()
 HEADERS = ["fmt", "hwy", "nlohmann", "toml++"]
+CI_PROFILES = ["tflite", "xnnpack", "onnxruntime", "pytorch-fbgemm", "tensorflow"]
 DEBIAN_PACKAGES = "g++-aarch64-linux-gnu g++-riscv64-linux-gnu qemu-user"
 
 
@@ -120,23 +124,42 @@ def build(toolchain: Toolchain, machines: list[Machine]) -> None:
     subprocess.run(["cmake", "--build", folder], check=True)
 
 
-def passes(qverify: str, machine: Machine, cases: int) -> bool:
-    print(f"\n{machine.target}, {machine.bits} bits, by {machine.toolchain.name}", flush=True)
+def all_profiles(qverify: str) -> list[str]:
+    listing = subprocess.check_output(
+        [qverify, "profiles", "--json", "-"], stderr=subprocess.DEVNULL
+    )
+    return [profile["name"] for profile in json.loads(listing)["profiles"]]
+
+
+def passes(qverify: str, machine: Machine, profiles: list[str], cases: int) -> bool:
+    label = f"{machine.target}, {machine.bits} bits, by {machine.toolchain.name}"
     command = [qverify, "check", "--impl", machine.implementation(), "--cases", str(cases)]
-    return subprocess.run([*command, "--timeout", "1m"], check=False).returncode == 0
+    passed = 0
+    for seed, profile in enumerate(profiles):
+        options = ["--profile", profile, "--seed", str(seed), "--timeout", "1m", "--json", "-"]
+        result = subprocess.run([*command, *options], capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            print(f"{result.stderr}\nFAIL {label}, under {profile}", flush=True)
+            return False
+        passed += json.loads(result.stdout)["cases"]["passed"]
+    print(f"{label}: {passed} cases passed under {len(profiles)} profiles", flush=True)
+    return True
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("qverify")
-    parser.add_argument("--all", action="store_true", help="every machine, and not only CI's")
-    parser.add_argument("--cases", type=int, default=500, help="for each operator")
+    parser.add_argument("--all", action="store_true", help="every machine and every profile")
+    parser.add_argument("--cases", type=int, default=100, help="for each operator and profile")
     options = parser.parse_args()
 
     machines = [machine for machine in MACHINES if options.all or machine.in_ci]
     for toolchain in dict.fromkeys(machine.toolchain for machine in machines):
         build(toolchain, [machine for machine in machines if machine.toolchain == toolchain])
-    failed = sum(not passes(options.qverify, machine, options.cases) for machine in machines)
+    profiles = all_profiles(options.qverify) if options.all else CI_PROFILES
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = pool.map(lambda m: passes(options.qverify, m, profiles, options.cases), machines)
+        failed = list(results).count(False)
     print(f"\ncross: {len(machines) - failed} passed, {failed} failed")
     return 1 if failed else 0
 

@@ -43,4 +43,6 @@ def test_frameworks_that_are_not_installed_stay_out(qverify):
     ],
 )
 def test_a_peer_that_was_asked_for_must_start(qverify, arguments, message):
-    assert message in qverify.run("bench", *arguments, status=2).stderr
+    result = qverify.run("bench", *arguments)
+    assert result.returncode == 2
+    assert message in result.stderr
