@@ -14,7 +14,7 @@ using Contender = std::function<double(int64_t calls)>;
 
 // A contender in this process.
 template <class Call>
-Contender Local(Call call) {
+Contender Local(const Call& call) {
   return [call](int64_t calls) {
     const auto start = std::chrono::steady_clock::now();
     for (int64_t i = 0; i < calls; ++i) call();

@@ -53,6 +53,7 @@ int64_t FirstTerm(const PixelShape& shape, Words words, const Tap& row, const Ta
 std::vector<int64_t> CutOutputs(int64_t outputs, int64_t unit) {
   const int64_t panels = DivideUp(unit, kMaxFilters);
   std::vector<int64_t> filters;
+  filters.reserve(outputs / unit * panels);
   for (int64_t panel = 0; panel < outputs / unit * panels; ++panel) {
     filters.push_back((unit + panel % panels) / panels);
   }
