@@ -5,7 +5,8 @@ option(QVERIFY_BUILD_TESTS "Build the tests (GoogleTest, RapidCheck, MPFR, pytes
 option(QVERIFY_BUILD_BENCHMARKS "Build the Google Benchmark program" OFF)
 option(QVERIFY_BUILD_FUZZERS "Build the libFuzzer targets (clang)" OFF)
 option(QVERIFY_PRECOMPILE_HEADERS "Precompile the libraries' headers (clang)" OFF)
-option(QVERIFY_SANITIZE "Build under ASan and UBSan, with three Highway targets" OFF)
+option(QVERIFY_SANITIZE "Build under ASan and UBSan" OFF)
+set(QVERIFY_X86_TARGETS "" CACHE STRING "Only these Highway targets and SSE2, as in HWY_AVX2|HWY_SSE4")
 
 if(QVERIFY_CROSS_VARIANTS)
   include(tools/cross/Cross.cmake)

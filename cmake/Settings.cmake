@@ -21,22 +21,22 @@ if(QVERIFY_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-if(QVERIFY_SANITIZE AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # One target of each vector width. Instrumenting them all takes too long.
-  set(QVERIFY_HIGHWAY_DEFINITIONS "HWY_DISABLED_TARGETS=(~(HWY_AVX3_DL|HWY_AVX2|HWY_SSE2))")
-elseif(NOT QVERIFY_HIGHWAY_DEFINITIONS)
+# Instrumenting every target takes too long, so a sanitized build names some.
+if(QVERIFY_X86_TARGETS AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(QVERIFY_HIGHWAY_DEFINITIONS "HWY_DISABLED_TARGETS=(~(${QVERIFY_X86_TARGETS}|HWY_SSE2))")
+else()
   # These add no instruction that the kernels use, and their CPUs run AVX3_DL.
   set(QVERIFY_HIGHWAY_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 endif()
 
-# Usage: qverify_library(NAME [HEADER_SET common|boost|none] SOURCE...)
+# Usage: qverify_library(NAME [HEADER_SET common|boost] SOURCE...)
 # Adds the static library qverify_NAME, whose headers are included by their path from the root.
 function(qverify_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER_SET" "")
   add_library(qverify_${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   if(NOT arg_HEADER_SET)
     qverify_use_headers(qverify_${name} common)
-  elseif(NOT arg_HEADER_SET STREQUAL "none")
+  else()
     qverify_use_headers(qverify_${name} ${arg_HEADER_SET})
   endif()
   add_library(qverify::${name} ALIAS qverify_${name})

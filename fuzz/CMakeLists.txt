@@ -9,6 +9,7 @@ foreach(library kernels generators)
 endforeach()
 qverify_header_set(instrumented OPTIONS -fsanitize=fuzzer-no-link)
 qverify_use_headers(qverify_generators instrumented)
+qverify_use_headers(qverify_kernels instrumented)
 
 qverify_library(fuzz fuzz_operators.cc)
 target_link_libraries(qverify_fuzz PRIVATE qverify_laws qverify_optimized)

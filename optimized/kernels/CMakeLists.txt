@@ -1,4 +1,4 @@
-qverify_library(kernels HEADER_SET none
+qverify_library(kernels
   choose_qparams.cc
   dequantize.cc
   fake_quant.cc

@@ -102,7 +102,7 @@ def test_caught_through_cmd(qverify, name):
     for profile, op in FAULTS[name][0]:
         for seed in SEEDS:
             options = ["--profile", profile, "--op", op, "--seed", seed, "--shrink-calls", 0]
-            report = qverify.report("check", "--impl", impl, *options, *BUDGET, status=1)
+            report = qverify.report("check", "--impl", impl, *options, "--cases", 250, status=1)
             assert {failure["kind"] for failure in report["failures"]} == {"wrong"}
             assert report["failures"][0]["where"].startswith(f"seed {seed}")
 

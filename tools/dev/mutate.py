@@ -35,6 +35,7 @@ LAWS = "--gtest_filter=*UnderRandomArithmetics*"
 # The operators that a file serves, by a word of its path. The first match counts.
 OPERATORS = {
     "conv": ["conv2d_transpose"],
+    "min_max": ["fake_quant_min_max", "fake_quant_min_max_grad"],
     "fake_quant": [
         "fake_quant",
         "fake_quant_grad",
@@ -43,8 +44,14 @@ OPERATORS = {
     ],
     "choose_qparams": ["choose_qparams"],
     "requantize.cc": ["requantize"],
+    "requantize_stage": ["requantize"],
+    "byte_": ["requantize"],
     "dequantize": ["dequantize"],
+    "/quantize": ["quantize"],
 }
+
+# A mutant is compiled with other options than this was.
+PRECOMPILED_HEADER = re.compile(r" -Xclang \S+")
 
 # Their work is to refuse invalid arguments or to choose a target, and no valid case can see it.
 NOT_MUTATED = re.compile(r"_test\.cc|testing\.h|validate\.|arguments\.|status\.h|target\.|dispatch")
@@ -83,7 +90,8 @@ def read_build(folder: Path) -> Build:
     for entry in json.loads((folder / "compile_commands.json").read_text()):
         source = Path(os.path.relpath(entry["file"]))
         if source.is_relative_to(KERNELS) and not source.name.endswith("_test.cc"):
-            compiles[source] = shlex.split(entry["command"].split(" -o ")[0])
+            command = PRECOMPILED_HEADER.sub("", entry["command"].split(" -o ")[0])
+            compiles[source] = shlex.split(command)
     report = subprocess.check_output(
         [folder / "bin/qverify", "check", "--impl", "highway:all", "--cases", "1", "--json", "-"],
         stderr=subprocess.DEVNULL,
