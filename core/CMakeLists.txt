@@ -11,6 +11,7 @@ qverify_library(core
   ${CMAKE_CURRENT_BINARY_DIR}/builtin_texts.cc
   axes.cc
   case.cc
+  domain.cc
   float_bits.cc
   guard.cc
   interrupt.cc
@@ -28,7 +29,10 @@ qverify_library(core
   profile_file/load.cc
   profile_file/rule.cc
   profile_file/toml_fields.cc
+  proof.cc
   report.cc
+  scalar_function.cc
+  stretch.cc
   tensor.cc
   text.cc)
 target_link_libraries(qverify_core PUBLIC fmt::fmt PRIVATE tomlplusplus::tomlplusplus)

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -42,6 +44,19 @@ struct Reply {
 // What an implementation says that it takes, for each operator that it offers.
 using Supports = std::map<std::string, Condition, std::less<>>;
 
+// One elementwise case, to be run again and again on other values of x.
+class Repeater {
+ public:
+  virtual ~Repeater() = default;
+
+  // The bytes of x, and of the first output. What a run leaves unwritten stays as it was.
+  virtual std::span<std::byte> x() = 0;
+  virtual std::span<std::byte> y() = 0;
+
+  // Gives a reply only if there are no outputs.
+  virtual std::optional<Reply> Run() = 0;
+};
+
 // Anything that answers cases: the reference, a Highway target, another program.
 class Implementation {
  public:
@@ -52,6 +67,16 @@ class Implementation {
 
   // May be called from several threads at once.
   virtual Reply Run(const Case& input, const Profile& profile) const = 0;
+
+  // A quicker way to run many cases like this one. Null if Run() is the only way. The Repeater
+  // refers to the implementation and the profile.
+  virtual std::unique_ptr<Repeater> Repeat(const Case& /*input*/,
+                                           const Profile& /*profile*/) const {
+    return nullptr;
+  }
+
+  // For an outside one: another, which can run at the same time. Null if there can be only one.
+  virtual std::unique_ptr<Implementation> Twin() const { return nullptr; }
 
   // Whether it is somebody else's code. That may have state, so it is asked in order; and it is
   // asked only about cases whose every output is defined, since it may do anything on the rest.

@@ -87,6 +87,7 @@ void Report::Add(const Report& other) {
   Append(other.requirements, requirements);
   Append(other.limits, limits);
   Append(other.notes, notes);
+  Append(other.proofs, proofs);
   is_of_outside = is_of_outside || other.is_of_outside;
   interrupted = interrupted || other.interrupted;
 }
@@ -110,7 +111,8 @@ Verdict Report::verdict() const {
   const bool has_stale_waiver = std::ranges::any_of(waivers, &WaiverRow::stale);
   if (Cases().failed > 0 || benchmark_failed || has_stale_waiver) return Verdict::kFail;
   const bool checked_enough = !CheckedOps(*this).empty() && UncheckedOps().empty() &&
-                              std::ranges::all_of(requirements, &RequirementRow::met);
+                              std::ranges::all_of(requirements, &RequirementRow::met) &&
+                              std::ranges::none_of(proofs, &Proof::HasGaps);
   return checked_enough && !interrupted ? Verdict::kPass : Verdict::kInconclusive;
 }
 

@@ -1,4 +1,4 @@
-// What check, replay and bench return. reports/ renders it.
+// What check, replay, prove and bench return. reports/ renders it.
 
 #ifndef QVERIFY_CORE_REPORT_H_
 #define QVERIFY_CORE_REPORT_H_
@@ -13,6 +13,7 @@
 #include "core/benchmark.h"
 #include "core/case.h"
 #include "core/guard.h"
+#include "core/proof.h"
 #include "core/tally.h"
 
 namespace qverify {
@@ -138,6 +139,8 @@ struct Report {
   bool is_of_outside = false;      // Somebody else's implementation was given generated cases.
   bool interrupted = false;
   std::vector<Benchmark> benchmarks;
+  std::vector<Proof> proofs;
+  std::optional<Shard> shard;
 
   // A case counts once, however many implementations it went to. It fails if any of them did.
   CaseCounts Cases() const;

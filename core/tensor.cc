@@ -40,6 +40,16 @@ auto WithWord(size_t bytes, const Action& action) {
   return action(uint64_t{});
 }
 
+template <class T>
+std::vector<std::byte> LowBytes(DType dtype, const std::vector<T>& values) {
+  std::vector<std::byte> bytes(values.size() * Bytes(dtype));
+  WithWord(Bytes(dtype), [values = std::span(values), to = bytes.data()](auto word) {
+    for (size_t i = 0; i < values.size(); ++i)
+      std::memcpy(to + i * sizeof(word), &values[i], sizeof(word));
+  });
+  return bytes;
+}
+
 }  // namespace
 
 size_t ElementCount(const Shape& shape) {
@@ -89,18 +99,16 @@ Tensor::Tensor(DType dtype, Shape shape, std::vector<std::byte> little_endian_by
 
 Tensor Tensor::OfBits(DType dtype, Shape shape, const std::vector<uint64_t>& patterns) {
   CheckCount(shape, patterns.size());
-  std::vector<std::byte> bytes(patterns.size() * Bytes(dtype));
-  WithWord(Bytes(dtype), [&](auto word) {
-    for (size_t i = 0; i < patterns.size(); ++i) {
-      std::memcpy(&bytes[i * sizeof(word)], &patterns[i], sizeof(word));
-    }
-  });
-  return {dtype, std::move(shape), std::move(bytes)};
+  return {dtype, std::move(shape), LowBytes(dtype, patterns)};
 }
 
 Tensor Tensor::OfInts(DType dtype, Shape shape, const std::vector<int64_t>& values) {
-  for (size_t i = 0; i < values.size(); ++i) CheckFits(dtype, values[i], i);
-  return OfBits(dtype, std::move(shape), {values.begin(), values.end()});
+  const IntRange range = RangeOf(dtype);
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!range.Contains(values[i])) CheckFits(dtype, values[i], i);
+  }
+  CheckCount(shape, values.size());
+  return {dtype, std::move(shape), LowBytes(dtype, values)};
 }
 
 Tensor Tensor::OfFloats(DType dtype, Shape shape, const std::vector<double>& values) {

@@ -14,6 +14,28 @@ namespace {
 
 using kernels::Target;
 
+class PreparedRepeater final : public Repeater {
+ public:
+  explicit PreparedRepeater(PreparedCall call)
+      : call_(std::move(call)), buffers_(call_.MakeOwnBuffers()) {}
+
+  // The call's own memory is not constant.
+  std::span<std::byte> x() override {
+    const std::span<const std::byte> bytes = buffers_.inputs.back().bytes;
+    return {const_cast<std::byte*>(bytes.data()), bytes.size()};
+  }
+  std::span<std::byte> y() override { return buffers_.outputs.front().bytes; }
+
+  std::optional<Reply> Run() override {
+    const kernels::Status status = call_.Run(buffers_);
+    return status.ok() ? std::nullopt : std::optional(internal::ReplyOf(status));
+  }
+
+ private:
+  PreparedCall call_;
+  Buffers buffers_;
+};
+
 class HighwayImplementation final : public Implementation {
  public:
   HighwayImplementation(std::string name, Target target)
@@ -25,6 +47,12 @@ class HighwayImplementation final : public Implementation {
     const std::variant<PreparedCall, Reply> prepared = Prepare(input, profile, target_);
     if (const auto* declined = std::get_if<Reply>(&prepared)) return *declined;
     return internal::CheckedRun(std::get<PreparedCall>(prepared));
+  }
+
+  std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& profile) const override {
+    std::variant<PreparedCall, Reply> prepared = Prepare(input, profile, target_);
+    auto* const call = std::get_if<PreparedCall>(&prepared);
+    return call == nullptr ? nullptr : std::make_unique<PreparedRepeater>(std::move(*call));
   }
 
  private:

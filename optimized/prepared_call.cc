@@ -17,7 +17,7 @@ std::vector<PreparedCall> PreparedCall::OtherStrategies() const {
   return calls;
 }
 
-kernels::Status PreparedCall::Run() {
+const Buffers& PreparedCall::MakeOwnBuffers() {
   if (own_memory_.empty()) {
     own_buffers_ = MakeBuffers([this](size_t size) {
       constexpr size_t kAlignment = 64;
@@ -26,8 +26,10 @@ kernels::Status PreparedCall::Run() {
       return memory.subspan(kAlignment - misalignment, size);
     });
   }
-  return Run(own_buffers_);
+  return own_buffers_;
 }
+
+kernels::Status PreparedCall::Run() { return Run(MakeOwnBuffers()); }
 
 kernels::Status PreparedCall::Run(const Buffers& buffers) const {
   if (buffers.inputs.size() != kernel_.inputs.size() || buffers.outputs.size() != outputs_.size()) {

@@ -25,7 +25,7 @@ struct Buffers {
 
 // A kernel that has taken in a case's parameters, and its weights if it has any.
 struct BoundKernel {
-  std::vector<Tensor> inputs;  // The data that each run reads, in the order of Buffers::inputs.
+  std::vector<Tensor> inputs;  // The data that each run reads, x last, as in Buffers::inputs.
   std::function<kernels::Status(const Buffers&)> run;
   size_t scratch_bytes = 0;  // For each thread.
   // If the kernel chose among strategies: the name of this one, and a way to get the others.
@@ -51,7 +51,9 @@ class PreparedCall {
   // The same case by each strategy that was not chosen.
   std::vector<PreparedCall> OtherStrategies() const;
 
-  // Runs on the call's own buffers, which are aligned to 64 bytes. The first run makes them.
+  // The call's own buffers, which are aligned to 64 bytes. It makes them only once.
+  const Buffers& MakeOwnBuffers();
+  // Runs on those.
   kernels::Status Run();
   // Runs on the caller's.
   kernels::Status Run(const Buffers& buffers) const;

@@ -32,10 +32,11 @@ qverify_library(gate
   trial.cc
   waiver.cc)
 target_link_libraries(qverify_gate
-  PUBLIC qverify_generators qverify_judge qverify_reference
+  PUBLIC qverify_bounds qverify_generators qverify_judge
   PRIVATE Threads::Threads)
 
 add_subdirectory(faults)
+add_subdirectory(proof)
 
 qverify_test(gate
   SOURCES diagnosis/diagnosis_test.cc gate_test.cc probe/probe_test.cc

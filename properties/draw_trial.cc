@@ -5,6 +5,7 @@
 #include "properties/axis_change.h"
 #include "properties/generators/mend.h"
 #include "properties/generators/traits.h"
+#include "reference/bounds/bounds.h"
 
 namespace qverify {
 namespace {
@@ -38,6 +39,14 @@ std::optional<Trial> DrawTrial(const Operator& op, const ProfilePtr& profile, co
     if (auto trial = Defined(std::move(*input), profile, wishes.subset)) return trial;
   }
   return std::nullopt;
+}
+
+Trial AtItsBounds(Trial trial, const Subset& subset, bool for_outside, Choices& choices) {
+  std::optional<Case> input =
+      reference::WithWitnesses(trial.input, *trial.profile, choices.UpTo(UINT32_MAX));
+  if (!input || !subset.Contains(Describe(*input))) return trial;
+  if (!for_outside) return {*std::move(input), trial.profile};
+  return Defined(*std::move(input), trial.profile, subset).value_or(trial);
 }
 
 }  // namespace qverify

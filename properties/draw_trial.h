@@ -15,6 +15,10 @@ namespace qverify {
 std::optional<Trial> DrawTrial(const Operator& op, const ProfilePtr& profile, const Wishes& wishes,
                                bool for_outside, Choices& choices);
 
+// The same trial, with the witnesses of its bounds in x. It stays as it is if that would leave the
+// subset, or leave an outside implementation's outputs undefined.
+Trial AtItsBounds(Trial trial, const Subset& subset, bool for_outside, Choices& choices);
+
 }  // namespace qverify
 
 #endif  // QVERIFY_PROPERTIES_DRAW_TRIAL_H_

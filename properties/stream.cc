@@ -14,6 +14,8 @@ namespace {
 // A learned limit may be wrong, so one case in this many goes beyond one on purpose.
 constexpr size_t kCasesForEachDoubt = 16;
 constexpr int kAttemptsAtADoubt = 60;
+// Finding witnesses takes milliseconds. A prime, so that every profile gets its turn.
+constexpr size_t kCasesForEachWitness = 101;
 
 std::vector<ProfilePtr> ProfilesFor(const Operator& op, const ProfilePtr& given,
                                     const Subject& subject) {
@@ -63,6 +65,9 @@ std::optional<Trial> Stream::TrialAt(uint64_t seed, size_t index) const {
     trial = DrawTrial(*op, profile, wishes, for_outside, choices);
   }
   if (!trial) trial = DrawTrial(*op, profile, {Narrowed()}, for_outside, choices);
+  if (trial && (index + 1) % kCasesForEachWitness == 0) {
+    trial = AtItsBounds(*std::move(trial), declared, for_outside, choices);
+  }
   if (trial) trial->where = fmt::format("seed {}, case {}", seed, index);
   return trial;
 }

@@ -15,6 +15,17 @@
 
 namespace qverify::reference {
 
+// A bound, split by where the error comes from.
+struct ErrorSources {
+  Real Total() const { return rounding + first_rounding + multiplier + float_steps + bias; }
+
+  Real rounding;
+  Real first_rounding;  // Of two.
+  Real multiplier;      // It stands in for the ratio of the scales.
+  Real float_steps;
+  Real bias;  // Its rounding to a unit of the sums.
+};
+
 inline Real RoundingError(Rounding rounding) {
   return rounding == Rounding::kTruncate ? Real(1) : Real::PowerOfTwo(-1);
 }

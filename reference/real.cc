@@ -68,13 +68,18 @@ Real::Parts Real::Split() const {
   return {std::move(whole), !remainder.is_zero(), Compare(remainder << 1, divisor)};
 }
 
-std::string Real::FractionText() const {
-  const int exponent = LowestBit() - static_cast<int>(lsb(denominator_));
+Real::Fraction Real::InLowestTerms() const {
+  if (is_zero()) return {};
   const BigInt top = numerator_ >> lsb(numerator_);
   const BigInt bottom = denominator_ >> lsb(denominator_);
   const BigInt common = gcd(top, bottom);
-  std::string text = (negative_ ? "-" : "") + (top / common).str();
-  if (bottom != common) text += "/" + (bottom / common).str();
+  return {top / common, bottom / common, LowestBit() - static_cast<int>(lsb(denominator_))};
+}
+
+std::string Real::FractionText() const {
+  const auto [top, bottom, exponent] = InLowestTerms();
+  std::string text = (negative_ ? "-" : "") + top.str();
+  if (bottom != 1) text += "/" + bottom.str();
   return exponent == 0 ? text : text + "*2^" + std::to_string(exponent);
 }
 

@@ -52,6 +52,14 @@ class Real {
   };
   Parts Split() const;
 
+  // |this| = numerator / denominator * 2^exponent, both odd unless it is 0. Needs a finite value.
+  struct Fraction {
+    BigInt numerator;
+    BigInt denominator = 1;
+    int exponent = 0;
+  };
+  Fraction InLowestTerms() const;
+
   // Exactly, in lowest terms, such as "-1/3" or "5*2^-149". Needs a finite value other than 0.
   std::string FractionText() const;
 

@@ -22,7 +22,13 @@ Real Steps::NoteClamp(std::string_view name, const Real& level, IntRange range) 
 
 void Steps::NotePlace(const Real& value, const Real& low, const Real& high) {
   clamped_ = !(low <= value && value <= high);
+  is_above_ = *clamped_ && value > high;
   on_end_ = keeps_place_ && (value == low || value == high);
+}
+
+std::optional<Real> Steps::ValueOf(std::string_view name) const {
+  const auto found = std::ranges::find(steps_.rbegin(), steps_.rend(), name, &Step::name);
+  return found == steps_.rend() ? std::nullopt : std::optional(found->value);
 }
 
 void Steps::Include(const Steps& earlier) {

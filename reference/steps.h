@@ -49,6 +49,8 @@ class Steps {
   // Notes where a value lies in a range that clamps or masks it. NaN lies outside.
   void NotePlace(const Real& value, const Real& low, const Real& high);
 
+  void NoteWrap(bool wrapped) { wrapped_ = wrapped; }
+
   // Takes on the steps and conditions of a calculation that this one depends on.
   void Include(const Steps& earlier);
 
@@ -59,6 +61,11 @@ class Steps {
   std::string_view broken_condition() const { return broken_condition_; }
   // Absent for an output that has no clamp or mask.
   std::optional<bool> clamped() const { return clamped_; }
+
+  bool is_above() const { return is_above_; }
+  bool wrapped() const { return wrapped_; }
+  // Of the last recorded step of that name.
+  std::optional<Real> ValueOf(std::string_view name) const;
 
   // These two are known only after KeepPlace().
   void KeepPlace() { keeps_place_ = true; }
@@ -75,6 +82,8 @@ class Steps {
   std::string_view broken_condition_;
   std::optional<bool> clamped_;
   std::optional<Real> unclamped_;
+  bool is_above_ = false;
+  bool wrapped_ = false;
   bool on_end_ = false;
   bool keeps_place_ = false;
 };

@@ -1,10 +1,14 @@
 qverify_library(reports
   benchmarks_section.cc
+  bounds_json.cc
+  bounds_text.cc
   coverage_section.cc
   explanation_text.cc
   failures_section.cc
   json.cc
   page.cc
+  proofs_json.cc
+  proofs_section.cc
   report_text.cc
   results_section.cc)
 target_link_libraries(qverify_reports

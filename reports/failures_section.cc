@@ -100,10 +100,14 @@ void AddPlaces(const Report& report, bool verbose, Page& page) {
 
 }  // namespace
 
-void AddFailures(const Report& report, bool verbose, Page& page) {
+void AddCounterexamples(const Report& report, Page& page) {
   for (const Counterexample& counterexample : report.counterexamples) {
     AddCounterexample(counterexample, page);
   }
+}
+
+void AddFailures(const Report& report, bool verbose, Page& page) {
+  AddCounterexamples(report, page);
   AddPlaces(report, verbose, page);
   for (const Benchmark& benchmark : report.benchmarks) {
     if (benchmark.outcome != Benchmark::Outcome::kFailed) continue;

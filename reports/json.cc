@@ -4,35 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "core/formats/case_file.h"
+#include "reports/json_node.h"
 
 namespace qverify::reports {
 namespace {
-
-using Node = nlohmann::ordered_json;
-
-constexpr int kReportVersion = 1;
-
-Node Header(std::string_view command, Verdict verdict) {
-  constexpr std::array<std::string_view, 3> kVerdicts = {"pass", "fail", "inconclusive"};
-  return {{"version", kReportVersion},
-          {"command", command},
-          {"verdict", kVerdicts[static_cast<size_t>(verdict)]}};
-}
-
-// Users' text may not be UTF-8.
-std::string Dump(const Node& node) {
-  return node.dump(2, ' ', false, Node::error_handler_t::replace) + "\n";
-}
-
-template <class Items, class Convert>
-Node ArrayOf(const Items& items, const Convert& convert) {
-  Node array = Node::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
-}
 
 Node CasesNode(const CaseCounts& cases) {
   return {{"passed", cases.passed}, {"failed", cases.failed}, {"skipped", cases.skipped}};
@@ -211,6 +188,7 @@ std::string Json(const Report& report) {
     node["interrupted"] = report.interrupted;
     node["coverage"] = CoverageNode(report.coverage);
   }
+  if (report.command == "prove") AddProofs(report, node);
   node["notes"] = report.notes;
   node["unchecked"] = report.UncheckedOps();
   node["benchmarks"] = ArrayOf(report.benchmarks, BenchmarkNode);

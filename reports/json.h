@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/bounds.h"
 #include "core/explanation.h"
 #include "core/report.h"
 
@@ -13,6 +14,8 @@ namespace qverify::reports {
 std::string Json(const Report& report);
 std::string Json(const Explanation& explanation);
 std::string Json(const std::vector<ProfileSheet>& sheets);
+
+std::string Json(const std::vector<LayerBounds>& layers, Verdict verdict);
 
 // In the case format, on one line.
 std::string Json(const Counterexample& counterexample);

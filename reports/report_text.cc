@@ -49,6 +49,8 @@ std::string VerdictText(const Report& report) {
   if (report.verdict() == Verdict::kPass) return "PASS";
   if (report.verdict() == Verdict::kFail) return report.interrupted ? "FAIL (interrupted)" : "FAIL";
   if (report.interrupted) return "INCONCLUSIVE (interrupted)";
+  if (std::ranges::any_of(report.proofs, &Proof::HasGaps))
+    return "INCONCLUSIVE (inputs were left out)";
   const std::vector<std::string> unchecked = report.UncheckedOps();
   if (unchecked.empty() && report.Cases().checked() > 0) return "INCONCLUSIVE (too few cases)";
   if (unchecked.empty()) return "INCONCLUSIVE (nothing was checked)";
@@ -65,9 +67,25 @@ void AddSummary(const Report& report, Page& page) {
             cases.skipped);
 }
 
+std::string ProofText(const Report& report, bool verbose) {
+  Page page;
+  AddProofs(report, verbose, page);
+  AddCounterexamples(report, page);
+  AddSkips(report, verbose, page);
+  for (const std::string& note : report.notes) page.Line("{}", note);
+  const ProofTotals totals = TotalsOf(report.proofs);
+  const std::string shard =
+      report.shard ? fmt::format(" (shard {}/{})", report.shard->index, report.shard->count) : "";
+  page.Gap();
+  page.Line("{}{}: {} inputs checked, {} mismatches, {} undefined", VerdictText(report), shard,
+            totals.checked, totals.mismatches, totals.undefined);
+  return page.text();
+}
+
 }  // namespace
 
 std::string Text(const Report& report, bool verbose) {
+  if (report.command == "prove") return ProofText(report, verbose);
   Page page;
   if (!report.RunsCases()) {
     AddBenchmarks(report, page);

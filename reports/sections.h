@@ -11,8 +11,11 @@ namespace qverify::reports {
 
 void AddResults(const Report& report, bool verbose, Page& page);
 void AddBenchmarks(const Report& report, Page& page);
+void AddProofs(const Report& report, bool verbose, Page& page);
 void AddCoverage(const Report& report, bool verbose, Page& page);
 void AddWaiversAndRequirements(const Report& report, Page& page);
+void AddCounterexamples(const Report& report, Page& page);
+// The counterexamples, and the other failures.
 void AddFailures(const Report& report, bool verbose, Page& page);
 
 // For example "412 G MAC/s".

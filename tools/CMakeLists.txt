@@ -9,6 +9,7 @@ qverify_library(hosts
   hosts/process.cc
   hosts/program.cc
   hosts/question.cc
+  hosts/shared_files.cc
   hosts/split_command.cc)
 target_link_libraries(qverify_hosts
   PUBLIC qverify_formats qverify_gate
@@ -31,6 +32,7 @@ qverify_embed_files(templates.cc tools/cli/templates.h qverify::cli::Templates
 add_executable(qverify
   ${CMAKE_CURRENT_BINARY_DIR}/templates.cc
   cli/bench.cc
+  cli/bounds.cc
   cli/check.cc
   cli/explain.cc
   cli/files.cc
@@ -40,13 +42,16 @@ add_executable(qverify
   cli/output.cc
   cli/profile_source.cc
   cli/profiles.cc
+  cli/prove.cc
   cli/record.cc
   cli/replay.cc
+  cli/resume_file.cc
   cli/serve.cc
+  cli/settings.cc
   cli/subjects.cc)
 target_link_libraries(qverify PRIVATE
-  qverify_bench qverify_faults qverify_hosts qverify_optimized qverify_peers qverify_reports
-  CLI11::CLI11)
+  qverify_bench qverify_faults qverify_hosts qverify_optimized qverify_peers qverify_proof
+  qverify_reports CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/main.cc PROPERTIES
   COMPILE_DEFINITIONS QVERIFY_VERSION="${PROJECT_VERSION}"
   # Parsing arguments takes no time, but optimizing CLI11 does.
@@ -56,7 +61,9 @@ qverify_use_headers(qverify common)
 
 add_subdirectory(peers)
 
+qverify_pytest(cli/bounds_test.py)
 qverify_pytest(cli/check_test.py)
+qverify_pytest(cli/prove_test.py)
 qverify_pytest(cli/main_test.py)
 qverify_pytest(cli/profiles_test.py)
 qverify_pytest(cli/init_test.py)

@@ -33,6 +33,7 @@ void ReadBody(const Json& json, Derived derived, Request& request) {
   request.profile = internal::OptionalString(json, "profile");
   request.hello = internal::OptionalString(json, "op") == "hello";
   if (request.hello) return;
+  request.output_file = internal::OptionalString(json, "output_file");
   const Json* tensors = derived == Derived::kRead ? json.Find("derived") : nullptr;
   if (tensors != nullptr) request.derived = internal::ReadOutputs(*tensors, {}, {});
   request.input = Case(internal::ReadCaseData(json, {}));
@@ -44,6 +45,17 @@ std::string TensorsJson(const Tensors& tensors, const std::string& npy_folder = 
     object.Add(name, npy_folder.empty() ? internal::Base64TensorJson(tensor)
                                         : internal::NpyTensorJson(
                                               tensor, fmt::format("{}/{}.npy", npy_folder, name)));
+  }
+  return std::move(object).Finish();
+}
+
+std::string SharedInputsJson(const Question& question) {
+  ObjectWriter object;
+  for (const auto& [name, tensor] : question.input.inputs) {
+    const auto file = question.input_files.find(name);
+    object.Add(name, file == question.input_files.end()
+                         ? internal::Base64TensorJson(tensor)
+                         : internal::RawTensorJson(tensor, file->second));
   }
   return std::move(object).Finish();
 }
@@ -131,7 +143,12 @@ std::string RequestJson(const Question& question) {
   object.Add("op", internal::QuoteJson(question.input.op));
   if (!question.profile.empty()) object.Add("profile", internal::QuoteJson(question.profile));
   object.Add("attrs", internal::AttrsJson(question.input));
-  object.Add("inputs", TensorsJson(question.input.inputs, question.npy_folder));
+  object.Add("inputs", question.input_files.empty()
+                           ? TensorsJson(question.input.inputs, question.npy_folder)
+                           : SharedInputsJson(question));
+  if (!question.output_file.empty()) {
+    object.Add("output_file", internal::QuoteJson(question.output_file));
+  }
   if (!question.derived.empty())
     object.Add("derived", TensorsJson(question.derived, question.npy_folder));
   if (!question.source.empty()) object.Add("source", internal::QuoteJson(question.source));
@@ -143,6 +160,20 @@ std::string RequestJson(const Question& question) {
 // The empty members spare a program that looks at them before it looks at "op".
 std::string GreetingJson(std::string_view id) {
   return fmt::format(R"({{"id": {}, "op": "hello", "attrs": {{}}, "inputs": {{}}}})", id);
+}
+
+std::string OfferOfFilesJson(std::string_view id) {
+  ObjectWriter object;
+  if (!id.empty()) object.Add("id", id);
+  object.Add("shared_files", "true");
+  return std::move(object).Finish();
+}
+
+bool OffersFiles(std::string_view line) {
+  const internal::ParsedJson parsed = internal::TryParseJson(line);
+  if (!parsed.fault.empty() || parsed.root.kind != Json::Kind::kObject) return false;
+  const Json* offer = parsed.root.Find("shared_files");
+  return offer != nullptr && offer->Text() == "true";
 }
 
 std::string IdOf(std::string_view line) { return IdOf(internal::TryParseJson(line).root); }

@@ -19,7 +19,8 @@ struct Request {
   std::string id;       // JSON text. Empty if there is none, or the line breaks off before it.
   std::string profile;  // Empty if there is none.
   std::optional<Case> input;
-  Tensors derived;  // Empty unless they were asked for.
+  Tensors derived;          // Empty unless they were asked for.
+  std::string output_file;  // Where the first output goes, if not into the reply.
   bool hello = false;
   std::string error;  // What is wrong with the request.
 };
@@ -43,12 +44,19 @@ struct Question {
   std::string source;
   Tensors outputs;
   std::string npy_folder;  // If set, tensors are spelled as the files NAME.npy in it.
+  // The inputs that are spelled as files of raw bytes, with their paths.
+  std::map<std::string, std::string> input_files;
+  std::string output_file;
 };
 
 // One line, without its end.
 std::string RequestJson(const Question& question);
 
 std::string GreetingJson(std::string_view id);
+
+// The reply to a greeting of a program that takes shared files.
+std::string OfferOfFilesJson(std::string_view id);
+bool OffersFiles(std::string_view line);
 
 // The JSON text of the "id" of a request or reply. Empty if it has none.
 std::string IdOf(std::string_view line);

@@ -25,6 +25,7 @@ class FaultyKernels : public Implementation {
 
   std::string name() const override { return "fault:" + std::string(fault_.name); }
   bool is_outside() const override { return true; }
+  std::unique_ptr<Implementation> Twin() const override { return MakeImplementation(fault_); }
 
   std::optional<Supports> supports() const override {
     Supports supports;

@@ -20,7 +20,9 @@ inline int64_t Clamp(Wide level, IntRange range) {
 
 // A whole float. Anything beyond 2^100, and NaN, is as good as infinite.
 inline Wide ToWide(double whole) {
-  return static_cast<Wide>(std::isnan(whole) ? -0x1p100 : std::clamp(whole, -0x1p100, 0x1p100));
+  if (std::abs(whole) < 0x1p63) return static_cast<int64_t>(whole);
+  if (std::abs(whole) >= 0x1p100) return whole < 0 ? -(Wide{1} << 100) : Wide{1} << 100;
+  return static_cast<Wide>(std::isnan(whole) ? -0x1p100 : whole);
 }
 
 // The ratio m * 2^(e - 31).

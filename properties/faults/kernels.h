@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <cstring>
+
 #include "core/implementation.h"
 #include "core/operations.h"
 #include "properties/faults/bug.h"
@@ -33,7 +35,11 @@ inline int64_t IntOf(const Tensor& parameter, size_t entry) {
   return parameter.IntAt(parameter.rank() == 0 ? 0 : entry);
 }
 inline float FloatOf(const Tensor& parameter, size_t entry) {
-  return static_cast<float>(parameter.FloatAt(parameter.rank() == 0 ? 0 : entry));
+  const size_t index = parameter.rank() == 0 ? 0 : entry;
+  if (parameter.dtype() != DType::kFloat32) return static_cast<float>(parameter.FloatAt(index));
+  float value = 0;  // `prove` reads 2^32 of these.
+  std::memcpy(&value, &parameter.bytes()[index * sizeof(value)], sizeof(value));
+  return value;
 }
 
 }  // namespace qverify::faults

@@ -65,15 +65,19 @@ size_t EntryOf(const Shape& data, const Placement& placement, size_t index, Bug 
 }
 
 Reply Compute(const QuantizeOp& op, const QuantizeArithmetic& arithmetic, Bug bug) {
-  const bool in_input_type = arithmetic.precision == QuantizeArithmetic::Precision::kInput;
+  const bool in_input_type = arithmetic.precision == QuantizeArithmetic::Precision::kInput &&
+                             op.x.dtype() != DType::kFloat32;
+  const std::vector<int64_t> zero_points = op.zero_point.Ints();
+  const bool is_per_tensor = op.placement.granularity == Granularity::kTensor;
   std::vector<int64_t> y(op.x.size());
   for (size_t i = 0; i < y.size(); ++i) {
-    const size_t entry = EntryOf(op.x.shape(), op.placement, i, bug);
+    const size_t entry = is_per_tensor ? 0 : EntryOf(op.x.shape(), op.placement, i, bug);
     const float x = FloatOf(op.x, i);
     const float scale = FloatOf(op.scale, entry);
+    const int64_t zero_point = zero_points[op.zero_point.rank() == 0 ? 0 : entry];
     float quotient = bug == kReciprocalMultiply ? x * (1 / scale) : x / scale;
     if (in_input_type) quotient = static_cast<float>(RoundedTo(op.x.dtype(), quotient));
-    y[i] = Code(Level(op, i, quotient, IntOf(op.zero_point, entry), bug), op.output, bug);
+    y[i] = Code(Level(op, i, quotient, zero_point, bug), op.output, bug);
   }
   return Reply::Outputs({{"y", Tensor::OfInts(op.output.dtype, op.x.shape(), y)}});
 }

@@ -7,32 +7,6 @@
 namespace qverify::reference {
 namespace {
 
-// The elements of `tensor`, whose axes are named by `layout`, in the row-major order of `wanted`.
-std::vector<int32_t> Reordered(const Tensor& tensor, std::string_view layout,
-                               std::string_view wanted) {
-  struct Walk {
-    size_t extent;
-    size_t stride;
-  };
-  std::vector<Walk> axes;
-  for (const char letter : wanted) {
-    const size_t axis = layout.find(letter);
-    size_t stride = 1;
-    for (size_t later = axis + 1; later < 4; ++later) stride *= tensor.shape()[later];
-    axes.push_back({static_cast<size_t>(tensor.shape()[axis]), stride});
-  }
-  std::vector<int32_t> values(tensor.size());
-  for (size_t index = 0; index < values.size(); ++index) {
-    size_t rest = index;
-    size_t source = 0;
-    for (size_t axis = 4; axis-- > 0; rest /= axes[axis].extent) {
-      source += rest % axes[axis].extent * axes[axis].stride;
-    }
-    values[index] = static_cast<int32_t>(tensor.IntAt(source));
-  }
-  return values;
-}
-
 // The operands less their zero points, with input channels innermost.
 class Operands {
  public:
@@ -70,16 +44,40 @@ class Operands {
   std::vector<int32_t> weights_;
 };
 
-// Where input position `i` lands through tap `k`, or -1 if the padding crops it.
-int64_t Landing(const ConvExtent& extent, int64_t i, int64_t k) {
-  const int64_t position = i * extent.stride + k * extent.dilation - extent.pad_begin;
-  return 0 <= position && position < extent.output ? position : -1;
-}
-
 bool IsChannelsLast(const ConvOp& op) { return op.out_layout == "NHWC"; }
 size_t OutputPixels(const ConvOp& op) { return op.height.output * op.width.output; }
 
 }  // namespace
+
+std::vector<int32_t> Reordered(const Tensor& tensor, std::string_view layout,
+                               std::string_view wanted) {
+  struct Walk {
+    size_t extent;
+    size_t stride;
+  };
+  std::vector<Walk> axes;
+  for (const char letter : wanted) {
+    const size_t axis = layout.find(letter);
+    size_t stride = 1;
+    for (size_t later = axis + 1; later < 4; ++later) stride *= tensor.shape()[later];
+    axes.push_back({static_cast<size_t>(tensor.shape()[axis]), stride});
+  }
+  std::vector<int32_t> values(tensor.size());
+  for (size_t index = 0; index < values.size(); ++index) {
+    size_t rest = index;
+    size_t source = 0;
+    for (size_t axis = 4; axis-- > 0; rest /= axes[axis].extent) {
+      source += rest % axes[axis].extent * axes[axis].stride;
+    }
+    values[index] = static_cast<int32_t>(tensor.IntAt(source));
+  }
+  return values;
+}
+
+int64_t Landing(const ConvExtent& extent, int64_t i, int64_t k) {
+  const int64_t position = i * extent.stride + k * extent.dilation - extent.pad_begin;
+  return 0 <= position && position < extent.output ? position : -1;
+}
 
 void Scatter(const ConvOp& op, const std::function<void(const Contribution&)>& add) {
   const Operands operands(op);

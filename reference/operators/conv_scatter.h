@@ -26,6 +26,13 @@ struct Contribution {
 // Calls `add` for every contribution, by ascending (kh, kw).
 void Scatter(const ConvOp& op, const std::function<void(const Contribution&)>& add);
 
+// The elements of `tensor`, whose axes are named by `layout`, in the row-major order of `wanted`.
+std::vector<int32_t> Reordered(const Tensor& tensor, std::string_view layout,
+                               std::string_view wanted);
+
+// Where input position `i` lands through tap `k`, or -1 if the padding crops it.
+int64_t Landing(const ConvExtent& extent, int64_t i, int64_t k);
+
 size_t OutputElements(const ConvOp& op);
 size_t OutputChannelOf(const ConvOp& op, size_t output);
 // Where an output element would be if the layout were NHWC.

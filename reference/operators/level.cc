@@ -96,6 +96,7 @@ Real LevelRule::X86Level(const Real& t, Steps& steps) const {
                             "{}(clamp(t, -2^31, 2^31 - 128))", Name(arithmetic_.rounding));
   const Real sum = q + zero_point_;
   const Real wraps = Floor((sum + two_31).Scaled(-32));
+  steps.NoteWrap(!wraps.is_zero());
   return steps.Note("level", sum - wraps.Scaled(32), "q + z, wrapped to int32");
 }
 

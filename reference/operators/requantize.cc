@@ -40,7 +40,8 @@ class Requantize : public Evaluator {
     return WorstOverEntries(map_.entries(), [&](size_t entry) {
       Steps steps;
       const Real largest = Reach(RangeOf(op_.x.dtype()), Parameter(op_.input_zero_point, entry));
-      return RescalerOf(entry, steps).ErrorBound(op_.output.range, largest);
+      const auto error = RescalerOf(entry, steps).ErrorBound(op_.output.range, largest);
+      return error ? std::optional(error->Total()) : std::nullopt;
     });
   }
 

@@ -183,15 +183,20 @@ Real Rescaler::Level(const Real& v, Steps& steps) const {
   return OffsetLevel(arithmetic_, Scaled(v, steps), zero_point_, steps);
 }
 
-std::optional<Real> Rescaler::ErrorBound(IntRange range, const Real& largest_input) const {
+std::optional<ErrorSources> Rescaler::ErrorBound(IntRange range, const Real& largest_input) const {
   if (!exact_ratio_.is_finite() || !multiplier_.is_finite()) return std::nullopt;
-  Real bound = RoundingError(arithmetic_.rounding);
+  ErrorSources error = {RoundingError(arithmetic_.rounding)};
   // The first of two roundings is off by at most half a unit of h.
-  if (arithmetic_.steps == A::Steps::kDouble && e_ < 0) bound = bound + Real::PowerOfTwo(e_ - 1);
-  if (exact_ratio_.is_zero()) return bound;
-  Real relative = Abs(multiplier_ / exact_ratio_ - 1);
-  if (arithmetic_.steps == A::Steps::kFloat32) relative = Compounded(relative, Gamma(2));
-  return bound + relative * AtMost(Reach(range, zero_point_), largest_input * Abs(exact_ratio_));
+  if (arithmetic_.steps == A::Steps::kDouble && e_ < 0)
+    error.first_rounding = Real::PowerOfTwo(e_ - 1);
+  if (exact_ratio_.is_zero()) return error;
+
+  const Real largest = AtMost(Reach(range, zero_point_), largest_input * Abs(exact_ratio_));
+  const Real relative = Abs(multiplier_ / exact_ratio_ - 1);
+  error.multiplier = relative * largest;
+  if (arithmetic_.steps == A::Steps::kFloat32)
+    error.float_steps = (1 + relative) * Gamma(2) * largest;
+  return error;
 }
 
 Real OffsetLevel(const A& arithmetic, const Real& t, const Real& zero_point, Steps& steps) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/operations.h"
+#include "reference/error_terms.h"
 #include "reference/real.h"
 #include "reference/steps.h"
 
@@ -51,7 +52,7 @@ class Rescaler {
   Real Level(const Real& v, Steps& steps) const;
 
   // A bound on |clamp(Level(v)) - clamp(v * exact ratio + z)| for |v| <= largest_input.
-  std::optional<Real> ErrorBound(IntRange range, const Real& largest_input) const;
+  std::optional<ErrorSources> ErrorBound(IntRange range, const Real& largest_input) const;
 
  private:
   void DeriveFixedPoint(const Real& ratio, Steps& steps);

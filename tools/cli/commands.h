@@ -29,6 +29,9 @@ struct Options {
   std::optional<size_t> cases;
   std::optional<double> seconds;
   size_t jobs = 1;
+  std::vector<std::string> settings;  // NAME=VALUE.
+  std::optional<std::string> shard;
+  std::optional<std::string> resume;
   std::string filter;
   bool peers = false;
   std::vector<std::string> peer_names;
@@ -58,6 +61,8 @@ struct Options {
 
 int RunCheck(const Options& options);
 int RunReplay(const Options& options);
+int RunProve(const Options& options);
+int RunBounds(const Options& options);
 int RunRecord(const Options& options);
 int RunInit(const Options& options);
 int RunServe(const Options& options);

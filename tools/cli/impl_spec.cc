@@ -21,6 +21,10 @@ class WithOwnProfile : public Implementation {
     return inner_->Run(input, *profile_);
   }
 
+  std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& /*judged_by*/) const override {
+    return inner_->Repeat(input, *profile_);
+  }
+
  private:
   std::unique_ptr<Implementation> inner_;
   ProfilePtr profile_;

@@ -92,6 +92,17 @@ class Flags {
     return *this;
   }
 
+  // For the commands that take parameters from flags or from case files.
+  Flags& Parameters(const std::string& of_two_profiles) {
+    command_.add_option("FILE", options_.files,
+                        "Cases, whose parameters are used; - is standard input");
+    return Repeated("--op", "OP", options_.ops, "The operator; with files, only this one")
+        .Repeated("--set", "NAME=VALUE", options_.settings,
+                  "A parameter or an attribute; x=TYPE gives the type of the input")
+        .Repeated("--profile", "P", options_.profiles,
+                  "Default: the case's own. " + of_two_profiles);
+  }
+
   Flags& Force() { return Switch("--force", options_.force, "Overwrite files that exist"); }
 
   // For the commands that may run somebody else's code.
@@ -209,6 +220,42 @@ CLI::App* AddReplay(CLI::App& app, Options& options) {
   qverify replay dump.jsonl --profile my-npu.toml --json report.json)");
 }
 
+CLI::App* AddProve(CLI::App& app, Options& options) {
+  CLI::App* command = app.add_subcommand("prove", "Run every possible input, for given parameters");
+  Flags(*command, options)
+      .Parameters("Give two to list the inputs on which they differ")
+      .Impl("As for check (default: those of qverify.toml, or else highway:all)")
+      .Text("--shard", "I/N", options.shard, "Only the I-th of N shares of the inputs")
+      .Text("--resume", "FILE", options.resume,
+            "Keep the progress here, and go on from it if it exists")
+      .Out("Where counterexamples are saved (default: qverify-failures)")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Switch("-v,--verbose", options.verbose, "List up to a thousand ranges of mismatches")
+      .Json();
+  return command->footer(R"(Examples:
+  qverify prove --op quantize --set scale=0.1 --set dtype=int8
+  qverify prove --op requantize --set input_scale=0.002 --set output_scale=0.05 \
+      --impl lib:./libkernel.so --profile tflite --resume progress.json
+  qverify prove --op quantize --set scale=0.1 --profile onnx --profile pytorch
+  qverify prove layers.jsonl --shard 1/4)");
+}
+
+CLI::App* AddBounds(CLI::App& app, Options& options) {
+  CLI::App* command = app.add_subcommand("bounds", "Certify worst errors and accumulator ranges");
+  Flags(*command, options)
+      .Parameters("Give two for their largest difference")
+      .Out("Where witnesses are saved (default: qverify-witnesses)")
+      .Jobs()
+      .Switch("-v,--verbose", options.verbose, "The accumulators of every channel")
+      .Json();
+  return command->footer(R"(Examples:
+  qverify bounds testdata/models/unet_int8.jsonl
+  qverify bounds --op fake_quant_min_max --set min=-0.1 --set max=6
+  qverify bounds layer.json --profile tflite --profile xnnpack    (a tolerance that you can justify))");
+}
+
 CLI::App* AddExplain(CLI::App& app, Options& options) {
   CLI::App* command =
       app.add_subcommand("explain", "Show the exact steps behind an output element");
@@ -283,6 +330,7 @@ int Main(int argc, char** argv) {
       {AddExplain(app, options), RunExplain},   {AddBench(app, options), RunBench},
       {AddProfiles(app, options), RunProfiles}, {AddServe(app, options), RunServe},
       {AddRecord(app, options), RunRecord},     {AddInit(app, options), RunInit},
+      {AddProve(app, options), RunProve},       {AddBounds(app, options), RunBounds},
   };
   app.footer(R"(Examples:
   qverify check                 verify every kernel on every target of this CPU

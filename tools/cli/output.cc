@@ -23,11 +23,8 @@ namespace fs = std::filesystem;
 
 // The name comes from the content, so a later run never overwrites another finding.
 void Save(Counterexample& counterexample, const fs::path& folder, const std::string& arguments) {
-  // A case names a profile's file relative to itself.
   Counterexample saved = counterexample;
-  std::string& profile = saved.failure.profile;
-  if (NamesProfileFile(profile))
-    profile = (fs::path(".") / fs::proximate(profile, folder)).string();
+  saved.failure.profile = ProfileSeenFrom(folder, saved.failure.profile);
   const std::vector<std::string>& culprits = counterexample.failure.implementations;
   const std::string impl =
       culprits.empty() ? "" : " --impl " + ShellWord(culprits.front()) + arguments;
@@ -57,6 +54,11 @@ void CheckJsonDestination(const fs::path& json, const std::vector<std::string>& 
 }
 
 }  // namespace
+
+std::string ProfileSeenFrom(const fs::path& folder, const std::string& profile) {
+  if (!NamesProfileFile(profile)) return profile;
+  return (fs::path(".") / fs::proximate(profile, folder)).string();
+}
 
 void CheckDestinations(const Options& options) {
   std::vector<std::string> inputs = options.files;

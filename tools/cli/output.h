@@ -10,6 +10,9 @@
 
 namespace qverify::cli {
 
+// A case names a profile's file relative to itself.
+std::string ProfileSeenFrom(const std::filesystem::path& folder, const std::string& profile);
+
 // Refuses a --json or --out that cannot be written, or a --json that is one of the inputs, before
 // any time is spent.
 void CheckDestinations(const Options& options);

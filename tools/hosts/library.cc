@@ -18,6 +18,7 @@
 #include "core/text.h"
 #include "tools/hosts/guarded_buffer.h"
 #include "tools/hosts/question.h"
+#include "tools/hosts/shared_files.h"
 #include "tools/plugin/qverify.h"
 
 namespace qverify::hosts {
@@ -103,6 +104,8 @@ class Call {
     return status == QV_UNSUPPORTED ? Reply::Unsupported(message) : Reply::Error(message);
   }
 
+  std::span<std::byte> first_output() const { return buffers_.front().bytes(); }
+
   Bytes Output(size_t output) const {
     return {buffers_[output].bytes().begin(), buffers_[output].bytes().end()};
   }
@@ -174,11 +177,19 @@ Reply Answer(const Request& request, Kernel kernel) {
   return reply;
 }
 
+// A sweep runs each input once. It has poisoned the file, so what stays unwritten shows there.
+Reply AnswerIntoFile(const Request& request, Kernel kernel) {
+  const Call call(request, PluginInputs(*request.input, request.derived), kSettings.front());
+  ReadSharedFile(request.output_file, call.first_output());
+  Reply reply = call.Run(kernel);
+  WriteSharedFile(request.output_file, call.first_output());
+  return reply;
+}
+
 Reply AnswerAny(const Request& request, Kernel kernel) {
-  if (request.hello) return Reply::Unsupported("there is nothing to negotiate");
   if (!request.input) return Reply::Error(request.error);
   try {
-    return Answer(request, kernel);
+    return request.output_file.empty() ? Answer(request, kernel) : AnswerIntoFile(request, kernel);
   } catch (const InputError& error) {
     return Reply::Error(fmt::format("an output is outside its type: {}", error.what()));
   }
@@ -197,7 +208,9 @@ void ServeLibrary(const std::string& path) {
   std::ios::sync_with_stdio(false);
   for (std::string line; std::getline(std::cin, line);) {
     const Request request = ParseRequest(line, Derived::kRead);
-    fmt::print(replies, "{}\n", ReplyJson(AnswerAny(request, kernel), request.id));
+    fmt::print(replies, "{}\n",
+               request.hello ? OfferOfFilesJson(request.id)
+                             : ReplyJson(AnswerAny(request, kernel), request.id));
     std::fflush(replies);
   }
 }

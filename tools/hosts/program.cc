@@ -14,6 +14,7 @@
 #include "tools/hosts/library.h"
 #include "tools/hosts/process.h"
 #include "tools/hosts/question.h"
+#include "tools/hosts/shared_files.h"
 
 namespace qverify::hosts {
 namespace {
@@ -24,6 +25,7 @@ using Kind = Reply::Kind;
 
 constexpr size_t kSpareReplyBytes = 1 << 20;
 constexpr size_t kReplyBytesForEachElement = 64;
+constexpr size_t kFewestSharedElements = 4096;
 
 double SecondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -154,14 +156,17 @@ class Conversation {
 class Program : public Implementation {
  public:
   Program(std::vector<std::string> command, HostSettings settings, bool takes_invalid)
-      : conversation_(std::move(command), settings),
-        name_(std::move(settings.name)),
+      : command_(std::move(command)),
+        settings_(std::move(settings)),
+        conversation_(command_, settings_),
         takes_invalid_(takes_invalid) {
-    const std::string declaration = SupportsToml(conversation_.Start());
+    const std::string greeting = conversation_.Start();
+    takes_files_ = OffersFiles(greeting);
+    const std::string declaration = SupportsToml(greeting);
     if (!declaration.empty()) supports_ = config::ParseSupports(declaration, "its greeting");
   }
 
-  std::string name() const override { return name_; }
+  std::string name() const override { return settings_.name; }
   bool is_outside() const override { return true; }
   std::optional<Supports> supports() const override { return supports_; }
 
@@ -169,6 +174,20 @@ class Program : public Implementation {
     Question question = Pose(input, profile);
     const std::scoped_lock lock(mutex_);
     return conversation_.Ask(std::move(question), input.outputs());
+  }
+
+  std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& profile) const override {
+    if (!takes_files_ || input.data().inputs.at("x").size() < kFewestSharedElements) return nullptr;
+    return RepeatThroughFiles(Pose(input, profile), input.outputs().front(),
+                              [this, wanted = input.outputs()](const Question& question) {
+                                const std::scoped_lock lock(mutex_);
+                                return conversation_.Ask(question, wanted);
+                              });
+  }
+
+  // A program that offers no files may well drive one board.
+  std::unique_ptr<Implementation> Twin() const override {
+    return takes_files_ ? std::make_unique<Program>(command_, settings_, takes_invalid_) : nullptr;
   }
 
   void Restart() const override {
@@ -184,10 +203,12 @@ class Program : public Implementation {
   }
 
  private:
+  std::vector<std::string> command_;
+  HostSettings settings_;
   mutable std::mutex mutex_;
   mutable Conversation conversation_;
-  std::string name_;
   bool takes_invalid_;
+  bool takes_files_ = false;
   std::optional<Supports> supports_;
 };
 

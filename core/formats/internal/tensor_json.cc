@@ -134,6 +134,10 @@ std::string NpyTensorJson(const Tensor& tensor, std::string_view path) {
   return TensorJson(tensor, "npy", QuoteJson(path));
 }
 
+std::string RawTensorJson(const Tensor& tensor, std::string_view path) {
+  return TensorJson(tensor, "raw", QuoteJson(path));
+}
+
 std::string ReadableTensorJson(const Tensor& tensor) {
   if (tensor.size() > kMostReadableElements || !ValuesKeepEveryBit(tensor)) {
     return Base64TensorJson(tensor);

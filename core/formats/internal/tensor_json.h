@@ -19,6 +19,7 @@ Tensor ReadBareTensor(const Json& json, DType dtype);
 
 std::string Base64TensorJson(const Tensor& tensor);
 std::string NpyTensorJson(const Tensor& tensor, std::string_view path);
+std::string RawTensorJson(const Tensor& tensor, std::string_view path);
 
 // With `values` if they are few and keep every bit, and with `base64` otherwise.
 std::string ReadableTensorJson(const Tensor& tensor);

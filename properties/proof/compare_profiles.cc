@@ -1,0 +1,151 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/interrupt.h"
+#include "properties/proof/expected.h"
+#include "properties/proof/prove.h"
+#include "reference/breakpoints/places.h"
+
+namespace qverify::proof {
+namespace {
+
+// The two profiles' outputs at one place of a tensor of one length.
+struct Pair {
+  const Staircase* first = nullptr;
+  const Staircase* second = nullptr;
+  int64_t length = 0;
+  int64_t index = 0;
+};
+
+// Each distinct one, in the shortest tensor that has it.
+std::vector<Pair> PairsOf(const ScalarFunction& function,
+                          const std::array<const Profile*, 2>& profiles, Expected& first,
+                          Expected& second) {
+  std::vector<Pair> pairs;
+  for (const int64_t length : reference::TellingLengths(function, profiles)) {
+    const Outputs a = first.For(length).as_framework;
+    const Outputs b = second.For(length).as_framework;
+    for (const int64_t index : {int64_t{0}, a.body_length, b.body_length}) {
+      const Pair pair = {&a.At(index), &b.At(index), length, index};
+      const auto is_same = [&](const Pair& known) {
+        return known.first == pair.first && known.second == pair.second;
+      };
+      if (index < length && std::ranges::none_of(pairs, is_same)) pairs.push_back(pair);
+    }
+  }
+  return pairs;
+}
+
+class Comparison {
+ public:
+  Comparison(const Claim& claim, const Profile& other)
+      : claim_(claim),
+        other_(other),
+        first_(claim.function, *claim.profile),
+        second_(claim.function, other),
+        pairs_(PairsOf(claim.function, {claim.profile.get(), &other}, first_, second_)),
+        output_(claim.function.CaseOf(1, 0).outputs().front().dtype) {}
+
+  void Run(Shard shard, Outcome& outcome) const {
+    Proof& proof = outcome.proof;
+    const Domain domain = claim_.function.domain();
+    const std::vector<Stretch> first = first_.Defined();
+    const std::vector<Stretch> second = second_.Defined();
+    const std::vector<Stretch> both = Without(first, Without(first, second));
+    Inputs differing;
+    int64_t one_sided = 0;
+    for (const Stretch& slice : SlicesOf(domain, shard)) {
+      const std::vector<Stretch> inputs = Clipped(both, slice);
+      proof.inputs += slice.size();
+      proof.undefined += slice.size() - SizeOf(inputs);
+      one_sided +=
+          SizeOf(Clipped(first, slice)) + SizeOf(Clipped(second, slice)) - 2 * SizeOf(inputs);
+      if (Interrupted()) continue;
+      proof.checked += SizeOf(inputs);
+      differing.Add(DifferencesIn(inputs));
+    }
+    if (proof.inputs == proof.undefined) proof.skipped = "no input is defined by both profiles";
+    proof.mismatches = differing.count;
+    for (const Stretch& range : differing.ranges) proof.ranges.push_back(RangeOf(range));
+    if (one_sided > 0) {
+      proof.notes.push_back(
+          fmt::format("Of the undefined inputs, one of the two defines {}.", one_sided));
+    }
+    if (pairs_.size() > 1) {
+      proof.notes.emplace_back(
+          "The arithmetic depends on the place in the tensor. An input counts if it differs at "
+          "any.");
+    }
+    if (!differing.ranges.empty()) outcome.counterexamples = {ExampleAt(differing.ranges[0].begin)};
+  }
+
+ private:
+  std::vector<Stretch> DifferencesIn(const std::vector<Stretch>& inputs) const {
+    std::vector<Stretch> all;
+    for (const Pair& pair : pairs_) {
+      for (const Stretch& stretch : inputs) {
+        const std::vector<Stretch> found = Differences(*pair.first, *pair.second, stretch);
+        all.insert(all.end(), found.begin(), found.end());
+      }
+    }
+    return Joined(std::move(all));
+  }
+
+  // Needs an input that differs.
+  const Pair& PairAt(int64_t position) const {
+    return *std::ranges::find_if(pairs_, [&](const Pair& pair) {
+      return pair.first->BitsAt(position) != pair.second->BitsAt(position);
+    });
+  }
+
+  InputRange RangeOf(Stretch stretch) const {
+    InputRange range = Describe(claim_.function.domain(), stretch);
+    const Pair& pair = PairAt(stretch.begin);
+    for (const Staircase* staircase : {pair.first, pair.second}) {
+      range.outputs.push_back(
+          Tensor::OfBits(output_, {}, {staircase->BitsAt(stretch.begin)}).TextAt(0));
+    }
+    return range;
+  }
+
+  Counterexample ExampleAt(int64_t position) const {
+    const Case input = claim_.function.CaseOf(PairAt(position).length, position);
+    const auto outputs_under = [&](const Profile& profile) {
+      return std::get<Expectation>(reference::Expect(input, profile)).Values();
+    };
+    return {.failure = {claim_.where,
+                        claim_.function.op(),
+                        claim_.profile->Spelling(),
+                        {"reference@" + other_.Spelling()},
+                        "the profiles differ"},
+            .input = input.data(),
+            .expected = outputs_under(*claim_.profile),
+            .actual = outputs_under(other_),
+            .diagnosis = {fmt::format("This is the least input on which {} and {} differ. `qverify "
+                                      "explain` with both profiles shows the step where they part.",
+                                      claim_.profile->name, other_.name)}};
+  }
+
+  const Claim& claim_;
+  const Profile& other_;
+  Expected first_;
+  Expected second_;
+  std::vector<Pair> pairs_;
+  DType output_;
+};
+
+}  // namespace
+
+Outcome CompareProfiles(const Claim& claim, const Profile& other, Shard shard) {
+  Outcome outcome = {ProofOf(claim)};
+  outcome.proof.implementation = "reference@" + other.Spelling();
+  try {
+    Comparison(claim, other).Run(shard, outcome);
+  } catch (const CannotProve& cannot) {
+    outcome.proof.skipped = cannot.why;
+  }
+  return outcome;
+}
+
+}  // namespace qverify::proof

@@ -1,0 +1,72 @@
+#include "properties/proof/counterexample.h"
+
+#include <algorithm>
+
+#include "properties/proof/call.h"
+
+namespace qverify::proof {
+namespace {
+
+// As a Call fills it.
+Case CaseOf(const ScalarFunction& function, Stretch inputs, int64_t length) {
+  std::vector<uint64_t> bits(length);
+  for (int64_t i = 0; i < length; ++i) {
+    bits[i] = function.domain().BitsAt(std::min(inputs.begin + i, inputs.last()));
+  }
+  CaseData data = function.CaseOf(length, inputs.begin).data();
+  Tensor& x = data.inputs.at("x");
+  x = Tensor::OfBits(x.dtype(), x.shape(), bits);
+  return Case(std::move(data));
+}
+
+Stretch Around(const std::vector<Stretch>& stretches, int64_t position) {
+  return *std::ranges::upper_bound(stretches, position, {}, &Stretch::end);
+}
+
+}  // namespace
+
+Case CaseOfMismatch(const SweepPlan& plan, int64_t position) {
+  const Stretch inputs = Around(plan.inputs, position).Within(Around(plan.slices, position));
+  // It may take its neighbours to go wrong.
+  for (const int64_t neighbours : {0, 1, 32}) {
+    const Stretch window = inputs.Within({position - neighbours, position + neighbours + 1});
+    for (const auto& [length, allowance] : plan.tails) {
+      if (length < window.size()) continue;
+      Wrong wrong;
+      Call(plan.implementation, plan.function, plan.profile, length, allowance)
+          .Check(window, wrong);
+      if (!wrong[0].empty() && !wrong[1].empty()) return CaseOf(plan.function, window, length);
+    }
+  }
+  const int64_t length = plan.sweep.elements;
+  const int64_t begin = position - (position - inputs.begin) % length;
+  return CaseOf(plan.function, inputs.Within({begin, begin + length}), length);
+}
+
+// The gate would shrink it too, but would run the reference on every attempt.
+Case CaseOfMishap(const Claim& claim, const Implementation& implementation, Mishap mishap) {
+  const auto fails = [&](Stretch inputs) {
+    const Case input = CaseOf(claim.function, inputs, inputs.size());
+    return Ask(implementation, input, *claim.profile).kind == mishap.reply.kind;
+  };
+  while (mishap.inputs.size() > 1) {
+    const int64_t middle = mishap.inputs.begin + mishap.inputs.size() / 2;
+    Stretch half = {mishap.inputs.begin, middle};
+    if (!fails(half)) {
+      half = {middle, mishap.inputs.end};
+      if (!fails(half)) break;
+    }
+    mishap.inputs = half;
+    mishap.length = half.size();
+  }
+  return CaseOf(claim.function, mishap.inputs, mishap.length);
+}
+
+std::vector<Counterexample> Investigate(const Case& input, const Claim& claim,
+                                        const Subject& subject, const InvestigationLimits& limits) {
+  Gate gate(subject, {.investigation = limits});
+  gate.Run(1, [&](size_t /*index*/) { return Trial{input, claim.profile, claim.where}; });
+  return std::move(gate).Finish().counterexamples;
+}
+
+}  // namespace qverify::proof

@@ -1,0 +1,152 @@
+#include "properties/proof/prove.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "properties/judge.h"
+#include "properties/proof/counterexample.h"
+#include "properties/proof/planner.h"
+
+namespace qverify::proof {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+int64_t CountIn(const std::vector<Stretch>& inputs, const std::vector<Stretch>& slices) {
+  int64_t count = 0;
+  for (const Stretch& slice : slices) count += SizeOf(Clipped(inputs, slice));
+  return count;
+}
+
+void DescribePlan(const SweepPlan& plan, const Expected& expected, Proof& proof) {
+  const int64_t defined = CountIn(expected.Defined(), plan.slices);
+  proof.inputs = SizeOf(plan.slices);
+  proof.undefined = proof.inputs - defined;
+  proof.undeclared = defined - CountIn(plan.inputs, plan.slices);
+  proof.edges = plan.edges.size();
+  proof.lengths = plan.tails.size();
+  const auto is_other = [&](const SweepPlan::Length& tail) {
+    return tail.allowance.corrected.tail != plan.sweep.allowance.corrected.body;
+  };
+  if (std::ranges::any_of(plan.tails, is_other)) {
+    proof.notes.emplace_back(
+        "Tails or short tensors have an arithmetic of their own, which was run only beside the "
+        "breakpoints.");
+  }
+  if (plan.tails.size() < TailLengths().size()) {
+    proof.notes.push_back(fmt::format("It takes only {} of the {} lengths that try tails.",
+                                      plan.tails.size(), TailLengths().size()));
+  }
+}
+
+// Under a known defect it is judged by the nearer of the two. Gives the inputs that are wrong then.
+const Inputs& DescribeResult(const SweepPlan& plan, const SweepResult& result, Proof& proof) {
+  const Tally& tally = result.tally;
+  const bool has_defect = tally.wrong[1].count < tally.wrong[0].count;
+  const Inputs& wrong = tally.wrong[has_defect ? 1 : 0];
+  proof.checked = tally.checked;
+  proof.either = tally.either;
+  proof.mismatches = wrong.count;
+  if (has_defect) proof.defect = plan.sweep.allowance.defect;
+  for (const Stretch& range : wrong.ranges)
+    proof.ranges.push_back(Describe(plan.function.domain(), range));
+  if (tally.declined > 0) {
+    proof.notes.push_back(fmt::format("It declined {} inputs: {}", tally.declined, result.refusal));
+  }
+  return wrong;
+}
+
+// Throws CannotProve and Mishap. Gives a case that fails, if it found one.
+std::optional<Case> Run(const Claim& claim, const Subject& subject,
+                        const Implementation& implementation, const Settings& settings,
+                        const Bookmark& bookmark, Proof& proof) {
+  const Clock::time_point start = Clock::now();
+  Expected expected(claim.function, *claim.profile);
+  const SweepPlan plan = PlanSweep(claim, subject, implementation, settings.shard, expected);
+  DescribePlan(plan, expected, proof);
+  if (proof.inputs == proof.undefined + proof.undeclared) {
+    proof.skipped = "this shard has no input that is defined and declared";
+    return std::nullopt;
+  }
+  if (bookmark.done.slices > plan.slices.size()) throw CannotProve{"its saved progress is damaged"};
+
+  const SweepResult result = Sweep(plan, bookmark.done, settings.jobs, [&](const Tally& done) {
+    if (bookmark.advance) bookmark.advance(done, plan.slices.size());
+  });
+  const Inputs& wrong = DescribeResult(plan, result, proof);
+  if (result.mishap) throw Mishap(*result.mishap);
+  if (bookmark.done.slices > 0) {
+    proof.notes.push_back(
+        fmt::format("{} of these were checked before it was resumed.", bookmark.done.checked));
+  } else if (result.threads == 1) {
+    proof.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    proof.own_seconds = result.own_seconds;
+  }
+  if (wrong.ranges.empty()) return std::nullopt;
+  return CaseOfMismatch(plan, wrong.ranges.front().begin);
+}
+
+}  // namespace
+
+Proof ProofOf(const Claim& claim) {
+  return {.op = claim.function.op(),
+          .where = claim.where,
+          .fixed = claim.function.Text(),
+          .profile = claim.profile->name};
+}
+
+Outcome Prove(const Claim& claim, const Subject& subject, const Implementation& implementation,
+              const Settings& settings, const Bookmark& bookmark) {
+  Outcome outcome = {ProofOf(claim)};
+  Proof& proof = outcome.proof;
+  proof.implementation = implementation.name();
+  std::optional<Case> failing;
+  try {
+    failing = Run(claim, subject, implementation, settings, bookmark, proof);
+  } catch (const CannotProve& cannot) {
+    proof.skipped = cannot.why;
+  } catch (const Mishap& mishap) {
+    const InputRange inputs = Describe(claim.function.domain(), mishap.inputs);
+    proof.stopped = fmt::format("{}, on {} elements from {} to {}", Judge({}, mishap.reply).reason,
+                                mishap.length, inputs.first, inputs.last);
+    failing = CaseOfMishap(claim, implementation, mishap);
+  }
+  if (failing)
+    outcome.counterexamples = Investigate(*failing, claim, subject, settings.investigation);
+  return outcome;
+}
+
+void Record(Outcome outcome, Report& report) {
+  const Proof& proof = report.proofs.emplace_back(std::move(outcome.proof));
+  CaseCounts& cases = report.Row(proof.op, proof.profile).cases;
+  if (proof.failed()) {
+    ++cases.failed;
+    const std::string reason = proof.stopped.empty() ? fmt::format("{} of {} inputs differ",
+                                                                   proof.mismatches, proof.checked)
+                                                     : proof.stopped;
+    const auto& found = outcome.counterexamples;
+    const FailureKind kind = proof.stopped.empty() ? FailureKind::kWrong : FailureKind::kError;
+    report.failures.push_back({proof.where,
+                               proof.op,
+                               proof.profile,
+                               {proof.implementation},
+                               reason,
+                               found.empty() ? kind : found.front().failure.kind});
+  } else if (!proof.skipped.empty() || proof.HasGaps()) {
+    ++cases.skipped;
+    ++report.skips[proof.skipped.empty() ? "not every input was run" : proof.skipped];
+  } else {
+    ++cases.passed;
+  }
+  if (!proof.defect.empty() && !proof.failed()) report.defects.insert(proof.defect);
+  // Every target that shares a fault finds the same case.
+  for (Counterexample& found : outcome.counterexamples) {
+    if (std::ranges::count(report.counterexamples, found.input, &Counterexample::input) > 0)
+      continue;
+    report.counterexamples.push_back(std::move(found));
+  }
+}
+
+}  // namespace qverify::proof

@@ -1,0 +1,56 @@
+// Settles a function for every input: by a sweep of an implementation, or between two profiles.
+
+#ifndef QVERIFY_PROPERTIES_PROOF_PROVE_H_
+#define QVERIFY_PROPERTIES_PROOF_PROVE_H_
+
+#include <functional>
+#include <string>
+
+#include "core/report.h"
+#include "core/scalar_function.h"
+#include "properties/gate.h"
+#include "properties/proof/tally.h"
+#include "properties/subject.h"
+
+namespace qverify::proof {
+
+struct Claim {
+  ScalarFunction function;
+  ProfilePtr profile;
+  std::string where;
+};
+
+struct Settings {
+  Shard shard;
+  size_t jobs = 1;
+  InvestigationLimits investigation;
+};
+
+// Where a sweep was, and is to report how far it has come.
+struct Bookmark {
+  Tally done;
+  std::function<void(const Tally& done, size_t slices)> advance;
+};
+
+// A proof's counts and its counterexample, if it has one.
+struct Outcome {
+  Proof proof;
+  std::vector<Counterexample> counterexamples;
+};
+
+// `implementation` is one of the subject's.
+Outcome Prove(const Claim& claim, const Subject& subject, const Implementation& implementation,
+              const Settings& settings, const Bookmark& bookmark = {});
+
+// The inputs on which two frameworks differ, known defects and all, at some place of some tensor.
+Outcome CompareProfiles(const Claim& claim, const Profile& other, Shard shard);
+
+// Counts the outcome as one case.
+void Record(Outcome outcome, Report& report);
+
+// With all but the counts and the implementation filled in.
+Proof ProofOf(const Claim& claim);
+
+}  // namespace qverify::proof
+
+#endif  // QVERIFY_PROPERTIES_PROOF_PROVE_H_

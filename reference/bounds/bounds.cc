@@ -1,0 +1,145 @@
+#include "reference/bounds/bounds.h"
+
+#include "core/operator.h"
+#include "reference/bounds/conv_inputs.h"
+#include "reference/bounds/convolution.h"
+#include "reference/bounds/elementwise.h"
+#include "reference/bounds/gradients.h"
+#include "reference/parameters.h"
+
+namespace qverify::reference {
+namespace {
+
+// With more, its breakpoints take too long for a test input.
+constexpr int64_t kMostQuickSteps = 256;
+
+using Surveys = std::vector<Survey>;
+
+bool HasDefect(const Case& input, const Profile& profile) {
+  return ChoiceOf(input, profile, /*corrected=*/false).defect.has_value();
+}
+
+void OfferOwnBounds(const ScalarFunction& function, bool is_gradient, const Profile& profile,
+                    Findings& findings) {
+  ForEachPlace(function, {&profile}, /*corrected=*/true, [&](const Surveys& surveys) {
+    if (is_gradient) return OfferMaskBounds(surveys[0], profile, findings);
+    OfferForwardBounds(surveys[0], findings);
+  });
+}
+
+void OfferDifferences(const ScalarFunction& function, bool is_gradient,
+                      const std::vector<const Profile*>& profiles, bool corrected,
+                      Findings& findings) {
+  const std::string name = corrected ? "difference" : "difference_with_defect";
+  ForEachPlace(function, profiles, corrected, [&](const Surveys& surveys) {
+    if (is_gradient) return OfferMaskDifference(surveys[0], surveys[1], name, findings);
+    OfferDifference(surveys[0], surveys[1], name, !corrected, findings);
+  });
+}
+
+void AddElementwise(const Case& input, const Profile& profile, const Profile* other,
+                    LayerBounds& layer) {
+  const bool is_gradient = IsGradient(input);
+  const bool has_defect = HasDefect(input, profile);
+  Findings findings;
+  for (const ScalarFunction& function : ScalarFunction::AllOf(input)) {
+    OfferOwnBounds(function, is_gradient, profile, findings);
+    if (has_defect && !is_gradient) {
+      ForEachPlace(function, {&profile}, /*corrected=*/false, [&](const Surveys& surveys) {
+        OfferError(surveys[0], "error_with_defect", /*shows_defect=*/true, findings);
+      });
+    }
+    if (other == nullptr) continue;
+    OfferDifferences(function, is_gradient, {&profile, other}, /*corrected=*/true, findings);
+    if (!has_defect && !HasDefect(input, *other)) continue;
+    OfferDifferences(function, is_gradient, {&profile, other}, /*corrected=*/false, findings);
+  }
+  if (is_gradient) OfferSumBound(input, findings);
+  findings.WriteTo(profile, layer);
+}
+
+// The accumulators depend on no profile, so they stand even if a profile cannot take the layer.
+void AddConvolution(const Case& input, const Profile& profile, const Profile* other,
+                    LayerBounds& layer) {
+  const ConvSurvey survey(input);
+  AddAccumulators(survey, profile, layer);
+  AddHazards(survey, layer);
+  if (!survey.terms.op().rescaling) return;
+
+  Findings findings;
+  try {
+    OfferConvError(survey, profile, /*corrected=*/true, findings);
+    const bool has_defect = HasDefect(input, profile);
+    if (has_defect) OfferConvError(survey, profile, /*corrected=*/false, findings);
+    if (other != nullptr)
+      OfferConvDifference(survey, profile, *other, /*corrected=*/true, findings);
+    if (other != nullptr && (has_defect || HasDefect(input, *other))) {
+      OfferConvDifference(survey, profile, *other, /*corrected=*/false, findings);
+    }
+  } catch (const NoBounds& none) {
+    findings.Note("Some bounds are missing: " + none.why + ".");
+  }
+  findings.WriteTo(profile, layer);
+}
+
+Case WithExtremeSum(const Case& input, uint64_t pick) {
+  const ConvTerms terms(std::get<ConvOp>(input.operation()));
+  const Extremes extremes(terms.RangesOf(pick / 2 % terms.op().output_channels));
+  return WithImage(input, pick % 2 == 0 ? ImageOfLeast(terms, extremes.least.place)
+                                        : ImageOfGreatest(terms, extremes.greatest.place));
+}
+
+// They go to the elements that have the first entry of the parameters.
+std::optional<Case> WithWorstInputs(const Case& input, const Profile& profile, uint64_t pick) {
+  const Tensor& x = input.data().inputs.at("x");
+  if (x.size() == 0 || Bits(x.dtype()) > 32 || MostSteps(input.operation()) > kMostQuickSteps)
+    return std::nullopt;
+  const ScalarFunction function = ScalarFunction::AllOf(input).front();
+  Findings findings;
+  OfferOwnBounds(function, IsGradient(input), profile, findings);
+  std::vector<uint64_t> witnesses;
+  for (const Finding& finding : findings.all()) {
+    if (finding.input) witnesses.push_back(function.domain().BitsAt(*finding.input));
+  }
+  if (witnesses.empty()) return std::nullopt;
+
+  const ParameterMap map(x.shape(), function.placement());
+  std::vector<uint64_t> bits(x.size());
+  for (size_t i = 0; i < bits.size(); ++i) {
+    bits[i] = map.EntryOf(i) == 0 ? witnesses[pick++ % witnesses.size()] : x.BitsAt(i);
+  }
+  CaseData data = input.data();
+  data.inputs["x"] = Tensor::OfBits(x.dtype(), x.shape(), bits);
+  return Case(std::move(data));
+}
+
+}  // namespace
+
+LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* other) {
+  LayerBounds layer = {.op = std::string(input.op().name),
+                       .profile = profile.name,
+                       .other_profile = other == nullptr ? "" : other->name};
+  try {
+    if (std::holds_alternative<ConvOp>(input.operation())) {
+      AddConvolution(input, profile, other, layer);
+    } else if (IsElementwise(input)) {
+      AddElementwise(input, profile, other, layer);
+    }
+  } catch (const NoBounds& none) {
+    layer.skipped = none.why;
+  }
+  if (layer.bounds.empty() && layer.skipped.empty()) {
+    layer.skipped = layer.notes.empty() ? "it has no quantization grid" : layer.notes.front();
+    layer.notes.clear();
+  }
+  return layer;
+}
+
+std::optional<Case> WithWitnesses(const Case& input, const Profile& profile, uint64_t pick) try {
+  if (std::holds_alternative<ConvOp>(input.operation())) return WithExtremeSum(input, pick);
+  return IsElementwise(input) ? WithWorstInputs(input, profile, pick) : std::nullopt;
+} catch (const NoBounds&) {
+  return std::nullopt;
+}
+
+}  // namespace qverify::reference

@@ -1,0 +1,23 @@
+// Bounds over all inputs, for a case's parameters and weights. docs/bounds.md derives each.
+
+#ifndef QVERIFY_REFERENCE_BOUNDS_BOUNDS_H_
+#define QVERIFY_REFERENCE_BOUNDS_BOUNDS_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "core/bounds.h"
+#include "core/profile.h"
+
+namespace qverify::reference {
+
+// With `other`, also the largest difference between the two profiles.
+LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* other = nullptr);
+
+// The same case, with witnesses of its bounds in x. `pick` chooses among a convolution's. Absent
+// where there are none, or finding them would be slow.
+std::optional<Case> WithWitnesses(const Case& input, const Profile& profile, uint64_t pick);
+
+}  // namespace qverify::reference
+
+#endif  // QVERIFY_REFERENCE_BOUNDS_BOUNDS_H_

@@ -1,0 +1,40 @@
+// The reference as a function of x alone.
+
+#ifndef QVERIFY_REFERENCE_BREAKPOINTS_POINTWISE_H_
+#define QVERIFY_REFERENCE_BREAKPOINTS_POINTWISE_H_
+
+#include <memory>
+
+#include "core/scalar_function.h"
+#include "reference/breakpoints/reading.h"
+#include "reference/evaluator.h"
+#include "reference/rounding.h"
+
+namespace qverify::reference {
+
+class Pointwise {
+ public:
+  Pointwise(const ScalarFunction& function, const Arithmetic& arithmetic);
+  Pointwise(const Pointwise&) = delete;
+  Pointwise& operator=(const Pointwise&) = delete;
+
+  const Operation& operation() const { return operation_; }
+  Evaluator& evaluator() { return *evaluator_; }
+
+  Reading At(int64_t position);
+
+  // A value that the formulas derive from the parameters, by the name that `explain` shows. Absent
+  // if they have no such step.
+  std::optional<Real> Derived(std::string_view name) const { return working_.ValueOf(name); }
+
+ private:
+  Domain domain_;
+  DType output_;
+  Operation operation_;
+  std::unique_ptr<Evaluator> evaluator_;
+  Steps working_{/*recording=*/true};
+};
+
+}  // namespace qverify::reference
+
+#endif  // QVERIFY_REFERENCE_BREAKPOINTS_POINTWISE_H_

@@ -1,0 +1,33 @@
+// What the reference says about one input, and about a run of them.
+
+#ifndef QVERIFY_REFERENCE_BREAKPOINTS_READING_H_
+#define QVERIFY_REFERENCE_BREAKPOINTS_READING_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/domain.h"
+
+namespace qverify::reference {
+
+// Of the range that clamps or masks. NaN lies below.
+enum class Side : uint8_t { kBelow, kInside, kAbove };
+
+struct Reading {
+  uint64_t bits = 0;  // Of the output, even an undefined one. An integer is sign-extended.
+  Side side = Side::kInside;
+  bool wrapped = false;     // A sum wrapped around on the way.
+  std::string_view broken;  // The condition that leaves it undefined, if one does.
+
+  bool defined() const { return broken.empty(); }
+  bool operator==(const Reading&) const = default;
+};
+
+struct Stair : Stretch {
+  Reading reading;
+  bool dense = false;  // The bits vary within it, and are those of its first input.
+};
+
+}  // namespace qverify::reference
+
+#endif  // QVERIFY_REFERENCE_BREAKPOINTS_READING_H_

@@ -1,0 +1,76 @@
+#include "reference/bounds/bounds.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "core/formats/case_file.h"
+#include "core/input_error.h"
+#include "core/text.h"
+#include "properties/parallel.h"
+#include "reports/json.h"
+#include "reports/terminal.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/files.h"
+#include "tools/cli/output.h"
+#include "tools/cli/settings.h"
+
+namespace qverify::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The name comes from the content, so a later run never overwrites other witnesses.
+void SaveWitnesses(LayerBounds& layer, const fs::path& folder) {
+  if (layer.witnesses.empty()) return;
+  std::string lines;
+  for (const Witness& witness : layer.witnesses) {
+    lines += CaseJson({.input = witness.input,
+                       .op = layer.op,
+                       .name = witness.name,
+                       .profile = ProfileSeenFrom(folder, witness.profile),
+                       .source = "qverify bounds",
+                       .outputs = witness.outputs});
+    lines += '\n';
+  }
+  const fs::path path = folder / fmt::format("{}-{:016x}.jsonl", layer.op, Digest({lines}));
+  WriteFile(path, lines);
+  // A name that starts with a dash would be read as an option.
+  layer.witness_file = (path.string().starts_with('-') ? "./" : "") + path.string();
+}
+
+bool HasBounds(const std::vector<LayerBounds>& layers, const std::string& op) {
+  return std::ranges::any_of(layers, [&](const LayerBounds& layer) {
+    return layer.skipped.empty() && (op.empty() || layer.op == op);
+  });
+}
+
+}  // namespace
+
+int RunBounds(const Options& options) {
+  const ProfilePtr other = SecondProfile(options);
+  const std::vector<GivenCase> cases = GivenCases(options, UsualProfiles());
+  std::vector<LayerBounds> layers(cases.size());
+  ParallelFor(cases.size(), options.jobs, [&](size_t i) {
+    layers[i] = Within(cases[i].where, [&] {
+      return reference::BoundsOf(cases[i].input, *cases[i].profile, other.get());
+    });
+    layers[i].where = cases[i].where;
+  });
+  // The bounds matter more than the files.
+  try {
+    for (LayerBounds& layer : layers)
+      SaveWitnesses(layer, options.out.value_or("qverify-witnesses"));
+  } catch (const InputError& error) {
+    std::cerr << "qverify: the witnesses were not saved: " << Printable(error.what()) << "\n";
+  }
+
+  const auto has_bounds = [&](const std::string& op) { return HasBounds(layers, op); };
+  const bool is_done = has_bounds("") && std::ranges::all_of(options.ops, has_bounds);
+  Emit(options, reports::Text(layers, options.verbose),
+       reports::Json(layers, is_done ? Verdict::kPass : Verdict::kInconclusive));
+  return is_done ? kExitPass : kExitNothingChecked;
+}
+
+}  // namespace qverify::cli

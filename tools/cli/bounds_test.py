@@ -1,0 +1,55 @@
+import json
+
+from client import choose_qparams, pointwise_conv
+
+
+def test_a_models_layers_are_bounded_and_their_witnesses_replay(qverify, root):
+    report = qverify.report(
+        "bounds", root / "testdata/models/unet_int8.jsonl", "--op", "conv2d_transpose"
+    )
+    assert report["layers"]
+    for layer in report["layers"]:
+        accumulator, bounds = layer["accumulator"], layer["bounds"]
+        assert accumulator["min"] == min(channel["min"] for channel in accumulator["channels"])
+        assert (
+            bounds["accumulator_max"]["value"]
+            == accumulator["max"]
+            < 2 ** (accumulator["bits"] - 1)
+        )
+        assert bounds["error"]["kind"] == "attained"
+        assert 0.5 <= bounds["error"]["value"] < 0.51
+        assert not layer["hazards"]["int32_overflow"]["possible"]
+
+        lines = (qverify.folder / layer["witness_file"]).read_text().splitlines()
+        assert bounds["error"]["witness"] in [json.loads(line)["name"] for line in lines]
+        for impl in [], ["--impl", "highway"]:
+            assert qverify.report("replay", layer["witness_file"], *impl)["cases"]["passed"] == len(
+                lines
+            )
+
+
+def test_an_accumulator_may_outgrow_int64(qverify):
+    bias = {"dtype": "int64", "shape": [], "values": [2**63 - 1]}
+    case = json.dumps(pointwise_conv([0], [1, 1, 1], bias=bias))
+    [layer] = qverify.report("bounds", "-", "--profile", "exact", stdin=case)["layers"]
+    assert (layer["accumulator"]["max"], layer["accumulator"]["bits"]) == (2**63 + 126, 65)
+
+
+def test_two_profiles_give_a_tolerance_with_its_witness(qverify):
+    options = ["--set", "input_scale=1", "--set", "output_scale=4", "--profile", "tflite"]
+    [layer] = qverify.report("bounds", "--op", "requantize", *options, "--profile", "exact")[
+        "layers"
+    ]
+    assert layer["bounds"]["error"]["exact"] == "3*2^-2"
+    assert layer["bounds"]["difference"]["value"] == 1
+    assert qverify.run("replay", layer["witness_file"], "--profile", "exact").returncode == 1
+
+
+def test_printed_bounds_are_rounded_outward(qverify):
+    options = ["--set", "input_scale=1", "--set", "output_scale=3", "--profile", "exact"]
+    assert "0.333333334" in qverify.run("bounds", "--op", "requantize", *options).stdout
+
+
+def test_nothing_bounded_is_not_a_pass(qverify):
+    report = qverify.report("bounds", "-", stdin=json.dumps(choose_qparams(0, 1)), status=3)
+    assert report["layers"][0]["skipped"]
