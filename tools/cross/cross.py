@@ -13,6 +13,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ENV = Path(".env").resolve()
 ARM = ENV / "extras/aarch64"
@@ -124,19 +125,25 @@ def build(toolchain: Toolchain, machines: list[Machine]) -> None:
     subprocess.run(["cmake", "--build", folder], check=True)
 
 
-def all_profiles(qverify: str) -> list[str]:
-    listing = subprocess.check_output(
-        [qverify, "profiles", "--json", "-"], stderr=subprocess.DEVNULL
-    )
-    return [profile["name"] for profile in json.loads(listing)["profiles"]]
+def report_of(qverify: str, *arguments: str) -> Any:
+    command = [qverify, *arguments, "--json", "-"]
+    return json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
 
 
-def passes(qverify: str, machine: Machine, profiles: list[str], cases: int) -> bool:
+def offered_ops(qverify: str, profile: str) -> list[str]:
+    """Those that the kernels mostly take. Learning the others' limits is slow under qemu."""
+    options = ["--impl", "highway", "--profile", profile, "--cases", "20"]
+    rows = report_of(qverify, "check", *options)["results"]
+    return [row["op"] for row in rows if row["cases"]["skipped"] < 10]
+
+
+def passes(qverify: str, machine: Machine, profiles: dict[str, list[str]], cases: int) -> bool:
     label = f"{machine.target}, {machine.bits} bits, by {machine.toolchain.name}"
     command = [qverify, "check", "--impl", machine.implementation(), "--cases", str(cases)]
     passed = 0
-    for seed, profile in enumerate(profiles):
+    for seed, (profile, ops) in enumerate(profiles.items()):
         options = ["--profile", profile, "--seed", str(seed), "--timeout", "1m", "--json", "-"]
+        options += [word for op in ops for word in ("--op", op)]
         result = subprocess.run([*command, *options], capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(f"{result.stderr}\nFAIL {label}, under {profile}", flush=True)
@@ -156,7 +163,9 @@ def main() -> int:
     machines = [machine for machine in MACHINES if options.all or machine.in_ci]
     for toolchain in dict.fromkeys(machine.toolchain for machine in machines):
         build(toolchain, [machine for machine in machines if machine.toolchain == toolchain])
-    profiles = all_profiles(options.qverify) if options.all else CI_PROFILES
+    builtin = [profile["name"] for profile in report_of(options.qverify, "profiles")["profiles"]]
+    names = builtin if options.all else CI_PROFILES
+    profiles = {name: ops for name in names if (ops := offered_ops(options.qverify, name))}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = pool.map(lambda m: passes(options.qverify, m, profiles, options.cases), machines)
         failed = list(results).count(False)

@@ -83,7 +83,8 @@ template <class T, bool kShifts, class Source>
 HWY_INLINE void StorePacked(const Source& source, int32_t shift, const PackedCodes& output,
                             size_t count, std::byte* y, bool streams = false) {
   using Limits = std::numeric_limits<T>;
-  const hn::DFromV<decltype(Packed<T, kShifts>(source, 0, 0))> d;
+  // Not DFromV, which on SVE and RVV forgets that the lanes are capped.
+  const hn::CappedTag<T, kGranule / sizeof(T)> d;
   const int32_t offset = SignedOffset(output.dtype);
   const auto lowest = static_cast<T>(output.range.min - offset);
   const auto highest = static_cast<T>(output.range.max - offset);
