@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "core/float_bits.h"
 #include "properties/proof/plain_repeater.h"

@@ -1,6 +1,6 @@
 #include "reference/bounds/elementwise.h"
 
-#include <array>
+#include <fmt/format.h>
 
 namespace qverify::reference {
 namespace {

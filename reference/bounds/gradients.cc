@@ -1,5 +1,6 @@
 #include "reference/bounds/gradients.h"
 
+#include <fmt/format.h>
 #include "core/operator.h"
 #include "reference/bounds/elementwise.h"
 #include "reference/error_terms.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "reference/breakpoints/places.h"
 
 namespace qverify::reference {

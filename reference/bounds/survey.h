@@ -3,6 +3,7 @@
 #ifndef QVERIFY_REFERENCE_BOUNDS_SURVEY_H_
 #define QVERIFY_REFERENCE_BOUNDS_SURVEY_H_
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>

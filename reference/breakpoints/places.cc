@@ -1,5 +1,6 @@
 #include "reference/breakpoints/places.h"
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <fmt/format.h>
 #include "reference/breakpoints/bisection.h"
 #include "reference/breakpoints/integer_oracle.h"
 #include "reference/breakpoints/pointwise.h"

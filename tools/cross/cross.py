@@ -20,6 +20,7 @@ ARM = ENV / "extras/aarch64"
 BUILD = Path("build/cross").resolve()
 HEADERS = ["fmt", "hwy", "nlohmann", "toml++"]
 CI_PROFILES = ["tflite", "xnnpack", "onnxruntime", "pytorch-fbgemm", "tensorflow"]
+OLDEST_QEMU = 10  # 7.2 aborts on the truncating conversions of RVV.
 DEBIAN_PACKAGES = "g++-aarch64-linux-gnu g++-riscv64-linux-gnu qemu-user"
 
 
@@ -102,9 +103,18 @@ def link_headers() -> Path:
     return folder
 
 
+def major_version(emulator: str) -> int:
+    said = subprocess.check_output([emulator, "--version"], text=True)
+    return int(said.split(" version ")[1].split(".")[0])
+
+
 def build(toolchain: Toolchain, machines: list[Machine]) -> None:
     if not (shutil.which(toolchain.compiler) and shutil.which(toolchain.emulator)):
         sys.exit(f"{toolchain.name} needs these packages of Debian: {DEBIAN_PACKAGES}")
+    if major_version(toolchain.emulator) < OLDEST_QEMU:
+        sys.exit(
+            f"{toolchain.name} needs qemu {OLDEST_QEMU}; Debian 12 has it in bookworm-backports"
+        )
     is_clang = toolchain.compiler == CLANG
     variables = {
         "CMAKE_SYSTEM_NAME": "Linux",
