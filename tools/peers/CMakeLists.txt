@@ -13,6 +13,8 @@ if(dnnl_FOUND)
   add_executable(qverify_onednn onednn_main.cc onednn_variants.cc)
   target_link_libraries(qverify_onednn
     PRIVATE qverify_bench qverify_formats nlohmann_json::nlohmann_json DNNL::dnnl)
+  # oneDNN may need a newer libstdc++ than the compiler has, and then has it in its own folder.
+  target_link_options(qverify_onednn PRIVATE -L$<TARGET_FILE_DIR:DNNL::dnnl>)
   add_dependencies(qverify qverify_onednn)
 endif()
 

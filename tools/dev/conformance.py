@@ -1,0 +1,169 @@
+"""Proves every target under each arithmetic, and writes the report: conformance.py QVERIFY PAGE"""
+
+import json
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+
+from client import Json, Qverify
+
+# These say only where an arithmetic is defined, or what it does with NaN and a zero scale.
+LIMITS = {"overflow", "scale_limit", "input_limit", "result_limit", "ratio_limits"}
+CORNERS = {"nan", "zero_scale"}
+CONV_ONLY = {"product", "difference", "pipeline", "order"}
+
+LEVELS = ["qmin=0 qmax=255", "qmin=-127 qmax=127", "qmin=-8 qmax=7"]
+
+# The settings with 2^32 inputs, of which the arithmetics take one each in turn.
+LONG = {
+    "quantize": [
+        "scale=0.1 dtype=int8",
+        "scale=0.0235294 zero_point=128 dtype=uint8",
+        "scale=3e-5 zero_point=-7 dtype=int16",
+        "scale=0.5 zero_point=1 dtype=int4",
+        "scale=1234.567 zero_point=-128 dtype=int8 qmin=-127",
+    ],
+    "requantize": [
+        "input_scale=0.000062 output_scale=0.05 output_zero_point=-3",
+        "input_scale=1 output_scale=256 output_zero_point=128 dtype=uint8",
+        "input_scale=0.0013 output_scale=0.11 dtype=int16",
+    ],
+    "fake_quant": [f"scale=0.031 zero_point=3 {levels}" for levels in LEVELS],
+    "fake_quant_min_max": ["min=-6 max=6", "min=-0.1 max=63.65 narrow_range=true"],
+}
+# And those that each of them takes.
+SHORT = {
+    "quantize": [
+        "x=float16 scale=0.1 zero_point=5 dtype=int8",
+        "x=float16 scale=0.001 zero_point=40000 dtype=uint16",
+        "x=bfloat16 scale=1e-30 dtype=int8",
+        "x=bfloat16 scale=3 zero_point=2 dtype=uint2",
+    ],
+    "dequantize": [
+        "x=int8 scale=0.1 zero_point=-3",
+        "x=uint4 scale=1e-40 zero_point=8",
+        "x=int16 scale=7.3 zero_point=100 dtype=float16",
+        "x=uint8 scale=-0.007 zero_point=255 dtype=bfloat16",
+    ],
+    "requantize": [
+        "x=int8 input_scale=0.031 input_zero_point=7 output_scale=0.05 output_zero_point=-3",
+        "x=uint8 input_scale=1 input_zero_point=128 output_scale=4",
+        "x=int16 input_scale=0.004 output_scale=0.9 dtype=uint8",
+        "x=int16 input_scale=3.7 output_scale=0.1 dtype=int32",
+    ],
+    "fake_quant": [
+        f"x=float16 scale=0.1 zero_point=2 {LEVELS[0]}",
+        f"x=bfloat16 scale=250 zero_point=0 {LEVELS[1]}",
+        f"x=float16 scale=0.37 zero_point=1.5 {LEVELS[2]}",
+    ],
+    "fake_quant_min_max": ["min=0.3 max=1.1 num_bits=4"],
+}
+
+
+@dataclass
+class Arithmetic:
+    op: str
+    axes: dict[str, str]
+    profiles: list[str]
+
+    def label(self) -> str:
+        return ", ".join(f"{axis} = {value}" for axis, value in self.axes.items()) or "defaults"
+
+    def toml(self) -> str:
+        lines = [f'{axis} = "{value}"' for axis, value in self.axes.items()]
+        return "\n".join([f"[[{self.op}]]", *lines])
+
+
+def formulas(qverify: Qverify) -> list[Arithmetic]:
+    """The kernels imitate no defect. A convolution counts with the way that it requantizes."""
+    names = [profile["name"] for profile in qverify.report("profiles")["profiles"]]
+    found = []
+    for profile in qverify.report("profiles", *names)["profiles"]:
+        for rule in profile["rules"]:
+            op = "requantize" if rule["op"] == "conv2d_transpose" else rule["op"]
+            for formula in rule["formulas"]:
+                axes = dict(axis.split(" = ") for axis in formula["axes"])
+                if op == "choose_qparams" or "defect" in formula["label"]:
+                    continue
+                if axes.get("pipeline") not in ("float", "dequantized-sum"):
+                    kept = {axis: axes[axis] for axis in axes if axis not in CONV_ONLY | LIMITS}
+                    found.append(Arithmetic(op, kept, [profile["name"]]))
+    return found
+
+
+def arithmetics(qverify: Qverify) -> list[Arithmetic]:
+    """Those that differ only in their corners count as one, which has all those corners."""
+    groups: dict[tuple[str, str], list[Arithmetic]] = defaultdict(list)
+    for formula in formulas(qverify):
+        core = {axis: value for axis, value in formula.axes.items() if axis not in CORNERS}
+        groups[formula.op, json.dumps(core)].append(formula)
+    return [
+        Arithmetic(
+            op,
+            {axis: value for member in members for axis, value in member.axes.items()},
+            sorted({name for member in members for name in member.profiles}),
+        )
+        for (op, _), members in sorted(groups.items())
+    ]
+
+
+def prove(qverify: Qverify, arithmetic: Arithmetic, settings: str) -> Json:
+    """Raises unless every target is proved."""
+    assert qverify.folder
+    (qverify.folder / "arithmetic.toml").write_text(arithmetic.toml())
+    options = [word for setting in settings.split() for word in ("--set", setting)]
+    subject = ["--impl", "highway:all", "--profile", "arithmetic.toml"]
+    report = qverify.report("prove", "--op", arithmetic.op, *subject, *options)
+    if report["cases"]["skipped"]:
+        raise RuntimeError(f"{arithmetic.label()}, {settings}: {report['skips']}")
+    return report
+
+
+def heading(arithmetic: Arithmetic) -> str:
+    return f"### {arithmetic.op}: {arithmetic.label()}"
+
+
+def page(qverify: Qverify) -> str:
+    turns = {op: cycle(settings) for op, settings in LONG.items()}
+    sections, reports = [], []
+    for arithmetic in arithmetics(qverify):
+        print(heading(arithmetic), file=sys.stderr, flush=True)
+        family = arithmetic.op.removesuffix("_grad")
+        rows = []
+        for settings in ([next(turns[family])] if family in turns else []) + SHORT[family]:
+            report = prove(qverify, arithmetic, settings)
+            reports.append(report)
+            counts = [report[key] for key in ("inputs_checked", "inputs_undefined", "mismatches")]
+            rows.append(f"| `{settings}` | {' | '.join(f'{count:,}' for count in counts)} |")
+        table = ["| parameters | checked | undefined | mismatches |", "|---|--:|--:|--:|", *rows]
+        used = f"As in {', '.join(arithmetic.profiles)}."
+        sections.append("\n".join([heading(arithmetic), "", used, "", *table]))
+
+    targets = ", ".join(f"`{proof['implementation']}`" for proof in reports[0]["proofs"])
+    inputs = sum(report["inputs_checked"] for report in reports)
+    introduction = (
+        "# Conformance\n\n"
+        "`./dev conformance` writes this page, and fails on any mismatch. It runs\n"
+        "[`qverify prove`](../../docs/proofs.md) on every target of the CPU.\n\n"
+        f"Each of {targets} gave the reference's output on all\n"
+        f"{inputs:,} inputs of these {len(reports)} proofs, under {len(sections)} arithmetics.\n\n"
+        "The arithmetics are those of the built-in profiles, without their known defects. The\n"
+        "limits that only leave inputs undefined are at their [defaults](../../docs/profiles.md#axes).\n"
+        "`x` is float32, or int32 for requantize, unless it is given."
+    )
+    return "\n\n".join([introduction, *sections]) + "\n"
+
+
+def main() -> None:
+    program, destination = (Path(argument) for argument in sys.argv[1:])
+    with tempfile.TemporaryDirectory() as folder:
+        text = page(Qverify(program.resolve(), Path(folder)))
+    destination.parent.mkdir(exist_ok=True)
+    destination.write_text(text)
+
+
+if __name__ == "__main__":
+    main()
