@@ -106,7 +106,9 @@ Case ScalarFunction::CaseOf(int64_t count, int64_t position) const {
     if (!IsParameter(name)) tensor = Repeated(tensor, 0, shape);
     if (std::ranges::count(spread_, name) > 0) tensor = Repeated(tensor, 0, parameters);
   }
-  data.inputs.emplace("x", domain().Filled(shape, position));
+  const Tensor zero = Tensor::OfBits(input_, {}, {0});
+  data.inputs.emplace(
+      "x", Bits(input_) > 32 ? Repeated(zero, 0, shape) : domain().Filled(shape, position));
   return Case(std::move(data));
 }
 

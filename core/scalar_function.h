@@ -34,6 +34,7 @@ class ScalarFunction {
 
   // A case whose `count` elements all have the value at `position`, and this entry's parameters.
   // It keeps the granularity, so a profile chooses the same rule and a kernel the same path.
+  // An int64 has no positions, and is 0.
   Case CaseOf(int64_t count, int64_t position) const;
 
   // All that is held fixed, such as "dtype=int8 scale=0.1 x=float32".

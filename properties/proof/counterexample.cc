@@ -7,6 +7,8 @@
 namespace qverify::proof {
 namespace {
 
+constexpr size_t kMostElementsAsFound = 512;
+
 // As a Call fills it.
 Case CaseOf(const ScalarFunction& function, Stretch inputs, int64_t length) {
   std::vector<uint64_t> bits(length);
@@ -64,9 +66,23 @@ Case CaseOfMishap(const Claim& claim, const Implementation& implementation, Mish
 
 std::vector<Counterexample> Investigate(const Case& input, const Claim& claim,
                                         const Subject& subject, const InvestigationLimits& limits) {
-  Gate gate(subject, {.investigation = limits});
-  gate.Run(1, [&](size_t /*index*/) { return Trial{input, claim.profile, claim.where}; });
-  return std::move(gate).Finish().counterexamples;
+  const auto run_gate = [&](const InvestigationLimits& allowed) {
+    Gate gate(subject, {.investigation = allowed});
+    gate.Run(1, [&](size_t /*index*/) { return Trial{input, claim.profile, claim.where}; });
+    return std::move(gate).Finish().counterexamples;
+  };
+  std::vector<Counterexample> found = run_gate(limits);
+  const bool is_small = input.data().inputs.at("x").size() <= kMostElementsAsFound;
+  if (found.empty() || found.front().input == input.data() || !is_small) return found;
+
+  // Shrinking changes the parameters too, and may end at another fault of the same kernel.
+  for (Counterexample& as_found : run_gate({.calls = 0})) {
+    as_found.diagnosis = {
+        "It has the parameters that were given. The next case is shrunk further."};
+    as_found.picture.clear();
+    found.insert(found.begin(), std::move(as_found));
+  }
+  return found;
 }
 
 }  // namespace qverify::proof

@@ -15,7 +15,7 @@ Case CaseOfMismatch(const SweepPlan& plan, int64_t position);
 
 Case CaseOfMishap(const Claim& claim, const Implementation& implementation, Mishap mishap);
 
-// Empty if the case passes now.
+// The case itself if it is small, and then what it shrinks to. Empty if it passes now.
 std::vector<Counterexample> Investigate(const Case& input, const Claim& claim,
                                         const Subject& subject, const InvestigationLimits& limits);
 

@@ -45,6 +45,12 @@ def test_two_profiles_give_a_tolerance_with_its_witness(qverify):
     assert qverify.run("replay", layer["witness_file"], "--profile", "exact").returncode == 1
 
 
+def test_int64_inputs_have_only_an_upper_bound(qverify):
+    options = ["--set", "x=int64", "--set", "input_scale=1", "--set", "output_scale=4"]
+    [layer] = qverify.report("bounds", "--op", "requantize", *options)["layers"]
+    assert (layer["bounds"]["error"]["kind"], layer["bounds"]["error"]["value"]) == ("upper", 0.75)
+
+
 def test_printed_bounds_are_rounded_outward(qverify):
     options = ["--set", "input_scale=1", "--set", "output_scale=3", "--profile", "exact"]
     assert "0.333333334" in qverify.run("bounds", "--op", "requantize", *options).stdout

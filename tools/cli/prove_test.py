@@ -98,8 +98,11 @@ def test_undefined_inputs_are_counted_apart(qverify):
 def test_a_fault_in_the_tail_is_found_beside_the_breakpoints(qverify):
     report = qverify.report(*QUANTIZE, "--impl", "fault:tail-ties-away", *AROUND_ONE, status=1)
     assert 0 < report["mismatches"] < 20
-    [found] = report["counterexamples"]
-    assert qverify.run(*shlex.split(found["replay"])[1:]).returncode == 1
+    as_found, shrunk = report["counterexamples"]
+    assert as_found["inputs"]["scale"]["values"] == [0.1]
+    assert "rounding = away" in shrunk["diagnosis"]
+    for found in as_found, shrunk:
+        assert qverify.run(*shlex.split(found["replay"])[1:]).returncode == 1
 
 
 @pytest.mark.parametrize("mischief", ["++code", "continue"])

@@ -151,7 +151,8 @@ def page(qverify: Qverify) -> str:
         f"Each of {targets} gave the reference's output on all\n"
         f"{inputs:,} inputs of these {len(reports)} proofs, under {len(sections)} arithmetics.\n\n"
         "The arithmetics are those of the built-in profiles, without their known defects. The\n"
-        "limits that only leave inputs undefined are at their [defaults](../../docs/profiles.md#axes).\n"
+        "limits that only leave inputs undefined are at their\n"
+        "[defaults](../../docs/profiles.md#axes). "
         "`x` is float32, or int32 for requantize, unless it is given."
     )
     return "\n\n".join([introduction, *sections]) + "\n"

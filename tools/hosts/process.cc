@@ -93,7 +93,7 @@ pid_t Spawn(Launch launch) {
   int error = 0;
   if (read(verdict.get(), &error, sizeof error) <= 0) return pid;
   waitpid(pid, nullptr, 0);
-  FailWith("cannot run " + Quoted(launch.command.front()), error);
+  FailWith("cannot run '" + Printable(launch.command.front()) + "'", error);
 }
 
 // Appends what is there to read. Closes the descriptor at the end of the stream.
