@@ -19,8 +19,8 @@ Tensor RandomInts(DType dtype, const Shape& shape, IntRange range, Choices& choi
 // A layer of four int2 inputs, on a batch of all its 256 images. Absent if it is not valid.
 std::optional<Case> TinyLayer(Choices& choices) {
   const auto image = choices.OneOf<Shape>({{1, 2, 2}, {2, 1, 2}, {1, 4, 1}, {4, 1, 1}});
-  std::vector<int64_t> x;
-  for (int i = 0; i < 256 * 4; ++i) x.push_back((i / 4 >> 2 * (i % 4) & 3) - 2);
+  std::vector<int64_t> x(256 * 4);
+  for (int i = 0; i < 256 * 4; ++i) x[i] = (i / 4 >> 2 * (i % 4) & 3) - 2;
   const int64_t groups = image[0] > 1 ? choices.Between(1, 2) : 1;
   const auto list = [&](int64_t count, IntRange range) {
     return RandomInts(DType::kInt32, {count}, range, choices).Ints();

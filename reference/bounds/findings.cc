@@ -63,7 +63,7 @@ void Findings::Offer(Finding finding) {
   const auto known = std::ranges::find(findings_, finding.name, &Finding::name);
   if (known == findings_.end()) return findings_.push_back(std::move(finding));
   const std::partial_ordering order = Badness(finding) <=> Badness(*known);
-  if (order > 0 || (order == 0 && finding.certainty < known->certainty))
+  if (std::is_gt(order) || (std::is_eq(order) && finding.certainty < known->certainty))
     *known = std::move(finding);
 }
 

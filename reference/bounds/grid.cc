@@ -45,7 +45,7 @@ std::optional<Grid> GridOf(const MinMaxOp& /*op*/, const Pointwise& reference) {
   if (!s || !(*s > 0) || !s->is_finite()) return std::nullopt;
   const Line line = {1 / *s};
   const Interval range = {line.At(*reference.Derived("lo")), line.At(*reference.Derived("hi"))};
-  return Grid{line, line, range, *s};
+  return Grid{line, line, range, s};
 }
 
 template <class Op>

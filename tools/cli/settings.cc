@@ -15,8 +15,8 @@
 namespace qverify::cli {
 namespace {
 
-std::optional<int64_t> AsInteger(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+std::optional<int64_t> AsInteger(std::string text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
   int64_t value = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
