@@ -38,5 +38,6 @@ function(qverify_pytest file)
   add_test(NAME ${name}
     COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT QVERIFY=$<TARGET_FILE:qverify>)
+  # They are the long ones, so they start first.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT QVERIFY=$<TARGET_FILE:qverify> COST 100)
 endfunction()
