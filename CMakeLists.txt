@@ -19,6 +19,8 @@ find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(tomlplusplus 3.3 CONFIG REQUIRED)
 find_package(CLI11 2.1 CONFIG REQUIRED)
+find_package(flatbuffers CONFIG REQUIRED)
+find_package(miniz CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/Settings.cmake)
@@ -27,6 +29,8 @@ include(cmake/PrecompiledHeaders.cmake)
 include(cmake/Testing.cmake)
 
 add_subdirectory(core)
+# A cross build has core/, but not the libraries that this part of it needs.
+add_subdirectory(core/formats/model)
 add_subdirectory(reference)
 add_subdirectory(optimized)
 add_subdirectory(properties)

@@ -15,6 +15,8 @@ dependencies:
   - fmt=12.2.0
   - tomlplusplus=3.3.0
   - cli11=2.7.2
+  - flatbuffers=25.12.19
+  - miniz=3.1.1
   # Tests and benchmarks.
   - gtest=1.17.0
   - rapidcheck=2023.4.13

@@ -175,6 +175,13 @@ class Bench {
 
 }  // namespace
 
+std::optional<Case> TypicalCase(std::string_view op) {
+  for (const internal::Workload& workload : internal::Suite()) {
+    if (workload.quick && workload.op == op) return Case(workload.timed());
+  }
+  return std::nullopt;
+}
+
 std::vector<Benchmark> RunBenchmarks(const Options& options, const Progress& progress) {
   const Bench bench(options);
   const std::vector<Workload> workloads = ChooseWorkloads(options);

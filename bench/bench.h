@@ -34,6 +34,9 @@ struct Options {
   uint64_t seed = 0;
 };
 
+// The case that stands for an operator in a quick run. choose_qparams has none.
+std::optional<Case> TypicalCase(std::string_view op);
+
 // Called before each workload, with the number of those that are done.
 using Progress = std::function<void(size_t done, size_t total, std::string_view name)>;
 

@@ -11,10 +11,13 @@ qverify_library(core
   ${CMAKE_CURRENT_BINARY_DIR}/builtin_texts.cc
   axes.cc
   case.cc
+  comparison.cc
   domain.cc
   float_bits.cc
   guard.cc
+  identification.cc
   interrupt.cc
+  model.cc
   operator.cc
   operators/choose_qparams.cc
   operators/conv2d_transpose.cc
@@ -29,6 +32,7 @@ qverify_library(core
   profile_file/load.cc
   profile_file/rule.cc
   profile_file/toml_fields.cc
+  profile_file/write.cc
   proof.cc
   report.cc
   scalar_function.cc

@@ -126,6 +126,24 @@ std::string_view Conflict(const Arithmetic& arithmetic) {
   return std::visit([](const auto& typed) { return Conflict(typed); }, arithmetic);
 }
 
+Arithmetic WithoutIdleAxes(Arithmetic arithmetic) {
+  using Pipeline = ConvArithmetic::Pipeline;
+  auto* conv = std::get_if<ConvArithmetic>(&arithmetic);
+  if (conv != nullptr &&
+      (conv->pipeline == Pipeline::kFloat || conv->pipeline == Pipeline::kDequantizedSum)) {
+    conv->product = {};
+    conv->requantize = {.rounding = conv->requantize.rounding,
+                        .result_limit = conv->requantize.result_limit};
+  }
+  auto* qparams = std::get_if<QParamsArithmetic>(&arithmetic);
+  if (qparams != nullptr && qparams->zero_point >= QParamsArithmetic::ZeroPoint::kZero)
+    qparams->rounding = {};
+  auto* fake = std::get_if<FakeQuantArithmetic>(&arithmetic);
+  if (fake != nullptr && fake->level.zero_point == QuantizeArithmetic::ZeroPoint::kAfterFloat32)
+    fake->level.zero_point = {};
+  return arithmetic;
+}
+
 std::vector<std::string> Departures(Arithmetic arithmetic, Arithmetic base) {
   const std::vector<Axis> axes = AxesOf(arithmetic);
   const std::vector<Axis> base_axes = AxesOf(base);

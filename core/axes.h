@@ -29,6 +29,9 @@ std::string_view Name(Rounding rounding);
 
 std::string_view Conflict(const Arithmetic& arithmetic);
 
+// The same arithmetic, with the default on each axis that its other choices leave without effect.
+Arithmetic WithoutIdleAxes(Arithmetic arithmetic);
+
 // The axes on which `arithmetic` departs from `base`, each as "name = value".
 std::vector<std::string> Departures(Arithmetic arithmetic, Arithmetic base);
 

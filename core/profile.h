@@ -23,6 +23,8 @@ struct Body {
   Unit unit = Unit::kElements;
   int64_t multiple = 1;
   Arithmetic arithmetic;
+
+  bool operator==(const Body&) const = default;
 };
 
 // A known fault of the framework, which the rule's own arithmetic imitates.
@@ -30,6 +32,8 @@ struct Defect {
   std::string name;
   Arithmetic arithmetic;  // With the fault undone.
   std::optional<Body> body;
+
+  bool operator==(const Defect&) const = default;
 };
 
 // How a profile computes one case.
@@ -37,12 +41,16 @@ struct Choice {
   Arithmetic arithmetic;  // Outside the body, if there is one.
   std::optional<Body> body;
   std::optional<Defect> defect;
+
+  bool operator==(const Choice&) const = default;
 };
 
 struct Rule {
   std::string op;
   Condition guards;
   Choice choice;
+
+  bool operator==(const Rule&) const = default;
 };
 
 // One framework's arithmetic, as data.

@@ -109,11 +109,16 @@ Verdict Report::verdict() const {
   const bool benchmark_failed =
       std::ranges::count(benchmarks, Benchmark::Outcome::kFailed, &Benchmark::outcome) > 0;
   const bool has_stale_waiver = std::ranges::any_of(waivers, &WaiverRow::stale);
-  if (Cases().failed > 0 || benchmark_failed || has_stale_waiver) return Verdict::kFail;
+  const bool nothing_fits = std::ranges::any_of(identifications, [](const Identification& of) {
+    return of.nearest_checked > 0 && !of.fits();
+  });
+  if (Cases().failed > 0 || benchmark_failed || has_stale_waiver || nothing_fits)
+    return Verdict::kFail;
   const bool checked_enough = !CheckedOps(*this).empty() && UncheckedOps().empty() &&
                               std::ranges::all_of(requirements, &RequirementRow::met) &&
                               std::ranges::none_of(proofs, &Proof::HasGaps);
-  return checked_enough && !interrupted ? Verdict::kPass : Verdict::kInconclusive;
+  return checked_enough && !interrupted && bad_dumps.empty() ? Verdict::kPass
+                                                             : Verdict::kInconclusive;
 }
 
 }  // namespace qverify

@@ -1,4 +1,4 @@
-// What check, replay, prove and bench return. reports/ renders it.
+// What the commands that run cases or benchmarks return. reports/ renders it.
 
 #ifndef QVERIFY_CORE_REPORT_H_
 #define QVERIFY_CORE_REPORT_H_
@@ -12,7 +12,10 @@
 
 #include "core/benchmark.h"
 #include "core/case.h"
+#include "core/comparison.h"
 #include "core/guard.h"
+#include "core/identification.h"
+#include "core/layer_report.h"
 #include "core/proof.h"
 #include "core/tally.h"
 
@@ -82,6 +85,8 @@ struct Counterexample {
   std::string allowance;  // The line of a waiver that would let it pass, if one is known.
   std::string file;       // Where it was saved, if it was.
   std::string replay_command;
+  // For `compare`, the implementation whose outputs are `expected`, in the reference's place.
+  std::string baseline;
 };
 
 // The cases of an operator in which a trait had one value, or a range of them.
@@ -141,6 +146,11 @@ struct Report {
   std::vector<Benchmark> benchmarks;
   std::vector<Proof> proofs;
   std::optional<Shard> shard;
+  std::vector<Identification> identifications;
+  std::string profile_file;  // The one that `identify` wrote, if it wrote one.
+  std::vector<Comparison> comparisons;
+  std::optional<ModelFindings> model;
+  std::vector<std::string> bad_dumps;  // What is wrong with each. No run with one passes.
 
   // A case counts once, however many implementations it went to. It fails if any of them did.
   CaseCounts Cases() const;

@@ -29,6 +29,7 @@ qverify_library(gate
   stream.cc
   subject.cc
   suite.cc
+  throughput.cc
   trial.cc
   waiver.cc)
 target_link_libraries(qverify_gate
@@ -36,6 +37,9 @@ target_link_libraries(qverify_gate
   PRIVATE Threads::Threads)
 
 add_subdirectory(faults)
+add_subdirectory(identify)
+add_subdirectory(compare)
+add_subdirectory(model)
 add_subdirectory(proof)
 
 qverify_test(gate

@@ -4,12 +4,11 @@
 #include <utility>
 
 #include "core/axes.h"
+#include "reference/oracle.h"
 #include "reference/reference.h"
 
 namespace qverify {
-namespace {
 
-// Returns whether the result is sound.
 bool Apply(const std::vector<AxisChange>& changes, Arithmetic& arithmetic) {
   const std::vector<Axis> axes = AxesOf(arithmetic);
   for (const AxisChange& change : changes) {
@@ -20,7 +19,11 @@ bool Apply(const std::vector<AxisChange>& changes, Arithmetic& arithmetic) {
   return Conflict(arithmetic).empty();
 }
 
-}  // namespace
+bool TakesCase(const Profile& profile, const Case& input) {
+  const Choice* choice = profile.Choose(input);
+  return choice != nullptr &&
+         reference::Oracle(input, choice->arithmetic, choice->body).TakesCase();
+}
 
 std::optional<Expectation> TryExpect(const Case& input, const Profile& profile) {
   auto expected = reference::Expect(input, profile);

@@ -17,6 +17,12 @@ struct AxisChange {
   std::string value;
 };
 
+// Returns whether the result is sound. The arithmetic must have those axes.
+bool Apply(const std::vector<AxisChange>& changes, Arithmetic& arithmetic);
+
+// Whether the profile has a rule for the case, whose arithmetic can take it.
+bool TakesCase(const Profile& profile, const Case& input);
+
 // What the reference allows under `profile`. Absent if that cannot take the case.
 std::optional<Expectation> TryExpect(const Case& input, const Profile& profile);
 

@@ -57,7 +57,8 @@ std::optional<std::vector<Reply>> Gate::AskUnlessStopped(const Trial& trial) {
   return replies;
 }
 
-void Gate::Run(size_t count, const std::function<std::optional<Trial>(size_t)>& make_trial) {
+std::vector<Judgement> Gate::Run(size_t count,
+                                 const std::function<std::optional<Trial>(size_t)>& make_trial) {
   std::vector<std::optional<Trial>> trials(count);
   std::vector<std::optional<TrialResult>> results(count);
   Turns turns;
@@ -71,9 +72,13 @@ void Gate::Run(size_t count, const std::function<std::optional<Trial>(size_t)>& 
     turn.reset();
     if (replies) results[index] = JudgeTrial(*trials[index], std::move(*replies), subject_);
   });
+  std::vector<Judgement> verdicts(count);
   for (size_t index = 0; index < count; ++index) {
-    if (results[index]) Record(*trials[index], std::move(*results[index]));
+    if (!results[index]) continue;
+    verdicts[index] = {results[index]->judgement().verdict, results[index]->judgement().reason};
+    Record(*trials[index], std::move(*results[index]));
   }
+  return verdicts;
 }
 
 TrialResult Gate::Probe(const Trial& trial) {

@@ -30,7 +30,9 @@ class Gate {
   Gate(const Subject& subject, GateSettings settings);
 
   // Runs trials 0 to count - 1. `make_trial` is called from several threads, and may return none.
-  void Run(size_t count, const std::function<std::optional<Trial>(size_t)>& make_trial);
+  // Returns the verdict of each, and for a failure or a skip its reason.
+  std::vector<Judgement> Run(size_t count,
+                             const std::function<std::optional<Trial>(size_t)>& make_trial);
 
   // Runs a trial outside the budget. It is counted only if it fails in a way that no other does.
   TrialResult Probe(const Trial& trial);

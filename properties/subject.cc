@@ -5,11 +5,57 @@
 #include "properties/generators/traits.h"
 
 namespace qverify {
+namespace {
+
+class HeldImplementation : public Implementation {
+ public:
+  HeldImplementation(std::unique_ptr<Implementation> inner, ProfilePtr profile, std::string name)
+      : inner_(std::move(inner)), profile_(std::move(profile)), name_(std::move(name)) {}
+
+  std::string name() const override { return name_; }
+  Reply Run(const Case& input, const Profile& /*judged_by*/) const override {
+    return inner_->Run(input, *profile_);
+  }
+  std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& /*judged_by*/) const override {
+    return inner_->Repeat(input, *profile_);
+  }
+  bool is_outside() const override { return inner_->is_outside(); }
+  std::optional<Supports> supports() const override { return inner_->supports(); }
+  void Restart() const override { inner_->Restart(); }
+
+ private:
+  std::unique_ptr<Implementation> inner_;
+  ProfilePtr profile_;
+  std::string name_;
+};
+
+}  // namespace
+
+std::unique_ptr<Implementation> HeldTo(std::unique_ptr<Implementation> inner, ProfilePtr profile,
+                                       std::string name) {
+  return std::make_unique<HeldImplementation>(std::move(inner), std::move(profile),
+                                              std::move(name));
+}
+
+ProfilesByOp UsualProfiles() {
+  ProfilesByOp profiles = ForEveryOperator(BuiltinProfile("tflite"));
+  profiles["quantize"] = BuiltinProfile("onnxruntime");
+  profiles["choose_qparams"] = BuiltinProfile("burn");
+  profiles["fake_quant"] = profiles["fake_quant_grad"] = BuiltinProfile("pytorch-fbgemm");
+  profiles["fake_quant_min_max"] = profiles["fake_quant_min_max_grad"] =
+      BuiltinProfile("tensorflow");
+  return profiles;
+}
 
 ProfilesByOp ForEveryOperator(const ProfilePtr& profile) {
   ProfilesByOp profiles;
   for (const Operator& op : AllOperators()) profiles.emplace(op.name, profile);
   return profiles;
+}
+
+bool Subject::Declares(const Case& input) const {
+  const std::string_view op = input.op().name;
+  return !supports || (Offers(op) && Holds(supports->find(op)->second, Describe(input)));
 }
 
 void Subject::Declare(const std::optional<Supports>& more) {

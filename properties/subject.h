@@ -20,6 +20,14 @@ using ProfilesByOp = std::map<std::string, ProfilePtr, std::less<>>;
 
 ProfilesByOp ForEveryOperator(const ProfilePtr& profile);
 
+// For each operator, a profile that defines as many inputs as any.
+ProfilesByOp UsualProfiles();
+
+// The same implementation under another name, which is always given `profile`, whatever it is
+// judged by.
+std::unique_ptr<Implementation> HeldTo(std::unique_ptr<Implementation> inner, ProfilePtr profile,
+                                       std::string name);
+
 // What is under test: implementations that get the same cases, and what is known of them.
 struct Subject {
   // None for recorded outputs, or for a board that only gets a suite.
@@ -30,6 +38,8 @@ struct Subject {
 
   bool is_outside() const { return implementations.empty() || implementations[0]->is_outside(); }
   bool Offers(std::string_view op) const { return !supports || supports->contains(op); }
+
+  bool Declares(const Case& input) const;
 
   // Narrows `supports` to what this declares too.
   void Declare(const std::optional<Supports>& more);

@@ -53,6 +53,9 @@ void AddMeasures(const Observation& seen, TrialResult& result) {
     result.defect = seen.expectation.defect;
   }
   if (seen.failed() || seen.judgement.defect_seen || !result.waived_by.empty()) return;
+  // Measuring takes several times as long as judging.
+  constexpr size_t kMostElementsToMeasure = size_t{1} << 16;
+  if (seen.judgement.elements.total() > kMostElementsToMeasure) return;
   const auto error =
       reference::MeasureError(seen.input, *seen.profile, seen.expectation, seen.reply.outputs);
   if (error && error->typical) result.error = {error->bound, error->seen};

@@ -7,8 +7,10 @@ qverify_library(reference HEADER_SET boost
   inspect.cc
   operators/choose_qparams.cc
   operators/conv2d_transpose.cc
+  operators/conv_band.cc
   operators/conv_codes.cc
   operators/conv_float.cc
+  operators/conv_float_grid.cc
   operators/conv_scatter.cc
   operators/dequantize.cc
   operators/fake_quant.cc
@@ -17,6 +19,7 @@ qverify_library(reference HEADER_SET boost
   operators/quantize.cc
   operators/requantize.cc
   operators/rescaler.cc
+  oracle.cc
   parameters.cc
   real.cc
   reference.cc

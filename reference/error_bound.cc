@@ -35,4 +35,22 @@ std::optional<ErrorInSteps> MeasureError(const Case& input, const Profile& profi
   return ErrorInSteps{RoundedUp(*bound), RoundedUp(worst), evaluation.IsTypical()};
 }
 
+RealError DistanceFromReal(const Case& input, const Profile& profile, const Tensor& y,
+                           bool only_typical) {
+  const Choice* choice = profile.Choose(input);
+  if (choice == nullptr) return {};
+  Evaluation evaluation(input, choice->defect ? choice->defect->arithmetic : choice->arithmetic,
+                        std::nullopt);
+  if (!evaluation.Refusal().empty()) return {};
+  if (only_typical && !(evaluation.IsTypical() && evaluation.ErrorBound())) return {};
+  RealError total;
+  for (size_t index = 0; index < y.size(); ++index) {
+    const std::optional<Real> error = evaluation.At(index).ErrorOf(index, ValueAt(y, index));
+    if (!error || !error->is_finite()) continue;
+    const double steps = RoundedUp(*error);
+    total += {steps, steps, 1};
+  }
+  return total;
+}
+
 }  // namespace qverify::reference

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/case.h"
+#include "core/comparison.h"
 #include "core/expectation.h"
 #include "core/profile.h"
 
@@ -21,6 +22,12 @@ struct ErrorInSteps {
 // operator without a grid, and where scales near float32's limits rule out a bound.
 std::optional<ErrorInSteps> MeasureError(const Case& input, const Profile& profile,
                                          const Expectation& expectation, const Tensors& outputs);
+
+// How far any `y` is from the real-number result, as the case's first output. It counts no element
+// where the profile cannot take the case, or with `only_typical`, where ErrorInSteps would be
+// absent or not typical.
+RealError DistanceFromReal(const Case& input, const Profile& profile, const Tensor& y,
+                           bool only_typical);
 
 }  // namespace qverify::reference
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/operator.h"
-#include "reference/operators/conv_scatter.h"
+#include "reference/rounding.h"
 
 namespace qverify::reference {
 namespace {
@@ -19,7 +19,6 @@ Evaluation::Evaluation(const Case& input, const Arithmetic& arithmetic,
                        const std::optional<Body>& body)
     : input_(input),
       body_(body),
-      elements_(ElementCount(input.outputs().front().shape)),
       tail_evaluator_(EvaluatorFor(input, arithmetic)),
       body_evaluator_(body ? EvaluatorFor(input, body->arithmetic) : nullptr) {}
 
@@ -29,15 +28,17 @@ std::string_view Evaluation::Refusal() const {
 }
 
 bool Evaluation::InBody(size_t index) const {
-  if (!body_) return false;
-  size_t position = index;
-  size_t count = elements_;
-  if (const auto* conv = std::get_if<ConvOp>(&input_.operation())) {
-    const bool by_channel = body_->unit == Body::Unit::kChannels;
-    position = by_channel ? OutputChannelOf(*conv, index) : ChannelsLastIndexOf(*conv, index);
-    if (by_channel) count = conv->output_channels;
-  }
-  return position < count - count % body_->multiple;
+  return body_ && reference::InBody(input_, *body_, index);
+}
+
+AllowedElement Evaluation::Element(size_t output, size_t index, Steps& steps) {
+  const DType dtype = input_.outputs()[output].dtype;
+  const Outcome outcome = At(index).Element(output, index, steps);
+  const uint64_t value = BitsOf(dtype, outcome.value);
+  if (!steps.broken_condition().empty()) return {Allowed::kUndefined, value, value, value};
+  if (!outcome.enclosure) return {Allowed::kExact, value, value, value};
+  return {Allowed::kEnclosed, value, BitsOf(dtype, outcome.enclosure->low),
+          BitsOf(dtype, outcome.enclosure->high)};
 }
 
 std::optional<Real> Evaluation::ErrorBound() {

@@ -10,6 +10,7 @@
 #include "core/case.h"
 #include "core/profile.h"
 #include "reference/evaluator.h"
+#include "reference/oracle.h"
 
 namespace qverify::reference {
 
@@ -25,13 +26,14 @@ class Evaluation {
   // The evaluator for this element of an output.
   Evaluator& At(size_t index) { return InBody(index) ? *body_evaluator_ : *tail_evaluator_; }
 
+  AllowedElement Element(size_t output, size_t index, Steps& steps);
+
   std::optional<Real> ErrorBound();
   bool IsTypical() const { return tail_evaluator_->IsTypical(); }
 
  private:
   const Case& input_;
   std::optional<Body> body_;
-  size_t elements_;
   std::unique_ptr<Evaluator> tail_evaluator_;
   std::unique_ptr<Evaluator> body_evaluator_;
 };

@@ -25,6 +25,13 @@ void FloatSum::Add(const Real& term) {
   total = total + Abs(term);
 }
 
+void FloatSum::AddMany(int64_t count, int lowest_bit, const Real& positive, const Real& negative) {
+  count_ += count;
+  grid_ = std::min(grid_, lowest_bit);
+  positive_ = positive_ + positive;
+  negative_ = negative_ + negative;
+}
+
 // Every partial sum is a multiple of 2^grid_ between -negative_ and positive_. If all of those are
 // floats, nothing is ever rounded.
 bool FloatSum::IsExactInEveryOrder() const {

@@ -24,6 +24,9 @@ class FloatSum {
   explicit FloatSum(Terms terms) : terms_(terms) {}
 
   void Add(const Real& term);
+  // `count` finite terms other than 0, by the lowest bit that any of them has, and the magnitudes
+  // of the sums of each sign.
+  void AddMany(int64_t count, int lowest_bit, const Real& positive, const Real& negative);
 
   // One value if every order agrees, otherwise an enclosure. `formula` describes the terms.
   Outcome Result(std::string_view formula, Steps& steps) const;

@@ -1,60 +1,49 @@
 #include "reference/reference.h"
 
+#include <cstring>
+
 #include <utility>
 
 #include "reference/evaluation.h"
-#include "reference/rounding.h"
 
 namespace qverify::reference {
 namespace {
 
-struct EnclosureBits {
-  size_t index;
-  uint64_t low;
-  uint64_t high;
-};
-
-void SetEnclosures(const std::vector<EnclosureBits>& enclosures, std::vector<uint64_t> values,
-                   ExpectedTensor& expected) {
-  expected.low = expected.high = expected.value;
-  if (enclosures.empty()) return;
-  const Tensor& like = expected.value;
-  for (const EnclosureBits& enclosure : enclosures) values[enclosure.index] = enclosure.low;
-  expected.low = Tensor::OfBits(like.dtype(), like.shape(), values);
-  for (const EnclosureBits& enclosure : enclosures) values[enclosure.index] = enclosure.high;
-  expected.high = Tensor::OfBits(like.dtype(), like.shape(), values);
-}
+using ByteVector = std::vector<std::byte>;
 
 // Appends one output to `expectation`.
 void AddOutput(Evaluation& evaluation, const OutputSpec& spec, Expectation& expectation) {
   const size_t output = expectation.outputs.size();
   const size_t size = ElementCount(spec.shape);
+  const size_t width = Bytes(spec.dtype);
   ExpectedTensor expected = {.name = std::string(spec.name)};
-  expected.allowed.assign(size, Allowed::kExact);
-  std::vector<uint64_t> values(size);
-  std::vector<EnclosureBits> enclosures;
+  expected.allowed.resize(size);
+  ByteVector values(size * width);
+  // These stay empty until there is an enclosure.
+  ByteVector lows;
+  ByteVector highs;
   for (size_t index = 0; index < size; ++index) {
     Steps steps;
-    const Outcome outcome = evaluation.At(index).Element(output, index, steps);
-    values[index] = BitsOf(spec.dtype, outcome.value);
-    if (!steps.broken_condition().empty()) {
-      expected.allowed[index] = Allowed::kUndefined;
-      if (expectation.undefined_because.empty()) {
-        expectation.undefined_because =
-            "defined only where " + std::string(steps.broken_condition());
-      }
-      continue;
+    const AllowedElement element = evaluation.Element(output, index, steps);
+    expected.allowed[index] = element.allowed;
+    std::memcpy(&values[index * width], &element.value, width);
+    if (element.allowed == Allowed::kEnclosed && lows.empty()) lows = highs = values;
+    if (!lows.empty()) {
+      std::memcpy(&lows[index * width], &element.low, width);
+      std::memcpy(&highs[index * width], &element.high, width);
     }
-    if (outcome.enclosure) {
-      expected.allowed[index] = Allowed::kEnclosed;
-      enclosures.push_back({index, BitsOf(spec.dtype, outcome.enclosure->low),
-                            BitsOf(spec.dtype, outcome.enclosure->high)});
+    if (element.allowed != Allowed::kUndefined) {
+      if (steps.clamped().has_value()) ++expectation.clampable;
+      if (steps.clamped().value_or(false)) ++expectation.clamped;
+    } else if (expectation.undefined_because.empty()) {
+      expectation.undefined_because = "defined only where " + std::string(steps.broken_condition());
     }
-    if (steps.clamped().has_value()) ++expectation.clampable;
-    if (steps.clamped().value_or(false)) ++expectation.clamped;
   }
-  expected.value = Tensor::OfBits(spec.dtype, spec.shape, values);
-  SetEnclosures(enclosures, std::move(values), expected);
+  expected.low = expected.high = expected.value = Tensor(spec.dtype, spec.shape, std::move(values));
+  if (!lows.empty()) {
+    expected.low = Tensor(spec.dtype, spec.shape, std::move(lows));
+    expected.high = Tensor(spec.dtype, spec.shape, std::move(highs));
+  }
   expectation.outputs.push_back(std::move(expected));
 }
 

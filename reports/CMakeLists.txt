@@ -2,10 +2,14 @@ qverify_library(reports
   benchmarks_section.cc
   bounds_json.cc
   bounds_text.cc
+  compare_text.cc
   coverage_section.cc
   explanation_text.cc
   failures_section.cc
+  findings_json.cc
+  identify_text.cc
   json.cc
+  model_text.cc
   page.cc
   proofs_json.cc
   proofs_section.cc

@@ -35,6 +35,8 @@ Node ChannelNode(const ChannelAccumulators& channel) {
   return node;
 }
 
+}  // namespace
+
 Node LayerNode(const LayerBounds& layer) {
   Node node = {{"op", layer.op}, {"where", layer.where}, {"profile", layer.profile}};
   if (!layer.other_profile.empty()) node["other_profile"] = layer.other_profile;
@@ -46,14 +48,13 @@ Node LayerNode(const LayerBounds& layer) {
   }
   if (layer.accumulator) {
     node["accumulator"] = AccumulatorNode(*layer.accumulator);
-    node["accumulator"]["channels"] = ArrayOf(layer.channels, ChannelNode);
+    if (!layer.channels.empty())
+      node["accumulator"]["channels"] = ArrayOf(layer.channels, ChannelNode);
   }
   if (!layer.witness_file.empty()) node["witness_file"] = layer.witness_file;
   node["notes"] = layer.notes;
   return node;
 }
-
-}  // namespace
 
 std::string Json(const std::vector<LayerBounds>& layers, Verdict verdict) {
   Node node = Header("bounds", verdict);

@@ -65,7 +65,7 @@ std::string GapText(TraitRows rows) {
                      fmt::join(by_checked ? checked : unchecked, ", "));
 }
 
-void AddGaps(const Report& report, const std::string& op, Page& page) {
+void AddGaps(const Report& report, const std::string& op, std::string_view verb, Page& page) {
   std::vector<std::string> gaps;
   for (const TraitRows rows : ByTrait(report, op)) {
     if (std::string gap = GapText(rows); !gap.empty()) gaps.push_back(std::move(gap));
@@ -73,7 +73,7 @@ void AddGaps(const Report& report, const std::string& op, Page& page) {
   if (gaps.empty()) return;
   const size_t more = gaps.size() - std::min(gaps.size(), kMostGapsShown);
   gaps.resize(gaps.size() - more);
-  page.Line("Covered in {}: {}{}", op, fmt::join(gaps, "; "),
+  page.Line("{} in {}: {}{}", verb, op, fmt::join(gaps, "; "),
             more > 0 ? fmt::format("; --verbose has {} more", more) : "");
 }
 
@@ -94,9 +94,15 @@ void AddCoverage(const Report& report, bool verbose, Page& page) {
     if (verbose) {
       AddCoverageTable(report, op, page);
     } else if (report.is_of_outside) {
-      AddGaps(report, op, page);
+      AddGaps(report, op, "Covered", page);
     }
   }
+}
+
+void AddUnprobed(const Report& report, bool verbose, Page& page) {
+  page.Gap();
+  for (const std::string& op : CheckedOps(report))
+    verbose ? AddCoverageTable(report, op, page) : AddGaps(report, op, "Probed", page);
 }
 
 void AddWaiversAndRequirements(const Report& report, Page& page) {

@@ -12,16 +12,6 @@ constexpr size_t kMostValuesShown = 32;
 constexpr size_t kMostFailuresShown = 10;
 constexpr size_t kMostLogLinesShown = 12;
 
-std::string TensorText(const Tensor& tensor) {
-  std::vector<std::string> values;
-  for (size_t i = 0; i < std::min(tensor.size(), kMostValuesShown); ++i) {
-    values.push_back(tensor.TextAt(i));
-  }
-  if (tensor.size() > values.size()) values.emplace_back("...");
-  const std::string shape = tensor.rank() == 0 ? "" : ShapeText(tensor.shape());
-  return fmt::format("{}{} {}", Name(tensor.dtype()), shape, fmt::join(values, " "));
-}
-
 // Leaves out each attribute without which the case is still the same one.
 std::vector<std::string> TellingAttrs(const CaseData& input) {
   std::vector<std::string> shown;
@@ -35,19 +25,13 @@ std::vector<std::string> TellingAttrs(const CaseData& input) {
 }
 
 void AddCase(const Counterexample& counterexample, Page& page) {
-  const CaseData& data = counterexample.input;
-  std::vector<Cells> rows;
-  const std::vector<std::string> attrs = TellingAttrs(counterexample.input);
-  if (!attrs.empty()) rows.push_back({"attrs", fmt::format("{}", fmt::join(attrs, ", "))});
-  for (const InputSpec& input : OperatorNamed(data.op).inputs) {
-    const auto found = data.inputs.find(input.name);
-    if (found != data.inputs.end()) rows.push_back({found->first, TensorText(found->second)});
-  }
+  std::vector<Cells> rows = InputRows(counterexample.input);
+  const bool is_compared = !counterexample.baseline.empty();
   for (const auto& [name, tensor] : counterexample.expected) {
-    rows.push_back({"want " + name, TensorText(tensor)});
+    rows.push_back({(is_compared ? "first " : "want ") + name, TensorText(tensor)});
   }
   for (const auto& [name, tensor] : counterexample.actual) {
-    rows.push_back({"got " + name, TensorText(tensor)});
+    rows.push_back({(is_compared ? "second " : "got ") + name, TensorText(tensor)});
   }
   page.Table(rows, "<<", 4);
 }
@@ -70,9 +54,15 @@ void AddCounterexample(const Counterexample& counterexample, Page& page) {
   const Failure& failure = counterexample.failure;
   const bool is_recorded = failure.implementations.empty();
   page.Gap();
-  page.Line("FAIL {} under {}, {}", failure.op, failure.profile, failure.where);
-  if (!is_recorded) page.Line("  on {}", fmt::join(failure.implementations, ", "));
-  if (!is_recorded && !counterexample.invalid && !counterexample.intermittent) {
+  const bool is_compared = !counterexample.baseline.empty();
+  if (is_compared) {
+    page.Line("The smallest {} that separates {}, from {}:", failure.op,
+              fmt::join(failure.implementations, " and "), failure.where);
+  } else {
+    page.Line("FAIL {} under {}, {}", failure.op, failure.profile, failure.where);
+    if (!is_recorded) page.Line("  on {}", fmt::join(failure.implementations, ", "));
+  }
+  if (!is_recorded && !is_compared && !counterexample.invalid && !counterexample.intermittent) {
     page.Line("  As found: {}.", failure.reason);
     page.Line("  The smallest failing case:");
   }
@@ -99,6 +89,27 @@ void AddPlaces(const Report& report, bool verbose, Page& page) {
 }
 
 }  // namespace
+
+std::string TensorText(const Tensor& tensor) {
+  std::vector<std::string> values;
+  for (size_t i = 0; i < std::min(tensor.size(), kMostValuesShown); ++i) {
+    values.push_back(tensor.TextAt(i));
+  }
+  if (tensor.size() > values.size()) values.emplace_back("...");
+  const std::string shape = tensor.rank() == 0 ? "" : ShapeText(tensor.shape());
+  return fmt::format("{}{} {}", Name(tensor.dtype()), shape, fmt::join(values, " "));
+}
+
+std::vector<Cells> InputRows(const CaseData& data) {
+  std::vector<Cells> rows;
+  const std::vector<std::string> attrs = TellingAttrs(data);
+  if (!attrs.empty()) rows.push_back({"attrs", fmt::format("{}", fmt::join(attrs, ", "))});
+  for (const InputSpec& input : OperatorNamed(data.op).inputs) {
+    const auto found = data.inputs.find(input.name);
+    if (found != data.inputs.end()) rows.push_back({found->first, TensorText(found->second)});
+  }
+  return rows;
+}
 
 void AddCounterexamples(const Report& report, Page& page) {
   for (const Counterexample& counterexample : report.counterexamples) {

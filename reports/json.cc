@@ -88,7 +88,7 @@ Node PeerNode(const Benchmark::Peer& peer) {
   return node;
 }
 
-void AddComparisons(const Benchmark& benchmark, Node& node) {
+void AddPeers(const Benchmark& benchmark, Node& node) {
   node["peers"] = Node::object();
   for (const auto& [name, peer] : benchmark.peers) {
     node["peers"][name] = peer.rate;
@@ -120,7 +120,7 @@ Node BenchmarkNode(const Benchmark& benchmark) {
   node["spread"] = benchmark.spread;
   node["scratch_bytes"] = benchmark.scratch_bytes;
   if (!benchmark.strategy.empty()) node["strategy"] = benchmark.strategy;
-  AddComparisons(benchmark, node);
+  AddPeers(benchmark, node);
   if (benchmark.dot_product) node["dot_product"] = *benchmark.dot_product;
   return node;
 }
@@ -189,6 +189,10 @@ std::string Json(const Report& report) {
     node["coverage"] = CoverageNode(report.coverage);
   }
   if (report.command == "prove") AddProofs(report, node);
+  if (report.command == "identify") AddIdentifications(report, node);
+  if (report.command == "compare") AddComparisons(report, node);
+  if (report.model) AddLayers(*report.model, node);
+  if (!report.bad_dumps.empty()) node["bad_dumps"] = report.bad_dumps;
   node["notes"] = report.notes;
   node["unchecked"] = report.UncheckedOps();
   node["benchmarks"] = ArrayOf(report.benchmarks, BenchmarkNode);
@@ -223,7 +227,7 @@ std::string Json(const Counterexample& counterexample) {
                        .extra = {{"diagnosis", JsonString(diagnosis)},
                                  {"kind", JsonString(Name(counterexample.failure.kind))}}};
   if (!counterexample.invalid) {
-    record.source = "qverify reference";
+    record.source = counterexample.baseline.empty() ? "qverify reference" : counterexample.baseline;
     record.outputs = counterexample.expected;
   }
   if (!counterexample.log.empty()) record.extra["stderr"] = JsonString(counterexample.log);

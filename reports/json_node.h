@@ -37,8 +37,13 @@ Node ArrayOf(const Items& items, const Convert& convert) {
 
 Node RangeNode(const InputRange& range);
 
-// The keys of `prove`.
+Node LayerNode(const LayerBounds& layer);
+
+// The keys that one command adds.
 void AddProofs(const Report& report, Node& node);
+void AddIdentifications(const Report& report, Node& node);
+void AddComparisons(const Report& report, Node& node);
+void AddLayers(const ModelFindings& model, Node& node);
 
 }  // namespace qverify::reports
 

@@ -49,6 +49,7 @@ std::string VerdictText(const Report& report) {
   if (report.verdict() == Verdict::kPass) return "PASS";
   if (report.verdict() == Verdict::kFail) return report.interrupted ? "FAIL (interrupted)" : "FAIL";
   if (report.interrupted) return "INCONCLUSIVE (interrupted)";
+  if (!report.bad_dumps.empty()) return "INCONCLUSIVE (a bad dump)";
   if (std::ranges::any_of(report.proofs, &Proof::HasGaps))
     return "INCONCLUSIVE (inputs were left out)";
   const std::vector<std::string> unchecked = report.UncheckedOps();
@@ -65,6 +66,49 @@ void AddSummary(const Report& report, Page& page) {
             elements.either, elements.enclosed, elements.undefined);
   page.Line("{}: {} passed, {} failed, {} skipped", VerdictText(report), cases.passed, cases.failed,
             cases.skipped);
+}
+
+void AddBadDumps(const Report& report, bool verbose, Page& page) {
+  constexpr size_t kMostShown = 6;
+  const size_t count = report.bad_dumps.size();
+  const size_t shown = verbose ? count : std::min(count, kMostShown);
+  page.Gap();
+  for (size_t i = 0; i < shown; ++i) page.Line("BAD DUMP: {}.", report.bad_dumps[i]);
+  if (shown < count) page.Line("--verbose shows {} more.", count - shown);
+}
+
+std::string IdentifyText(const Report& report, bool verbose) {
+  Page page;
+  AddIdentifications(report, verbose, page);
+  AddBadDumps(report, verbose, page);
+  AddUnprobed(report, verbose, page);
+  AddCounterexamples(report, page);
+  page.Gap();
+  for (const std::string& note : report.notes) page.Line("{}", note);
+  page.Gap();
+  page.Line("{}", report.verdict() == Verdict::kPass ? "IDENTIFIED" : VerdictText(report));
+  return page.text();
+}
+
+// Of `compare` and `model`.
+std::string FindingsText(const Report& report, bool verbose) {
+  Page page;
+  if (report.model) {
+    AddLayers(report, verbose, page);
+    AddBadDumps(report, verbose, page);
+  } else {
+    AddComparisons(report, page);
+    AddSkips(report, verbose, page);
+  }
+  AddCounterexamples(report, page);
+  page.Gap();
+  for (const std::string& note : report.notes) page.Line("{}", note);
+  const CaseCounts cases = report.Cases();
+  page.Gap();
+  page.Line("{}: {} cases {}, {} {}, {} skipped", VerdictText(report), cases.passed,
+            report.model ? "passed" : "agree", cases.failed, report.model ? "failed" : "differ",
+            cases.skipped);
+  return page.text();
 }
 
 std::string ProofText(const Report& report, bool verbose) {
@@ -86,6 +130,8 @@ std::string ProofText(const Report& report, bool verbose) {
 
 std::string Text(const Report& report, bool verbose) {
   if (report.command == "prove") return ProofText(report, verbose);
+  if (report.command == "identify") return IdentifyText(report, verbose);
+  if (report.command == "compare" || report.model) return FindingsText(report, verbose);
   Page page;
   if (!report.RunsCases()) {
     AddBenchmarks(report, page);

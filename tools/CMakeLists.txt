@@ -34,11 +34,15 @@ add_executable(qverify
   cli/bench.cc
   cli/bounds.cc
   cli/check.cc
+  cli/compare.cc
   cli/explain.cc
   cli/files.cc
+  cli/identify.cc
   cli/impl_spec.cc
   cli/init.cc
   cli/main.cc
+  cli/model.cc
+  cli/model_source.cc
   cli/output.cc
   cli/profile_source.cc
   cli/profiles.cc
@@ -50,8 +54,8 @@ add_executable(qverify
   cli/settings.cc
   cli/subjects.cc)
 target_link_libraries(qverify PRIVATE
-  qverify_bench qverify_faults qverify_hosts qverify_optimized qverify_peers qverify_proof
-  qverify_reports CLI11::CLI11 nlohmann_json::nlohmann_json)
+  qverify_bench qverify_compare qverify_faults qverify_hosts qverify_layers qverify_optimized
+  qverify_peers qverify_proof qverify_reports CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/main.cc PROPERTIES
   COMPILE_DEFINITIONS QVERIFY_VERSION="${PROJECT_VERSION}"
   # Parsing arguments takes no time, but optimizing CLI11 does.

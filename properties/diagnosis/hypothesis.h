@@ -14,6 +14,9 @@
 
 namespace qverify::diagnosis {
 
+// Each hypothesis costs a run of the reference, which is too slow for a whole layer of a model.
+inline constexpr size_t kMostElementsToExplain = 100000;
+
 using Prediction = std::vector<ExpectedTensor>;
 
 struct Hypothesis {

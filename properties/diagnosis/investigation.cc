@@ -17,8 +17,6 @@
 namespace qverify::diagnosis {
 namespace {
 
-// Each hypothesis costs a run of the reference, which is too slow for a whole layer of a model.
-constexpr size_t kMostElementsToExplain = 100000;
 constexpr size_t kSampleSize = 16;
 
 // With fewer, the failures that have other causes serve as passes too.
@@ -141,7 +139,7 @@ class Investigation {
 
   void Explain(Counterexample& found) const {
     std::vector<const Observation*> sample = SampleOf(cause_.members);
-    if (sample.empty()) return;
+    const bool is_too_large = sample.empty();
     const std::optional<Account>& account = cause_.account;
     if (account) found.diagnosis.push_back(AccountText(*account, cause_.members.size()));
     found.allowance = account && account->exact ? account->hypothesis.allowance : "";
@@ -153,6 +151,11 @@ class Investigation {
     if (whereabouts.is_positional || (!account && whereabouts.sentences.empty()))
       found.picture = Picture(sample);
     if (account) return;
+    if (is_too_large) {
+      found.diagnosis.emplace_back(
+          "The case as found is too large to try other arithmetics and misreadings on.");
+      return;
+    }
     found.diagnosis.emplace_back(
         whereabouts.sentences.empty()
             ? "Nothing fits: no other arithmetic or known misreading gives these outputs, and they "

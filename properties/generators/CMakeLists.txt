@@ -13,6 +13,7 @@ qverify_library(generators
   internal/tensor_edits.cc
   internal/trait_makers.cc
   invalid.cc
+  layer_data.cc
   mend.cc
   operators/choose_qparams.cc
   operators/conv2d_transpose.cc

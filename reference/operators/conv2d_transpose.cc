@@ -21,25 +21,35 @@ using A = ConvArithmetic;
 // The accumulators, and which of them rest on a difference that the arithmetic cannot hold.
 class Sums {
  public:
-  Sums(const ConvOp& op, A::Difference difference) : values_(Accumulators(op)) {
-    if (difference == A::Difference::kExact) return;
-    const auto wraps = [](int32_t value) { return !RangeOf(DType::kInt16).Contains(value); };
-    wrapped_.resize(values_.size());
-    Scatter(op, [&](const Contribution& terms) {
-      if (std::ranges::any_of(terms.data, wraps) || std::ranges::any_of(terms.weights, wraps)) {
-        wrapped_[terms.output] = true;
-      }
-    });
-  }
+  Sums(const ConvOp& op, A::Difference difference)
+      : op_(op), difference_(difference), values_(op), wrapped_(op) {}
 
-  Real At(size_t index, Steps& steps) const {
-    if (!wrapped_.empty()) steps.Require(!wrapped_[index], "x - zx and w - zw fit int16");
-    return steps.Note("A", values_[index], "the exact sum of (x - zx) * (w - zw)");
+  Real At(size_t index, Steps& steps) {
+    if (difference_ == A::Difference::kInt16) {
+      const bool wrapped = wrapped_.At(index, [&](const Band& band) { return Wrapped(band); }) != 0;
+      steps.Require(!wrapped, "x - zx and w - zw fit int16");
+    }
+    const int64_t sum =
+        values_.At(index, [&](const Band& band) { return Accumulators(op_, band); });
+    return steps.Note("A", sum, "the exact sum of (x - zx) * (w - zw)");
   }
 
  private:
-  std::vector<int64_t> values_;
-  std::vector<bool> wrapped_;
+  std::vector<uint8_t> Wrapped(const Band& band) const {
+    std::vector<uint8_t> wrapped(band.size);
+    if (Bits(op_.x.dtype()) < 16 && Bits(op_.w.dtype()) < 16) return wrapped;
+    const auto wraps = [](int32_t value) { return !RangeOf(DType::kInt16).Contains(value); };
+    Operands(op_, band).Scatter([&](const Contribution& terms) {
+      if (std::ranges::any_of(terms.data, wraps) || std::ranges::any_of(terms.weights, wraps))
+        wrapped[terms.output] = 1;
+    });
+    return wrapped;
+  }
+
+  const ConvOp& op_;
+  A::Difference difference_;
+  Banded<int64_t> values_;
+  Banded<uint8_t> wrapped_;
 };
 
 class RawConv : public Evaluator {

@@ -8,6 +8,7 @@
 
 #include "core/operations.h"
 #include "reference/error_terms.h"
+#include "reference/operators/conv_band.h"
 #include "reference/operators/rescaler.h"
 #include "reference/steps.h"
 
@@ -15,11 +16,6 @@ namespace qverify::reference {
 
 bool HasRealBias(const ConvOp& op);
 Real Bias(const ConvOp& op, size_t channel);
-
-// The weights of one output channel.
-inline int64_t TermsOf(const ConvOp& op) {
-  return op.height.kernel * op.width.kernel * op.input_channels / op.groups;
-}
 
 // `a` is an exact sum, without the bias. It refers to the operation, which must have a rescaling.
 class ConvCodes {

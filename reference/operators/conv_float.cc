@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "reference/operators/conv_float_grid.h"
 #include "reference/operators/conv_scatter.h"
 #include "reference/parameters.h"
 #include "reference/rounding.h"
@@ -26,13 +27,21 @@ class Dequantizer {
   std::unordered_map<int32_t, Real> values_;
 };
 
+// One for each channel of a band.
+std::vector<Dequantizer> KernelDequantizers(const ScaleRatio& scales, const Band& band) {
+  std::vector<Dequantizer> kernels;
+  kernels.reserve(band.channels.size());
+  for (int64_t channel = band.channels.begin; channel < band.channels.end; ++channel)
+    kernels.emplace_back(Parameter(scales.kernel, channel));
+  return kernels;
+}
+
 // Each run of 128 channels is a chain of fused multiply-adds from 0; the runs are added in order.
 Real SumOfFusedRuns(const Contribution& terms, Dequantizer& data, Dequantizer& weights) {
-  constexpr size_t kRun = 128;
   Real total;
-  for (size_t first = 0; first < terms.data.size(); first += kRun) {
+  for (size_t first = 0; first < terms.data.size(); first += kFusedRun) {
     Real run;
-    for (size_t i = first; i < std::min(first + kRun, terms.data.size()); ++i) {
+    for (size_t i = first; i < std::min(first + kFusedRun, terms.data.size()); ++i) {
       run = F32(data(terms.data[i]) * weights(terms.weights[i]) + run);
     }
     total = F32(total + run);
@@ -43,35 +52,42 @@ Real SumOfFusedRuns(const Contribution& terms, Dequantizer& data, Dequantizer& w
 }  // namespace
 
 FloatConvolution::FloatConvolution(const ConvOp& op, const ScaleRatio& scales,
-                                   ConvArithmetic::Order order) {
-  Dequantizer data(ValueAt(scales.input, 0));
-  std::vector<Dequantizer> kernels;
-  kernels.reserve(scales.kernel.size());
-  for (size_t i = 0; i < scales.kernel.size(); ++i) kernels.emplace_back(ValueAt(scales.kernel, i));
-  const auto weights_of = [&](const Contribution& terms) -> Dequantizer& {
-    return kernels[scales.kernel.rank() == 0 ? 0 : terms.channel];
-  };
+                                   ConvArithmetic::Order order)
+    : op_(op), scales_(scales), order_(order), ordered_(op), unordered_(op) {}
 
-  if (order == ConvArithmetic::Order::kTapsOfFusedRuns) {
-    ordered_.resize(OutputElements(op));
-    Scatter(op, [&](const Contribution& terms) {
-      Real& sum = ordered_[terms.output];
-      sum = F32(sum + SumOfFusedRuns(terms, data, weights_of(terms)));
-    });
-    return;
-  }
-  unordered_.assign(OutputElements(op), FloatSum(FloatSum::Terms::kProducts));
-  Scatter(op, [&](const Contribution& terms) {
-    for (size_t i = 0; i < terms.data.size(); ++i) {
-      unordered_[terms.output].Add(data(terms.data[i]) * weights_of(terms)(terms.weights[i]));
-    }
+std::vector<Real> FloatConvolution::OrderedSums(const Band& band) const {
+  if (LiesOnGrid(scales_, band)) return OrderedSumsOnGrid(op_, scales_, band);
+  Dequantizer data(ValueAt(scales_.input, 0));
+  std::vector<Dequantizer> kernels = KernelDequantizers(scales_, band);
+  std::vector<Real> sums(band.size);
+  Operands(op_, band).Scatter([&](const Contribution& terms) {
+    Dequantizer& weights = kernels[terms.channel - band.channels.begin];
+    sums[terms.output] = F32(sums[terms.output] + SumOfFusedRuns(terms, data, weights));
   });
+  return sums;
 }
 
-Outcome FloatConvolution::Sum(size_t index, Steps& steps) const {
+std::vector<FloatSum> FloatConvolution::UnorderedSums(const Band& band) const {
+  if (LiesOnGrid(scales_, band)) return UnorderedSumsOnGrid(op_, scales_, band);
+  Dequantizer data(ValueAt(scales_.input, 0));
+  std::vector<Dequantizer> kernels = KernelDequantizers(scales_, band);
+  std::vector<FloatSum> sums(band.size, FloatSum(FloatSum::Terms::kProducts));
+  Operands(op_, band).Scatter([&](const Contribution& terms) {
+    Dequantizer& weights = kernels[terms.channel - band.channels.begin];
+    for (size_t i = 0; i < terms.data.size(); ++i)
+      sums[terms.output].Add(data(terms.data[i]) * weights(terms.weights[i]));
+  });
+  return sums;
+}
+
+Outcome FloatConvolution::Sum(size_t index, Steps& steps) {
   constexpr std::string_view kTerms = "f32((x - zx) * si) * f32((w - zw) * sk)";
-  if (ordered_.empty()) return unordered_[index].Result(kTerms, steps);
-  return steps.Note("sum", ordered_[index],
+  if (order_ == ConvArithmetic::Order::kAny) {
+    return unordered_.At(index, [&](const Band& band) { return UnorderedSums(band); })
+        .Result(kTerms, steps);
+  }
+  const Real& sum = ordered_.At(index, [&](const Band& band) { return OrderedSums(band); });
+  return steps.Note("sum", sum,
                     "the float32 sum of {}: fused over runs of 128 channels, then tap by tap",
                     kTerms);
 }

@@ -2,6 +2,7 @@
 //
 //   y[n, g*O + o, ih*stride_h + kh*dilation_h - top, iw*stride_w + kw*dilation_w - left]
 //       += (x[n, i, ih, iw] - zx) * (w[i, o, kh, kw] - zw)        for each i of group g
+
 #ifndef QVERIFY_REFERENCE_OPERATORS_CONV_SCATTER_H_
 #define QVERIFY_REFERENCE_OPERATORS_CONV_SCATTER_H_
 
@@ -9,22 +10,51 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/operations.h"
+#include "reference/operators/conv_band.h"
 
 namespace qverify::reference {
 
 // What one input pixel adds through one tap to one output element: the products of these pairs.
 struct Contribution {
-  size_t output;  // Its index in the output's layout.
+  size_t output;  // Its index within the band.
   size_t channel;
-  std::span<const int32_t> data;     // Less the zero point, for each input channel of the group.
+  std::span<const int32_t> data;     // For each input channel of the group.
   std::span<const int32_t> weights;  // Likewise.
 };
 
-// Calls `add` for every contribution, by ascending (kh, kw).
-void Scatter(const ConvOp& op, const std::function<void(const Contribution&)>& add);
+// The data and the weights that reach a band, less their zero points.
+class Operands {
+ public:
+  Operands(const ConvOp& op, const Band& band);
+
+  // Lets the caller put something else in the place of each value.
+  void RecodeData(const std::function<void(std::span<int32_t>)>& recode) { recode(data_); }
+  void RecodeWeights(const std::function<void(size_t channel, std::span<int32_t>)>& recode);
+
+  // Calls `add` for every contribution to the band, by ascending (kh, kw).
+  void Scatter(const std::function<void(const Contribution&)>& add) const;
+
+ private:
+  void ScatterPixel(size_t pixel, size_t tap, size_t landing,
+                    const std::function<void(const Contribution&)>& add) const;
+
+  const ConvOp& op_;
+  Band band_;
+  int64_t inputs_;   // Of one group.
+  int64_t outputs_;  // Of one group.
+  Positions rows_;   // Of the input.
+  Positions columns_;
+  Positions groups_;
+  std::vector<int32_t> data_;     // NHWC.
+  std::vector<int32_t> weights_;  // By output channel, tap and input channel.
+};
+
+// The exact sums of a band, without bias.
+std::vector<int64_t> Accumulators(const ConvOp& op, const Band& band);
 
 // The elements of `tensor`, whose axes are named by `layout`, in the row-major order of `wanted`.
 std::vector<int32_t> Reordered(const Tensor& tensor, std::string_view layout,
@@ -32,11 +62,6 @@ std::vector<int32_t> Reordered(const Tensor& tensor, std::string_view layout,
 
 // Where input position `i` lands through tap `k`, or -1 if the padding crops it.
 int64_t Landing(const ConvExtent& extent, int64_t i, int64_t k);
-
-size_t OutputElements(const ConvOp& op);
-size_t OutputChannelOf(const ConvOp& op, size_t output);
-// Where an output element would be if the layout were NHWC.
-size_t ChannelsLastIndexOf(const ConvOp& op, size_t output);
 
 }  // namespace qverify::reference
 

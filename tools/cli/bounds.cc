@@ -12,7 +12,6 @@
 #include "reports/json.h"
 #include "reports/terminal.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/files.h"
 #include "tools/cli/output.h"
 #include "tools/cli/settings.h"
 
@@ -21,7 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The name comes from the content, so a later run never overwrites other witnesses.
 void SaveWitnesses(LayerBounds& layer, const fs::path& folder) {
   if (layer.witnesses.empty()) return;
   std::string lines;
@@ -34,10 +32,7 @@ void SaveWitnesses(LayerBounds& layer, const fs::path& folder) {
                        .outputs = witness.outputs});
     lines += '\n';
   }
-  const fs::path path = folder / fmt::format("{}-{:016x}.jsonl", layer.op, Digest({lines}));
-  WriteFile(path, lines);
-  // A name that starts with a dash would be read as an option.
-  layer.witness_file = (path.string().starts_with('-') ? "./" : "") + path.string();
+  layer.witness_file = SaveByContent(folder, layer.op, ".jsonl", lines);
 }
 
 bool HasBounds(const std::vector<LayerBounds>& layers, const std::string& op) {

@@ -30,6 +30,12 @@ struct Options {
   std::optional<double> seconds;
   size_t jobs = 1;
   std::vector<std::string> settings;  // NAME=VALUE.
+  std::optional<std::string> scale;
+  std::optional<std::string> zero_point;
+  std::optional<std::string> input;
+  std::vector<std::string> outputs;
+  std::vector<std::string> dumps;
+  std::optional<std::string> export_layer;
   std::optional<std::string> shard;
   std::optional<std::string> resume;
   std::string filter;
@@ -63,6 +69,9 @@ int RunCheck(const Options& options);
 int RunReplay(const Options& options);
 int RunProve(const Options& options);
 int RunBounds(const Options& options);
+int RunIdentify(const Options& options);
+int RunCompare(const Options& options);
+int RunModel(const Options& options);
 int RunRecord(const Options& options);
 int RunInit(const Options& options);
 int RunServe(const Options& options);

@@ -9,28 +9,6 @@
 #include "reference/reference.h"
 
 namespace qverify::cli {
-namespace {
-
-class WithOwnProfile : public Implementation {
- public:
-  WithOwnProfile(std::unique_ptr<Implementation> inner, ProfilePtr profile)
-      : inner_(std::move(inner)), profile_(std::move(profile)) {}
-
-  std::string name() const override { return inner_->name() + "@" + profile_->Spelling(); }
-  Reply Run(const Case& input, const Profile& /*judged_by*/) const override {
-    return inner_->Run(input, *profile_);
-  }
-
-  std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& /*judged_by*/) const override {
-    return inner_->Repeat(input, *profile_);
-  }
-
- private:
-  std::unique_ptr<Implementation> inner_;
-  ProfilePtr profile_;
-};
-
-}  // namespace
 
 ImplSpec ImplSpec::Parse(const std::string& text, const std::filesystem::path& folder) {
   for (const std::string kind : {"cmd", "lib", "fault"}) {
@@ -68,7 +46,8 @@ Implementations ImplSpec::Make(hosts::HostSettings host) const {
   if (kind == "lib") implementations.push_back(hosts::HostLibrary(argument, host));
   if (!own_profile) return implementations;
   for (auto& implementation : implementations) {
-    implementation = std::make_unique<WithOwnProfile>(std::move(implementation), own_profile);
+    const std::string name = implementation->name() + "@" + own_profile->Spelling();
+    implementation = HeldTo(std::move(implementation), own_profile, name);
   }
   return implementations;
 }

@@ -13,6 +13,8 @@
 #include "core/input_error.h"
 #include "core/text.h"
 #include "properties/check.h"
+#include "properties/compare/generated.h"
+#include "properties/identify/identify.h"
 #include "properties/suite.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
@@ -95,7 +97,7 @@ class Flags {
   // For the commands that take parameters from flags or from case files.
   Flags& Parameters(const std::string& of_two_profiles) {
     command_.add_option("FILE", options_.files,
-                        "Cases, whose parameters are used; - is standard input");
+                        "Cases or a model, whose parameters are used; - is standard input");
     return Repeated("--op", "OP", options_.ops, "The operator; with files, only this one")
         .Repeated("--set", "NAME=VALUE", options_.settings,
                   "A parameter or an attribute; x=TYPE gives the type of the input")
@@ -103,6 +105,18 @@ class Flags {
                   "Default: the case's own. " + of_two_profiles);
   }
 
+  // For the commands that take a model's dumps, or one operator's arrays.
+  Flags& Dumps(const std::string& how_often) {
+    return Repeated(
+               "--dump", "DIR", options_.dumps,
+               "The tensors of one run, named as in the model: .npy, .npz or raw files" + how_often)
+        .Text("--input", "FILE", options_.input, "The x of a single --op")
+        .Repeated("--output", "FILE", options_.outputs, "Its y" + how_often)
+        .Text("--scale", "S", options_.scale, "Its scale: a number, a list or a .npy file")
+        .Text("--zero-point", "Z", options_.zero_point, "Its zero point, likewise")
+        .Repeated("--set", "NAME=VALUE", options_.settings,
+                  "Any other of its parameters or attributes");
+  }
   Flags& Force() { return Switch("--force", options_.force, "Overwrite files that exist"); }
 
   // For the commands that may run somebody else's code.
@@ -170,6 +184,9 @@ CLI::App* AddCheck(CLI::App& app, Options& options) {
 
 CLI::App* AddRecord(CLI::App& app, Options& options) {
   CLI::App* command = app.add_subcommand("record", "Write a short suite, chosen for coverage");
+  command
+      ->add_option("MODEL", options.files, "Record the layers of a .tflite or .onnx file instead")
+      ->expected(0, 1);
   command->add_option("--format", options.format, "jsonl (the default), npy, or c for a board");
   Flags(*command, options)
       .Impl("Keep to what this takes, and record its outputs instead of the reference's")
@@ -256,6 +273,77 @@ CLI::App* AddBounds(CLI::App& app, Options& options) {
   qverify bounds layer.json --profile tflite --profile xnnpack    (a tolerance that you can justify))");
 }
 
+CLI::App* AddIdentify(CLI::App& app, Options& options) {
+  CLI::App* command = app.add_subcommand("identify", "Find which arithmetic this is");
+  command->add_option("FILE", options.files, "Cases with outputs, or with --dump a model");
+  Flags(*command, options)
+      .Impl("A black box to question, as for check")
+      .Ops()
+      .Dumps("")
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("The most answers for each operator (default: {})",
+                         identify::kDefaultAnswers))
+      .Out("Where a profile and telling inputs are saved (default: qverify-identified)")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Switch("-v,--verbose", options.verbose, "Every telling input, and all that was probed")
+      .Json();
+  return command->footer(R"(Examples:
+  qverify identify --impl 'cmd:python3 kernel.py'
+  qverify identify recorded.jsonl
+  qverify identify --op quantize --input x.npy --output y.npy --scale 0.1 --zero-point 3)");
+}
+
+CLI::App* AddCompare(CLI::App& app, Options& options) {
+  CLI::App* command =
+      app.add_subcommand("compare", "Where, and by how much, implementations differ");
+  command
+      ->add_option("I", options.files,
+                   "Two or more implementations or profiles; then any case files or models")
+      ->required();
+  Flags(*command, options)
+      .Profile("For the implementations that have none of their own")
+      .Ops()
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("Generated cases for each operator (default: {})", compare::kDefaultCases))
+      .Out("Where separating cases are saved (default: qverify-differences)")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Switch("-v,--verbose", options.verbose, "Every reason for a skip")
+      .Json();
+  return command->footer(R"(Examples:
+  qverify compare tflite xnnpack --op conv2d_transpose
+  qverify compare highway@tflite 'cmd:python3 kernel.py' unet.tflite)");
+}
+
+CLI::App* AddModel(CLI::App& app, Options& options) {
+  CLI::App* command =
+      app.add_subcommand("model", "Check, bound and time a model's layers, or judge its dumps");
+  command->add_option("FILE", options.files, "A .tflite or .onnx file")->expected(0, 1);
+  Flags(*command, options)
+      .Impl("As for check (default: highway)")
+      .Profile("The arithmetic to judge by (default: tflite or onnxruntime, by the format)")
+      .Ops()
+      .Dumps("; give two to compare them")
+      .Text("--export", "LAYER", options.export_layer,
+            "Save this layer as a small case, without its weights")
+      .Seed()
+      .Out("Where cases are saved (default: qverify-failures, or qverify-export)")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Switch("-v,--verbose", options.verbose, "Every layer of a large model")
+      .Json();
+  return command->footer(R"(Examples:
+  qverify model unet.tflite
+  qverify model unet.tflite --dump cpu --dump npu    (why do they disagree?)
+  qverify model unet.tflite --impl lib:./libkernel.so --export node4)");
+}
+
 CLI::App* AddExplain(CLI::App& app, Options& options) {
   CLI::App* command =
       app.add_subcommand("explain", "Show the exact steps behind an output element");
@@ -331,6 +419,8 @@ int Main(int argc, char** argv) {
       {AddProfiles(app, options), RunProfiles}, {AddServe(app, options), RunServe},
       {AddRecord(app, options), RunRecord},     {AddInit(app, options), RunInit},
       {AddProve(app, options), RunProve},       {AddBounds(app, options), RunBounds},
+      {AddIdentify(app, options), RunIdentify}, {AddCompare(app, options), RunCompare},
+      {AddModel(app, options), RunModel},
   };
   app.footer(R"(Examples:
   qverify check                 verify every kernel on every target of this CPU

@@ -32,7 +32,12 @@ void Save(Counterexample& counterexample, const fs::path& folder, const std::str
   const fs::path path = folder / fmt::format("{}-{:08x}.json", saved.failure.op, digest);
   // A name that starts with a dash would be read as an option.
   const std::string prefix = path.string().starts_with('-') ? "./" : "";
-  saved.replay_command = "qverify replay " + ShellWord(prefix + path.string()) + impl;
+  const std::string file = ShellWord(prefix + path.string());
+  saved.replay_command =
+      saved.baseline.empty()
+          ? "qverify replay " + file + impl
+          : fmt::format("qverify compare {} {} {}{}", ShellWord(culprits.front()),
+                        ShellWord(culprits.back()), file, arguments);
   WriteFile(path, reports::Json(saved) + "\n");
   counterexample.file = path.string();
   counterexample.replay_command = saved.replay_command;
@@ -60,12 +65,22 @@ std::string ProfileSeenFrom(const fs::path& folder, const std::string& profile) 
   return (fs::path(".") / fs::proximate(profile, folder)).string();
 }
 
+std::string SaveByContent(const fs::path& folder, const std::string& stem,
+                          const std::string& suffix, const std::string& text) {
+  const fs::path path = folder / fmt::format("{}-{:016x}{}", stem, Digest({text}), suffix);
+  WriteFile(path, text);
+  // A name that starts with a dash would be read as an option.
+  return (path.string().starts_with('-') ? "./" : "") + path.string();
+}
+
 void CheckDestinations(const Options& options) {
   std::vector<std::string> inputs = options.files;
   inputs.insert(inputs.end(), options.profiles.begin(), options.profiles.end());
-  for (const auto& input : {options.profile, options.config, options.log}) {
+  for (const auto& input : {options.profile, options.config, options.log, options.input}) {
     if (input) inputs.push_back(*input);
   }
+  inputs.insert(inputs.end(), options.outputs.begin(), options.outputs.end());
+  inputs.insert(inputs.end(), options.dumps.begin(), options.dumps.end());
   inputs.emplace_back(config::kUsualFile);
   if (options.json && *options.json != "-") CheckJsonDestination(*options.json, inputs);
   std::error_code ignored;
@@ -98,7 +113,8 @@ int Conclude(const Options& options, Report report, const std::optional<fs::path
   Emit(options, reports::Text(report, options.verbose), reports::Json(report));
   if (report.verdict() == Verdict::kPass) return kExitPass;
   if (report.verdict() == Verdict::kFail) return kExitFail;
-  return report.interrupted ? kExitBySignal + InterruptSignal() : kExitNothingChecked;
+  if (report.interrupted) return kExitBySignal + InterruptSignal();
+  return report.bad_dumps.empty() ? kExitNothingChecked : kExitBadInput;
 }
 
 }  // namespace qverify::cli

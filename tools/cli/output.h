@@ -13,6 +13,11 @@ namespace qverify::cli {
 // A case names a profile's file relative to itself.
 std::string ProfileSeenFrom(const std::filesystem::path& folder, const std::string& profile);
 
+// Writes a file whose name comes from its content, so that it overwrites no other finding. Returns
+// its path. Throws InputError.
+std::string SaveByContent(const std::filesystem::path& folder, const std::string& stem,
+                          const std::string& suffix, const std::string& text);
+
 // Refuses a --json or --out that cannot be written, or a --json that is one of the inputs, before
 // any time is spent.
 void CheckDestinations(const Options& options);

@@ -9,9 +9,11 @@
 #include "core/formats/npy_writer.h"
 #include "core/input_error.h"
 #include "core/text.h"
+#include "properties/axis_change.h"
 #include "properties/suite.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/files.h"
+#include "tools/cli/model_source.h"
 #include "tools/cli/profile_source.h"
 #include "tools/cli/subjects.h"
 #include "tools/hosts/c_cases.h"
@@ -32,8 +34,8 @@ class Recording {
     path_ = names_file ? out : out / "cases.jsonl";
   }
 
-  void Add(const Trial& trial) {
-    const std::string name = fmt::format("{}-{:08x}", trial.input.op().name,
+  void Add(const Trial& trial, const std::string& prefix = "") {
+    const std::string name = fmt::format("{}{}-{:08x}", prefix, trial.input.op().name,
                                          static_cast<uint32_t>(Digest(trial.input.data())));
     if (!names_.insert(name).second) return;
     Question question = hosts::Pose(trial.input, *trial.profile);
@@ -107,6 +109,26 @@ class Recording {
   size_t failures_ = 0;
 };
 
+// A board gets only cases whose every output is defined.
+void AddLayers(const Options& options, const Subject& subject, Recording& recording) {
+  const Model model = OpenModel(options.files.front());
+  const model::Plan plan = PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
+  for (const Layer& layer : model.layers) {
+    if (!plan.Takes(layer)) continue;
+    Trial trial = model::TrialsOf(model, layer, plan).front();
+    trial.expectation = TryExpect(trial.input, *trial.profile);
+    if (trial.expectation && IsWhollyDefined(*trial.expectation) && subject.Declares(trial.input)) {
+      recording.Add(trial, fmt::format("node{}-", layer.node));
+    } else {
+      std::cerr << Printable(fmt::format(
+                       "qverify: {} is left out: it is not declared, or {} does not define it",
+                       trial.where, trial.profile->name))
+                << "\n";
+    }
+  }
+  SayWhatIsNotCovered(model);
+}
+
 void CheckFormat(const Options& options) {
   const std::vector<std::string_view> formats = {"jsonl", "npy", "c"};
   if (std::ranges::count(formats, options.format) == 0)
@@ -125,6 +147,14 @@ int RunRecord(const Options& options) {
   const Subject subject = MakeSubject(selection.entries.front());
   if (subject.implementations.size() > 1)
     throw InputError("--impl", "record needs one target, not all");
+  const bool records_own_outputs = options.impl && !subject.implementations.empty();
+  Recording recording(options,
+                      records_own_outputs ? subject.implementations.front().get() : nullptr);
+  if (!options.files.empty()) {
+    AddLayers(options, subject, recording);
+    return std::move(recording).Write();
+  }
+
   const ProfilePtr profile = GivenProfile(options.profile);
   if (!profile && subject.profiles.empty())
     throw InputError("record needs --profile, or [profiles] in qverify.toml");
@@ -139,9 +169,6 @@ int RunRecord(const Options& options) {
               << " that the profile defines and the implementation takes\n";
     return kExitNothingChecked;
   }
-  const bool records_own_outputs = options.impl && !subject.implementations.empty();
-  Recording recording(options,
-                      records_own_outputs ? subject.implementations.front().get() : nullptr);
   for (const Stream& stream : streams) {
     for (const Trial& trial : ChooseSuite(stream, options.seed,
                                           options.cases.value_or(kDefaultSuiteCases), options.jobs))

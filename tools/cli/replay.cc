@@ -6,7 +6,6 @@
 #include "core/interrupt.h"
 #include "core/operator.h"
 #include "properties/gate.h"
-#include "properties/generators/traits.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
@@ -88,19 +87,13 @@ class Replay {
     }
   }
 
-  bool IsDeclared(const Case& input) const {
-    if (!subject_.supports || subject_.implementations.empty()) return true;
-    return subject_.Offers(input.op().name) &&
-           Holds(subject_.supports->find(input.op().name)->second, Describe(input));
-  }
-
   void Add(const CaseRecord& record, std::optional<Reply> recorded,
            const std::filesystem::path& folder) {
     ProfilePtr profile = profiles_.For(record.op, record.profile, folder);
     if (subject_.implementations.empty() && !recorded) {
       throw InputError("outputs", "the case has none to judge; use --impl to run it");
     }
-    if (!IsDeclared(*record.input)) {
+    if (!subject_.implementations.empty() && !subject_.Declares(*record.input)) {
       gate_.Count(record.op, profile->name, CaseVerdict::kSkipped, record.where,
                   "outside the declared subset");
       return;

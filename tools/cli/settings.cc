@@ -7,9 +7,11 @@
 
 #include "core/float_bits.h"
 #include "core/formats/case_file.h"
+#include "core/formats/model/model_file.h"
 #include "core/input_error.h"
 #include "core/operator.h"
 #include "core/text.h"
+#include "tools/cli/model_source.h"
 #include "tools/cli/profile_source.h"
 
 namespace qverify::cli {
@@ -33,7 +35,29 @@ float Float32(const std::string& text) {
   throw InputError(Quoted(text) + " is not a number");
 }
 
+// The items of "1,2" or "[1, 2]".
+std::vector<std::string> Items(std::string text) {
+  std::erase_if(text, [](char letter) { return letter == '[' || letter == ']' || letter == ' '; });
+  std::vector<std::string> items(1);
+  for (const char letter : text) {
+    if (letter == ',') {
+      items.emplace_back();
+    } else {
+      items.back() += letter;
+    }
+  }
+  return items;
+}
+
+Shape Integers(const std::string& text) {
+  const std::vector<std::string> items = Items(text);
+  Shape values(items.size());
+  std::ranges::transform(items, values.begin(), Integer);
+  return values;
+}
+
 Attr AttrOf(AttrKind kind, const std::string& text) {
+  if (kind == AttrKind::kIntList) return Integers(text);
   if (kind == AttrKind::kInt) return Integer(text);
   if (kind == AttrKind::kFloat) return Float32(text);
   if (kind == AttrKind::kText) return text;
@@ -52,6 +76,23 @@ Tensor ScalarOf(const Operator& op, const InputSpec& spec, const std::string& te
   return Tensor::OfInts(DType::kInt32, {}, {Integer(text)});
 }
 
+// An array keeps its own type where several are valid: for weights, and for a bias.
+Tensor InputOf(const Operator& op, const InputSpec& spec, const std::string& text) {
+  const std::string suffix = Lowercase(std::filesystem::path(text).extension().string());
+  if (suffix == ".npy" || suffix == ".npz") {
+    const Tensor tensor = OneArray(text).Read(spec.name == "bias" ? std::nullopt : spec.usual_type);
+    return tensor.size() == 1 && spec.usual_type ? tensor.Reshaped({}) : tensor;
+  }
+  const std::vector<std::string> items = Items(text);
+  if (items.size() == 1) return ScalarOf(op, spec, items.front());
+  const Shape shape = {std::ssize(items)};
+  if (spec.usual_type != DType::kFloat32)
+    return Tensor::OfInts(DType::kInt32, shape, Integers(text));
+  std::vector<double> values(items.size());
+  std::ranges::transform(items, values.begin(), Float32);
+  return Tensor::OfFloats(DType::kFloat32, shape, values);
+}
+
 // Of one element, in a case that has nothing else yet.
 void SetInputType(DType dtype, CaseData& data) {
   data.inputs["x"] = Tensor::OfBits(dtype, {1}, {0});
@@ -59,15 +100,12 @@ void SetInputType(DType dtype, CaseData& data) {
 
 void Set(const Operator& op, const std::string& name, const std::string& value, CaseData& data) {
   if (name == "x" || name == "input") return SetInputType(ParseDType(value), data);
-  if (name == "axis" || name == "block_size") {
-    throw InputError("parameters along an axis need a case file");
-  }
   const auto attr = std::ranges::find(op.attrs, name, &AttrSpec::name);
   const auto input = std::ranges::find(op.inputs, name, &InputSpec::name);
   if (attr != op.attrs.end()) {
     data.attrs[name] = AttrOf(attr->kind, value);
   } else if (input != op.inputs.end()) {
-    data.inputs[name] = ScalarOf(op, *input, value);
+    data.inputs[name] = InputOf(op, *input, value);
   } else {
     std::vector<std::string_view> names = NamesOf(op.inputs);
     for (const AttrSpec& spec : op.attrs) names.push_back(spec.name);
@@ -90,16 +128,12 @@ Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings
   if (op.name == "conv2d_transpose" || op.name == "choose_qparams") {
     throw InputError(op.name, "has no single input to vary, so --set cannot describe it");
   }
-  CaseData data = DefaultsOf(op);
-  std::set<std::string> seen;
-  for (const std::string& setting : settings) {
-    Within("--set " + Printable(setting), [&] {
-      const size_t equals = setting.find('=');
-      if (equals == std::string::npos) throw InputError("must be NAME=VALUE");
-      if (!seen.insert(setting.substr(0, equals)).second) throw InputError("is set twice");
-      Set(op, setting.substr(0, equals), setting.substr(equals + 1), data);
-    });
-  }
+  CaseData data = SettingsData(op, settings);
+  if (data.attrs.contains("axis") || data.attrs.contains("block_size"))
+    throw InputError("--set", "parameters along an axis need a case file");
+  CaseData defaults = DefaultsOf(op);
+  data.attrs.merge(defaults.attrs);
+  data.inputs.merge(defaults.inputs);
   const DType input = data.inputs.at("x").dtype();
   if (const auto given = data.inputs.find("gradients"); given != data.inputs.end()) {
     const double gradient = given->second.FloatAt(0);
@@ -109,6 +143,18 @@ Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings
     given->second = Tensor::OfFloats(IsFloat(input) ? input : DType::kFloat32, {1}, {gradient});
   }
   return Within("--set", [&] { return Case(std::move(data)); });
+}
+
+void AddModel(const std::string& path, const Options& options, ProfileSource& profiles,
+              std::vector<GivenCase>& cases) {
+  const Model model = OpenModel(path);
+  const model::Plan plan = PlanFor(model, options, nullptr);
+  for (const Layer& layer : model.layers) {
+    if (!plan.Takes(layer)) continue;
+    cases.push_back({layer.UsualCase(), profiles.For(layer.op, plan.profiles.at(layer.op)->name),
+                     model.PlaceOf(layer)});
+  }
+  SayWhatIsNotCovered(model);
 }
 
 void AddFile(const std::filesystem::path& path, const Options& options, ProfileSource& profiles,
@@ -126,6 +172,34 @@ void AddFile(const std::filesystem::path& path, const Options& options, ProfileS
 
 }  // namespace
 
+std::vector<std::string> SettingsOf(const Options& options) {
+  std::vector<std::string> settings = options.settings;
+  if (options.scale) settings.push_back("scale=" + *options.scale);
+  if (options.zero_point) settings.push_back("zero_point=" + *options.zero_point);
+  return settings;
+}
+
+CaseData SettingsData(const Operator& op, const std::vector<std::string>& settings) {
+  CaseData data = {std::string(op.name)};
+  std::set<std::string> seen;
+  for (const std::string& setting : settings) {
+    Within("--set " + Printable(setting), [&] {
+      const size_t equals = setting.find('=');
+      if (equals == std::string::npos) throw InputError("must be NAME=VALUE");
+      if (!seen.insert(setting.substr(0, equals)).second) throw InputError("is set twice");
+      Set(op, setting.substr(0, equals), setting.substr(equals + 1), data);
+    });
+  }
+  return data;
+}
+
+ArrayFile OneArray(const std::string& path) {
+  const std::vector<ArrayFile> arrays = ArrayFile::In(path);
+  if (arrays.size() != 1)
+    throw InputError(path, fmt::format("holds {} arrays, but one is needed", arrays.size()));
+  return arrays.front();
+}
+
 std::vector<GivenCase> GivenCases(const Options& options, const ProfilesByOp& fallbacks) {
   for (const std::string& op : options.ops) OperatorNamed(op);
   ProfileSource profiles(
@@ -139,22 +213,15 @@ std::vector<GivenCase> GivenCases(const Options& options, const ProfilesByOp& fa
   }
   if (!options.settings.empty()) throw InputError("--set", "cannot be used with case files");
   std::vector<GivenCase> cases;
-  for (const std::string& file : options.files) AddFile(file, options, profiles, cases);
+  for (const std::string& file : options.files)
+    NamesModel(file) ? AddModel(file, options, profiles, cases)
+                     : AddFile(file, options, profiles, cases);
   return cases;
 }
 
 ProfilePtr SecondProfile(const Options& options) {
   if (options.profiles.size() > 2) throw InputError("--profile", "may be given at most twice");
   return options.profiles.size() == 2 ? LoadProfile(options.profiles[1]) : nullptr;
-}
-
-ProfilesByOp UsualProfiles() {
-  ProfilesByOp profiles = ForEveryOperator(BuiltinProfile("tflite"));
-  profiles["quantize"] = BuiltinProfile("onnxruntime");
-  profiles["fake_quant"] = profiles["fake_quant_grad"] = BuiltinProfile("pytorch-fbgemm");
-  profiles["fake_quant_min_max"] = profiles["fake_quant_min_max_grad"] =
-      BuiltinProfile("tensorflow");
-  return profiles;
 }
 
 }  // namespace qverify::cli

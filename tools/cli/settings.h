@@ -1,4 +1,4 @@
-// The cases whose parameters `prove` and `bounds` use: from --set, or from files.
+// The cases whose parameters `prove` and `bounds` use: from --set, from case files or from models.
 
 #ifndef QVERIFY_TOOLS_CLI_SETTINGS_H_
 #define QVERIFY_TOOLS_CLI_SETTINGS_H_
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/case.h"
+#include "core/formats/model/array_file.h"
 #include "core/profile.h"
 #include "properties/subject.h"
 #include "tools/cli/commands.h"
@@ -19,15 +20,23 @@ struct GivenCase {
   std::string where;
 };
 
+// Each --set, with --scale and --zero-point as NAME=VALUE too.
+std::vector<std::string> SettingsOf(const Options& options);
+
+// The attributes and inputs that the settings give. A value may be a list, or the path of an array.
+// Throws InputError.
+CaseData SettingsData(const Operator& op, const std::vector<std::string>& settings);
+
+// The one array of a file. Throws InputError.
+ArrayFile OneArray(const std::string& path);
+
 // The profile is the first of --profile; else the case's own; else the operator's in `fallbacks`.
-// Cases that are marked invalid are left out. Throws InputError.
+// A model gives its covered layers, and says on standard error which are not. Cases that are marked
+// invalid are left out. Throws InputError.
 std::vector<GivenCase> GivenCases(const Options& options, const ProfilesByOp& fallbacks);
 
 // The second --profile, or null. Throws InputError.
 ProfilePtr SecondProfile(const Options& options);
-
-// For each operator, a profile that defines as many inputs as any.
-ProfilesByOp UsualProfiles();
 
 }  // namespace qverify::cli
 

@@ -11,8 +11,18 @@
 
 namespace qverify::internal {
 
+// Bytes whose number is known beforehand.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  virtual uint64_t remaining() const = 0;
+  // The count is checked before anything is allocated.
+  virtual std::vector<std::byte> Read(size_t count) = 0;
+};
+
 // Messages leave out the file's name, which the caller puts in front.
-class InputFile {
+class InputFile final : public ByteSource {
  public:
   explicit InputFile(const std::filesystem::path& path);
   static InputFile StandardInput();
@@ -27,9 +37,11 @@ class InputFile {
   }
   int Peek() { return std::ungetc(Get(), file_.get()); }
 
-  // These need a Regular() file. The count is checked before anything is allocated.
-  uint64_t remaining() const { return remaining_; }
-  std::vector<std::byte> Read(size_t count);
+  // These need a Regular() file.
+  uint64_t remaining() const override { return remaining_; }
+  std::vector<std::byte> Read(size_t count) override;
+
+  int descriptor() const { return fileno(file_.get()); }
 
  private:
   struct Closer {

@@ -18,13 +18,6 @@ namespace {
 
 using ByteVector = std::vector<std::byte>;
 
-// The type that has the file's own bits, if there is one.
-std::optional<DType> OwnType(const NpyHeader& header) {
-  if (header.kind == 'V') return std::nullopt;
-  const std::string_view family = header.kind == 'f' ? "float" : "int";
-  return DTypeNamed(fmt::format("{}{}{}", header.kind == 'u' ? "u" : "", family, 8 * header.width));
-}
-
 void SwapBytes(ByteVector& bytes, size_t width) {
   for (size_t i = 0; i < bytes.size(); i += width) std::reverse(&bytes[i], &bytes[i] + width);
 }
@@ -123,9 +116,19 @@ DType ChooseType(const NpyHeader& header, std::optional<DType> stated) {
 
 }  // namespace
 
+std::optional<DType> OwnType(const NpyHeader& header) {
+  if (header.kind == 'V') return std::nullopt;
+  const std::string_view family = header.kind == 'f' ? "float" : "int";
+  return DTypeNamed(fmt::format("{}{}{}", header.kind == 'u' ? "u" : "", family, 8 * header.width));
+}
+
 Tensor ReadNpy(const std::filesystem::path& path, std::optional<DType> dtype) {
   InputFile file = InputFile::Regular(path);
   const NpyHeader header = ReadNpyHeader(file);
+  return ReadNpyData(file, header, dtype);
+}
+
+Tensor ReadNpyData(ByteSource& file, const NpyHeader& header, std::optional<DType> dtype) {
   const DType type = ChooseType(header, dtype);
   const size_t size = ElementCount(header.shape) * header.width;
   if (file.remaining() != size) {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/dtype.h"
+#include "core/formats/internal/npy_header.h"
 #include "core/tensor.h"
 
 namespace qverify::internal {
@@ -13,6 +14,12 @@ namespace qverify::internal {
 // Converts to `dtype` if one is given, provided that no element changes its value.
 // Throws InputError, without the file's name.
 Tensor ReadNpy(const std::filesystem::path& path, std::optional<DType> dtype);
+
+// The same, for what follows a header that has been read.
+Tensor ReadNpyData(ByteSource& file, const NpyHeader& header, std::optional<DType> dtype);
+
+// The type that has the file's own bits, if there is one.
+std::optional<DType> OwnType(const NpyHeader& header);
 
 }  // namespace qverify::internal
 

@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 13> kTypes = {"f2", "f4", "f8", "i1", "i2
 
 [[noreturn]] void BadHeader() { throw InputError("has a malformed NumPy header"); }
 
-std::string ReadText(InputFile& file, size_t count) {
+std::string ReadText(ByteSource& file, size_t count) {
   const std::vector<std::byte> bytes = file.Read(count);
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
@@ -124,7 +124,7 @@ NpyHeader ParseDictionary(std::string_view text) {
 
 }  // namespace
 
-NpyHeader ReadNpyHeader(InputFile& file) {
+NpyHeader ReadNpyHeader(ByteSource& file) {
   if (file.remaining() < kMagic.size() || ReadText(file, kMagic.size()) != kMagic) {
     throw InputError("is not a .npy file");
   }

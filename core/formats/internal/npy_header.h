@@ -20,7 +20,7 @@ struct NpyHeader {
 };
 
 // Leaves `file` at the first element. Throws InputError.
-NpyHeader ReadNpyHeader(InputFile& file);
+NpyHeader ReadNpyHeader(ByteSource& file);
 
 }  // namespace qverify::internal
 

@@ -1,0 +1,38 @@
+#include "core/formats/model/model_file.h"
+
+#include "core/formats/model/mapped_file.h"
+#include "core/formats/model/readers.h"
+#include "core/input_error.h"
+#include "core/text.h"
+
+namespace qverify {
+
+bool NamesModel(const std::filesystem::path& path) {
+  const std::string suffix = Lowercase(path.extension().string());
+  return suffix == ".tflite" || suffix == ".onnx";
+}
+
+Model ReadModel(const std::filesystem::path& path, const Implementation& reference) {
+  return Within(path.string(), [&] {
+    const internal::MappedFile file(path);
+    const std::string_view bytes = file.bytes();
+    if (bytes.empty()) throw InputError("is empty");
+    if (bytes.starts_with("version https://git-lfs"))
+      throw InputError("is a Git LFS pointer, not the model itself; run `git lfs pull`");
+
+    // The content decides, since models are often saved under other names.
+    const bool is_tflite = bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3";
+    const std::string suffix = Lowercase(path.extension().string());
+    if (!is_tflite && suffix == ".tflite") throw InputError("is not a TensorFlow Lite model");
+    // An ONNX file starts with the number of its format, which is field 1.
+    if (!is_tflite && suffix != ".onnx" && bytes.front() != '\x08')
+      throw InputError("is neither a .tflite nor an .onnx model");
+
+    Model model =
+        is_tflite ? internal::ReadTflite(bytes) : internal::ReadOnnx(bytes, path, reference);
+    model.path = path.string();
+    return model;
+  });
+}
+
+}  // namespace qverify

@@ -1,0 +1,22 @@
+// Reads .tflite and .onnx files. docs/models.md says which of their layers become cases.
+
+#ifndef QVERIFY_CORE_FORMATS_MODEL_MODEL_FILE_H_
+#define QVERIFY_CORE_FORMATS_MODEL_MODEL_FILE_H_
+
+#include <filesystem>
+
+#include "core/implementation.h"
+#include "core/model.h"
+
+namespace qverify {
+
+// By its suffix.
+bool NamesModel(const std::filesystem::path& path);
+
+// `reference` works out the constants that a model quantizes or dequantizes as it runs.
+// Throws InputError, naming the file and the layer.
+Model ReadModel(const std::filesystem::path& path, const Implementation& reference);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_FORMATS_MODEL_MODEL_FILE_H_

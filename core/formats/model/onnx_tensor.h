@@ -1,0 +1,17 @@
+#ifndef QVERIFY_CORE_FORMATS_MODEL_ONNX_TENSOR_H_
+#define QVERIFY_CORE_FORMATS_MODEL_ONNX_TENSOR_H_
+
+#include <filesystem>
+
+#include "core/formats/model/protobuf.h"
+#include "core/tensor.h"
+
+namespace qverify::internal {
+
+// External data must lie in the folder of `model`. Throws InputError, or NotCovered for a type that
+// qverify lacks.
+Tensor ReadOnnxTensor(const Message& tensor, const std::filesystem::path& model);
+
+}  // namespace qverify::internal
+
+#endif  // QVERIFY_CORE_FORMATS_MODEL_ONNX_TENSOR_H_

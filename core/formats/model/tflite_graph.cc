@@ -1,0 +1,136 @@
+#include "core/formats/model/tflite_graph.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/formats/model/readers.h"
+#include "core/input_error.h"
+#include "core/text.h"
+
+namespace qverify::internal {
+namespace {
+
+template <class T>
+size_t SizeOf(const flatbuffers::Vector<T>* items) {
+  return items == nullptr ? 0 : items->size();
+}
+
+// Converters do not always align a vector of 64-bit numbers, so it is copied as bytes.
+template <class T>
+std::vector<T> Copied(const flatbuffers::Vector<T>* items) {
+  std::vector<T> copy(SizeOf(items));
+  if (!copy.empty()) std::memcpy(copy.data(), items->Data(), copy.size() * sizeof(T));
+  return copy;
+}
+
+Shape ShapeOf(const flatbuffers::Vector<int32_t>* extents) {
+  const std::vector<int32_t> narrow = Copied(extents);
+  return {narrow.begin(), narrow.end()};
+}
+
+std::optional<DType> OwnType(const tflite::Tensor& tensor) {
+  return DTypeNamed(Lowercase(tflite::EnumNameElementType(tensor.type())));
+}
+
+}  // namespace
+
+TfliteGraph::TfliteGraph(std::string_view file, const tflite::Model& model, size_t subgraph)
+    : file_(file),
+      model_(model),
+      graph_(*model.subgraphs()->Get(subgraph)),
+      prefix_(subgraph == 0 ? "" : fmt::format("subgraph{}/", subgraph)),
+      names_(SizeOf(graph_.tensors())) {
+  std::map<std::string, size_t> uses;
+  for (size_t i = 0; i < names_.size(); ++i) {
+    names_[i] = flatbuffers::GetString(graph_.tensors()->Get(i)->name());
+    ++uses[names_[i]];
+  }
+  for (size_t i = 0; i < names_.size(); ++i) {
+    const bool is_unique = !names_[i].empty() && uses[names_[i]] == 1;
+    names_[i] = prefix_ + (is_unique ? names_[i] : fmt::format("tensor_{}", i));
+  }
+}
+
+const tflite::Tensor& TfliteGraph::At(int32_t index) const {
+  if (index < 0 || index >= std::ssize(names_))
+    throw InputError(fmt::format("refers to tensor {}, but there are {}", index, names_.size()));
+  return *graph_.tensors()->Get(index);
+}
+
+std::string_view TfliteGraph::BytesOf(const tflite::Tensor& tensor) const {
+  if (tensor.buffer() == 0) return {};
+  if (tensor.buffer() >= SizeOf(model_.buffers())) {
+    throw InputError(fmt::format("refers to buffer {}, but there are {}", tensor.buffer(),
+                                 SizeOf(model_.buffers())));
+  }
+  const tflite::Buffer& buffer = *model_.buffers()->Get(tensor.buffer());
+  if (SizeOf(buffer.data()) > 0)
+    return {reinterpret_cast<const char*>(buffer.data()->Data()), buffer.data()->size()};
+  if (buffer.offset() <= 1) return {};
+  if (buffer.offset() > file_.size() || buffer.size() > file_.size() - buffer.offset())
+    throw InputError(fmt::format("is cut short: buffer {} lies past its end", tensor.buffer()));
+  return file_.substr(buffer.offset(), buffer.size());
+}
+
+bool TfliteGraph::IsConstant(const tflite::Tensor& tensor) const {
+  return !BytesOf(tensor).empty() || tensor.external_buffer() != 0;
+}
+
+std::vector<ModelTensor> TfliteGraph::Computed(const flatbuffers::Vector<int32_t>* indexes) const {
+  std::vector<ModelTensor> tensors;
+  for (const int32_t index : Copied(indexes)) {
+    if (index == -1 || IsConstant(At(index))) continue;
+    ModelTensor& tensor = tensors.emplace_back();
+    tensor = {names_[index], {}, OwnType(At(index)), Pattern(index)};
+    if (prefix_.empty()) tensor.index = index;
+  }
+  return tensors;
+}
+
+DType TfliteGraph::TypeOf(int32_t index) const {
+  if (const std::optional<DType> dtype = OwnType(At(index))) return *dtype;
+  throw NotCovered{"it has a type of element that qverify lacks"};
+}
+
+Shape TfliteGraph::StoredShape(int32_t index) const { return ShapeOf(At(index).shape()); }
+
+Shape TfliteGraph::Pattern(int32_t index) const {
+  const Shape signature = ShapeOf(At(index).shape_signature());
+  return signature.empty() ? StoredShape(index) : signature;
+}
+
+TfliteGraph::Quantization TfliteGraph::QuantizationOf(int32_t index) const {
+  const tflite::Quantization* stored = At(index).quantization();
+  if (stored != nullptr && stored->details_kind() != 0)
+    throw NotCovered{"it has blockwise or custom quantization"};
+  if (stored == nullptr || SizeOf(stored->scale()) == 0)
+    throw NotCovered{fmt::format("its tensor {} has no scale", Quoted(names_[index]))};
+
+  const std::vector<float> scales = Copied(stored->scale());
+  std::vector<int64_t> zero_points = Copied(stored->zero_point());
+  if (zero_points.size() <= 1)
+    zero_points.resize(scales.size(), zero_points.empty() ? 0 : zero_points[0]);
+  const Shape shape = {std::ssize(scales)};
+  return Within("the zero points of " + Quoted(names_[index]), [&]() -> Quantization {
+    return {
+        ScalarIfSingle(Tensor::OfFloats(DType::kFloat32, shape, {scales.begin(), scales.end()})),
+        ScalarIfSingle(Tensor::OfInts(DType::kInt32, shape, zero_points)), stored->axis()};
+  });
+}
+
+std::optional<Tensor> TfliteGraph::Constant(int32_t index) {
+  const tflite::Tensor& tensor = At(index);
+  if (!IsConstant(tensor)) return std::nullopt;
+  if (tensor.sparsity() != nullptr) throw NotCovered{"it has a sparse tensor"};
+  if (tensor.external_buffer() != 0) throw NotCovered{"its weights are in another file"};
+  if (!constants_.contains(index)) {
+    constants_[index] = Within("tensor " + Quoted(names_[index]), [&] {
+      return Unpack(TypeOf(index), StoredShape(index), BytesOf(tensor));
+    });
+  }
+  return constants_.at(index);
+}
+
+}  // namespace qverify::internal

@@ -1,0 +1,45 @@
+#include "core/model.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace qverify {
+
+Case Layer::UsualCase() const {
+  if (constant_x) return CaseOn(*constant_x);
+  const DType dtype = inputs.front().dtype.value();
+  std::vector<std::byte> zeros(ElementCount(usual_shape) * Bytes(dtype));
+  return CaseOn(Tensor(dtype, usual_shape, std::move(zeros)));
+}
+
+std::string Model::PlaceOf(const Layer& layer) const {
+  return path.empty() ? layer.name : path + ": " + layer.name;
+}
+
+Shape FilledIn(Shape shape) {
+  constexpr int64_t kUsualExtent = 16;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const bool is_batch = axis == 0 && shape.size() > 1;
+    if (shape[axis] == kOpenExtent) shape[axis] = is_batch ? 1 : kUsualExtent;
+  }
+  return shape;
+}
+
+bool Meets(const Shape& shape, const Shape& pattern) {
+  return std::ranges::equal(shape, pattern, [](int64_t extent, int64_t wanted) {
+    return wanted == kOpenExtent || extent == wanted;
+  });
+}
+
+std::string PatternText(const Shape& pattern) {
+  std::vector<std::string> extents;
+  extents.reserve(pattern.size());
+  for (const int64_t extent : pattern)
+    extents.push_back(extent == kOpenExtent ? "?" : std::to_string(extent));
+  return fmt::format("[{}]", fmt::join(extents, ", "));
+}
+
+}  // namespace qverify

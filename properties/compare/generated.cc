@@ -1,0 +1,61 @@
+#include "properties/compare/generated.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/interrupt.h"
+#include "properties/draw_trial.h"
+#include "properties/gate.h"
+#include "properties/stream.h"
+
+namespace qverify::compare {
+namespace {
+
+constexpr size_t kCasesInARound = 32;
+constexpr int kDrawsForACase = 8;
+
+}  // namespace
+
+void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const ProfilePtr& common,
+                  uint64_t seed, size_t cases, Comparer& comparer) {
+  Subset taken;
+  std::vector<ProfilePtr> aims;
+  for (const Subject& side : sides) {
+    const auto own = side.profiles.find(op.name);
+    aims.push_back(own == side.profiles.end() ? common : own->second);
+    std::vector<Stream> streams = {
+        {&op, {aims.back()}, side.SubsetOf(op), {}, /*for_outside=*/true}};
+    Gate gate(side, {.investigation = {.calls = 0}, .may_give_up = true});
+    OpenStreams(streams, side, gate, [] { return !Interrupted(); });
+    if (streams.empty()) {
+      const Report opening = std::move(gate).Finish();
+      return comparer.Skip(fmt::format("{}: {}", side.implementations.front()->name(),
+                                       opening.skips.begin()->first));
+    }
+    const Subset narrowed = streams.front().Narrowed();
+    std::ranges::copy(narrowed.required, std::back_inserter(taken.required));
+    std::ranges::copy(narrowed.forbidden, std::back_inserter(taken.forbidden));
+  }
+
+  const auto draw = [&](size_t index) -> std::optional<Trial> {
+    Choices choices(seed, index);
+    for (int draws = 0; draws < kDrawsForACase; ++draws) {
+      const std::optional<Trial> aimed =
+          DrawTrial(op, aims[index % aims.size()], {taken}, /*for_outside=*/true, choices);
+      if (!aimed) break;
+      const Trial trial = {aimed->input, common, fmt::format("seed {}, case {}", seed, index)};
+      if (IsDefinedForAll(sides, trial)) return trial;
+    }
+    return std::nullopt;
+  };
+  if (!draw(0) && !draw(1) && !draw(2))
+    return comparer.Skip("no case was found that all of them take and define");
+  for (size_t first = 0; first < cases && !Interrupted() && !comparer.HasGivenUp();
+       first += kCasesInARound)
+    comparer.Run(std::min(kCasesInARound, cases - first),
+                 [&](size_t i) { return draw(first + i); });
+}
+
+}  // namespace qverify::compare

@@ -1,0 +1,11 @@
+qverify_library(identify
+  box.cc
+  contrast.cc
+  evidence.cc
+  field.cc
+  identify.cc
+  inquiry.cc
+  separators.cc
+  space.cc
+  variants.cc)
+target_link_libraries(qverify_identify PUBLIC qverify_gate)

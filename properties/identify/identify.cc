@@ -1,0 +1,202 @@
+#include "properties/identify/identify.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/interrupt.h"
+#include "properties/gate.h"
+#include "properties/identify/box.h"
+#include "properties/identify/contrast.h"
+#include "properties/identify/field.h"
+#include "properties/identify/inquiry.h"
+#include "properties/identify/separators.h"
+#include "properties/identify/variants.h"
+
+namespace qverify::identify {
+namespace {
+
+struct Score {
+  ProfilePtr profile;
+  size_t wrong = 0;
+  size_t checked = 0;
+
+  double share() const { return static_cast<double>(wrong) / static_cast<double>(checked); }
+};
+
+// Among the profiles that define at least half as much of the evidence as any, the one with the
+// least share of wrong elements. Of equals, the one that defines the most.
+void FindNearest(const Operator& op, const std::vector<Sample>& samples, Identification& found) {
+  std::vector<Score> scores;
+  for (const ProfilePtr& profile : BuiltinProfiles()) {
+    if (!profile->RulesFor(op.name).empty()) scores.push_back({profile});
+  }
+  for (const Sample& sample : samples) {
+    Predictions predictions(sample.input);
+    for (Score& score : scores) {
+      const Expectation* expected = predictions.Of(*score.profile);
+      if (expected == nullptr || !sample.IsWellFormed()) continue;
+      const Judgement judgement = Judge(*expected, sample.reply.outputs);
+      score.wrong += judgement.mismatches.size();
+      score.checked += judgement.elements.total() - judgement.elements.undefined;
+    }
+  }
+  std::ranges::stable_sort(scores, std::greater(), &Score::checked);
+  const size_t most = scores.front().checked;
+  std::erase_if(scores, [&](const Score& score) { return 2 * score.checked < most; });
+  Score nearest = {UsualProfiles().at(std::string(op.name))};
+  if (most > 0) nearest = *std::ranges::min_element(scores, {}, &Score::share);
+  found.nearest = nearest.profile->name;
+  found.nearest_wrong = nearest.wrong;
+  found.nearest_checked = nearest.checked;
+}
+
+// Returns the profile that fits best, or else the nearest.
+ProfilePtr Conclude(Field& field, Identification& found) {
+  const std::vector<Sample>& samples = field.evidence().samples();
+  found.observations = samples.size();
+  found.elements = field.evidence().elements();
+  found.matches = field.Matches();
+  ProfilePtr best;
+  if (found.matches.empty()) {
+    best = field.Modest();
+    FindNearest(field.op(), samples, found);
+  } else {
+    best = BuiltinProfile(
+        std::ranges::max(found.matches, {}, &Identification::Match::checked).profile);
+  }
+  if (!best) return BuiltinProfile(found.nearest);
+  found.rules = OwnRules(field.op(), *best);
+  return best;
+}
+
+// A change that defines less than was seen is no alternative.
+void ListOpenChanges(Field& field, const ProfilePtr& best, Identification& found) {
+  Candidate own = {best};
+  field.evidence().Admits(own);
+  for (const Variant& variant : VariantsOf(field.op(), *best)) {
+    Candidate other = {variant.profile};
+    if (field.evidence().Admits(other) && other.checked >= own.checked)
+      found.open_changes.push_back(variant.change);
+  }
+}
+
+void AddSeparators(const Case& model, size_t jobs, Identification& found) {
+  std::vector<ProfilePtr> profiles;
+  profiles.reserve(found.matches.size());
+  for (const Identification::Match& match : found.matches)
+    profiles.push_back(BuiltinProfile(match.profile));
+  found.separators = FindSeparators(profiles, model, jobs);
+}
+
+// Counts the samples as cases, and hands those that fail to the diagnosis. A subject with an
+// implementation is asked again.
+Report Judged(const std::vector<Sample>& samples, const ProfilePtr& profile, const Subject& subject,
+              const Plan& plan) {
+  Gate gate(subject, {.jobs = plan.jobs, .investigation = plan.investigation});
+  gate.Run(samples.size(), [&](size_t i) {
+    return Trial{samples[i].input, profile, samples[i].where, samples[i].reply};
+  });
+  Report report = std::move(gate).Finish();
+  report.implementations.clear();
+  return report;
+}
+
+// Crashes and errors refute every arithmetic, but the other answers can still show which is meant.
+void LookPastMishaps(Box& box, const std::vector<Sample>& samples, const Plan& plan,
+                     Identification& found) {
+  Field field(samples.front().input.op());
+  for (const Sample& sample : samples) {
+    if (sample.IsWellFormed()) field.evidence().Add(sample);
+  }
+  const size_t mishaps = samples.size() - field.evidence().samples().size();
+  if (mishaps == 0) return;
+  Inquire(box, field, {plan.seed, plan.answers, plan.jobs, /*passes_over_mishaps=*/true});
+  FindNearest(field.op(), field.evidence().samples(), found);
+  found.notes.push_back(fmt::format("{} of the answers had no proper outputs.", mishaps));
+}
+
+void IdentifyOperator(const Operator& op, const Plan& plan, const Subject& subject,
+                      Report& report) {
+  Box box(op, subject);
+  Field field(op);
+  const bool is_finished = Inquire(box, field, {plan.seed, plan.answers, plan.jobs});
+  const std::vector<Sample>& samples = field.evidence().samples();
+  Identification found = {.op = std::string(op.name)};
+  if (samples.empty()) {
+    found.notes.push_back(box.refusal().empty() ? "No case was asked." : box.refusal());
+  } else {
+    ProfilePtr best = Conclude(field, found);
+    if (found.fits()) {
+      ListOpenChanges(field, best, found);
+    } else {
+      LookPastMishaps(box, samples, plan, found);
+      best = BuiltinProfile(found.nearest);
+    }
+    const bool was_hindered = !is_finished || box.declined() > 0 || subject.supports;
+    if (was_hindered) AddSeparators(samples.front().input, plan.jobs, found);
+    if (!is_finished && found.fits())
+      found.notes.emplace_back("The questions ran out before the doubts did; --cases allows more.");
+    const Subject recorded;
+    report.Add(Judged(samples, best, found.fits() ? recorded : subject, plan));
+  }
+  found.calls = box.calls();
+  found.declined = box.declined();
+  report.identifications.push_back(std::move(found));
+}
+
+Report Started(const Plan& plan) {
+  for (const std::string& op : plan.ops) OperatorNamed(op);
+  return {.command = "identify", .required_ops = plan.ops};
+}
+
+bool IsAskedFor(const Operator& op, const Plan& plan) {
+  return !Interrupted() && (plan.ops.empty() || std::ranges::count(plan.ops, op.name) > 0);
+}
+
+}  // namespace
+
+Report IdentifyBox(const Plan& plan, const Subject& subject,
+                   const std::function<void(std::string_view)>& progress) {
+  Report report = Started(plan);
+  report.seed = plan.seed;
+  for (const Operator& op : AllOperators()) {
+    if (!IsAskedFor(op, plan)) continue;
+    if (progress) progress(op.name);
+    IdentifyOperator(op, plan, subject, report);
+  }
+  report.implementations = {{subject.implementations.front()->name(), report.Cases()}};
+  report.interrupted = Interrupted();
+  return report;
+}
+
+Report IdentifyRecorded(const Plan& plan, const std::vector<Sample>& samples) {
+  Report report = Started(plan);
+  for (const Operator& op : AllOperators()) {
+    Field field(op);
+    for (const Sample& sample : samples) {
+      if (&sample.input.op() == &op) field.evidence().Add(sample);
+    }
+    const std::vector<Sample>& own = field.evidence().samples();
+    if (own.empty() || !IsAskedFor(op, plan)) continue;
+    Identification found = {.op = std::string(op.name)};
+    const ProfilePtr best = Conclude(field, found);
+    if (found.fits() && found.matches.empty()) ListOpenChanges(field, best, found);
+    AddSeparators(own.front().input, plan.jobs, found);
+    report.Add(Judged(own, best, Subject(), plan));
+    report.identifications.push_back(std::move(found));
+  }
+  report.interrupted = Interrupted();
+  return report;
+}
+
+Identification ArithmeticOf(const Sample& sample) {
+  Field field(sample.input.op());
+  field.evidence().Add(sample);
+  Identification found = {.op = sample.input.data().op};
+  Conclude(field, found);
+  return found;
+}
+
+}  // namespace qverify::identify

@@ -1,0 +1,20 @@
+#ifndef QVERIFY_PROPERTIES_IDENTIFY_SEPARATORS_H_
+#define QVERIFY_PROPERTIES_IDENTIFY_SEPARATORS_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "core/case.h"
+#include "core/identification.h"
+#include "core/profile.h"
+
+namespace qverify::identify {
+
+// Small inputs that between them tell these profiles apart, as far as any was found that does.
+// Cases like `model` are tried first.
+std::vector<Separator> FindSeparators(const std::vector<ProfilePtr>& profiles, const Case& model,
+                                      size_t jobs);
+
+}  // namespace qverify::identify
+
+#endif  // QVERIFY_PROPERTIES_IDENTIFY_SEPARATORS_H_

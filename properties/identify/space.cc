@@ -1,0 +1,143 @@
+#include "properties/identify/space.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "core/axes.h"
+
+namespace qverify::identify {
+namespace {
+
+// By axis, the values that only leave some inputs undefined: those that leave the fewest first.
+const std::map<std::string_view, std::vector<std::string_view>>& Limits() {
+  static const std::map<std::string_view, std::vector<std::string_view>> kLimits = {
+      {"overflow", {"undefined-int64", "undefined-above", "undefined"}},
+      {"nan", {"undefined"}},
+      {"scale_limit", {"positive"}},
+      {"input_limit",
+       {"int48", "int32", "int32-after-adding-half", "int32-after-left-shift", "half-of-shift"}},
+      {"result_limit", {"int32"}},
+      {"difference", {"int16"}},
+  };
+  return kLimits;
+}
+
+// The ratios that a shift of 31 bits to the right, or of 8 to the left, reaches.
+constexpr RatioLimits kUsualRatios = {.at_least = -31, .below = 8};
+
+bool IsLimit(const Axis& axis) {
+  const auto found = Limits().find(axis.name);
+  return found != Limits().end() && std::ranges::count(found->second, axis.value()) > 0;
+}
+
+// Appends every combination of values for the axes from `next` on. `axes` are views of
+// `arithmetic`.
+void Enumerate(const Arithmetic& arithmetic, const std::vector<Axis>& axes, size_t next,
+               std::vector<Arithmetic>& all) {
+  if (next == axes.size()) {
+    const Arithmetic plain = WithoutIdleAxes(arithmetic);
+    if (Conflict(arithmetic).empty() && std::ranges::count(all, plain) == 0) all.push_back(plain);
+    return;
+  }
+  for (size_t value = 0; value < axes[next].choices.size(); ++value) {
+    *axes[next].index = static_cast<uint8_t>(value);
+    if (!IsLimit(axes[next])) Enumerate(arithmetic, axes, next + 1, all);
+  }
+}
+
+std::vector<Arithmetic> ValuesOf(const Operator& op) {
+  Arithmetic arithmetic = op.default_arithmetic;
+  std::vector<Arithmetic> all;
+  Enumerate(arithmetic, AxesOf(arithmetic), 0, all);
+  std::multimap<size_t, Arithmetic> by_distance;
+  for (const Arithmetic& one : all)
+    by_distance.emplace(Departures(one, op.default_arithmetic).size(), one);
+  std::ranges::transform(by_distance, all.begin(), [](const auto& entry) { return entry.second; });
+  return all;
+}
+
+}  // namespace
+
+std::vector<Space::Retreat> Space::RetreatsOf(const Operator& op) {
+  Arithmetic arithmetic = op.default_arithmetic;
+  std::multimap<size_t, Retreat> by_cost = {{0, {}}};
+  for (const Axis& axis : AxesOf(arithmetic)) {
+    if (!Limits().contains(axis.name)) continue;
+    const std::vector<std::string_view>& values = Limits().at(axis.name);
+    for (const auto& [cost, base] : std::multimap(by_cost)) {
+      for (size_t i = 0; i < values.size(); ++i) {
+        Retreat further = base;
+        further.changes.push_back({std::string(axis.name), std::string(values[i])});
+        by_cost.emplace(cost + i + 1, std::move(further));
+      }
+    }
+  }
+  std::vector<Retreat> retreats;
+  retreats.reserve(2 * by_cost.size());
+  for (const auto& entry : by_cost) retreats.push_back(entry.second);
+  if (RatioLimitsOf(arithmetic) == nullptr) return retreats;
+  for (const auto& entry : by_cost) retreats.push_back({entry.second.changes, kUsualRatios});
+  return retreats;
+}
+
+Space::Space(const Operator& op, Region region)
+    : op_(&op), region_(std::move(region)), retreats_(RetreatsOf(op)) {
+  const std::vector<Arithmetic> all = ValuesOf(op);
+  members_.reserve(all.size());
+  for (const Arithmetic& values : all) members_.push_back({values});
+}
+
+bool Space::Stands(Member& member, Evidence& evidence) {
+  if (!member.candidate.profile) {
+    const Retreat& retreat = retreats_[member.retreat];
+    Arithmetic arithmetic = member.values;
+    if (RatioLimits* limits = RatioLimitsOf(arithmetic)) *limits = retreat.ratio_limits;
+    if (Apply(retreat.changes, arithmetic)) member.candidate = {ProfileOf(*op_, {arithmetic})};
+  }
+  if (member.candidate.profile && evidence.Admits(member.candidate, region_)) return true;
+  member.candidate = {};
+  ++member.retreat;
+  return false;
+}
+
+std::optional<Arithmetic> Space::Best(Evidence& evidence) {
+  for (size_t retreat = 0; retreat < retreats_.size(); ++retreat) {
+    for (Member& member : members_) {
+      if (member.retreat != retreat || !Stands(member, evidence)) continue;
+      // One that defines nothing that was seen says nothing.
+      if (member.candidate.checked > 0)
+        return member.candidate.profile->rules.front().choice.arithmetic;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<ProfilePtr> Space::Survivors(Evidence& evidence) {
+  std::vector<ProfilePtr> survivors;
+  for (Member& member : members_) {
+    while (member.retreat < retreats_.size()) {
+      if (!Stands(member, evidence)) continue;
+      survivors.push_back(member.candidate.profile);
+      break;
+    }
+  }
+  return survivors;
+}
+
+ProfilePtr ProfileOf(const Operator& op, const Choice& choice) {
+  return std::make_shared<Profile>(Profile{.rules = {{std::string(op.name), {}, choice}}});
+}
+
+std::vector<AxisChange> DefaultLimits(const Operator& op) {
+  Arithmetic arithmetic = op.default_arithmetic;
+  std::vector<AxisChange> changes;
+  for (const Axis& axis : AxesOf(arithmetic)) {
+    if (IsLimit(axis)) changes.push_back({std::string(axis.name), std::string(axis.value())});
+  }
+  return changes;
+}
+
+}  // namespace qverify::identify

@@ -1,0 +1,59 @@
+// Every arithmetic of an operator, less those that the evidence has refuted.
+//
+// Some axes change values, and others only say which inputs are undefined. Each combination of the
+// former starts by defining all that it can, and gives up inputs only as the evidence forces it to.
+
+#ifndef QVERIFY_PROPERTIES_IDENTIFY_SPACE_H_
+#define QVERIFY_PROPERTIES_IDENTIFY_SPACE_H_
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "core/operator.h"
+#include "properties/axis_change.h"
+#include "properties/identify/evidence.h"
+
+namespace qverify::identify {
+
+class Space {
+ public:
+  Space(const Operator& op, Region region);
+
+  // The one that fits and defines the most; among equals, the nearest to the default.
+  std::optional<Arithmetic> Best(Evidence& evidence);
+
+  // One for each combination of values that still fits.
+  std::vector<ProfilePtr> Survivors(Evidence& evidence);
+
+ private:
+  // What an arithmetic gives up.
+  struct Retreat {
+    std::vector<AxisChange> changes;
+    RatioLimits ratio_limits;
+  };
+  struct Member {
+    Arithmetic values;
+    size_t retreat = 0;
+    Candidate candidate;  // Without a profile until it is first tested at this retreat.
+  };
+
+  static std::vector<Retreat> RetreatsOf(const Operator& op);
+  // Tests the member as it stands. If that fails, moves it on to its next retreat.
+  bool Stands(Member& member, Evidence& evidence);
+
+  const Operator* op_;
+  Region region_;
+  std::vector<Retreat> retreats_;  // The mildest first.
+  std::vector<Member> members_;
+};
+
+// A profile with one rule, for every case.
+ProfilePtr ProfileOf(const Operator& op, const Choice& choice);
+
+// For each axis that can leave inputs undefined, the change back to its default.
+std::vector<AxisChange> DefaultLimits(const Operator& op);
+
+}  // namespace qverify::identify
+
+#endif  // QVERIFY_PROPERTIES_IDENTIFY_SPACE_H_

@@ -1,0 +1,29 @@
+// The profiles that lie one change away from a given one.
+
+#ifndef QVERIFY_PROPERTIES_IDENTIFY_VARIANTS_H_
+#define QVERIFY_PROPERTIES_IDENTIFY_VARIANTS_H_
+
+#include <string>
+#include <vector>
+
+#include "core/operator.h"
+#include "core/profile.h"
+
+namespace qverify::identify {
+
+struct Variant {
+  ProfilePtr profile;
+  std::string change;  // For example "rounding = away".
+};
+
+// A copy of the rules that a profile has for an operator, its parent's included.
+std::vector<Rule> OwnRules(const Operator& op, const Profile& profile);
+
+ProfilePtr ProfileOf(std::vector<Rule> rules);
+
+// Each has one axis of one rule changed, or the size of one body.
+std::vector<Variant> VariantsOf(const Operator& op, const Profile& profile);
+
+}  // namespace qverify::identify
+
+#endif  // QVERIFY_PROPERTIES_IDENTIFY_VARIANTS_H_

@@ -1,0 +1,144 @@
+#include "properties/model/check_layers.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/interrupt.h"
+#include "properties/draw_trial.h"
+#include "properties/gate.h"
+#include "properties/parallel.h"
+#include "properties/throughput.h"
+#include "reference/bounds/bounds.h"
+
+namespace qverify::model {
+namespace {
+
+// Layers run together until they have this many input elements, so that every thread has work.
+constexpr size_t kElementsInABatch = size_t{1} << 22;
+
+class LayerCheck {
+ public:
+  LayerCheck(const Model& model, const Subject& subject, const Plan& plan)
+      : model_(model),
+        subject_(subject),
+        plan_(plan),
+        gate_(subject, {.jobs = plan.jobs, .investigation = plan.investigation}) {}
+
+  void Add(const Layer& layer) {
+    LayerRow& row = rows_.emplace_back(RowOf(layer, plan_));
+    if (!plan_.Takes(layer)) return;
+    std::vector<Trial> trials = TrialsOf(model_, layer, plan_);
+    if (!subject_.Declares(trials.front().input)) {
+      row.reason = "outside the declared subset";
+      gate_.Count(layer.op, row.profile, CaseVerdict::kSkipped, trials.front().where, row.reason);
+      return;
+    }
+    const ProfilePtr profile = ProfileThatIsOffered(trials.front());
+    row.profile = profile->name;
+    for (Trial& trial : trials) {
+      trial.profile = profile;
+      elements_ += trial.input.data().inputs.at("x").size();
+      batch_.push_back({rows_.size() - 1, trial});
+    }
+    if (!layer.constant_x)
+      batch_.push_back({rows_.size() - 1, trials.front(), /*at_its_bounds=*/true});
+    if (elements_ >= kElementsInABatch) RunBatch();
+  }
+
+  Report Finish() && {
+    RunBatch();
+    AddBounds(model_, plan_, rows_);
+    Report report = std::move(gate_).Finish();
+    CountNotCovered(rows_, report);
+    if (has_stand_in_) {
+      report.notes.emplace_back(
+          "The kernels do not convolve in float32, as the model's runtime does. So those layers "
+          "were "
+          "checked and timed under `exact`; their bounds are still the runtime's.");
+    }
+    report.model = {.path = model_.path, .layers = std::move(rows_)};
+    return report;
+  }
+
+ private:
+  struct Entry {
+    size_t row;
+    Trial trial;
+    bool at_its_bounds = false;
+  };
+
+  ProfilePtr ProfileThatIsOffered(const Trial& trial) {
+    if (plan_.has_chosen_profiles || subject_.is_outside()) return trial.profile;
+    const Choice* choice = trial.profile->Choose(trial.input);
+    const auto* conv =
+        choice == nullptr ? nullptr : std::get_if<ConvArithmetic>(&choice->arithmetic);
+    if (conv == nullptr || conv->pipeline != ConvArithmetic::Pipeline::kFloat) return trial.profile;
+    const Reply reply = Ask(*subject_.implementations.front(), trial.input, *trial.profile);
+    if (reply.kind != Reply::Kind::kUnsupported) return trial.profile;
+    has_stand_in_ = true;
+    return BuiltinProfile("exact");
+  }
+
+  void RunBatch() {
+    const std::vector<Judgement> verdicts = gate_.Run(batch_.size(), [&](size_t i) {
+      const auto& [row, trial, at_its_bounds] = batch_[i];
+      if (!at_its_bounds) return trial;
+      Choices choices(plan_.seed, rows_[row].node);
+      Trial extreme = AtItsBounds(trial, {}, subject_.is_outside(), choices);
+      extreme.where = trial.where;
+      return extreme;
+    });
+    for (size_t i = 0; i < batch_.size() && !Interrupted(); ++i) Record(batch_[i], verdicts[i]);
+    batch_.clear();
+    elements_ = 0;
+  }
+
+  // A layer fails if any of its cases does, and else passes if any does.
+  void Record(const Entry& entry, const Judgement& judgement) {
+    LayerRow& row = rows_[entry.row];
+    if (row.verdict == CaseVerdict::kFailed) return;
+    if (row.verdict == CaseVerdict::kPassed && judgement.verdict != CaseVerdict::kFailed) return;
+    row.verdict = judgement.verdict;
+    row.reason = judgement.reason;
+    if (row.verdict != CaseVerdict::kPassed) return;
+    row.throughput = MeasureThroughput(*subject_.implementations.front(), entry.trial.input,
+                                       *entry.trial.profile);
+  }
+
+  const Model& model_;
+  const Subject& subject_;
+  const Plan& plan_;
+  Gate gate_;
+  std::vector<LayerRow> rows_;
+  std::vector<Entry> batch_;
+  size_t elements_ = 0;
+  bool has_stand_in_ = false;
+};
+
+}  // namespace
+
+Report CheckLayers(const Model& model, const Subject& subject, const Plan& plan,
+                   const std::function<void(const Layer&)>& progress) {
+  LayerCheck check(model, subject, plan);
+  for (const Layer& layer : model.layers) {
+    if (progress && plan.Takes(layer)) progress(layer);
+    check.Add(layer);
+  }
+  return std::move(check).Finish();
+}
+
+void AddBounds(const Model& model, const Plan& plan, std::vector<LayerRow>& rows) {
+  ParallelFor(rows.size(), plan.jobs, [&](size_t i) {
+    const Layer& layer = model.layers[i];
+    if (!plan.Takes(layer) || Interrupted()) return;
+    LayerBounds bounds = reference::BoundsOf(layer.UsualCase(), *plan.profiles.at(layer.op));
+    bounds.where = model.PlaceOf(layer);
+    // `bounds` saves the witnesses, and lists the channels.
+    bounds.witnesses.clear();
+    bounds.channels.clear();
+    for (Bound& bound : bounds.bounds) bound.witness.clear();
+    rows[i].bounds = std::move(bounds);
+  });
+}
+
+}  // namespace qverify::model

@@ -1,0 +1,148 @@
+#include "properties/model/divergence.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/text.h"
+#include "properties/gate.h"
+#include "properties/model/dumped_layer.h"
+#include "reference/reference.h"
+
+namespace qverify::model {
+namespace {
+
+using Status = DumpFinding::Status;
+
+// The layers before one whose outputs could not be compared, back to those whose outputs could.
+std::vector<std::string> UnseenBefore(size_t last, const std::vector<LayerRow>& rows) {
+  std::vector<std::string> unseen;
+  std::vector<std::string> needed = rows[last].inputs;
+  for (size_t i = last; i-- > 0;) {
+    const LayerRow& row = rows[i];
+    const bool is_needed = std::ranges::find_first_of(row.outputs, needed) != row.outputs.end();
+    if (!is_needed || row.difference) continue;
+    unseen.insert(unseen.begin(), row.name);
+    needed.insert(needed.end(), row.inputs.begin(), row.inputs.end());
+  }
+  return unseen;
+}
+
+// The model's own profile where that fits, since the user knows its name.
+ProfilePtr NameFor(const Identification& found, const ProfilePtr& own) {
+  if (found.matches.empty()) return nullptr;
+  if (std::ranges::count(found.matches, own->name, &Identification::Match::profile) > 0) return own;
+  return BuiltinProfile(
+      std::ranges::max(found.matches, {}, &Identification::Match::checked).profile);
+}
+
+class Explanation {
+ public:
+  Explanation(const Model& model, size_t place, const std::vector<Dump>& dumps, const Plan& plan,
+              Report& report)
+      : model_(model),
+        layer_(model.layers[place]),
+        place_(place),
+        dumps_(dumps),
+        plan_(plan),
+        report_(report),
+        row_(report.model->layers[place]) {}
+
+  void Add() {
+    Say("The first layer that diverges is {} ({}): {}.", row_.name, row_.kind, row_.reason);
+    if (row_.difference && row_.difference->differing() > 0) SayWhatCameBefore();
+    if (!layer_.is_covered()) Say("That layer is not covered, so its arithmetic is not known.");
+    for (size_t side = 0; side < row_.dumps.size(); ++side) {
+      if (row_.dumps[side].status == Status::kAbsent) continue;
+      Say("On its own input, {} {}.", dumps_[side].name, FitText(row_.dumps[side].arithmetic));
+    }
+    if (!row_.dumps.empty()) AddCounterexample();
+  }
+
+ private:
+  template <class... Args>
+  void Say(fmt::format_string<Args...> format, Args&&... args) {
+    report_.model->conclusion.push_back(fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  void SayWhatCameBefore() {
+    constexpr size_t kMostNames = 6;
+    std::vector<std::string> unseen = UnseenBefore(place_, report_.model->layers);
+    if (unseen.empty()) return;
+    const size_t count = unseen.size();
+    unseen.resize(std::min(count, kMostNames));
+    Say("It may begin earlier, since a dump lacks the outputs of {} layers before it: {}{}.", count,
+        fmt::join(unseen, ", "), count > kMostNames ? ", ..." : "");
+  }
+
+  void Investigate(size_t side, const ProfilePtr& judged_by, const Subject& subject) {
+    const identify::Sample sample = Examine(model_, layer_, dumps_[side], judged_by).value().sample;
+    Gate gate(subject, {.investigation = plan_.investigation});
+    gate.Run(1, [&](size_t) { return Trial{sample.input, judged_by, sample.where, sample.reply}; });
+    report_.counterexamples = std::move(gate).Finish().counterexamples;
+  }
+
+  void AddCounterexample() {
+    const ProfilePtr& own = plan_.profiles.at(layer_.op);
+    const auto diverging = std::ranges::find(row_.dumps, Status::kDiverges, &DumpFinding::status);
+    if (diverging == row_.dumps.end()) return;
+    size_t side = diverging - row_.dumps.begin();
+    if (row_.dumps.back().status == Status::kDiverges &&
+        row_.dumps.back().arithmetic.matches.empty())
+      side = row_.dumps.size() - 1;
+    const Identification& found = row_.dumps[side].arithmetic;
+    const ProfilePtr followed = NameFor(found, own);
+    if (!followed)
+      return Investigate(side, plan_.has_chosen_profiles ? own : BuiltinProfile(found.nearest), {});
+
+    ProfilePtr other = own;
+    if (row_.dumps.size() == 2 && !plan_.has_chosen_profiles)
+      other = NameFor(row_.dumps[1 - side].arithmetic, own);
+    Subject subject;
+    subject.implementations.push_back(
+        HeldTo(reference::MakeImplementation(), followed, "reference@" + followed->name));
+    Investigate(side, other ? other : own, subject);
+  }
+
+  const Model& model_;
+  const Layer& layer_;
+  size_t place_;
+  const std::vector<Dump>& dumps_;
+  const Plan& plan_;
+  Report& report_;
+  const LayerRow& row_;
+};
+
+// Of one dump: the profiles that fit every layer that it has.
+void SayWhatFitsThroughout(size_t side, ModelFindings& findings) {
+  std::vector<Identification> all;
+  for (const LayerRow& row : findings.layers) {
+    if (side < row.dumps.size() && row.dumps[side].arithmetic.observations > 0)
+      all.push_back(row.dumps[side].arithmetic);
+  }
+  if (all.size() < 2) return;
+  const std::vector<std::string> common = CommonMatches(all);
+  findings.conclusion.push_back(
+      common.empty() ? fmt::format("No one profile matches all {} layers that were judged in {}.",
+                                   all.size(), findings.dumps[side])
+                     : fmt::format("All {} layers that were judged in {} match {}.", all.size(),
+                                   findings.dumps[side], fmt::join(common, ", ")));
+}
+
+}  // namespace
+
+void ExplainFirstDivergence(const Model& model, const std::vector<Dump>& dumps, const Plan& plan,
+                            Report& report) {
+  const std::vector<LayerRow>& rows = report.model->layers;
+  const auto first = std::ranges::find(rows, CaseVerdict::kFailed, &LayerRow::verdict);
+  if (first != rows.end()) {
+    report.model->first_divergence = first->name;
+    Explanation(model, first - rows.begin(), dumps, plan, report).Add();
+  }
+  for (size_t side = 0; side < dumps.size(); ++side) SayWhatFitsThroughout(side, *report.model);
+}
+
+}  // namespace qverify::model

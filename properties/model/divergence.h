@@ -1,0 +1,20 @@
+#ifndef QVERIFY_PROPERTIES_MODEL_DIVERGENCE_H_
+#define QVERIFY_PROPERTIES_MODEL_DIVERGENCE_H_
+
+#include <vector>
+
+#include "core/formats/model/dump.h"
+#include "core/model.h"
+#include "core/report.h"
+#include "properties/model/layers.h"
+
+namespace qverify::model {
+
+// Names the first row of the report that failed, and says why it did. Where both sides follow known
+// arithmetics, adds the smallest case on which those part; else the diagnosis of the dump itself.
+void ExplainFirstDivergence(const Model& model, const std::vector<Dump>& dumps, const Plan& plan,
+                            Report& report);
+
+}  // namespace qverify::model
+
+#endif  // QVERIFY_PROPERTIES_MODEL_DIVERGENCE_H_

@@ -1,0 +1,66 @@
+#include "properties/model/layers.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "properties/generators/layer_data.h"
+
+namespace qverify::model {
+
+bool Plan::Takes(const Layer& layer) const {
+  return layer.is_covered() && (ops.empty() || std::ranges::count(ops, layer.op) > 0);
+}
+
+ProfilesByOp OwnProfiles(const Model& model) {
+  ProfilesByOp profiles = UsualProfiles();
+  if (model.profile.empty()) return profiles;
+  const ProfilePtr own = BuiltinProfile(model.profile);
+  for (auto& [op, profile] : profiles) {
+    if (!own->RulesFor(op).empty()) profile = own;
+  }
+  return profiles;
+}
+
+std::vector<Trial> TrialsOf(const Model& model, const Layer& layer, const Plan& plan) {
+  constexpr int kQuiet = 3;
+  const Case usual = layer.UsualCase();
+  const ProfilePtr& profile = plan.profiles.at(layer.op);
+  const std::string where = model.PlaceOf(layer);
+  if (layer.constant_x) return {{usual, profile, where}};
+  Choices choices(plan.seed, layer.node);
+  std::vector<Trial> trials = {{WithDrawnData(usual, kQuiet, choices), profile, where}};
+  if (usual.data().inputs.contains("w"))
+    trials.push_back({WithDrawnData(usual, 0, choices), profile, where});
+  return trials;
+}
+
+LayerRow RowOf(const Layer& layer, const Plan& plan) {
+  LayerRow row = {
+      .name = layer.name, .node = layer.node, .kind = layer.kind, .not_covered = layer.not_covered};
+  for (const std::string_view name : NamesOf(layer.inputs)) row.inputs.emplace_back(name);
+  for (const std::string_view name : NamesOf(layer.outputs)) row.outputs.emplace_back(name);
+  row.reason = layer.not_covered;
+  if (!layer.is_covered()) return row;
+  row.profile = plan.profiles.at(layer.op)->name;
+  row.reason = plan.Takes(layer) ? "it was not reached" : "--op leaves it out";
+  Describe(layer.UsualCase(), row);
+  return row;
+}
+
+void Describe(const Case& input, LayerRow& row) {
+  row.parameters = input.data();
+  row.input_shape = row.parameters.inputs.extract("x").mapped().shape();
+  if (const auto weights = row.parameters.inputs.extract("w"))
+    row.kernel_shape = weights.mapped().shape();
+  row.output_shape = input.outputs().front().shape;
+}
+
+void CountNotCovered(const std::vector<LayerRow>& rows, Report& report) {
+  for (const LayerRow& row : rows) {
+    if (row.not_covered.empty()) continue;
+    ++report.Row("not covered", "").cases.skipped;
+    ++report.skips["not covered: " + row.kind];
+  }
+}
+
+}  // namespace qverify::model

@@ -1,0 +1,37 @@
+// Whether two tensors are the same but for rounding, and if not, whether they have anything in
+// common.
+
+#ifndef QVERIFY_PROPERTIES_MODEL_LIKENESS_H_
+#define QVERIFY_PROPERTIES_MODEL_LIKENESS_H_
+
+#include <cstddef>
+
+#include "core/tensor.h"
+
+namespace qverify::model {
+
+// Adds up how far values lie from those that were expected.
+class Nearness {
+ public:
+  explicit Nearness(DType dtype) : is_float_(IsFloat(dtype)) {}
+
+  void Add(double expected, double got);
+
+  // On average within one code, or for floats within 1/64 of their size.
+  bool IsNear() const;
+
+ private:
+  bool is_float_;
+  size_t count_ = 0;
+  double distance_ = 0;
+  double size_ = 0;
+};
+
+// Both need tensors of one type and shape.
+bool AreNear(const Tensor& expected, const Tensor& got);
+// False too where the tensors are too small or too uniform to say.
+bool AreUnrelated(const Tensor& expected, const Tensor& got);
+
+}  // namespace qverify::model
+
+#endif  // QVERIFY_PROPERTIES_MODEL_LIKENESS_H_

@@ -1,0 +1,56 @@
+// The ways in which a dump may hold a tensor other than as the model has it.
+
+#ifndef QVERIFY_PROPERTIES_MODEL_READING_H_
+#define QVERIFY_PROPERTIES_MODEL_READING_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/formats/model/dump.h"
+#include "core/model.h"
+#include "core/tensor.h"
+
+namespace qverify::model {
+
+struct Reading {
+  enum class Layout : uint8_t {
+    kSame,
+    kChannelsFirst,  // The dump has its last axis second.
+    kChannelsLast,   // The dump has its second axis last.
+  };
+  enum class Codes : uint8_t {
+    kSame,
+    kOffset,     // They are 128 too high, or too low.
+    kOtherType,  // The same, and the tensor really has the other 8-bit type.
+  };
+
+  Layout layout = Layout::kSame;
+  Codes codes = Codes::kSame;
+
+  // The tensor as it should have been, if the dump is to be read in this way.
+  Tensor Apply(const Tensor& dumped) const;
+
+  // For example "has a swapped layout, ...". Empty for the plain reading.
+  std::string Fault() const;
+};
+
+// Those that could apply, the plain one first. `type_is_guessed` if no model states the type.
+std::vector<Reading> ReadingsOf(const Tensor& dumped, bool type_is_guessed);
+
+// uint8 for int8, and int8 for uint8.
+std::optional<DType> OtherByteType(DType dtype);
+
+struct Loaded {
+  Tensor tensor;
+  std::string fault;  // What its shape alone shows to be wrong. That has been put right.
+};
+
+// In the model's type, and as far as it is known, its shape. Absent if the dump lacks the tensor.
+// Throws InputError if the array cannot be that tensor.
+std::optional<Loaded> Load(const Dump& dump, const ModelTensor& tensor);
+
+}  // namespace qverify::model
+
+#endif  // QVERIFY_PROPERTIES_MODEL_READING_H_

@@ -1,0 +1,79 @@
+// A layer's sums are worked out a band of outputs at a time, so that memory does not grow with the
+// layer, and one element costs little.
+
+#ifndef QVERIFY_REFERENCE_OPERATORS_CONV_BAND_H_
+#define QVERIFY_REFERENCE_OPERATORS_CONV_BAND_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/operations.h"
+
+namespace qverify::reference {
+
+// The positions from `begin` up to, but not including, `end`.
+struct Positions {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  int64_t size() const { return end - begin; }
+  bool Contains(int64_t position) const { return begin <= position && position < end; }
+};
+
+// A box of output elements whose indexes follow one another.
+struct Band {
+  size_t first = 0;
+  size_t size = 0;
+  Positions images;
+  Positions channels;
+  Positions rows;
+  Positions columns;
+};
+
+// The band of at most `most` elements that holds an element.
+Band BandAround(const ConvOp& op, size_t index, size_t most);
+
+size_t OutputElements(const ConvOp& op);
+size_t OutputChannelOf(const ConvOp& op, size_t output);
+// Where an output element would be if the layout were NHWC.
+size_t ChannelsLastIndexOf(const ConvOp& op, size_t output);
+
+// The weights of one output channel.
+inline int64_t TermsOf(const ConvOp& op) {
+  return op.height.kernel * op.width.kernel * op.input_channels / op.groups;
+}
+
+// Keeps a T for each element of the band that was last asked about.
+template <class T>
+class Banded {
+ public:
+  explicit Banded(const ConvOp& op) : op_(op) {
+    const bool is_small = OutputElements(op) * TermsOf(op) <= kLargestBand;
+    next_size_ = is_small ? kLargestBand : 1;
+  }
+
+  // `compute` takes a Band, and returns a std::vector<T> for it.
+  template <class Compute>
+  const T& At(size_t index, const Compute& compute) {
+    if (index < band_.first || index >= band_.first + band_.size) {
+      band_ = BandAround(op_, index, next_size_);
+      values_ = compute(band_);
+      next_size_ = std::min(8 * next_size_, kLargestBand);
+    }
+    return values_[index - band_.first];
+  }
+
+ private:
+  static constexpr size_t kLargestBand = size_t{1} << 15;
+
+  const ConvOp& op_;
+  size_t next_size_;  // Bands grow as more of them are asked for.
+  Band band_;
+  std::vector<T> values_;
+};
+
+}  // namespace qverify::reference
+
+#endif  // QVERIFY_REFERENCE_OPERATORS_CONV_BAND_H_

@@ -1,0 +1,186 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "bench/bench.h"
+#include "core/formats/case_file.h"
+#include "core/formats/model/model_file.h"
+#include "core/input_error.h"
+#include "core/interrupt.h"
+#include "core/text.h"
+#include "properties/compare/generated.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/impl_spec.h"
+#include "tools/cli/model_source.h"
+#include "tools/cli/output.h"
+#include "tools/cli/profile_source.h"
+#include "tools/cli/progress_line.h"
+#include "tools/cli/subjects.h"
+
+namespace qverify::cli {
+namespace {
+
+using compare::Comparer;
+
+bool NamesFile(const std::string& word) {
+  if (word.starts_with("cmd:") || word.starts_with("lib:")) return false;
+  const std::string suffix = Lowercase(std::filesystem::path(word).extension().string());
+  return word == "-" || suffix == ".json" || suffix == ".jsonl" || NamesModel(word);
+}
+
+// The name of a profile stands for the reference under it, unless qverify.toml has that name.
+std::string Spelled(const std::string& word, const Options& options) {
+  const bool is_profile =
+      std::ranges::count(BuiltinProfiles(), Lowercase(word), &Profile::name) > 0 ||
+      (ImplSpec::IsName(word) && Lowercase(word).ends_with(".toml"));
+  const std::string path = options.config.value_or(std::string(config::kUsualFile));
+  if (!is_profile) return word;
+  if (!std::filesystem::exists(path)) return "reference@" + word;
+  const auto has_name = [&](const config::Entry& entry) { return entry.host.name == word; };
+  return std::ranges::any_of(config::LoadConfig(path).implementations, has_name)
+             ? word
+             : "reference@" + word;
+}
+
+// One side for each target of "highway:all".
+void AddSides(const std::string& word, Options options, std::vector<Subject>& sides) {
+  options.impl = Spelled(word, options);
+  const config::Entry entry = Select(options, /*by_default=*/false).entries.front();
+  if (entry.run.empty()) throw InputError(Quoted(word), "has no `run`, so it cannot be compared");
+  Subject subject = MakeSubject(entry);
+  for (std::unique_ptr<Implementation>& implementation : subject.implementations) {
+    sides.push_back({.supports = subject.supports, .profiles = subject.profiles});
+    sides.back().implementations.push_back(std::move(implementation));
+  }
+}
+
+class Run {
+ public:
+  Run(const Options& options, std::vector<Subject> sides)
+      : options_(options), sides_(std::move(sides)), given_(GivenProfile(options.profile)) {
+    for (const Subject& side : sides_) {
+      if (!side.profiles.empty() && fallbacks_.empty()) fallbacks_ = side.profiles;
+    }
+    fallbacks_.merge(UsualProfiles());
+  }
+
+  void AddGenerated() {
+    report_.seed = options_.seed;
+    for (const Operator& op : AllOperators()) {
+      const ProfilePtr common = given_ ? given_ : fallbacks_.find(op.name)->second;
+      if (!IsAskedFor(op.name) || (options_.ops.empty() && !AllOffer(op, common))) continue;
+      line_.Show(fmt::format("comparing {}", op.name));
+      Comparer comparer = ComparerFor(std::string(op.name), "", /*is_generated=*/true);
+      RunGenerated(op, sides_, common, options_.seed,
+                   options_.cases.value_or(compare::kDefaultCases), comparer);
+      const std::optional<Case> typical = bench::TypicalCase(op.name);
+      std::move(comparer).Finish(typical ? std::optional(Trial{*typical, common}) : std::nullopt,
+                                 report_);
+    }
+    report_.notes.emplace_back(
+        "Generated cases aim at ties and limits, so far more of their elements differ than a "
+        "model's would.");
+  }
+
+  void AddModel(const std::string& path) {
+    const Model model = OpenModel(path);
+    const model::Plan plan = PlanFor(model, options_, given_);
+    for (const Layer& layer : model.layers) {
+      if (!layer.is_covered()) {
+        ++report_.Row("not covered", "").cases.skipped;
+        ++report_.skips["not covered: " + layer.kind];
+      }
+      if (!plan.Takes(layer) || Interrupted()) continue;
+      line_.Show("comparing " + layer.name);
+      const std::vector<Trial> trials = model::TrialsOf(model, layer, plan);
+      // One small case for each operator is enough.
+      const bool has_example = std::ranges::any_of(
+          report_.counterexamples,
+          [&](const Counterexample& known) { return known.failure.op == layer.op; });
+      Comparer comparer = ComparerFor(layer.op, model.PlaceOf(layer), /*is_generated=*/false);
+      comparer.Run(trials.size(), [&](size_t i) { return trials[i]; });
+      if (has_example) comparer.ForgetCases();
+      std::move(comparer).Finish(std::nullopt, report_);
+    }
+  }
+
+  void AddCases(const std::filesystem::path& path) {
+    ProfileSource profiles(options_.profile, fallbacks_);
+    CaseReader reader(path);
+    for (auto record = reader.Next(); record && !Interrupted(); record = reader.Next()) {
+      if (record->invalid || !IsAskedFor(record->op)) continue;
+      const ProfilePtr profile = Within(record->where, [&] {
+        return profiles.For(record->op, record->profile, path.parent_path());
+      });
+      Comparer& comparer =
+          of_files_.try_emplace(record->op, ComparerFor(record->op, "", /*is_generated=*/false))
+              .first->second;
+      comparer.Run(1, [&](size_t) { return Trial{*record->input, profile, record->where}; });
+    }
+  }
+
+  Report Finish() && {
+    for (auto& entry : of_files_) std::move(entry.second).Finish(std::nullopt, report_);
+    for (const Subject& side : sides_)
+      report_.implementations.push_back({side.implementations.front()->name(), report_.Cases()});
+    report_.command = "compare";
+    report_.required_ops = options_.ops;
+    report_.interrupted = Interrupted();
+    return std::move(report_);
+  }
+
+ private:
+  bool IsAskedFor(std::string_view op) const {
+    return !Interrupted() && (options_.ops.empty() || std::ranges::count(options_.ops, op) > 0);
+  }
+
+  bool AllOffer(const Operator& op, const ProfilePtr& common) const {
+    return std::ranges::all_of(sides_, [&](const Subject& side) {
+      const auto own = side.profiles.find(op.name);
+      return side.Offers(op.name) &&
+             !(own == side.profiles.end() ? common : own->second)->RulesFor(op.name).empty();
+    });
+  }
+
+  Comparer ComparerFor(const std::string& op, const std::string& layer, bool is_generated) const {
+    return {sides_, {options_.jobs, LimitsOf(options_).calls, is_generated}, op, layer};
+  }
+
+  const Options& options_;
+  std::vector<Subject> sides_;
+  ProfilePtr given_;
+  ProfilesByOp fallbacks_;  // For the sides that have no profile of their own.
+  std::map<std::string, Comparer> of_files_;
+  ProgressLine line_;
+  Report report_;
+};
+
+Report Compare(const Options& options) {
+  for (const std::string& op : options.ops) OperatorNamed(op);
+  std::vector<Subject> sides;
+  std::vector<std::string> files;
+  for (const std::string& word : options.files) {
+    if (NamesFile(word)) {
+      files.push_back(word);
+    } else {
+      AddSides(word, options, sides);
+    }
+  }
+  if (sides.size() < 2) throw InputError("compare needs two implementations or more");
+  Run run(options, std::move(sides));
+  // Reading a terminal could not be interrupted otherwise.
+  if (std::ranges::count(files, "-") == 0) CatchInterrupts();
+  if (files.empty()) run.AddGenerated();
+  for (const std::string& file : files) NamesModel(file) ? run.AddModel(file) : run.AddCases(file);
+  return std::move(run).Finish();
+}
+
+}  // namespace
+
+int RunCompare(const Options& options) {
+  return Conclude(options, Compare(options), options.out.value_or("qverify-differences"),
+                  ReplayArguments({.config_path = options.config.value_or("")}, options));
+}
+
+}  // namespace qverify::cli

@@ -1,0 +1,164 @@
+#include "properties/identify/identify.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+#include <memory>
+
+#include "core/formats/case_file.h"
+#include "core/formats/model/model_file.h"
+#include "core/input_error.h"
+#include "core/interrupt.h"
+#include "core/profile_file/write.h"
+#include "core/text.h"
+#include "properties/model/dumped_layer.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/model_source.h"
+#include "tools/cli/output.h"
+#include "tools/cli/progress_line.h"
+#include "tools/cli/subjects.h"
+
+namespace qverify::cli {
+namespace {
+
+using identify::Sample;
+
+identify::Plan PlanOf(const Options& options) {
+  return {options.ops, options.seed, options.cases.value_or(identify::kDefaultAnswers),
+          options.jobs, LimitsOf(options)};
+}
+
+// What an implementation is given in place of a profile. A program is told nothing. A library has
+// no way to derive a multiplier, so it gets the usual one.
+ProfilePtr Blindfold(const config::Entry& entry, const Subject& subject) {
+  auto profile = std::make_shared<Profile>();
+  if (entry.run.starts_with("lib:")) profile->parent = BuiltinProfile("tflite");
+  if (subject.is_outside()) return profile;
+  if (subject.profiles.empty())
+    throw InputError("--impl",
+                     fmt::format("{0} follows any profile; name one, as in {0}@tflite", entry.run));
+  for (const auto& [op, own] : subject.profiles) {
+    for (const Rule* rule : own->RulesFor(op)) profile->rules.push_back(*rule);
+  }
+  return profile;
+}
+
+Report IdentifyImplementation(const Selection& selection, const Options& options) {
+  if (selection.entries.size() > 1)
+    throw InputError(selection.config_path, "has several implementations; choose one by --impl");
+  const config::Entry& entry = selection.entries.front();
+  if (entry.run.empty())
+    throw InputError("give --impl; or case files with outputs; or --op, --input and --output");
+  Subject subject = MakeSubject(entry);
+  if (subject.implementations.size() > 1)
+    throw InputError("--impl", "identify needs one target, not all");
+  subject.waivers.clear();
+  const ProfilePtr blindfold = Blindfold(entry, subject);
+  std::unique_ptr<Implementation>& box = subject.implementations.front();
+  const std::string name = box->name();
+  box = HeldTo(std::move(box), blindfold, name);
+
+  CatchInterrupts();
+  const ProgressLine line;
+  return identify::IdentifyBox(PlanOf(options), subject, [&](std::string_view op) {
+    line.Show(fmt::format("probing {}", op));
+  });
+}
+
+void AddCases(const std::string& file, std::vector<Sample>& samples) {
+  CaseReader reader(file);
+  while (std::optional<CaseRecord> record = reader.Next()) {
+    if (record->invalid) continue;
+    if (!record->outputs) throw InputError(record->where, "the case has no outputs to identify");
+    samples.push_back({*record->input, Reply::Outputs(*record->outputs), record->where});
+  }
+}
+
+// Returns what is wrong with the dump.
+std::vector<std::string> AddLayers(const Options& options, std::vector<Sample>& samples) {
+  const auto [model, dumps] = OpenDumpedModel(options);
+  if (dumps.size() != 1)
+    throw InputError("identify needs one --dump or --output; `qverify model` compares two");
+  const model::Plan plan = PlanFor(model, options, nullptr);
+  std::vector<std::string> faults;
+  for (const Layer& layer : model.layers) {
+    if (!plan.Takes(layer)) continue;
+    const auto dumped = model::Examine(model, layer, dumps.front(), plan.profiles.at(layer.op));
+    if (!dumped) continue;
+    if (!dumped->is_unrelated) samples.push_back(dumped->sample);
+    for (const std::string& fault : dumped->faults)
+      faults.push_back(fmt::format("In {}, {}", dumps.front().name, fault));
+  }
+  return faults;
+}
+
+Report IdentifyFiles(const Options& options) {
+  if (options.impl) throw InputError("--impl", "cannot be used with recorded outputs");
+  std::vector<Sample> samples;
+  std::vector<std::string> faults;
+  if (DescribesOperator(options) || !options.dumps.empty() ||
+      std::ranges::any_of(options.files, NamesModel)) {
+    faults = AddLayers(options, samples);
+  } else {
+    for (const std::string& file : options.files) AddCases(file, samples);
+  }
+  CatchInterrupts();
+  Report report = identify::IdentifyRecorded(PlanOf(options), samples);
+  report.bad_dumps = faults;
+  return report;
+}
+
+// The file also holds the operators that a built-in profile fits, so that it serves for them all.
+void SaveFindings(const std::filesystem::path& folder, Report& report) {
+  std::vector<Rule> rules;
+  for (Identification& found : report.identifications) {
+    rules.insert(rules.end(), found.rules.begin(), found.rules.end());
+    for (Separator& separator : found.separators) {
+      const CaseRecord record = {.unchecked = separator.input, .op = found.op};
+      separator.file = SaveByContent(folder, found.op, ".json", CaseJson(record) + "\n");
+    }
+  }
+  const bool all_fit = std::ranges::all_of(report.identifications, [](const Identification& found) {
+    return found.fits() || found.observations == 0;
+  });
+  if (rules.empty() || !all_fit || !CommonMatches(report.identifications).empty()) return;
+  report.profile_file = SaveByContent(
+      folder, "identified", ".toml",
+      "description = \"Fits what `qverify identify` observed\"\n" + ProfileToml(rules));
+}
+
+void AddCaveat(const Options& options, Report& report) {
+  const std::vector<std::string> common = CommonMatches(report.identifications);
+  if (common.empty() && report.profile_file.empty()) return;
+  const std::string impl = report.implementations.empty()
+                               ? "I"
+                               : ShellWord(options.impl.value_or(report.implementations[0].name));
+  report.notes.push_back(
+      fmt::format("This names an arithmetic from {} cases. It is no proof, and a fault in what was "
+                  "not probed would not show.",
+                  report.Cases().checked()));
+  report.notes.push_back(
+      fmt::format("To look for faults: qverify check --impl {} --profile {}", impl,
+                  ShellWord(common.empty() ? report.profile_file : common.front())));
+}
+
+}  // namespace
+
+int RunIdentify(const Options& options) {
+  const bool is_recorded =
+      !options.files.empty() || !options.dumps.empty() || DescribesOperator(options);
+  const Selection selection = Select(options, /*by_default=*/!is_recorded);
+  Report report = is_recorded ? IdentifyFiles(options) : IdentifyImplementation(selection, options);
+  const std::string folder = options.out.value_or("qverify-identified");
+  // The findings matter more than the files, and the report holds them as well.
+  try {
+    SaveFindings(folder, report);
+  } catch (const InputError& error) {
+    std::cerr << "qverify: the findings were not saved: " << Printable(error.what()) << "\n";
+  }
+  AddCaveat(options, report);
+  return Conclude(options, std::move(report), folder, ReplayArguments(selection, options));
+}
+
+}  // namespace qverify::cli

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "core/formats/case_file.h"
+#include "core/input_error.h"
+#include "core/interrupt.h"
+#include "core/text.h"
+#include "properties/axis_change.h"
+#include "properties/model/check_layers.h"
+#include "properties/model/export.h"
+#include "properties/model/judge_dumps.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/model_source.h"
+#include "tools/cli/output.h"
+#include "tools/cli/profile_source.h"
+#include "tools/cli/progress_line.h"
+#include "tools/cli/subjects.h"
+
+namespace qverify::cli {
+namespace {
+
+const Layer& LayerNamed(const Model& model, const std::string& name) {
+  auto found = std::ranges::find(model.layers, name, &Layer::name);
+  const auto has_number = [&](const Layer& layer) { return std::to_string(layer.node) == name; };
+  if (found == model.layers.end()) found = std::ranges::find_if(model.layers, has_number);
+  if (found == model.layers.end())
+    throw InputError("--export",
+                     fmt::format("there is no layer {}; `qverify model` lists them", Quoted(name)));
+  if (!found->is_covered())
+    throw InputError("--export", fmt::format("{} ({}) is not covered, since {}", found->name,
+                                             found->kind, found->not_covered));
+  return *found;
+}
+
+// Returns the path of the file.
+std::string SaveSmallTwin(const Layer& layer, const model::Plan& plan,
+                          const std::filesystem::path& folder) {
+  const ProfilePtr& profile = plan.profiles.at(layer.op);
+  CaseRecord record = {.input = model::SmallTwin(layer, plan),
+                       .profile = ProfileSeenFrom(folder, profile->Spelling())};
+  if (const std::optional<Expectation> expectation = TryExpect(*record.input, *profile)) {
+    record.source = "qverify reference";
+    record.outputs = expectation->Values();
+  }
+  return SaveByContent(folder, layer.op, ".json", CaseJson(record) + "\n");
+}
+
+Report Export(const Model& model, const Subject& subject, const model::Plan& plan,
+              const Options& options) {
+  const Layer& layer = LayerNamed(model, *options.export_layer);
+  Report report = model::CheckTwins(model, layer, subject, plan);
+  report.seed = plan.seed;
+  if (report.counterexamples.empty()) {
+    report.notes.push_back(
+        fmt::format("No twin of the layer failed. A small one is saved as {}",
+                    SaveSmallTwin(layer, plan, options.out.value_or("qverify-export"))));
+  }
+  report.notes.emplace_back(
+      "The case has the layer's attributes, and may have its scales and zero points. Its "
+      "weights, bias and data were drawn at random.");
+  return report;
+}
+
+config::Entry EntryFor(const Selection& selection) {
+  if (selection.entries.size() > 1)
+    throw InputError(selection.config_path, "has several implementations; choose one by --impl");
+  config::Entry entry = selection.entries.front();
+  if (entry.run.empty() && !entry.host.name.empty())
+    throw InputError(Quoted(entry.host.name),
+                     "has no `run`; give it the layers by `qverify record MODEL`");
+  if (entry.run.empty()) entry.run = "highway";
+  return entry;
+}
+
+Report JudgeDumps(const DumpedModel& opened, const Options& options) {
+  if (options.impl || options.export_layer)
+    throw InputError(options.impl ? "--impl" : "--export",
+                     "cannot be used with dumps, which hold the outputs to judge");
+  CatchInterrupts();
+  const ProgressLine line;
+  line.Show("judging the dumps");
+  return model::JudgeDumps(opened.model, opened.dumps,
+                           PlanFor(opened.model, options, GivenProfile(options.profile)));
+}
+
+Report CheckModel(const Model& model, const Selection& selection, const Options& options) {
+  const Subject subject = MakeSubject(EntryFor(selection));
+  const model::Plan plan = PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
+  CatchInterrupts();
+  if (options.export_layer) return Export(model, subject, plan, options);
+  const ProgressLine line;
+  return model::CheckLayers(model, subject, plan,
+                            [&](const Layer& layer) { line.Show("checking " + layer.name); });
+}
+
+}  // namespace
+
+int RunModel(const Options& options) {
+  const DumpedModel opened = OpenDumpedModel(options);
+  const Selection selection = Select(options, /*by_default=*/false);
+  Report report = opened.dumps.empty() ? CheckModel(opened.model, selection, options)
+                                       : JudgeDumps(opened, options);
+  report.command = "model";
+  report.required_ops = options.ops;
+  return Conclude(
+      options, std::move(report),
+      options.out.value_or(options.export_layer ? "qverify-export" : "qverify-failures"),
+      ReplayArguments(selection, options));
+}
+
+}  // namespace qverify::cli
