@@ -27,6 +27,7 @@ include(cmake/Settings.cmake)
 include(cmake/EmbedFiles.cmake)
 include(cmake/PrecompiledHeaders.cmake)
 include(cmake/Testing.cmake)
+include(cmake/UnityBuild.cmake)
 
 add_subdirectory(core)
 # A cross build has core/, but not the libraries that this part of it needs.

@@ -23,9 +23,9 @@ qverify_test(bench
 
 if(QVERIFY_BUILD_BENCHMARKS)
   find_package(benchmark CONFIG REQUIRED)
-  add_executable(qverify_benchmarks google_benchmark.cc)
+  add_executable(qverify_benchmarks google_benchmark.cc reference_benchmark.cc)
   target_link_libraries(qverify_benchmarks
-    PRIVATE qverify::bench qverify::optimized benchmark::benchmark)
+    PRIVATE qverify::bench qverify::judge qverify::optimized qverify::reference benchmark::benchmark)
   if(QVERIFY_BUILD_TESTS)
     add_test(NAME GoogleBenchmark.RunsTheSmallWorkloads
       COMMAND qverify_benchmarks --benchmark_filter=seed_|_16k --benchmark_min_time=1x)

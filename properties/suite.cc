@@ -20,7 +20,7 @@ constexpr size_t kCandidatesForHypotheses = 300;
 constexpr int kRefutationsWanted = 3;
 
 // Larger cases are taken only for a value of a trait that no other has.
-constexpr int64_t kSmallCaseBytes = 4096;
+constexpr int64_t kBytesOfAPreferredCase = 4096;
 
 class Chooser {
  public:
@@ -31,7 +31,7 @@ class Chooser {
     for (const Trial& candidate : candidates_) {
       const Facts traits = Describe(candidate.input);
       Entry& entry = entries_.emplace_back();
-      entry.is_small = std::get<int64_t>(traits.at("bytes")) <= kSmallCaseBytes;
+      entry.is_small = std::get<int64_t>(traits.at("bytes")) <= kBytesOfAPreferredCase;
       for (size_t i = 0; i < buckets_.size(); ++i) {
         if (buckets_[i].Holds(traits)) entry.buckets.push_back(i);
       }

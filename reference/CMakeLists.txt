@@ -50,5 +50,6 @@ qverify_test(bounds
   SOURCES bounds/convolution_test.cc bounds/elementwise_test.cc breakpoints/staircase_test.cc
   LIBRARIES qverify_bounds qverify_formats qverify_generators)
 qverify_test(reference
-  SOURCES domains_test.cc error_bound_test.cc float_sum_test.cc rounding_test.cc vectors_test.cc
+  SOURCES domains_test.cc error_bound_test.cc float_sum_test.cc operators/conv_test.cc
+    rounding_test.cc vectors_test.cc
   LIBRARIES qverify_reference qverify_formats qverify_generators qverify_judge MPFR::mpfr)

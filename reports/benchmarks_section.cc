@@ -111,6 +111,8 @@ void AddOverheads(const Report& report, Page& page) {
 }  // namespace
 
 std::string RateText(double rate, const std::string& unit) {
+  if (rate < 1e5) return fmt::format("{:.0f} {}", rate, unit);
+  if (rate < 1e8) return fmt::format("{:.3g} M {}", rate / 1e6, unit);
   return fmt::format("{} G {}", Billions(rate), unit);
 }
 

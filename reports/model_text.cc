@@ -12,8 +12,10 @@ namespace {
 // A table any longer shows only the convolutions, and the layers that did not pass.
 constexpr size_t kMostRowsShown = 40;
 
-std::string VerdictText(const LayerRow& row) {
-  if (row.verdict == CaseVerdict::kFailed) return "FAIL";
+std::string LayerVerdictText(const LayerRow& row) {
+  // Two dumps may differ here only because they did before.
+  const bool dumps_differ = row.difference && row.difference->differing() > 0;
+  if (row.verdict == CaseVerdict::kFailed) return dumps_differ ? "DIFFERS" : "FAIL";
   if (!row.not_covered.empty()) return "not covered";
   return row.verdict == CaseVerdict::kPassed ? "pass" : "skipped";
 }
@@ -52,7 +54,7 @@ std::string SideText(const LayerRow& row, size_t side) {
 }
 
 Cells CellsOf(const LayerRow& row, size_t dumps) {
-  Cells cells = {row.name, KindText(row), VerdictText(row)};
+  Cells cells = {row.name, KindText(row), LayerVerdictText(row)};
   if (dumps == 0) {
     cells.insert(cells.end(),
                  {fmt::format("{}", fmt::join(row.output_shape, "x")), row.profile, ErrorText(row),

@@ -17,7 +17,6 @@ using Values = std::vector<float>;
 
 constexpr std::array kHistogramKinds = {ObserverKind::kHistogram, ObserverKind::kPercentile,
                                         ObserverKind::kKLDivergence, ObserverKind::kEntropy};
-const Scheme kInt8 = Scheme::Affine(DType::kInt8);
 
 // Evenly spaced quantiles, which have a distribution's shape without its sampling noise.
 Values Quantiles(double (*inverse_distribution)(double)) {

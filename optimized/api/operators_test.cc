@@ -12,8 +12,6 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-const Scheme kInt8 = Scheme::Affine(DType::kInt8);
-
 QuantizedTensor Ones(const Shape& shape, const Scheme& scheme = kInt8,
                      const std::vector<float>& scales = {1}) {
   const Tensor codes = Tensor::OfInts(DType::kInt8, shape, Shape(ElementCount(shape), 1));

@@ -12,7 +12,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-const Scheme kInt8 = Scheme::Affine(DType::kInt8);
 
 QuantizedTensor Quantized(const Tensor& x, const Scheme& scheme, const Device& device = {}) {
   return Must(QuantizedTensor::Quantize(x, scheme, Must(ChooseParams(x, scheme, device)), device));

@@ -24,6 +24,8 @@ qverify_library(kernels
   thread_pool.cc)
 target_link_libraries(qverify_kernels PRIVATE hwy::hwy hwy::hwy_contrib Threads::Threads)
 target_compile_definitions(qverify_kernels PRIVATE ${QVERIFY_HIGHWAY_DEFINITIONS})
+# Highway includes a source again for each target, and `./dev mutate` replaces single objects.
+set_target_properties(qverify_kernels PROPERTIES UNITY_BUILD OFF)
 
 qverify_test(kernels
   SOURCES fake_quant_test.cc internal/float_stages_test.cc large_test.cc layout_test.cc

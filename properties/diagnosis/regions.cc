@@ -15,7 +15,7 @@ namespace qverify::diagnosis {
 namespace {
 
 // Of some hundred regions, none should hold all the wrong elements by chance.
-constexpr double kLeastSurprise = 12;
+constexpr double kLeastSurpriseOfRegion = 12;
 
 // The wrong elements of one case are not independent, so few of them count as evidence.
 constexpr size_t kMostDrawsOfACase = 3;
@@ -164,7 +164,7 @@ Whereabouts Locate(Failures failures) {
     std::ranges::transform(regions, surprises.begin(),
                            [&](const Region& r) { return Surprise(r, scenes); });
     const auto most = std::ranges::max_element(surprises);
-    if (*most < kLeastSurprise) break;
+    if (*most < kLeastSurpriseOfRegion) break;
     const Region& best = regions[most - surprises.begin()];
     found.sentences.push_back(fmt::format("The wrong elements are all {}.", best.text));
     found.is_positional = found.is_positional || best.is_positional;

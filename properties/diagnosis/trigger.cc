@@ -11,7 +11,7 @@ namespace qverify::diagnosis {
 namespace {
 
 // Of some hundred guards, none should hold for all the failures by chance.
-constexpr double kLeastSurprise = 10;
+constexpr double kLeastSurpriseOfGuard = 10;
 
 // A guard that rules out only a few odd passes is true, but tells nothing.
 constexpr double kLeastExcluded = 6;
@@ -94,7 +94,7 @@ Condition Mine(const Operator& op, const TriggerEvidence& evidence) {
   while (true) {
     const std::vector<const Facts*> passes = PassesWhere(trigger, evidence);
     const Candidate* best = nullptr;
-    double most = kLeastSurprise;
+    double most = kLeastSurpriseOfGuard;
     for (const Candidate& candidate : candidates) {
       const double surprise = candidate.weight * Surprise(candidate.guard, passes, failures);
       if (surprise <= most) continue;
@@ -107,7 +107,7 @@ Condition Mine(const Operator& op, const TriggerEvidence& evidence) {
   // An early guard may add nothing to the later ones.
   for (size_t i = 0; i < trigger.size();) {
     if (Surprise(trigger[i], PassesWhere(Without(trigger, i), evidence), failures) >=
-        kLeastSurprise) {
+        kLeastSurpriseOfGuard) {
       ++i;
     } else {
       trigger = Without(trigger, i);

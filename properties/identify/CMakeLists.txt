@@ -9,3 +9,5 @@ qverify_library(identify
   space.cc
   variants.cc)
 target_link_libraries(qverify_identify PUBLIC qverify_gate)
+
+qverify_test(identify SOURCES identify_test.cc LIBRARIES qverify_identify)

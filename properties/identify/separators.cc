@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t kDrawsLikeTheModel = 256;
 constexpr size_t kDraws = 1536;
-constexpr size_t kDrawsInARound = 64;
+constexpr size_t kDrawsAtOnce = 64;
 constexpr size_t kShrinkCalls = 600;
 
 using Pair = std::pair<ProfilePtr, ProfilePtr>;
@@ -77,9 +77,9 @@ std::vector<Separator> FindSeparators(const std::vector<ProfilePtr>& profiles, c
     }
   }
   std::vector<Separator> separators;
-  for (size_t first = 0; first < kDraws && !open.empty(); first += kDrawsInARound) {
+  for (size_t first = 0; first < kDraws && !open.empty(); first += kDrawsAtOnce) {
     const Wishes wishes = {SmallCases(), first < kDrawsLikeTheModel ? TypesOf(model) : Condition()};
-    std::vector<std::optional<Predictions>> round(kDrawsInARound);
+    std::vector<std::optional<Predictions>> round(kDrawsAtOnce);
     ParallelFor(round.size(), jobs, [&](size_t i) {
       Choices choices(0, first + i);
       const ProfilePtr& aim = open[(first + i) % open.size()].first;

@@ -53,8 +53,7 @@ class LayerCheck {
     if (has_stand_in_) {
       report.notes.emplace_back(
           "The kernels do not convolve in float32, as the model's runtime does. So those layers "
-          "were "
-          "checked and timed under `exact`; their bounds are still the runtime's.");
+          "were checked and timed under `exact`; their bounds are still the runtime's.");
     }
     report.model = {.path = model_.path, .layers = std::move(rows_)};
     return report;

@@ -69,8 +69,7 @@ class Examination {
     if (found.is_unrelated) {
       found.faults.push_back(
           fmt::format("{} is unrelated to the layer's input: it may be from another run or tensor, "
-                      "or from a buffer "
-                      "that was used again",
+                      "or from a buffer that was used again",
                       Quoted(layer_.outputs.front().name)));
     }
     return found;

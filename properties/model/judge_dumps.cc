@@ -172,7 +172,7 @@ Report JudgeDumps(const Model& model, const std::vector<Dump>& dumps, const Plan
     if (dump.unmatched.empty()) continue;
     report.notes.push_back(
         fmt::format("Arrays of {} that match no computed tensor: {}, such as {}.", dump.name,
-                    dump.unmatched.size(), Quoted(dump.unmatched.front())));
+                    dump.unmatched.size(), dump.unmatched.front()));
   }
   ExplainFirstDivergence(model, dumps, plan, report);
   report.interrupted = Interrupted();

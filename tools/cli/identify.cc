@@ -45,9 +45,7 @@ ProfilePtr Blindfold(const config::Entry& entry, const Subject& subject) {
 }
 
 Report IdentifyImplementation(const Selection& selection, const Options& options) {
-  if (selection.entries.size() > 1)
-    throw InputError(selection.config_path, "has several implementations; choose one by --impl");
-  const config::Entry& entry = selection.entries.front();
+  const config::Entry& entry = selection.OnlyEntry();
   if (entry.run.empty())
     throw InputError("give --impl; or case files with outputs; or --op, --input and --output");
   Subject subject = MakeSubject(entry);

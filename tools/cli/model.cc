@@ -63,10 +63,8 @@ Report Export(const Model& model, const Subject& subject, const model::Plan& pla
   return report;
 }
 
-config::Entry EntryFor(const Selection& selection) {
-  if (selection.entries.size() > 1)
-    throw InputError(selection.config_path, "has several implementations; choose one by --impl");
-  config::Entry entry = selection.entries.front();
+config::Entry EntryToCheck(const Selection& selection) {
+  config::Entry entry = selection.OnlyEntry();
   if (entry.run.empty() && !entry.host.name.empty())
     throw InputError(Quoted(entry.host.name),
                      "has no `run`; give it the layers by `qverify record MODEL`");
@@ -86,7 +84,7 @@ Report JudgeDumps(const DumpedModel& opened, const Options& options) {
 }
 
 Report CheckModel(const Model& model, const Selection& selection, const Options& options) {
-  const Subject subject = MakeSubject(EntryFor(selection));
+  const Subject subject = MakeSubject(EntryToCheck(selection));
   const model::Plan plan = PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
   CatchInterrupts();
   if (options.export_layer) return Export(model, subject, plan, options);

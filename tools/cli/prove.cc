@@ -135,11 +135,8 @@ void CompareProfiles(const Options& options, const Profile& other, Report& repor
   }
 }
 
-config::Entry EntryFor(const Selection& selection) {
-  if (selection.entries.size() > 1) {
-    throw InputError(selection.config_path, "has several implementations; choose one by --impl");
-  }
-  config::Entry entry = selection.entries.front();
+config::Entry EntryToProve(const Selection& selection) {
+  config::Entry entry = selection.OnlyEntry();
   if (entry.run.empty() && !entry.host.name.empty()) {
     throw InputError(Quoted(entry.host.name), "has no `run`, so it cannot be given every input");
   }
@@ -168,7 +165,7 @@ int RunProve(const Options& options) {
     CompareProfiles(options, *other, report);
   } else {
     const Selection selection = Select(options, /*by_default=*/true);
-    ProveImplementation(options, EntryFor(selection), report);
+    ProveImplementation(options, EntryToProve(selection), report);
     replay_arguments = ReplayArguments(selection, options);
   }
   const ProofTotals totals = TotalsOf(report.proofs);

@@ -142,9 +142,7 @@ void CheckFormat(const Options& options) {
 int RunRecord(const Options& options) {
   CheckFormat(options);
   Selection selection = Select(options, /*by_default=*/true);
-  if (selection.entries.size() > 1)
-    throw InputError(selection.config_path, "has several implementations; choose one by --impl");
-  const Subject subject = MakeSubject(selection.entries.front());
+  const Subject subject = MakeSubject(selection.OnlyEntry());
   if (subject.implementations.size() > 1)
     throw InputError("--impl", "record needs one target, not all");
   const bool records_own_outputs = options.impl && !subject.implementations.empty();

@@ -119,11 +119,8 @@ class Replay {
 };
 
 // Recorded outputs and logs take only the waivers and the profiles of an entry.
-config::Entry EntryFor(const Options& options, const Selection& selection) {
-  if (selection.entries.size() > 1) {
-    throw InputError(selection.config_path, "has several implementations; choose one by --impl");
-  }
-  config::Entry entry = selection.entries.front();
+config::Entry EntryToReplay(const Options& options, const Selection& selection) {
+  config::Entry entry = selection.OnlyEntry();
   if (options.log && entry.host.name.empty() && options.impl) {
     throw InputError(
         "--log", "holds the outputs, so --impl can only name an implementation of qverify.toml");
@@ -148,7 +145,7 @@ Report ReplayFiles(const Options& options, const config::Entry& entry) {
 int RunReplay(const Options& options) {
   for (const std::string& op : options.ops) OperatorNamed(op);
   const Selection selection = Select(options, /*by_default=*/false);
-  return Conclude(options, ReplayFiles(options, EntryFor(options, selection)), options.out,
+  return Conclude(options, ReplayFiles(options, EntryToReplay(options, selection)), options.out,
                   ReplayArguments(selection, options));
 }
 

@@ -33,6 +33,12 @@ std::vector<config::Entry> EntriesFor(const std::optional<std::string>& impl,
 
 }  // namespace
 
+const config::Entry& Selection::OnlyEntry() const {
+  if (entries.size() > 1)
+    throw InputError(config_path, "has several implementations; choose one by --impl");
+  return entries.front();
+}
+
 Selection Select(const Options& options, bool by_default) {
   const bool looks_for_file = options.impl ? ImplSpec::IsName(*options.impl) : by_default;
   config::Config config;

@@ -17,6 +17,9 @@ namespace qverify::cli {
 struct Selection {
   std::vector<config::Entry> entries;
   std::string config_path;  // Empty if no file is used.
+
+  // Throws InputError if there are several.
+  const config::Entry& OnlyEntry() const;
 };
 
 // A file is used if --config names one, if --impl is a name, or with `by_default`, if there is no

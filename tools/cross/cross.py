@@ -123,6 +123,7 @@ def build(toolchain: Toolchain, machines: list[Machine]) -> None:
         "CMAKE_CXX_FLAGS_RELEASE": "-O2",
         "CMAKE_EXE_LINKER_FLAGS": "-fuse-ld=lld" if is_clang else "",
         "CMAKE_TRY_COMPILE_TARGET_TYPE": "STATIC_LIBRARY",
+        "CMAKE_UNITY_BUILD": True,
         "QVERIFY_PRECOMPILE_HEADERS": is_clang,
         "QVERIFY_CROSS_HEADERS": link_headers(),
         "QVERIFY_CROSS_VARIANTS": ";".join(sorted({machine.march for machine in machines})),

@@ -13,7 +13,7 @@ namespace qverify::hosts {
 namespace {
 
 // QV_GUARD_BYTES of cases.h.
-constexpr size_t kGuardBytes = 16;
+constexpr size_t kBoardGuardBytes = 16;
 
 // Every byte that is not plain is an octal escape, so nothing can end the string or be a trigraph.
 std::string StringLiteral(std::string_view text) {
@@ -122,7 +122,7 @@ const char* const qv_case_ids[] = {{
     for (const OutputSpec& output : input.outputs()) {
       outputs.push_back(
           Describe(output.name, output.dtype, output.shape, fmt::format("scratch + {}", words)));
-      words += (ElementCount(output.shape) * Bytes(output.dtype) + kGuardBytes + 7) / 8;
+      words += (ElementCount(output.shape) * Bytes(output.dtype) + kBoardGuardBytes + 7) / 8;
     }
     scratch_words_ = std::max(scratch_words_, words);
     return outputs;

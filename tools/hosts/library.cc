@@ -26,7 +26,7 @@ namespace {
 
 using Kernel = decltype(&qv_run);
 using Place = GuardedBuffer::Place;
-using Bytes = std::vector<std::byte>;
+using OutputBytes = std::vector<std::byte>;
 
 static_assert(QV_FLOAT32 == static_cast<int>(DType::kFloat32) &&
                   QV_INT8 == static_cast<int>(DType::kInt8) &&
@@ -106,14 +106,14 @@ class Call {
 
   std::span<std::byte> first_output() const { return buffers_.front().bytes(); }
 
-  Bytes Output(size_t output) const {
+  OutputBytes Output(size_t output) const {
     return {buffers_[output].bytes().begin(), buffers_[output].bytes().end()};
   }
 
  private:
   qv_tensor AddBuffer(const std::string& name, DType dtype, const Shape& shape) {
     const size_t count = ElementCount(shape);
-    const size_t width = qverify::Bytes(dtype);
+    const size_t width = Bytes(dtype);
     const GuardedBuffer& buffer =
         buffers_.emplace_back(name, count * width, width, setting_.place, setting_.poison);
     return {texts_.emplace_back(name).c_str(),  static_cast<int32_t>(dtype),
@@ -132,10 +132,10 @@ class Call {
 };
 
 // The bytes of one output in each setting.
-using Runs = std::array<Bytes, kSettings.size()>;
+using Runs = std::array<OutputBytes, kSettings.size()>;
 
 std::string Unwritten(const OutputSpec& output, const Runs& runs) {
-  const size_t width = qverify::Bytes(output.dtype);
+  const size_t width = Bytes(output.dtype);
   std::vector<size_t> unwritten;
   for (size_t at = 0; at < runs[0].size(); ++at) {
     bool is_poison = true;

@@ -93,7 +93,7 @@ void AddActivation(Activation activation, const Quantization& output, DType dtyp
 }
 
 // The height or the width, as the file gives it.
-struct Extent {
+struct StatedExtent {
   int64_t kernel;
   int64_t stride;
   int64_t output;  // May be open.
@@ -107,7 +107,7 @@ struct Crop {
 };
 
 // The runtime pads as the forward convolution from the output to the input would.
-Crop CropOf(const Extent& extent, int64_t input) {
+Crop CropOf(const StatedExtent& extent, int64_t input) {
   const auto [kernel, stride, stated, is_same] = extent;
   const int64_t usual = input * stride + (is_same ? 0 : std::max<int64_t>(kernel - stride, 0));
   const int64_t output = stated == kOpenExtent ? usual : stated;
@@ -170,8 +170,8 @@ void DescribeConv(TfliteGraph& graph, const tflite::Node& node, Layer& layer) {
 
   const Shape& kernel = parameters.inputs.at("w").shape();
   const bool is_same = options->padding() == tflite::Padding::SAME;
-  const Extent height = {kernel[1], options->stride_h(), output[1], is_same};
-  const Extent width = {kernel[2], options->stride_w(), output[2], is_same};
+  const StatedExtent height = {kernel[1], options->stride_h(), output[1], is_same};
+  const StatedExtent width = {kernel[2], options->stride_w(), output[2], is_same};
   layer.bind = [=](const Tensor& data) {
     if (data.rank() != 4) throw InputError("its input must have 4 axes");
     const Crop rows = CropOf(height, data.shape()[1]);

@@ -11,6 +11,8 @@
 
 namespace qverify::api::internal {
 
+inline const Scheme kInt8 = Scheme::Affine(DType::kInt8);
+
 // These two fail the test, by throwing, if there is an error.
 inline void Must(Status status) {
   if (!status.ok()) throw std::runtime_error(std::string(status.message()));

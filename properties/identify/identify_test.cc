@@ -1,0 +1,99 @@
+// Arithmetics without a name. `./dev identify` sets QVERIFY_SEEDS to draw more of them.
+#include "properties/identify/identify.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "core/profile_file/write.h"
+#include "properties/generators/random_profile.h"
+#include "properties/test_support.h"
+
+namespace qverify::identify {
+namespace {
+
+// It never learns from a question which profile is meant.
+Answerer Following(const Profile& truth) {
+  return [truth](const Case& input, const Profile&) { return RightReply(input, truth); };
+}
+
+Subject SubjectOf(const Answerer& answer) {
+  Subject subject;
+  subject.implementations.push_back(std::make_unique<Scripted>(answer, /*is_outside=*/true));
+  return subject;
+}
+
+Identification Identify(const std::string& op, const Answerer& answer, uint64_t seed = 0) {
+  return IdentifyBox({.ops = {op}, .seed = seed, .jobs = 2}, SubjectOf(answer))
+      .identifications.at(0);
+}
+
+// Every profile that was found must survive cases that the search never saw.
+void ExpectIdentified(const Profile& truth, uint64_t seed) {
+  const std::string op = truth.rules.front().op;
+  const Identification found = Identify(op, Following(truth), seed);
+  SCOPED_TRACE(ProfileToml(truth.rules) + "was taken for\n" + ProfileToml(found.rules));
+  ASSERT_TRUE(found.fits());
+  std::vector<ProfilePtr> claims = {ParseProfile(ProfileToml(found.rules), "identified.toml")};
+  for (const Identification::Match& match : found.matches)
+    claims.push_back(BuiltinProfile(match.profile));
+  for (const ProfilePtr& claim : claims) {
+    const Report report = Check({.ops = {op}, .profile = claim, .seed = seed + 1, .cases = 400},
+                                SubjectOf(Following(truth)));
+    EXPECT_GT(report.Cases().passed, 0) << claim->name;
+    EXPECT_TRUE(report.failures.empty()) << claim->name << ": " << report.failures.front().reason;
+  }
+}
+
+class RandomArithmetics : public testing::TestWithParam<size_t> {};
+
+TEST_P(RandomArithmetics, AreIdentified) {
+  const Operator& op = AllOperators()[GetParam() % AllOperators().size()];
+  Choices choices(0, GetParam());
+  ExpectIdentified(RandomProfile(op, choices), GetParam());
+}
+
+size_t ArithmeticsToDraw() {
+  const char* seeds = std::getenv("QVERIFY_SEEDS");
+  return AllOperators().size() * (seeds == nullptr ? 1 : std::stoul(seeds));
+}
+
+INSTANTIATE_TEST_SUITE_P(, RandomArithmetics, testing::Range<size_t>(0, ArithmeticsToDraw()));
+
+TEST(Identify, FindsARuleForEachType) {
+  ExpectIdentified(*ParseProfile("[[dequantize]]\nwhen = { input = 'int8' }\nform = 'exact'\n"
+                                 "zero_scale = 'one-tenth'\n[[dequantize]]\n",
+                                 "split.toml"),
+                   0);
+}
+
+TEST(Identify, GivesNoNameToABoxThatFailsOnLongTensors) {
+  const Identification found = Identify("dequantize", [](const Case& input, const Profile&) {
+    if (input.data().inputs.at("x").size() > 8) return Reply{Reply::Kind::kError, {}, "too long"};
+    return RightReply(input, *BuiltinProfile("onnx"));
+  });
+  EXPECT_FALSE(found.fits());
+  EXPECT_TRUE(found.matches.empty());
+  EXPECT_GT(found.nearest_checked, 0);
+  EXPECT_EQ(found.nearest_wrong, 0);
+}
+
+TEST(Identify, GivesNoNameToABoxThatDeclinesEverything) {
+  const Identification found =
+      Identify("quantize", [](const Case&, const Profile&) { return Reply::Unsupported("no"); });
+  EXPECT_EQ(found.observations, 0);
+  EXPECT_TRUE(found.matches.empty());
+  EXPECT_EQ(found.calls, found.declined);
+}
+
+TEST(ProfileToml, ReadsBackAsEachBuiltinProfile) {
+  for (const ProfilePtr& profile : BuiltinProfiles()) {
+    EXPECT_EQ(ParseProfile(ProfileToml(profile->rules), "again.toml")->rules, profile->rules)
+        << profile->name;
+  }
+}
+
+}  // namespace
+}  // namespace qverify::identify
