@@ -10,6 +10,22 @@ Real WithSign(bool negative, const Real& magnitude) { return negative ? -magnitu
 
 std::strong_ordering Compare(const BigInt& a, const BigInt& b) { return a.compare(b) <=> 0; }
 
+int TopBit(const BigInt& value) { return static_cast<int>(msb(value)); }
+
+std::optional<BigInt> ProductOfDenominators(const std::optional<BigInt>& a,
+                                            const std::optional<BigInt>& b) {
+  if (a && b) return *a * *b;
+  return a ? a : b;
+}
+
+// Of value / 2^bits, for a value other than 0 and bits > 0.
+Real::Parts SplitAtBit(const BigInt& value, int bits) {
+  const int lowest = static_cast<int>(lsb(value));
+  const bool reaches_half = bit_test(value, bits - 1);
+  return {value >> bits, lowest < bits,
+          reaches_half ? bits - 1 <=> lowest : std::strong_ordering::less};
+}
+
 // Puts the decimal point `integer_digits` places into `digits`, or gives an exponent.
 std::string PlacePoint(std::string digits, int integer_digits, const std::string& cut_mark) {
   const auto with_point = [&](size_t place) {
@@ -24,10 +40,6 @@ std::string PlacePoint(std::string digits, int integer_digits, const std::string
 }
 
 }  // namespace
-
-Real::Real(int64_t value)
-    : negative_(value < 0),
-      numerator_(value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value)) {}
 
 Real::Real(bool negative, BigInt magnitude, int exponent)
     : negative_(negative), exponent_(exponent), numerator_(std::move(magnitude)) {}
@@ -51,29 +63,33 @@ Real Real::Scaled(int exponent) const {
 }
 
 int Real::Log2() const {
+  if (!denominator_) return exponent_ + TopBit(numerator_);
   // The top bits give the answer, or one more than it.
-  const int gap = static_cast<int>(msb(numerator_)) - static_cast<int>(msb(denominator_));
-  if (denominator_ == 1) return exponent_ + gap;
-  const bool is_below = (numerator_ << std::max(-gap, 0)) < (denominator_ << std::max(gap, 0));
+  const int gap = TopBit(numerator_) - TopBit(*denominator_);
+  const bool is_below = (numerator_ << std::max(-gap, 0)) < (*denominator_ << std::max(gap, 0));
   return exponent_ + gap - (is_below ? 1 : 0);
 }
 
 int Real::LowestBit() const { return exponent_ + static_cast<int>(lsb(numerator_)); }
 
 Real::Parts Real::Split() const {
-  const BigInt dividend = numerator_ << std::max(exponent_, 0);
-  const BigInt divisor = denominator_ << std::max(-exponent_, 0);
-  BigInt whole = denominator_ == 1 ? dividend >> std::max(-exponent_, 0) : dividend / divisor;
-  const BigInt remainder = dividend - whole * divisor;
+  if (is_zero()) return {0, false, std::strong_ordering::less};
+  if (!denominator_ && exponent_ < 0) return SplitAtBit(numerator_, -exponent_);
+  if (!denominator_) return {numerator_ << exponent_, false, std::strong_ordering::less};
+  BigInt whole;
+  BigInt remainder;
+  const BigInt divisor = *denominator_ << std::max(-exponent_, 0);
+  divide_qr(numerator_ << std::max(exponent_, 0), divisor, whole, remainder);
   return {std::move(whole), !remainder.is_zero(), Compare(remainder << 1, divisor)};
 }
 
 Real::Fraction Real::InLowestTerms() const {
   if (is_zero()) return {};
   const BigInt top = numerator_ >> lsb(numerator_);
-  const BigInt bottom = denominator_ >> lsb(denominator_);
+  const BigInt denominator = denominator_.value_or(1);
+  const BigInt bottom = denominator >> lsb(denominator);
   const BigInt common = gcd(top, bottom);
-  return {top / common, bottom / common, LowestBit() - static_cast<int>(lsb(denominator_))};
+  return {top / common, bottom / common, LowestBit() - static_cast<int>(lsb(denominator))};
 }
 
 std::string Real::FractionText() const {
@@ -91,10 +107,17 @@ Real Real::operator-() const {
 
 BigInt Real::AlignedWith(const Real& other) const {
   BigInt aligned = numerator_;
-  if (other.denominator_ != 1) aligned *= other.denominator_;
+  if (other.denominator_) aligned *= *other.denominator_;
   if (exponent_ > other.exponent_) aligned <<= exponent_ - other.exponent_;
-  if (negative_) aligned.backend().negate();
   return aligned;
+}
+
+std::strong_ordering Real::CompareMagnitudes(const Real& other) const {
+  if (!denominator_ && !other.denominator_) {
+    if (exponent_ == other.exponent_) return Compare(numerator_, other.numerator_);
+    if (const auto order = Log2() <=> other.Log2(); std::is_neq(order)) return order;
+  }
+  return Compare(AlignedWith(other), other.AlignedWith(*this));
 }
 
 Real operator+(const Real& a, const Real& b) {
@@ -102,11 +125,20 @@ Real operator+(const Real& a, const Real& b) {
   if (a.is_infinite() && b.is_infinite() && a.negative_ != b.negative_) return Real::Nan();
   if (a.is_infinite()) return a;
   if (b.is_infinite()) return b;
-  const BigInt numerator = a.AlignedWith(b) + b.AlignedWith(a);
+  // This is the sum with the sign of `a` taken out.
+  Real sum(a.negative_, a.AlignedWith(b), std::min(a.exponent_, b.exponent_));
+  if (a.negative_ == b.negative_) {
+    sum.numerator_ += b.AlignedWith(a);
+  } else {
+    sum.numerator_ -= b.AlignedWith(a);
+  }
   // A sum of zero is +0, except -0 + -0.
-  if (numerator.is_zero()) return WithSign(a.negative_ && b.negative_, Real());
-  Real sum(numerator.sign() < 0, abs(numerator), std::min(a.exponent_, b.exponent_));
-  sum.denominator_ = a.denominator_ * b.denominator_;
+  if (sum.is_zero()) return WithSign(a.negative_ && b.negative_, Real());
+  if (sum.numerator_.sign() < 0) {
+    sum.numerator_.backend().negate();
+    sum.negative_ = !sum.negative_;
+  }
+  sum.denominator_ = ProductOfDenominators(a.denominator_, b.denominator_);
   return sum;
 }
 
@@ -117,7 +149,7 @@ Real operator*(const Real& a, const Real& b) {
     return a.is_zero() || b.is_zero() ? Real::Nan() : WithSign(negative, Real::Infinity());
   }
   Real product(negative, a.numerator_ * b.numerator_, a.exponent_ + b.exponent_);
-  product.denominator_ = a.denominator_ * b.denominator_;
+  product.denominator_ = ProductOfDenominators(a.denominator_, b.denominator_);
   return product;
 }
 
@@ -125,14 +157,17 @@ Real operator/(const Real& a, const Real& b) {
   if (b.is_nan()) return b;
   if (b.is_infinite()) return a * WithSign(b.negative_, Real());
   if (b.is_zero()) return a * WithSign(b.negative_, Real::Infinity());
-  Real reciprocal(b.negative_, b.denominator_, -b.exponent_);
+  Real reciprocal(b.negative_, b.denominator_.value_or(1), -b.exponent_);
   reciprocal.denominator_ = b.numerator_;
   return a * reciprocal;
 }
 
 std::partial_ordering operator<=>(const Real& a, const Real& b) {
   if (a.is_nan() || b.is_nan()) return std::partial_ordering::unordered;
-  if (a.is_finite() && b.is_finite()) return Compare(a.AlignedWith(b), b.AlignedWith(a));
+  if (a.is_finite() && b.is_finite()) {
+    if (a.Sign() != b.Sign() || a.is_zero()) return a.Sign() <=> b.Sign();
+    return a.negative_ ? b.CompareMagnitudes(a) : a.CompareMagnitudes(b);
+  }
   const auto rank = [](const Real& x) { return x.is_finite() ? 0 : (x.negative_ ? -1 : 1); };
   return rank(a) <=> rank(b);
 }

@@ -4,6 +4,7 @@
 #include <boost/multiprecision/cpp_int.hpp>
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "core/dtype.h"
@@ -21,7 +22,10 @@ using BigInt = boost::multiprecision::number<boost::multiprecision::cpp_int_back
 class Real {
  public:
   Real() = default;
-  Real(int64_t value);  // Implicit, so that formulas can be written with integers.
+  // Implicit, so that formulas can be written with integers.
+  Real(int64_t value)
+      : negative_(value < 0),
+        numerator_(value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value)) {}
   Real(bool negative, BigInt magnitude, int exponent);
 
   static Real Nan();
@@ -74,14 +78,19 @@ class Real {
  private:
   enum class Kind : uint8_t { kFinite, kInfinite, kNan };
 
-  // The numerator over the denominator of both this and `other`, and the lower of their exponents.
+  // The magnitude's numerator over the denominator of both this and `other`, and the lower of their
+  // exponents.
   BigInt AlignedWith(const Real& other) const;
+
+  // Both need finite values.
+  int Sign() const { return is_zero() ? 0 : (negative_ ? -1 : 1); }
+  std::strong_ordering CompareMagnitudes(const Real& other) const;
 
   Kind kind_ = Kind::kFinite;
   bool negative_ = false;
   int exponent_ = 0;
   BigInt numerator_;
-  BigInt denominator_ = 1;
+  std::optional<BigInt> denominator_;  // Absent for 1, as it nearly always is.
 };
 
 inline Real Abs(const Real& x) { return x.sign_bit() ? -x : x; }

@@ -1,5 +1,6 @@
 qverify_library(identify
   box.cc
+  breadth.cc
   contrast.cc
   evidence.cc
   field.cc

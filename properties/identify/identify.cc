@@ -76,6 +76,7 @@ void ListOpenChanges(Field& field, const ProfilePtr& best, Identification& found
   Candidate own = {best};
   field.evidence().Admits(own);
   for (const Variant& variant : VariantsOf(field.op(), *best)) {
+    if (variant.kind != Variant::Kind::kOther) continue;
     Candidate other = {variant.profile};
     if (field.evidence().Admits(other) && other.checked >= own.checked)
       found.open_changes.push_back(variant.change);

@@ -63,8 +63,8 @@ size_t ArithmeticsToDraw() {
 INSTANTIATE_TEST_SUITE_P(, RandomArithmetics, testing::Range<size_t>(0, ArithmeticsToDraw()));
 
 TEST(Identify, FindsARuleForEachType) {
-  ExpectIdentified(*ParseProfile("[[dequantize]]\nwhen = { input = 'int8' }\nform = 'exact'\n"
-                                 "zero_scale = 'one-tenth'\n[[dequantize]]\n",
+  ExpectIdentified(*ParseProfile("[[quantize]]\nwhen = { output = 'uint8' }\n"
+                                 "rounding = 'truncate'\n[[quantize]]\n",
                                  "split.toml"),
                    0);
 }

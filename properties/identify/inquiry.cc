@@ -8,6 +8,7 @@
 
 #include "properties/draw_trial.h"
 #include "properties/generators/traits.h"
+#include "properties/identify/breadth.h"
 #include "properties/identify/contrast.h"
 #include "properties/identify/variants.h"
 #include "properties/parallel.h"
@@ -17,6 +18,7 @@ namespace {
 
 // Asked whatever the candidates say, so that a gross fault shows.
 constexpr size_t kPlainQuestions = 8;
+constexpr size_t kQuestionsForBreadth = 12;
 constexpr size_t kDrawsInARound = 64;
 // So many draws in vain end the inquiry.
 constexpr size_t kPatience = 2048;
@@ -64,6 +66,8 @@ class Inquiry {
         in_vain = 0;
       } else if (std::exchange(is_widened_, true)) {
         in_vain += kDrawsInARound;
+      } else {
+        AskForBreadth();
       }
     }
     return true;
@@ -102,6 +106,26 @@ class Inquiry {
     }
   }
 
+  std::vector<ProfilePtr> Leaders() {
+    std::vector<ProfilePtr> leaders = field_.Named();
+    if (leaders.empty() && field_.Unnamed()) leaders.push_back(field_.Unnamed());
+    return leaders;
+  }
+
+  // A type or a shape may have an arithmetic, or a fault, of its own.
+  void AskForBreadth() {
+    const std::vector<ProfilePtr> leaders = Leaders();
+    std::vector<Trial> trials;
+    for (size_t i = 0; i < 3 * kDrawsInARound && !leaders.empty(); ++i) {
+      if (std::optional<Trial> trial = Draw(leaders[i % leaders.size()], next_draw_++))
+        trials.push_back(*std::move(trial));
+    }
+    for (const Trial& trial :
+         MostNovel(trials, field_.evidence().samples(), kQuestionsForBreadth)) {
+      if (MayAsk()) Ask(trial);
+    }
+  }
+
   void AddDoubt(const ProfilePtr& leader, const ProfilePtr& rival, Doubt::History fresh = {}) {
     Doubt::History& history = histories_.try_emplace({leader, rival}, fresh).first->second;
     if (leader != rival && history.tries < kMostTries) doubts_.push_back({leader, rival, &history});
@@ -110,8 +134,9 @@ class Inquiry {
   void AddVariants(const ProfilePtr& leader) {
     const auto [entry, is_new] = variants_.try_emplace(leader);
     if (is_new) {
-      for (const Variant& variant : VariantsOf(field_.op(), *leader))
-        entry->second.push_back({variant.profile});
+      for (const Variant& variant : VariantsOf(field_.op(), *leader)) {
+        if (variant.kind != Variant::Kind::kLiftsLimit) entry->second.push_back({variant.profile});
+      }
     }
     for (Candidate& variant : entry->second) {
       if (field_.evidence().Admits(variant)) AddDoubt(leader, variant.profile);
@@ -121,8 +146,7 @@ class Inquiry {
   // The built-in profiles are told apart first, which removes most of the other rivals too.
   void ListDoubts() {
     doubts_.clear();
-    std::vector<ProfilePtr> leaders = field_.Named();
-    if (leaders.empty() && field_.Unnamed()) leaders.push_back(field_.Unnamed());
+    const std::vector<ProfilePtr> leaders = Leaders();
     for (const ProfilePtr& leader : leaders) {
       for (const ProfilePtr& other : leaders) AddDoubt(leader, other);
       if (is_widened_) AddVariants(leader);

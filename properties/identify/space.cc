@@ -28,11 +28,6 @@ const std::map<std::string_view, std::vector<std::string_view>>& Limits() {
 // The ratios that a shift of 31 bits to the right, or of 8 to the left, reaches.
 constexpr RatioLimits kUsualRatios = {.at_least = -31, .below = 8};
 
-bool IsLimit(const Axis& axis) {
-  const auto found = Limits().find(axis.name);
-  return found != Limits().end() && std::ranges::count(found->second, axis.value()) > 0;
-}
-
 // Appends every combination of values for the axes from `next` on. `axes` are views of
 // `arithmetic`.
 void Enumerate(const Arithmetic& arithmetic, const std::vector<Axis>& axes, size_t next,
@@ -44,7 +39,7 @@ void Enumerate(const Arithmetic& arithmetic, const std::vector<Axis>& axes, size
   }
   for (size_t value = 0; value < axes[next].choices.size(); ++value) {
     *axes[next].index = static_cast<uint8_t>(value);
-    if (!IsLimit(axes[next])) Enumerate(arithmetic, axes, next + 1, all);
+    if (!IsLimit(axes[next].name, axes[next].value())) Enumerate(arithmetic, axes, next + 1, all);
   }
 }
 
@@ -131,11 +126,17 @@ ProfilePtr ProfileOf(const Operator& op, const Choice& choice) {
   return std::make_shared<Profile>(Profile{.rules = {{std::string(op.name), {}, choice}}});
 }
 
+bool IsLimit(std::string_view axis, std::string_view value) {
+  const auto found = Limits().find(axis);
+  return found != Limits().end() && std::ranges::count(found->second, value) > 0;
+}
+
 std::vector<AxisChange> DefaultLimits(const Operator& op) {
   Arithmetic arithmetic = op.default_arithmetic;
   std::vector<AxisChange> changes;
   for (const Axis& axis : AxesOf(arithmetic)) {
-    if (IsLimit(axis)) changes.push_back({std::string(axis.name), std::string(axis.value())});
+    if (IsLimit(axis.name, axis.value()))
+      changes.push_back({std::string(axis.name), std::string(axis.value())});
   }
   return changes;
 }

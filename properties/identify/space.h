@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "core/operator.h"
@@ -50,6 +51,9 @@ class Space {
 
 // A profile with one rule, for every case.
 ProfilePtr ProfileOf(const Operator& op, const Choice& choice);
+
+// Whether that value of the axis does nothing but leave some inputs undefined.
+bool IsLimit(std::string_view axis, std::string_view value);
 
 // For each axis that can leave inputs undefined, the change back to its default.
 std::vector<AxisChange> DefaultLimits(const Operator& op);

@@ -2,16 +2,30 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "core/axes.h"
 #include "properties/axis_change.h"
+#include "properties/identify/space.h"
 
 namespace qverify::identify {
 namespace {
 
-using Changed = std::vector<std::pair<Choice, std::string>>;
+struct ChangedChoice {
+  Choice choice;
+  std::string text;
+  Variant::Kind kind = Variant::Kind::kOther;
+};
+using Changed = std::vector<ChangedChoice>;
+
+Variant::Kind KindOf(const AxisChange& change, Arithmetic before) {
+  const std::vector<Axis> axes = AxesOf(before);
+  const Axis& axis = *std::ranges::find(axes, change.axis, &Axis::name);
+  if (!IsLimit(axis.name, axis.value())) return Variant::Kind::kOther;
+  return IsLimit(axis.name, change.value) ? Variant::Kind::kMovesLimit : Variant::Kind::kLiftsLimit;
+}
 
 std::vector<AxisChange> ChangesTo(Arithmetic arithmetic) {
   std::vector<AxisChange> changes;
@@ -31,7 +45,8 @@ void AddChangesToTail(const Choice& choice, Changed& all) {
     Choice changed = choice;
     Apply({change}, changed.arithmetic);
     if (changed.defect && !Apply({change}, changed.defect->arithmetic)) continue;
-    all.emplace_back(changed, fmt::format("{} = {}", change.axis, change.value));
+    all.push_back({changed, fmt::format("{} = {}", change.axis, change.value),
+                   KindOf(change, choice.arithmetic)});
   }
 }
 
@@ -40,12 +55,13 @@ void AddChangesToBody(Choice choice, Changed& all) {
   for (const AxisChange& change : ChangesTo(choice.body->arithmetic)) {
     Choice changed = choice;
     Apply({change}, changed.body->arithmetic);
-    all.emplace_back(changed, fmt::format("{} = {} in the body", change.axis, change.value));
+    all.push_back({changed, fmt::format("{} = {} in the body", change.axis, change.value),
+                   KindOf(change, choice.body->arithmetic)});
   }
   for (const int64_t multiple : {choice.body->multiple / 2, 2 * choice.body->multiple}) {
     Choice changed = choice;
     changed.body->multiple = multiple;
-    if (multiple > 0) all.emplace_back(changed, fmt::format("a body of {}", multiple));
+    if (multiple > 0) all.push_back({changed, fmt::format("a body of {}", multiple)});
   }
 }
 
@@ -71,10 +87,10 @@ std::vector<Variant> VariantsOf(const Operator& op, const Profile& profile) {
     AddChangesToTail(rules[i].choice, choices);
     if (rules[i].choice.body) AddChangesToBody(rules[i].choice, choices);
     const std::string place = rules.size() == 1 ? "" : fmt::format(" (rule {})", i + 1);
-    for (const auto& [choice, text] : choices) {
+    for (const auto& [choice, text, kind] : choices) {
       std::vector<Rule> changed = rules;
       changed[i].choice = choice;
-      variants.push_back({ProfileOf(std::move(changed)), text + place});
+      variants.push_back({ProfileOf(std::move(changed)), text + place, kind});
     }
   }
   return variants;

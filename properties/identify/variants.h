@@ -3,6 +3,7 @@
 #ifndef QVERIFY_PROPERTIES_IDENTIFY_VARIANTS_H_
 #define QVERIFY_PROPERTIES_IDENTIFY_VARIANTS_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,12 @@
 namespace qverify::identify {
 
 struct Variant {
+  // The last two give the same values wherever both profiles define them.
+  enum class Kind : uint8_t { kOther, kMovesLimit, kLiftsLimit };
+
   ProfilePtr profile;
   std::string change;  // For example "rounding = away".
+  Kind kind = Kind::kOther;
 };
 
 // A copy of the rules that a profile has for an operator, its parent's included.

@@ -31,10 +31,14 @@ std::vector<std::string> UnseenBefore(size_t last, const std::vector<LayerRow>& 
   return unseen;
 }
 
-// The model's own profile where that fits, since the user knows its name.
+// Of those that fit, one whose name the user is likely to know.
 ProfilePtr NameFor(const Identification& found, const ProfilePtr& own) {
   if (found.matches.empty()) return nullptr;
   if (std::ranges::count(found.matches, own->name, &Identification::Match::profile) > 0) return own;
+  for (const std::string name : {"tflite", "xnnpack", "onnx"}) {
+    if (std::ranges::count(found.matches, name, &Identification::Match::profile) > 0)
+      return BuiltinProfile(name);
+  }
   return BuiltinProfile(
       std::ranges::max(found.matches, {}, &Identification::Match::checked).profile);
 }

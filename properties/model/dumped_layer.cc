@@ -69,7 +69,7 @@ class Examination {
     if (found.is_unrelated) {
       found.faults.push_back(
           fmt::format("{} is unrelated to the layer's input: it may be from another run or tensor, "
-                      "or from a buffer that was used again",
+                      "or from a buffer that was used again, or never written",
                       Quoted(layer_.outputs.front().name)));
     }
     return found;
@@ -101,7 +101,8 @@ class Examination {
     const std::optional<Expectation> expectation = TryExpect(sample.input, *profile_);
     const Tensor& got = sample.reply.outputs.begin()->second;
     if (!expectation || !AreUnrelated(expectation->outputs.front().value, got)) return false;
-    if (got.size() > diagnosis::kMostElementsToExplain) return true;
+    const bool is_blank = std::ranges::count(got.bytes(), std::byte{0}) == std::ssize(got.bytes());
+    if (is_blank || got.size() > diagnosis::kMostElementsToExplain) return true;
     const Observation seen = {sample.input, profile_, sample.reply, *expectation,
                               Judge(*expectation, sample.reply)};
     return std::ranges::none_of(

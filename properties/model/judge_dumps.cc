@@ -83,15 +83,11 @@ void CompareSides(const Layer& layer, const std::vector<Dump>& dumps, LayerRow& 
   }
 }
 
-// Two dumps are held to each other. A profile counts against them only if the user chose it.
-bool CountsAgainst(const DumpFinding& finding, size_t dumps, const Plan& plan) {
-  if (finding.status != Status::kDiverges) return false;
-  return dumps == 1 || plan.has_chosen_profiles || finding.arithmetic.matches.empty();
-}
-
-void SetVerdict(const Plan& plan, bool has_bad_dump, LayerRow& row) {
+// Unless a side `must_follow_profile`, any built-in arithmetic will do.
+void SetVerdict(bool must_follow_profile, bool has_bad_dump, LayerRow& row) {
   for (const DumpFinding& finding : row.dumps) {
-    if (CountsAgainst(finding, row.dumps.size(), plan)) {
+    if (finding.status == Status::kDiverges &&
+        (must_follow_profile || finding.arithmetic.matches.empty())) {
       row.verdict = CaseVerdict::kFailed;
       row.reason = finding.detail;
       return;
@@ -152,6 +148,9 @@ bool InputsDiffer(const Model& model, const std::vector<Dump>& dumps, Report& re
 Report JudgeDumps(const Model& model, const std::vector<Dump>& dumps, const Plan& plan) {
   Report report;
   const bool compares = dumps.size() == 2 && !InputsDiffer(model, dumps, report);
+  // Two dumps are held to each other, and a single operator has no runtime of its own.
+  const bool must_follow_profile =
+      plan.has_chosen_profiles || (dumps.size() == 1 && !model.profile.empty());
   std::vector<LayerRow> rows(model.layers.size());
   std::vector<Extras> extras(rows.size());
   ParallelFor(rows.size(), plan.jobs, [&](size_t i) {
@@ -160,7 +159,7 @@ Report JudgeDumps(const Model& model, const std::vector<Dump>& dumps, const Plan
     if (Interrupted()) return;
     if (plan.Takes(layer)) JudgeSides(model, layer, dumps, plan, rows[i], extras[i]);
     if (compares) CompareSides(layer, dumps, rows[i], extras[i]);
-    SetVerdict(plan, !extras[i].bad_dumps.empty(), rows[i]);
+    SetVerdict(must_follow_profile, !extras[i].bad_dumps.empty(), rows[i]);
   });
   for (size_t i = 0; i < rows.size(); ++i)
     Count(model, model.layers[i], rows[i], extras[i], report);

@@ -22,7 +22,9 @@ void ReadLine(const Tensor& tensor, size_t first, size_t stride, std::span<int32
   }
 }
 
+// No case has int32 data, but the diagnosis passes sums on in that way.
 auto LineReaderFor(DType dtype) {
+  if (dtype == DType::kInt32) return ReadLine<int32_t>;
   if (Bytes(dtype) == 1) return IsSigned(dtype) ? ReadLine<int8_t> : ReadLine<uint8_t>;
   return IsSigned(dtype) ? ReadLine<int16_t> : ReadLine<uint16_t>;
 }

@@ -204,3 +204,4 @@ def test_a_scalar_is_judged_and_an_empty_array_is_no_pass(qverify, shape, status
     np.save(qverify.folder / "y.npy", np.full(shape, 3, np.int8))
     options = ["--input", "x.npy", "--output", "y.npy", "--scale", 1]
     qverify.report("model", "--op", "quantize", *options, status=status)
+    qverify.report("model", "--op", "quantize", *options, "--profile", "onnx", status=status or 1)

@@ -21,7 +21,7 @@ def served(qverify, *options):
     return "cmd:" + shlex.join([str(qverify.program), "serve", *options])
 
 
-@pytest.mark.parametrize("profile", some_or_all(["xnnpack", "tosa"], PROFILES.glob("*.toml")))
+@pytest.mark.parametrize("profile", some_or_all(["burn", "tosa"], PROFILES.glob("*.toml")))
 def test_a_black_box_gets_its_name_and_only_names_that_it_passes_under(qverify, profile):
     impl = served(qverify, "--profile", profile)
     report = qverify.report("identify", "--impl", impl)
@@ -86,7 +86,7 @@ def test_a_fault_that_no_arithmetic_has_goes_to_the_diagnosis(qverify):
     report = qverify.report("identify", *options, status=1)
     assert report["matches"] == []
     assert report["operators"][0]["nearest"]["wrong"] > 0
-    assert "first channel's parameters" in " ".join(report["counterexamples"][0]["diagnosis"])
+    assert "first channel's parameters" in report["counterexamples"][0]["diagnosis"]
 
 
 def test_a_name_comes_with_what_was_not_probed(qverify):

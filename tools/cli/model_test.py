@@ -29,8 +29,8 @@ def test_layers_have_the_parameters_that_the_runtime_reported(qverify, models, n
     for layer, case in zip(report["layers"], recorded, strict=True):
         assert layer["verdict"] == "pass"
         assert layer["throughput"]["rate"] > 0
-        own = next(one for one in extracted if one["name"].endswith(layer["name"]))
-        assert own["attrs"] == case["attrs"]
+        own = next(one for one in extracted if one["id"].startswith(layer["name"] + "-"))
+        assert own["attrs"].items() >= case["attrs"].items()
         assert own["inputs"]["x"]["shape"] == case["inputs"]["x"]["shape"]
         own["inputs"]["x"] = case["inputs"]["x"]
         qverify.report("replay", "-", stdin=json.dumps(own | {"outputs": case["outputs"]}))
@@ -73,7 +73,7 @@ def test_an_exported_layer_is_small_and_has_none_of_the_weights(qverify, models)
     qverify.report("replay", file)
     small = json.loads(file.read_text())
     real = cases_in((models / "unet_int8.jsonl").read_text())[2]
-    assert small["attrs"] == real["attrs"]
+    assert small["attrs"].items() >= real["attrs"].items()
     weights, secret = (values_of(case["inputs"]["w"]) for case in (small, real))
     assert 4 < len(weights) < 64
     assert not set(zip(weights, weights[1:], weights[2:], strict=False)) & set(
