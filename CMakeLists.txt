@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
+include(cmake/WheelToolchain.cmake)
 project(qverify VERSION 0.1.0 LANGUAGES CXX)
 
 option(QVERIFY_BUILD_TESTS "Build the tests (GoogleTest, RapidCheck, MPFR, pytest)" OFF)
 option(QVERIFY_BUILD_BENCHMARKS "Build the Google Benchmark program" OFF)
 option(QVERIFY_BUILD_FUZZERS "Build the libFuzzer targets (clang)" OFF)
+option(QVERIFY_BUILD_PYTHON "Build the Python package (nanobind)" OFF)
 option(QVERIFY_PRECOMPILE_HEADERS "Precompile the libraries' headers (clang)" OFF)
 option(QVERIFY_SANITIZE "Build under ASan and UBSan" OFF)
 set(QVERIFY_X86_TARGETS "" CACHE STRING "Only these Highway targets and SSE2, as in HWY_AVX2|HWY_SSE4")

@@ -17,6 +17,7 @@ dependencies:
   - cli11=2.7.2
   - flatbuffers=25.12.19
   - miniz=3.1.1
+  - nanobind=2.12.0
   # Tests and benchmarks.
   - gtest=1.17.0
   - rapidcheck=2023.4.13

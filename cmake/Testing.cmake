@@ -39,5 +39,6 @@ function(qverify_pytest file)
     COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # They are the long ones, so they start first.
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT QVERIFY=$<TARGET_FILE:qverify> COST 100)
+  set_tests_properties(${name} PROPERTIES COST 100
+    ENVIRONMENT "QVERIFY=$<TARGET_FILE:qverify>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endfunction()

@@ -44,6 +44,12 @@ struct Reply {
 // What an implementation says that it takes, for each operator that it offers.
 using Supports = std::map<std::string, Condition, std::less<>>;
 
+// What an implementation says about itself. Either may be empty.
+struct Introduction {
+  std::string version;
+  std::string profile;  // The built-in one that it means to follow.
+};
+
 // One elementwise case, to be run again and again on other values of x.
 class Repeater {
  public:
@@ -84,6 +90,8 @@ class Implementation {
 
   // Absent if it does not say.
   virtual std::optional<Supports> supports() const { return std::nullopt; }
+
+  virtual Introduction introduction() const { return {}; }
 
   // Makes the next Run() independent of all earlier ones.
   virtual void Restart() const {}

@@ -46,6 +46,7 @@ struct ResultRow {
 struct ImplementationRow {
   std::string name;
   CaseCounts cases;
+  std::string version;  // If it gives one.
 };
 
 enum class FailureKind : uint8_t {

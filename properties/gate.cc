@@ -24,7 +24,8 @@ constexpr size_t kMostRestartCost = 1000;
 Gate::Gate(const Subject& subject, GateSettings settings)
     : subject_(subject), settings_(std::move(settings)) {
   for (const auto& implementation : subject.implementations) {
-    report_.implementations.push_back({implementation->name(), {}});
+    report_.implementations.push_back(
+        {implementation->name(), {}, implementation->introduction().version});
   }
   for (const Waiver& waiver : subject.waivers) {
     report_.waivers.push_back({waiver.where, waiver.op, waiver.reason});

@@ -21,6 +21,7 @@ class HeldImplementation : public Implementation {
   }
   bool is_outside() const override { return inner_->is_outside(); }
   std::optional<Supports> supports() const override { return inner_->supports(); }
+  Introduction introduction() const override { return inner_->introduction(); }
   void Restart() const override { inner_->Restart(); }
 
  private:

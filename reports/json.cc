@@ -32,7 +32,9 @@ Node ResultNode(const ResultRow& row) {
 }
 
 Node ImplementationNode(const ImplementationRow& row) {
-  return {{"name", row.name}, {"cases", CasesNode(row.cases)}};
+  Node node = {{"name", row.name}, {"cases", CasesNode(row.cases)}};
+  if (!row.version.empty()) node["version"] = row.version;
+  return node;
 }
 
 Node FailureNode(const Failure& failure) {

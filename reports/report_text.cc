@@ -26,6 +26,9 @@ void AddHeading(const Report& report, Page& page) {
     if (names[i].starts_with(family)) names[i].remove_prefix(family.size());
   }
   page.Line("{} against the reference{}", fmt::join(names, ", "), seed);
+  for (const ImplementationRow& row : report.implementations) {
+    if (!row.version.empty()) page.Line("{}", row.version);
+  }
 }
 
 void AddSkips(const Report& report, bool verbose, Page& page) {

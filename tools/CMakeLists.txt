@@ -40,6 +40,7 @@ add_executable(qverify
   cli/identify.cc
   cli/impl_spec.cc
   cli/init.cc
+  cli/install.cc
   cli/main.cc
   cli/model.cc
   cli/model_source.cc
@@ -54,8 +55,8 @@ add_executable(qverify
   cli/settings.cc
   cli/subjects.cc)
 target_link_libraries(qverify PRIVATE
-  qverify_bench qverify_compare qverify_faults qverify_hosts qverify_layers qverify_optimized
-  qverify_peers qverify_proof qverify_reports CLI11::CLI11 nlohmann_json::nlohmann_json)
+  qverify_adapters qverify_bench qverify_compare qverify_faults qverify_hosts qverify_layers
+  qverify_optimized qverify_peers qverify_proof qverify_reports CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/main.cc PROPERTIES
   COMPILE_DEFINITIONS QVERIFY_VERSION="${PROJECT_VERSION}"
   # Parsing arguments takes no time, but optimizing CLI11 does.
@@ -63,7 +64,11 @@ set_source_files_properties(cli/main.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON)
 qverify_use_headers(qverify common)
 
+add_subdirectory(adapters)
 add_subdirectory(peers)
+if(QVERIFY_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 qverify_pytest(cli/bounds_test.py)
 qverify_pytest(cli/check_test.py)

@@ -176,6 +176,16 @@ bool OffersFiles(std::string_view line) {
   return offer != nullptr && offer->Text() == "true";
 }
 
+Introduction IntroductionIn(std::string_view reply_to_greeting) {
+  const internal::ParsedJson parsed = internal::TryParseJson(reply_to_greeting);
+  if (!parsed.fault.empty() || parsed.root.kind != Json::Kind::kObject) return {};
+  const auto text_of = [&](std::string_view key) {
+    const Json* value = parsed.root.Find(key);
+    return value != nullptr && value->kind == Json::Kind::kString ? value->AsString() : "";
+  };
+  return {text_of("version"), text_of("profile")};
+}
+
 std::string IdOf(std::string_view line) { return IdOf(internal::TryParseJson(line).root); }
 
 Reply ParseReply(std::string_view line, std::string_view id, const std::vector<OutputSpec>& wanted,

@@ -58,6 +58,8 @@ std::string GreetingJson(std::string_view id);
 std::string OfferOfFilesJson(std::string_view id);
 bool OffersFiles(std::string_view line);
 
+Introduction IntroductionIn(std::string_view reply_to_greeting);
+
 // The JSON text of the "id" of a request or reply. Empty if it has none.
 std::string IdOf(std::string_view line);
 

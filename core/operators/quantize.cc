@@ -12,6 +12,7 @@ Operation Validate(Validator& in) {
   op.zero_point = in.ZeroPoint("zero_point", op.output.dtype);
   op.placement = in.Place({"scale", "zero_point"});
   in.AddTypeFact("zero_point", "zero_point");
+  in.AddTypeFact("scale_type", "scale");
   in.AddOutput("y", op.output.dtype, op.x.shape());
   return op;
 }
@@ -27,7 +28,7 @@ Operator QuantizeOperator() {
                 {"qmax", AttrKind::kInt},
                 {"axis", AttrKind::kInt},
                 {"block_size", AttrKind::kInt}},
-      .facts = {"granularity", "input", "output", "zero_point", "elements"},
+      .facts = {"granularity", "input", "output", "zero_point", "scale_type", "elements"},
       .default_arithmetic = QuantizeArithmetic{},
       .validate = Validate,
       .body_units = {"elements"},

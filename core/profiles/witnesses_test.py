@@ -61,6 +61,9 @@ witness("reciprocal", quantize([1.55], 0.1), {"onnx onnxruntime": [15], "pytorch
 witness("half-truncates", half_quantize(0.35), {"onnx": [4], "onnxruntime": [3]})
 witness("half-blocked", half_quantize(0.35, **BLOCKED), {"onnxruntime": [4]})
 witness("half-quotient", half_quantize(1.25), {"onnx onnxruntime": [12]})
+witness(
+    "half-and-single", quantize(tensor("float16", [1024]), 1.5, dtype="uint16"), {"onnx": [683]}
+)
 witness("half-quotient-blocked", half_quantize(1.25, **BLOCKED), {"onnxruntime": [13]})
 witness(
     "wraps-above",
@@ -223,7 +226,11 @@ witness(
     {"tflite xnnpack": [-2] * 9, OPTIMIZED: [-1] * 8 + [-2]},
 )
 witness("float64-product", pointwise_conv([4], [0.1, 0.1, 0.016]), {"tflite": [2]})
-witness("float32-product", pointwise_conv([4], [0.1, 0.1, 0.016], "uint8"), {"tflite": [3]})
+witness(
+    "float32-product",
+    pointwise_conv([4], [0.1, 0.1, 0.016], "uint8"),
+    {"tflite": [3], "litert litert-optimized": [2]},
+)
 witness("int16-no-bias", pointwise_conv([1], [1, 0.25, 1], "int16"), {"tflite": [0]})
 witness("int16-int32-bias", pointwise_conv([1], [1, 0.25, 1], "int16", bias=[0]), {"tflite": [1]})
 

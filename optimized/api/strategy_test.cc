@@ -1,6 +1,10 @@
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <cmath>
+#include <fstream>
+#include <iterator>
+#include <regex>
 #include <sstream>
 #include <unordered_set>
 
@@ -81,6 +85,33 @@ TEST(BurnJson, CarriesTensorData) {
   QuantizedData channels = tensor.ToData();
   channels.scheme = channels.scheme.PerChannel(0);
   EXPECT_EQ(ToBurnJson(channels).status().code(), Status::Code::kUnsupported);
+}
+
+// JSON has many spellings of one number.
+std::string WithScaleInBits(const std::string& text) {
+  std::smatch scale;
+  if (!std::regex_search(text, scale, std::regex(R"("scale":([^,]*))"))) return text;
+  const auto bits = std::bit_cast<uint32_t>(std::stof(scale[1]));
+  return scale.prefix().str() + std::to_string(bits) + scale.suffix().str();
+}
+
+// Burn wrote these and read them back. So where we write the same, it reads ours too.
+TEST(BurnJson, GoesBothWaysWithBurn) {
+  std::ifstream file(QVERIFY_SOURCE_DIR "/testdata/burn_serialized.txt");
+  int tensors = 0;
+  std::string strategy;
+  std::string data;
+  std::string values;
+  for (; getline(file, strategy) && getline(file, data) && getline(file, values); ++tensors) {
+    EXPECT_EQ(WithScaleInBits(ToBurnJson(Must(StrategyFromBurnJson(strategy)))),
+              WithScaleInBits(strategy));
+    const QuantizedTensor tensor = Must(QuantizedTensor::FromData(Must(DataFromBurnJson(data))));
+    EXPECT_EQ(WithScaleInBits(Must(ToBurnJson(tensor.ToData()))), WithScaleInBits(data));
+    std::istringstream words(values);
+    const std::vector<uint64_t> bits(std::istream_iterator<uint64_t>(words), {});
+    EXPECT_EQ(Must(tensor.Dequantize()), Tensor::OfBits(DType::kFloat32, {2, 3}, bits));
+  }
+  EXPECT_EQ(tensors, 18);
 }
 
 TEST(BurnJson, RefusesWhatSerdeWould) {

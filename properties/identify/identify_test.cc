@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -67,6 +68,15 @@ TEST(Identify, FindsARuleForEachType) {
                                  "rounding = 'truncate'\n[[quantize]]\n",
                                  "split.toml"),
                    0);
+}
+
+// Only x = -1 is defined, and shows the cap, at a ratio of 2^30.
+TEST(Identify, FindsADifferenceThatFewDefinedInputsShow) {
+  const ProfilePtr capped = ParseProfile(
+      "[[requantize]]\nmultiplier = 'q31-capped'\nsteps = 'double'\nrounding = 'away'", "a.toml");
+  const Identification found = Identify("requantize", Following(*capped), 101);
+  EXPECT_TRUE(found.fits());
+  EXPECT_EQ(std::ranges::count(found.matches, "tflite", &Identification::Match::profile), 0);
 }
 
 TEST(Identify, GivesNoNameToABoxThatFailsOnLongTensors) {

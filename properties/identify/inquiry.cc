@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "properties/draw_trial.h"
+#include "properties/generators/shrink.h"
 #include "properties/generators/traits.h"
 #include "properties/identify/breadth.h"
 #include "properties/identify/contrast.h"
@@ -62,7 +63,7 @@ class Inquiry {
       if (!MayAsk()) return false;
       ListDoubts();
       if (doubts_.empty() && is_widened_) break;
-      if (AskRound()) {
+      if (AskRound(/*cuts_down=*/in_vain >= kPatience / 2)) {
         in_vain = 0;
       } else if (std::exchange(is_widened_, true)) {
         in_vain += kDrawsInARound;
@@ -78,12 +79,12 @@ class Inquiry {
     return box_.IsOpen() && field_.evidence().samples().size() < limits_.answers;
   }
 
-  std::optional<Trial> Draw(const ProfilePtr& aim, size_t index) const {
+  // The aim defines all of a case that `is_whole`.
+  std::optional<Trial> Draw(const ProfilePtr& aim, size_t index, bool is_whole = true) const {
     Choices choices(limits_.seed, index);
     std::optional<Trial> trial =
-        DrawTrial(field_.op(), aim, {SmallCases(box_.subset())}, /*for_outside=*/true, choices);
-    return trial ? trial
-                 : DrawTrial(field_.op(), aim, {box_.subset()}, /*for_outside=*/true, choices);
+        DrawTrial(field_.op(), aim, {SmallCases(box_.subset())}, is_whole, choices);
+    return trial ? trial : DrawTrial(field_.op(), aim, {box_.subset()}, is_whole, choices);
   }
 
   bool Ask(const Trial& trial) {
@@ -166,12 +167,32 @@ class Inquiry {
     });
   }
 
-  std::vector<Question> DrawRound() {
+  // Near a limit few inputs are defined, so whole cases that show a difference there are rare. This
+  // cuts a case down to an element that does.
+  std::optional<Trial> CutDown(const Trial& trial) const {
+    constexpr size_t kShrinkCallsOfAQuestion = 300;
+    Predictions drawn(trial.input);
+    const auto doubt = std::ranges::find_if(doubts_, [&](const Doubt& one) {
+      return drawn.Between(*one.leader, *one.rival).contradicts;
+    });
+    if (doubt == doubts_.end()) return std::nullopt;
+    const auto still_shows_it = [&](const Case& smaller) {
+      return box_.subset().Contains(Describe(smaller)) &&
+             Predictions(smaller).Between(*doubt->leader, *doubt->rival).contradicts;
+    };
+    Trial small = {Shrink(trial.input, still_shows_it, kShrinkCallsOfAQuestion), doubt->leader};
+    small.expectation = TryExpect(small.input, *small.profile);
+    return IsWhollyDefined(*small.expectation) ? std::optional(small) : std::nullopt;
+  }
+
+  std::vector<Question> DrawRound(bool cuts_down) {
     std::vector<std::optional<Question>> drawn(kDrawsInARound);
     ParallelFor(drawn.size(), limits_.jobs, [&](size_t i) {
       const size_t index = next_draw_ + i;
       const Doubt& doubt = doubts_[index / 2 % doubts_.size()];
-      std::optional<Trial> trial = Draw(index % 2 == 0 ? doubt.leader : doubt.rival, index);
+      std::optional<Trial> trial =
+          Draw(index % 2 == 0 ? doubt.leader : doubt.rival, index, !cuts_down);
+      if (trial && cuts_down) trial = CutDown(*trial);
       if (!trial) return;
       Question& question = drawn[i].emplace(*trial, Predictions(trial->input));
       question.predictions.Remember(*trial->profile, *std::move(trial->expectation));
@@ -196,9 +217,9 @@ class Inquiry {
   }
 
   // Returns whether anything was asked.
-  bool AskRound() {
+  bool AskRound(bool cuts_down) {
     if (doubts_.empty()) return false;
-    std::vector<Question> questions = DrawRound();
+    std::vector<Question> questions = DrawRound(cuts_down);
     if (questions.empty()) return false;
     while (!questions.empty() && MayAsk()) {
       const auto best = std::ranges::max_element(questions, {}, &Question::doubts);

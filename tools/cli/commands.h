@@ -72,6 +72,7 @@ int RunBounds(const Options& options);
 int RunIdentify(const Options& options);
 int RunCompare(const Options& options);
 int RunModel(const Options& options);
+int RunInstall(const Options& options);
 int RunRecord(const Options& options);
 int RunInit(const Options& options);
 int RunServe(const Options& options);

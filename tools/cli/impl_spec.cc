@@ -7,11 +7,12 @@
 #include "optimized/implementation.h"
 #include "properties/faults/faults.h"
 #include "reference/reference.h"
+#include "tools/adapters/adapters.h"
 
 namespace qverify::cli {
 
 ImplSpec ImplSpec::Parse(const std::string& text, const std::filesystem::path& folder) {
-  for (const std::string kind : {"cmd", "lib", "fault"}) {
+  for (const std::string kind : {"cmd", "lib", "adapter", "fault"}) {
     if (text.starts_with(kind + ":")) return {kind, text.substr(kind.size() + 1)};
   }
   const size_t at = text.find('@');
@@ -22,7 +23,7 @@ ImplSpec ImplSpec::Parse(const std::string& text, const std::filesystem::path& f
     throw InputError(
         UnknownChoice("implementation", name,
                       {"reference", "highway", "highway:TARGET", "highway:all", "cmd:PROGRAM",
-                       "lib:PATH", "fault:NAME", "a name in qverify.toml"}));
+                       "lib:PATH", "adapter:NAME", "fault:NAME", "a name in qverify.toml"}));
   }
   if (at == std::string::npos) return spec;
   const std::string profile = text.substr(at + 1);
@@ -43,6 +44,12 @@ Implementations ImplSpec::Make(hosts::HostSettings host) const {
     implementations.push_back(faults::MakeImplementation(faults::FaultNamed(argument)));
   if (kind == "cmd")
     implementations.push_back(hosts::HostProgram(hosts::SplitCommand(argument), host));
+  if (kind == "adapter") {
+    // A large framework takes long to load.
+    constexpr double kSecondsToStart = 120;
+    if (!host.start_timeout) host.start_timeout = kSecondsToStart;
+    implementations.push_back(hosts::HostProgram(adapters::CommandOf(argument), host));
+  }
   if (kind == "lib") implementations.push_back(hosts::HostLibrary(argument, host));
   if (!own_profile) return implementations;
   for (auto& implementation : implementations) {

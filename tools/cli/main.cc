@@ -156,7 +156,7 @@ CLI::App* AddCheck(CLI::App& app, Options& options) {
       app.add_subcommand("check", "The gate: generated cases against the reference");
   Flags(*command, options)
       .Impl(
-          "cmd:PROGRAM, lib:PATH, a name in qverify.toml, fault:NAME, reference, or "
+          "cmd:PROGRAM, lib:PATH, adapter:NAME, a name in qverify.toml, fault:NAME, reference, or "
           "highway[:TARGET|:all][@PROFILE] "
           "(default: those of qverify.toml, or else highway:all)")
       .Profile("The arithmetic to judge by: a name or a .toml file")
@@ -213,6 +213,15 @@ CLI::App* AddInit(CLI::App& app, Options& options) {
       .Force();
   return command->footer(R"(Example:
   qverify init c my-kernel)");
+}
+
+CLI::App* AddInstall(CLI::App& app, Options& options) {
+  CLI::App* command = app.add_subcommand("install", "Install a framework's adapter, or list them");
+  command->add_option("ADAPTER", options.files, "Each gets an environment of its own");
+  Flags(*command, options)
+      .Text("--python", "PATH", options.python, "What makes the environment (default: python3)");
+  return command->footer(R"(Example:
+  qverify install litert && qverify check --impl adapter:litert-xnnpack)");
 }
 
 CLI::App* AddReplay(CLI::App& app, Options& options) {
@@ -420,7 +429,7 @@ int Main(int argc, char** argv) {
       {AddRecord(app, options), RunRecord},     {AddInit(app, options), RunInit},
       {AddProve(app, options), RunProve},       {AddBounds(app, options), RunBounds},
       {AddIdentify(app, options), RunIdentify}, {AddCompare(app, options), RunCompare},
-      {AddModel(app, options), RunModel},
+      {AddModel(app, options), RunModel},       {AddInstall(app, options), RunInstall},
   };
   app.footer(R"(Examples:
   qverify check                 verify every kernel on every target of this CPU

@@ -63,6 +63,9 @@ Subject MakeSubject(const config::Entry& entry) {
     const ImplSpec spec = ImplSpec::Parse(entry.run, entry.host.folder);
     subject.implementations = spec.Make(entry.host);
     if (subject.profiles.empty()) subject.profiles = spec.OwnProfiles();
+    const std::string named = subject.implementations.front()->introduction().profile;
+    if (subject.profiles.empty() && !named.empty())
+      subject.profiles = ForEveryOperator(BuiltinProfile(named));
   });
   subject.Declare(subject.implementations.front()->supports());
   return subject;

@@ -37,6 +37,9 @@ def values_of(spelled: Json) -> list[Number]:
     if "values" in spelled:
         return list(spelled["values"])
     data = base64.b64decode(spelled["base64"])
+    if spelled["dtype"] == "bfloat16":
+        widened = b"".join(b"\0\0" + data[i : i + 2] for i in range(0, len(data), 2))
+        return [value for (value,) in struct.iter_unpack("<f", widened)]
     return [value for (value,) in struct.iter_unpack("<" + CODES[spelled["dtype"]], data)]
 
 

@@ -31,6 +31,11 @@ KERNELS = Path("optimized/kernels")
 EQUIVALENT = Path(__file__).with_name("equivalent_mutants.toml")
 MOST_CPU_SECONDS = 120  # Not of the clock, so that a busy machine kills no mutant.
 LAWS = "--gtest_filter=*UnderRandomArithmetics*"
+# Generated cases are too small to be cut into bands, or into jobs for threads. These are not.
+LARGE_TESTS = {
+    "kernels_test": "LargeTensors.*",
+    "conv_reference_test": "*ManyBands*:*RandomLayers*",
+}
 
 # The operators that a file serves, by a word of its path. The first match counts.
 OPERATORS = {
@@ -176,6 +181,12 @@ class Experiment:
             or run(link(self.build, "laws_test", objects), LAWS) is None
         )
 
+    def fails_when_large(self, objects: list[Path]) -> bool:
+        return any(
+            run(link(self.build, name, objects), f"--gtest_filter={tests}") is None
+            for name, tests in LARGE_TESTS.items()
+        )
+
     def fate(self, mutant: Mutant) -> str:
         with tempfile.TemporaryDirectory() as folder:
             objects = compile_sources(self.build, mutant.path, mutant.applied(), Path(folder))
@@ -185,6 +196,8 @@ class Experiment:
                 return "the same code on this target"
             if self.is_killed(mutant.path, objects):
                 return "killed"
+            if self.fails_when_large(objects):
+                return "killed only by large tensors"
         print(f"survived at line {mutant.line_number()}: {mutant.key()}", flush=True)
         return "survived"
 
@@ -197,6 +210,7 @@ class Experiment:
                 objects is None
                 or self.original_report((), 100) is None
                 or self.is_killed(path, objects)
+                or self.fails_when_large(objects)
             ):
                 sys.exit("the kernels do not build and pass even without a mutation")
 
@@ -214,12 +228,14 @@ def main() -> int:
     parser.add_argument("build", type=Path)
     parser.add_argument("--count", type=int, default=100, help="how many mutants to draw")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--only", default="", help="only mutants whose description holds this")
+    parser.add_argument("--only", nargs="+", default=[""], help="words of the mutants to draw from")
     options = parser.parse_args()
 
     experiment = Experiment(read_build(options.build))
     experiment.check_control()
-    mutants = [mutant for mutant in all_mutants() if options.only in mutant.key()]
+    mutants = [
+        mutant for mutant in all_mutants() if any(word in mutant.key() for word in options.only)
+    ]
     drawn = random.Random(options.seed).sample(mutants, min(options.count, len(mutants)))
     groups = tomllib.loads(EQUIVALENT.read_text())["equivalent"]
     equivalent = {key for group in groups for key in group["mutants"]}

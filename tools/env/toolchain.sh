@@ -5,6 +5,7 @@
 : "${root:?}"
 env_dir=$root/.env
 env_stamp=$env_dir/qverify-stamp
+export QVERIFY_ADAPTERS=${QVERIFY_ADAPTERS:-$env_dir/extras/adapters}
 
 say() { printf 'qverify: %s\n' "$*" >&2; }
 

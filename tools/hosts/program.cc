@@ -162,6 +162,7 @@ class Program : public Implementation {
         takes_invalid_(takes_invalid) {
     const std::string greeting = conversation_.Start();
     takes_files_ = OffersFiles(greeting);
+    introduction_ = IntroductionIn(greeting);
     const std::string declaration = SupportsToml(greeting);
     if (!declaration.empty()) supports_ = config::ParseSupports(declaration, "its greeting");
   }
@@ -169,6 +170,7 @@ class Program : public Implementation {
   std::string name() const override { return settings_.name; }
   bool is_outside() const override { return true; }
   std::optional<Supports> supports() const override { return supports_; }
+  Introduction introduction() const override { return introduction_; }
 
   Reply Run(const Case& input, const Profile& profile) const override {
     Question question = Pose(input, profile);
@@ -210,6 +212,7 @@ class Program : public Implementation {
   bool takes_invalid_;
   bool takes_files_ = false;
   std::optional<Supports> supports_;
+  Introduction introduction_;
 };
 
 }  // namespace

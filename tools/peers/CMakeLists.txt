@@ -1,6 +1,7 @@
 file(GLOB scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cases.py serve.py with_*.py)
 list(TRANSFORM scripts REPLACE "^.+$" "\\0=${CMAKE_CURRENT_SOURCE_DIR}/\\0")
-qverify_embed_files(scripts.cc tools/peers/scripts.h qverify::peers::Scripts ${scripts})
+qverify_embed_files(scripts.cc tools/peers/scripts.h qverify::peers::Scripts ${scripts}
+  tflite_graph.py=${PROJECT_SOURCE_DIR}/tools/adapters/tflite_graph.py)
 
 qverify_library(peers ${CMAKE_CURRENT_BINARY_DIR}/scripts.cc programs.cc)
 target_link_libraries(qverify_peers
@@ -9,7 +10,7 @@ target_link_libraries(qverify_peers
 
 # oneDNN is linked into this program alone.
 find_package(dnnl 3 CONFIG QUIET)
-if(dnnl_FOUND)
+if(dnnl_FOUND AND NOT SKBUILD)
   add_executable(qverify_onednn onednn_main.cc onednn_variants.cc)
   target_link_libraries(qverify_onednn
     PRIVATE qverify_bench qverify_formats nlohmann_json::nlohmann_json DNNL::dnnl)

@@ -4,56 +4,14 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
-import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from cases import Array, Case, Layer, Variant
+from cases import Case, Layer, Variant
+from tflite_graph import Model
 
 VERSION = "LiteRT " + version("ai-edge-litert")
 TYPES = {"float32", "int8", "uint8", "int16", "int32", "int64"}
-
-
-class Model:
-    """A graph of one operator."""
-
-    def __init__(self) -> None:
-        self.tensors: list[Any] = []
-        self.buffers = [schema.BufferT()]
-
-    def tensor(self, dtype: Any, shape: Any, scale: Any = None, zero_point: Any = 0) -> int:
-        tensor = schema.TensorT()
-        tensor.name = f"t{len(self.tensors)}"
-        tensor.shape = list(shape)
-        tensor.type = getattr(schema.TensorType, str(dtype).upper())
-        if scale is not None:
-            tensor.quantization = schema.QuantizationParametersT()
-            tensor.quantization.scale = np.ravel(scale).astype(np.float32)
-            zero_points = np.broadcast_to(zero_point, np.ravel(scale).shape)
-            tensor.quantization.zeroPoint = zero_points.astype(np.int64)
-        self.tensors.append(tensor)
-        return len(self.tensors) - 1
-
-    def constant(self, values: Array, scale: Any = None, zero_point: Any = 0) -> int:
-        index = self.tensor(values.dtype, values.shape, scale, zero_point)
-        self.tensors[index].buffer = len(self.buffers)
-        self.buffers.append(schema.BufferT())
-        self.buffers[-1].data = np.frombuffer(values.tobytes(), np.uint8)
-        return index
-
-    def finish(self, name: str, operator: Any, x: int) -> bytes:
-        code = schema.OperatorCodeT()
-        code.builtinCode = getattr(schema.BuiltinOperator, name)
-        code.deprecatedBuiltinCode = code.builtinCode
-        graph = schema.SubGraphT()
-        graph.tensors, graph.operators = self.tensors, [operator]
-        graph.inputs, graph.outputs = [x], operator.outputs
-        model = schema.ModelT()
-        model.version, model.operatorCodes = 3, [code]
-        model.subgraphs, model.buffers = [graph], self.buffers
-        builder = flatbuffers.Builder()
-        builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-        return bytes(builder.Output())
 
 
 def conversion(case: Case) -> bytes:

@@ -1,0 +1,44 @@
+"""Two frameworks, live. `./dev frameworks` runs them all."""
+
+import pytest
+from avoid_defects import DEFECTS
+from frameworks import FINDINGS, avoiding_defects, installed_folder, reproducers_of, reproduces
+
+LIVE = ["onnxruntime", "litert-reference", "litert-optimized", "litert-xnnpack"]
+
+
+@pytest.mark.parametrize("adapter", LIVE)
+def test_it_follows_its_profile_outside_the_listed_defects(qverify, adapter):
+    report = qverify.report("check", "--impl", avoiding_defects(qverify, adapter), "--cases", 100)
+    assert [row["cases"]["passed"] > 25 for row in report["results"]] == [True] * 4
+    assert report["implementations"][0]["version"].startswith(("ONNX Runtime 1.", "LiteRT 2."))
+    for code in reproducers_of(adapter):
+        assert reproduces(qverify, adapter, code), code
+
+
+def test_the_gate_finds_a_real_defect_unaided(qverify):
+    installed_folder(qverify, "onnxruntime")
+    options = ["--op", "quantize", "--cases", 400, "--shrink-calls", 200]
+    report = qverify.report("check", "--impl", "adapter:onnxruntime", *options, status=1)
+    assert "float16-truncates" in report["defects"]
+    wrong = [case for case in report["counterexamples"] if case["kind"] == "wrong"]
+    assert wrong[0]["attrs"]["dtype"] in ("int2", "uint2")
+
+
+def test_every_defect_that_is_avoided_is_documented():
+    headings = [line.lower() for line in FINDINGS.read_text().splitlines() if line.startswith("#")]
+    for defect in DEFECTS:
+        assert f"### {defect.name}" in headings
+
+
+def test_a_missing_adapter_gets_the_command_that_installs_it(qverify, monkeypatch):
+    monkeypatch.setenv("QVERIFY_ADAPTERS", "adapters")
+    result = qverify.run("check", "--impl", "adapter:litert-xnnpack")
+    assert (result.returncode, "`qverify install litert`" in result.stderr) == (2, True)
+
+
+def test_a_failed_installation_does_not_count(qverify, monkeypatch):
+    monkeypatch.setenv("QVERIFY_ADAPTERS", "adapters")
+    assert qverify.run("install", "litert", "--python", "false").returncode == 2
+    assert "installed in" not in qverify.run("install").stdout
+    assert "onnxruntime" in qverify.run("install", "caffe").stderr

@@ -1,0 +1,177 @@
+"""PyTorch on the CPU, with one of its quantized engines."""
+
+import sys
+from typing import Any
+
+import numpy as np
+import torch
+from torch.ao.quantization import observer
+
+import qverify
+from qverify import Case, Unsupported
+
+CODES = {"int8": torch.qint8, "uint8": torch.quint8, "int32": torch.qint32}
+UNBLOCKED = {"granularity": ["tensor", "axis"], "scale_type": "float32"}
+
+
+def tensor(case: Case, name: str) -> Any:
+    values = torch.from_numpy(case.inputs[name])
+    return values.to(torch.bfloat16) if case.types[name] == "bfloat16" else values
+
+
+def array(values: Any) -> Any:
+    values = values.int_repr() if values.is_quantized else values.detach()
+    return (values.float() if values.dtype == torch.bfloat16 else values).numpy()
+
+
+def parameters(case: Case, side: str = "") -> list[Any]:
+    """The scale and the zero point, in one shape."""
+    given = case.scale(side), case.inputs.get(side + "zero_point", 0)
+    return [torch.tensor(values) for values in np.broadcast_arrays(*given)]
+
+
+def quantized(case: Case, name: str, side: str, axis: int) -> Any:
+    codes, (scale, zero_point) = tensor(case, name), parameters(case, side)
+    if scale.ndim == 0:
+        return torch._make_per_tensor_quantized_tensor(codes, scale.item(), zero_point.item())
+    return torch._make_per_channel_quantized_tensor(
+        codes, scale.double(), zero_point.long(), axis % codes.ndim
+    )
+
+
+def quantize(case: Case) -> Any:
+    x, dtype, (scale, zero_point) = tensor(case, "x"), CODES[case.attrs["dtype"]], parameters(case)
+    if scale.ndim == 0:
+        return array(torch.quantize_per_tensor(x, scale.item(), zero_point.item(), dtype))
+    axis = case.attrs["axis"] % x.ndim
+    return array(torch.quantize_per_channel(x, scale.double(), zero_point.long(), axis, dtype))
+
+
+def dequantize(case: Case) -> Any:
+    return array(quantized(case, "x", "", case.attrs.get("axis", 0)).dequantize())
+
+
+def choose_qparams(case: Case) -> Any:
+    attrs, low, high = case.attrs, tensor(case, "min"), tensor(case, "max")
+    if (low > high).any():
+        raise Unsupported("min is above max")
+    limits, levels = np.iinfo(attrs["dtype"]), {}
+    if (attrs["qmin"], attrs["qmax"]) != (limits.min, limits.max):
+        if not attrs["qmin"] <= 0 <= attrs["qmax"]:
+            raise Unsupported("its levels include 0")
+        levels = {"quant_min": attrs["qmin"], "quant_max": attrs["qmax"]}
+    scheme = getattr(torch, f"per_channel_{attrs['scheme']}")
+    watching = observer.PerChannelMinMaxObserver(
+        0, getattr(torch, attrs["dtype"]), scheme, **levels
+    )
+    watching(torch.stack([low.flatten(), high.flatten()], 1))
+    scale, zero_point = watching.calculate_qparams()
+    return array(scale.reshape(low.shape)), array(zero_point.int().reshape(low.shape))
+
+
+def fake_quantized(case: Case) -> tuple[Any, list[Any]]:
+    """The result, and the tensors that have gradients."""
+    attrs, x = case.attrs, tensor(case, "x").requires_grad_()
+    scale, zero_point = parameters(case)
+    levels = attrs["qmin"], attrs["qmax"]
+    place = [attrs["axis"] % x.ndim] if scale.ndim > 0 else []
+    kind = "channel" if place else "tensor"
+    if case.inputs["scale"].shape != case.inputs["zero_point"].shape:
+        raise Unsupported("the scale and the zero point have one shape")
+    if attrs["learnable"]:
+        if not zero_point.is_floating_point() or not levels[0] <= 0 <= levels[1]:
+            raise Unsupported("a learnable zero point is a float, and its levels include 0")
+        learned = [values.flatten().requires_grad_() for values in (scale, zero_point)]
+        operator = getattr(torch, f"_fake_quantize_learnable_per_{kind}_affine")
+        return operator(x, *learned, *place, *levels, attrs.get("grad_factor", 1)), [x, *learned]
+    if not zero_point.is_floating_point():
+        zero_point = zero_point.int()
+    elif not place:
+        raise Unsupported("a fixed zero point for a whole tensor is an integer")
+    if ((zero_point < levels[0]) | (zero_point > levels[1])).any():
+        raise Unsupported("the zero point is one of the levels")
+    operator = getattr(torch, f"fake_quantize_per_{kind}_affine")
+    given = [scale, zero_point] if place else [scale.item(), zero_point.item()]
+    return operator(x, *given, *place, *levels), [x]
+
+
+def fake_quant(case: Case) -> Any:
+    return array(fake_quantized(case)[0])
+
+
+def fake_quant_grad(case: Case) -> Any:
+    if case.attrs["learnable"] and case.types["x"] != "float32":
+        raise Unsupported("a learnable gradient is float32")
+    y, variables = fake_quantized(case)
+    dx, *others = torch.autograd.grad(y, variables, tensor(case, "gradients"))
+    return array(dx), *(array(other.reshape(case.inputs["scale"].shape)) for other in others)
+
+
+def conv2d_transpose(case: Case) -> Any:
+    attrs, weights = case.attrs, quantized(case, "w", "kernel_", 1)
+    if weights.qscheme() != torch.per_tensor_affine and attrs["groups"] > 1:
+        raise Unsupported("all groups share the kernel's scales")
+    bias = case.inputs.get("bias")
+    if bias is not None:
+        if bias.dtype != np.float32:
+            unit = case.scale("input_") * case.scale("kernel_")
+            bias = bias.astype(np.float32) * unit
+        bias = torch.tensor(np.broadcast_to(bias, weights.shape[1] * attrs["groups"]))
+    geometry = attrs["strides"], attrs["padding"][:2], attrs["output_padding"], attrs["dilation"]
+    packed = torch.ops.quantized.conv_transpose2d_prepack(weights, bias, *geometry, attrs["groups"])
+    x = quantized(case, "x", "input_", 1)
+    output = case.number("output_scale"), case.number("output_zero_point")
+    return array(torch.ops.quantized.conv_transpose2d(x, packed, *output))
+
+
+def supports(engine: str) -> dict[str, dict[str, Any]]:
+    convolution = {
+        "input": "uint8",
+        "output": "uint8",
+        "kernel": "int8",
+        "layouts": "NCHW",
+        "kernel_layout": "IOHW",
+        "symmetric_padding": True,
+        "bias": ["none", "int32", "float32"],
+        "clamp": "none",
+    }
+    if engine != "qnnpack":
+        convolution |= {"granularity": "tensor", "kernel_zero_point_varies": False}
+    if engine == "onednn":
+        convolution |= {"has_kernel_zero_point": False, "has_output_padding": False}
+    return {
+        "quantize": {"input": "float32", "output": list(CODES), "clamp": "none", **UNBLOCKED},
+        "dequantize": {"input": list(CODES), "output": "float32", **UNBLOCKED},
+        "choose_qparams": {"output": ["int8", "uint8", "int16", "uint16"]},
+        "conv2d_transpose": convolution,
+    }
+
+
+def profile_of(engine: str) -> str:
+    """The engine x86 hands a convolution to oneDNN only on a CPU with VNNI."""
+    if engine == "x86" and not torch.cpu._is_vnni_supported():
+        return "pytorch-fbgemm"
+    return "pytorch" if engine in ("x86", "onednn") else f"pytorch-{engine}"
+
+
+def main(engine: str = "x86") -> None:
+    engines = torch.backends.quantized.supported_engines
+    if engine not in engines:
+        sys.exit(f"the engines are {', '.join(engines)}")
+    torch.backends.quantized.engine = engine
+    torch.set_num_threads(1)
+    qverify.serve(
+        version=f"PyTorch {torch.__version__}, engine {engine}",
+        profile=profile_of(engine),
+        supports=supports(engine),
+        quantize=quantize,
+        dequantize=dequantize,
+        choose_qparams=choose_qparams,
+        fake_quant=fake_quant,
+        fake_quant_grad=fake_quant_grad,
+        conv2d_transpose=conv2d_transpose,
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,28 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "core/text.h"
+#include "tools/adapters/adapters.h"
+#include "tools/cli/commands.h"
+
+namespace qverify::cli {
+
+int RunInstall(const Options& options) {
+  for (const std::string& adapter : options.files) {
+    adapters::Install(adapter, options.python.value_or("python3"));
+    std::cout << Printable(fmt::format("Installed. Try: qverify check --impl adapter:{}", adapter))
+              << "\n"
+              << std::flush;
+  }
+  if (!options.files.empty()) return kExitPass;
+  for (const std::string_view name : adapters::Names()) {
+    const std::string state = adapters::IsInstalled(name)
+                                  ? "installed in " + adapters::FolderOf(name).string()
+                                  : "not installed";
+    std::cout << Printable(fmt::format("{:<13} {}", name, state)) << "\n";
+  }
+  return kExitPass;
+}
+
+}  // namespace qverify::cli

@@ -1,0 +1,126 @@
+"""Passes requests on to an adapter, but declines those that may meet a defect of docs/findings.md.
+
+Usage: avoid_defects.py ADAPTER COMMAND...
+"""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from client import Json, values_of
+
+SMALLEST_NORMAL = 2.0**-126
+
+
+@dataclass
+class Defect:
+    name: str  # Its heading in docs/findings.md.
+    adapters: list[str]
+    ops: list[str]
+    may_show: Callable[[Json, Json], bool]  # From a case's attributes and inputs.
+
+
+def has_one_block(attrs: Json, inputs: Json) -> bool:
+    shapes = [inputs[name]["shape"] for name in ("scale", "zero_point") if name in inputs]
+    return "block_size" in attrs and [1] in shapes
+
+
+def has_two_bit_channels(attrs: Json, _inputs: Json) -> bool:
+    return attrs["dtype"] in ("int2", "uint2") and "axis" in attrs and "block_size" not in attrs
+
+
+def pads_past_stride(attrs: Json, _inputs: Json) -> bool:
+    pairs = zip(attrs["output_padding"], attrs["strides"], strict=True)
+    return any(padding >= stride for padding, stride in pairs)
+
+
+def has_groups(attrs: Json, _inputs: Json) -> bool:
+    return bool(attrs["groups"] > 1)
+
+
+def has_unusable_scale(_attrs: Json, inputs: Json) -> bool:
+    scales = [tensor for name, tensor in inputs.items() if name.endswith("scale")]
+    return any(value < SMALLEST_NORMAL for tensor in scales for value in values_of(tensor))
+
+
+def has_wide_levels(attrs: Json, _inputs: Json) -> bool:
+    return bool(max(-attrs["qmin"], attrs["qmax"]) > 2**24)
+
+
+def learns_along_a_vector(attrs: Json, inputs: Json) -> bool:
+    return attrs["learnable"] and len(inputs["x"]["shape"]) == len(inputs["scale"]["shape"]) == 1
+
+
+def takes_onednn(attrs: Json, inputs: Json) -> bool:
+    has_zero_point = "kernel_zero_point" in inputs and any(values_of(inputs["kernel_zero_point"]))
+    return not has_zero_point and not any(attrs["output_padding"])
+
+
+def has_unequal_channels(attrs: Json, inputs: Json) -> bool:
+    all_inputs, outputs = inputs["w"]["shape"][:2]
+    channels = {all_inputs // attrs["groups"], outputs}
+    return takes_onednn(attrs, inputs) and len(channels) == 2 and min(channels) > 1
+
+
+def has_gaps_and_zero_point(attrs: Json, inputs: Json) -> bool:
+    pairs = zip(attrs["strides"], inputs["w"]["shape"][2:], strict=True)
+    has_gaps = max(attrs["dilation"]) > 1 or any(stride > kernel for stride, kernel in pairs)
+    has_zero_point = "input_zero_point" in inputs and any(values_of(inputs["input_zero_point"]))
+    return takes_onednn(attrs, inputs) and has_gaps and has_zero_point
+
+
+def has_tiny_range(_attrs: Json, inputs: Json) -> bool:
+    pairs = zip(values_of(inputs["min"]), values_of(inputs["max"]), strict=True)
+    return any(max(-low, high) < 2**16 * SMALLEST_NORMAL and low < 0 for low, high in pairs)
+
+
+ON_ONEDNN = ["pytorch-x86", "pytorch-onednn"]
+PYTORCH = [*ON_ONEDNN, "pytorch-fbgemm", "pytorch-qnnpack"]
+CONV = ["conv2d_transpose"]
+DEFECTS = [
+    Defect("one block is refused", ["onnxruntime"], ["quantize", "dequantize"], has_one_block),
+    Defect("2-bit codes overwrite", ["onnxruntime"], ["quantize"], has_two_bit_channels),
+    Defect("output_padding past the stride", ["onnxruntime", "onnx"], CONV, pads_past_stride),
+    Defect("groups", ["onnx"], CONV, has_groups),
+    Defect(
+        "a bad scale crashes", ["litert-xnnpack"], ["quantize", "requantize"], has_unusable_scale
+    ),
+    Defect("weights are permuted", ON_ONEDNN, CONV, has_unequal_channels),
+    Defect("gaps with a zero point", ON_ONEDNN, CONV, has_gaps_and_zero_point),
+    Defect("levels beyond 2^24", PYTORCH, ["fake_quant", "fake_quant_grad"], has_wide_levels),
+    Defect("a learnable vector", PYTORCH, ["fake_quant_grad"], learns_along_a_vector),
+    Defect("a tiny range panics", ["burn"], ["choose_qparams"], has_tiny_range),
+]
+
+
+def defects_of(adapter: str) -> list[Defect]:
+    return [defect for defect in DEFECTS if adapter in defect.adapters]
+
+
+def main() -> None:
+    adapter, *command = sys.argv[1:]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
+        assert process.stdin
+        assert process.stdout
+        for line in sys.stdin:
+            case = json.loads(line)
+            met = [
+                defect.name
+                for defect in defects_of(adapter)
+                if case["op"] in defect.ops and defect.may_show(case["attrs"], case["inputs"])
+            ]
+            if met:
+                print(json.dumps({"unsupported": f"a listed defect: {met[0]}"}), flush=True)
+                continue
+            print(line, end="", file=process.stdin, flush=True)
+            while not (reply := process.stdout.readline()).startswith("{"):
+                if not reply:
+                    sys.exit(f"{adapter} ended with status {process.wait()}")
+            print(reply, end="", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+# nanobind's own library is made by the same call, and is not ours to warn about or to merge.
+block()
+  set(CMAKE_UNITY_BUILD OFF)
+  set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+  nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cc)
+endblock()
+target_link_libraries(_native PRIVATE qverify_optimized qverify_reference)
+# The process may have loaded an older libstdc++ than the compiler's.
+target_link_options(_native PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+
+# build/PRESET/python/ is a package that can be imported, for the tests.
+set(package ${PROJECT_BINARY_DIR}/python/qverify)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
+file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/qverify qverify/*.py)
+foreach(module IN LISTS modules)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/qverify/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+
+# Beside the sources, the test would import those in place of the built package.
+qverify_pytest(tests/package_test.py)
+
+if(SKBUILD)
+  set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  set_target_properties(qverify PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+  target_link_options(qverify PRIVATE -static-libstdc++)
+  install(TARGETS _native LIBRARY DESTINATION qverify)
+  install(TARGETS qverify RUNTIME DESTINATION qverify/bin)
+  # A wheel holds no links, so each library goes in once, under the name by which it is loaded.
+  install(CODE [[
+    file(GET_RUNTIME_DEPENDENCIES EXECUTABLES $<TARGET_FILE:qverify> RESOLVED_DEPENDENCIES_VAR found
+      PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.")
+    file(MAKE_DIRECTORY ${CMAKE_INSTALL_PREFIX}/qverify/lib)
+    foreach(library IN LISTS found)
+      cmake_path(GET library FILENAME name)
+      file(COPY_FILE ${library} ${CMAKE_INSTALL_PREFIX}/qverify/lib/${name})
+    endforeach()
+  ]])
+endif()
