@@ -45,7 +45,7 @@ void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const P
       const std::optional<Trial> aimed =
           DrawTrial(op, aims[index % aims.size()], {taken}, /*for_outside=*/true, choices);
       if (!aimed) break;
-      const Trial trial = {aimed->input, common, fmt::format("seed {}, case {}", seed, index)};
+      Trial trial = {aimed->input, common, fmt::format("seed {}, case {}", seed, index)};
       if (IsDefinedForAll(sides, trial)) return trial;
     }
     return std::nullopt;

@@ -55,8 +55,8 @@ Report CheckTwins(const Model& model, const Layer& layer, const Subject& subject
   Gate gate(subject, {.jobs = plan.jobs, .investigation = plan.investigation});
   for (size_t index = 0; index < kTwins; ++index) {
     Choices choices(plan.seed, index);
-    const Trial twin = {TwinOf(usual, static_cast<int>(index) % kQuietest, choices),
-                        plan.profiles.at(layer.op), "a twin of " + model.PlaceOf(layer)};
+    Trial twin = {TwinOf(usual, static_cast<int>(index) % kQuietest, choices),
+                  plan.profiles.at(layer.op), "a twin of " + model.PlaceOf(layer)};
     if (gate.Run(1, [&](size_t) { return twin; }).front().verdict == CaseVerdict::kFailed) break;
   }
   return std::move(gate).Finish();

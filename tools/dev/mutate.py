@@ -66,6 +66,7 @@ NOT_MUTATED = re.compile(r"_test\.cc|testing\.h|validate\.|arguments\.|status\.h
 class Build:
     folder: Path
     target: str
+    has_sse2: bool  # It has code of its own, for want of a fused multiply-add.
     compiles: dict[Path, list[str]]  # The command for each source of the kernels.
 
     def sources_using(self, path: Path) -> list[Path]:
@@ -102,7 +103,7 @@ def read_build(folder: Path) -> Build:
         stderr=subprocess.DEVNULL,
     )
     target = json.loads(report)["implementations"][0]["name"].removeprefix("highway:")
-    return Build(folder.resolve(), target, compiles)
+    return Build(folder.resolve(), target, b"highway:sse2" in report, compiles)
 
 
 def compile_sources(build: Build, path: Path, text: str, scratch: Path) -> list[Path] | None:
@@ -157,7 +158,7 @@ class Experiment:
     def __init__(self, build: Build) -> None:
         self.build = build
         self.original_code = cache(self.compile_original)
-        self.original_report = cache(partial(check, build.folder / "bin/qverify", build.target))
+        self.original_report = cache(partial(check, build.folder / "bin/qverify"))
 
     def compile_original(self, path: Path) -> list[bytes]:
         with tempfile.TemporaryDirectory() as folder:
@@ -171,13 +172,14 @@ class Experiment:
         ops = next((tuple(ops) for word, ops in OPERATORS.items() if word in str(path)), ())
         program = link(self.build, "qverify", objects)
 
-        def differs(cases: int | None) -> bool:
-            return check(program, self.build.target, ops, cases) != self.original_report(ops, cases)
+        def differs(cases: int | None, target: str = self.build.target) -> bool:
+            return check(program, target, ops, cases) != self.original_report(target, ops, cases)
 
         # Most die early. The laws add the arithmetics that no built-in profile has.
         return (
             differs(100)
             or differs(None)
+            or (self.build.has_sse2 and differs(None, "sse2"))
             or run(link(self.build, "laws_test", objects), LAWS) is None
         )
 
@@ -208,7 +210,7 @@ class Experiment:
             objects = compile_sources(self.build, path, path.read_text(), Path(folder))
             if (
                 objects is None
-                or self.original_report((), 100) is None
+                or self.original_report(self.build.target, (), 100) is None
                 or self.is_killed(path, objects)
                 or self.fails_when_large(objects)
             ):
