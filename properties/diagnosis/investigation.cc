@@ -137,6 +137,15 @@ class Investigation {
     path_.push_back(Describe(smallest_.input));
   }
 
+  // A profile may depart in another way under each of its rules. One case meets only one of them.
+  void NameTheAxis(Counterexample& found) const {
+    for (const Hypothesis& change : AxisHypotheses(smallest_.input.op())) {
+      if (change.Surplus(smallest_) != 0) continue;
+      found.diagnosis.push_back(fmt::format("On this case, that comes to {}.", change.text));
+      return;
+    }
+  }
+
   void Explain(Counterexample& found) const {
     std::vector<const Observation*> sample = SampleOf(cause_.members);
     const bool is_too_large = sample.empty();
@@ -144,6 +153,7 @@ class Investigation {
     if (account) found.diagnosis.push_back(AccountText(*account, cause_.members.size()));
     found.allowance = account && account->exact ? account->hypothesis.allowance : "";
     if (found.allowance.empty()) found.allowance = StepsAllowance();
+    if (found.allowance.starts_with("allow_profile")) NameTheAxis(found);
     if (account && account->exact) return;
     sample.push_back(&smallest_);
     const Whereabouts whereabouts = Locate(sample);

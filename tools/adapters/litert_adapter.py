@@ -106,6 +106,8 @@ def weights_of(model: Model, case: Case) -> int:
     if case.types["x"] == "uint8":
         if case.types["w"] != "uint8" or scale.ndim > 0 or zero_point.ndim > 0:
             raise Unsupported("uint8 data has uint8 weights, with one scale")
+        if np.sign(scale) * np.sign(case.scale("input_")) < 0:
+            raise Unsupported("the scales of uint8 data and weights have one sign")
     elif case.types["w"] != "int8" or zero_point.any():
         raise Unsupported("signed data has int8 weights, without a zero point")
     return model.constant(w, scale, zero_point.flat[0])

@@ -29,10 +29,10 @@ def check(qverify, fault, more, status, *options):
         ("allow_steps = 0.9", 1),
     ],
 )
-def test_a_waiver_allows_what_it_names_and_no_more(qverify, allowance, status):
-    (qverify.folder / "away.toml").write_text(
-        '[[quantize]]\nprecision = "input"\nrounding = "away"'
-    )
+def test_a_waiver_allows_what_it_names_and_no_more(qverify, root, allowance, status):
+    onnx = (root / "core/profiles/onnx.toml").read_text()
+    away = onnx.replace("[[quantize]]", '[[quantize]]\nrounding = "away"')
+    (qverify.folder / "away.toml").write_text(away)
     report = check(qverify, "ties-away", WAIVER + allowance, status)
     [waiver] = report["waivers"]
     assert (waiver["where"], waiver["reason"]) == ("qverify.toml:9", "erratum 7")
