@@ -135,10 +135,14 @@ def supports(engine: str) -> dict[str, dict[str, Any]]:
         "bias": ["none", "int32", "float32"],
         "clamp": "none",
     }
-    if engine != "qnnpack":
+    if engine == "qnnpack":
+        convolution["scales"] = ["ordinary", "extreme"]
+    else:
         convolution |= {"granularity": "tensor", "kernel_zero_point_varies": False}
     if engine == "onednn":
         convolution |= {"has_kernel_zero_point": False, "has_output_padding": False}
+        # With more, the profile follows the default engine, which turns to fbgemm.
+        convolution["groups"] = {"max": 100}
     return {
         "quantize": {"input": "float32", "output": list(CODES), "clamp": "none", **UNBLOCKED},
         "dequantize": {"input": list(CODES), "output": "float32", **UNBLOCKED},

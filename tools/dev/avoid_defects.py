@@ -53,6 +53,10 @@ def learns_along_a_vector(attrs: Json, inputs: Json) -> bool:
     return attrs["learnable"] and len(inputs["x"]["shape"]) == len(inputs["scale"]["shape"]) == 1
 
 
+def learns_from_nothing(attrs: Json, inputs: Json) -> bool:
+    return attrs["learnable"] and 0 in inputs["x"]["shape"]
+
+
 def takes_onednn(attrs: Json, inputs: Json) -> bool:
     has_zero_point = "kernel_zero_point" in inputs and any(values_of(inputs["kernel_zero_point"]))
     return not has_zero_point and not any(attrs["output_padding"])
@@ -91,6 +95,7 @@ DEFECTS = [
     Defect("gaps with a zero point", ON_ONEDNN, CONV, has_gaps_and_zero_point),
     Defect("levels beyond 2^24", PYTORCH, ["fake_quant", "fake_quant_grad"], has_wide_levels),
     Defect("a learnable vector", PYTORCH, ["fake_quant_grad"], learns_along_a_vector),
+    Defect("an empty tensor has a gradient", PYTORCH, ["fake_quant_grad"], learns_from_nothing),
     Defect("a tiny range panics", ["burn"], ["choose_qparams"], has_tiny_range),
 ]
 
