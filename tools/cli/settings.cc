@@ -1,5 +1,7 @@
 #include "tools/cli/settings.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
