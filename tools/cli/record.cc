@@ -75,6 +75,8 @@ class Recording {
   // Returns whether the case belongs in the suite.
   bool AddOutputs(const Trial& trial, Question& question) {
     question.source = source_ == nullptr ? "qverify reference" : source_->name();
+    if (source_ != nullptr && !source_->introduction().version.empty())
+      question.source += ", " + source_->introduction().version;
     Reply reply = source_ == nullptr ? Reply::Outputs(trial.expectation->Values())
                                      : Ask(*source_, trial.input, *trial.profile);
     question.outputs = std::move(reply.outputs);
