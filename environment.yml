@@ -17,6 +17,7 @@ dependencies:
   - cli11=2.7.2
   - flatbuffers=25.12.19
   - miniz=3.1.1
+  - pugixml=1.15
   - nanobind=2.12.0
   # Tests and benchmarks.
   - gtest=1.17.0
@@ -27,6 +28,9 @@ dependencies:
   - python=3.11
   - pytest=9
   - numpy=2
+  - distributed=2026.8.0
+  - jsonschema=4.26.0
+  - xmlschema=4.3.1
   # Linters, and the symbolizer that the sanitizers call.
   - clang-tools=22.1.0
   - llvm-tools=22.1.0

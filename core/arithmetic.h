@@ -151,6 +151,7 @@ struct ConvArithmetic {
     kFusedFloatBias,    // Requantizes f(b * f(1 / p) + f(A)).
     kDequantizedSum,    // Quantizes f(A) * p + b by a reciprocal, z before rounding.
     kFloat,             // Dequantizes, convolves in float32, and quantizes.
+    kScaledSum,         // As kDequantizedSum, but f(A) is multiplied by each scale in turn.
   };
   // Of the sums of kFloat.
   enum class Order : uint8_t {
@@ -210,9 +211,16 @@ struct FakeQuantArithmetic {
     kAddHalfTruncate,  // truncate(clamp(f(z + 1/2))).
   };
 
+  // How the clamped level c becomes the output. A gradient does not depend on it.
+  enum class Product : uint8_t {
+    kFloat32,  // f(f(f(c) - z) * s).
+    kFloat64,  // f(d(d(c - z) * s)).
+  };
+
   // Gives the level, which is a float32: ZeroPoint::kAfter acts as kAfterFloat32.
   QuantizeArithmetic level;
   GivenZeroPoint given_zero_point{};
+  Product product{};
 
   bool operator==(const FakeQuantArithmetic&) const = default;
 };

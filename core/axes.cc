@@ -67,7 +67,8 @@ std::vector<Axis> List(RequantizeArithmetic& a) {
 std::vector<Axis> List(ConvArithmetic& a) {
   const std::vector<Axis> own = {
       Of("pipeline", a.pipeline,
-         {"integer", "rounded-float-bias", "fused-float-bias", "dequantized-sum", "float"}),
+         {"integer", "rounded-float-bias", "fused-float-bias", "dequantized-sum", "float",
+          "scaled-sum"}),
       Of("order", a.order, {"any", "taps-of-fused-runs"}),
       Of("difference", a.difference, {"exact", "int16"}),
       Of("product", a.product, {"float64", "float32", "exact"}),
@@ -88,8 +89,11 @@ std::vector<Axis> List(QParamsArithmetic& a) {
 }
 
 std::vector<Axis> List(FakeQuantArithmetic& a) {
-  return Joined(List(a.level), {Of("given_zero_point", a.given_zero_point,
-                                   {"as-given", "round", "add-half-truncate"})});
+  const std::vector<Axis> own = {
+      Of("given_zero_point", a.given_zero_point, {"as-given", "round", "add-half-truncate"}),
+      Of("product", a.product, {"float32", "float64"}),
+  };
+  return Joined(List(a.level), own);
 }
 
 std::vector<Axis> List(MinMaxArithmetic& a) {
@@ -130,7 +134,8 @@ Arithmetic WithoutIdleAxes(Arithmetic arithmetic) {
   using Pipeline = ConvArithmetic::Pipeline;
   auto* conv = std::get_if<ConvArithmetic>(&arithmetic);
   if (conv != nullptr &&
-      (conv->pipeline == Pipeline::kFloat || conv->pipeline == Pipeline::kDequantizedSum)) {
+      (conv->pipeline == Pipeline::kFloat || conv->pipeline == Pipeline::kDequantizedSum ||
+       conv->pipeline == Pipeline::kScaledSum)) {
     conv->product = {};
     conv->requantize = {.rounding = conv->requantize.rounding,
                         .result_limit = conv->requantize.result_limit};

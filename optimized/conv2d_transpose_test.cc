@@ -279,7 +279,8 @@ TEST_F(ConvAgainstReference, FloatPipelinesRoundTiesByEachRule) {
   data.inputs["input_scale"] = data.inputs["kernel_scale"] = Tensor::Scalar(0.5F);
   data.inputs["output_scale"] = Tensor::Scalar(1.0F);
   for (const auto pipeline :
-       {ConvArithmetic::Pipeline::kFusedFloatBias, ConvArithmetic::Pipeline::kDequantizedSum}) {
+       {ConvArithmetic::Pipeline::kFusedFloatBias, ConvArithmetic::Pipeline::kDequantizedSum,
+        ConvArithmetic::Pipeline::kScaledSum}) {
     for (const Rounding rounding :
          {Rounding::kEven, Rounding::kAway, Rounding::kTruncate, Rounding::kUp}) {
       Choice choice = *BuiltinProfile("pytorch-fbgemm")->Choose(Case(data));

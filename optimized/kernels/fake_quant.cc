@@ -42,7 +42,8 @@ FakeQuantRule RuleOf(const FakeQuantSpec& spec) {
           .lowest = lowest,
           .highest = highest,
           .lowest_inside = rounded_down ? std::nextafter(lowest, kInfinity) : lowest,
-          .highest_inside = rounded_up ? std::nextafter(highest, -kInfinity) : highest};
+          .highest_inside = rounded_up ? std::nextafter(highest, -kInfinity) : highest,
+          .levels = spec.levels};
 }
 
 float ZeroPointOf(float given, FakeQuantArithmetic::GivenZeroPoint how, const FakeQuantRule& rule) {
@@ -51,6 +52,15 @@ float ZeroPointOf(float given, FakeQuantArithmetic::GivenZeroPoint how, const Fa
   if (how == kRound) z = std::clamp(std::nearbyint(given), rule.lowest, rule.highest);
   if (how == kAddHalfTruncate) z = std::trunc(std::clamp(given + 0.5F, rule.lowest, rule.highest));
   return z == 0 ? 0.0F : z;
+}
+
+// If so, a product with the scale is exact in a double too, and both precisions round it once.
+bool HasExactDifferences(IntRange levels, float z) {
+  const auto is_exact = [&](int64_t end) {
+    const auto level = static_cast<double>(end);
+    return std::fabs(level) <= 0x1p24 && std::fabs(level - z) <= 0x1p24;
+  };
+  return z == std::trunc(z) && is_exact(levels.min) && is_exact(levels.max);
 }
 
 }  // namespace
@@ -92,6 +102,8 @@ FakeQuantizer::Plan::Plan(const FakeQuantSpec& spec, Target target)
     scales.push_back(scale);
     zero_points.push_back(ZeroPointOf(given, spec.arithmetic.given_zero_point, rule));
     reciprocals.push_back(1 / scale);
+    if (spec.arithmetic.product == FakeQuantArithmetic::Product::kFloat64)
+      rule.needs_doubles |= !HasExactDifferences(spec.levels, zero_points.back());
   }
 }
 

@@ -14,6 +14,7 @@ struct Placed {
   size_t entry;
   float scale;
   float offset;  // The clamped level, less the zero point.
+  double wide_offset;
   bool inside;
   bool on_end;
 };
@@ -36,8 +37,12 @@ Placed Place(const FakeQuantOp& op, const FakeQuantArithmetic& arithmetic, size_
   double level =
       fused ? std::nearbyint(std::fma(x, 1 / scale, zero)) : std::nearbyint(x * (1 / scale)) + zero;
   if (std::isnan(level) || (bug == kInfinityCastBeforeClamp && level >= 0x1p63)) level = -0x1p63;
-  const auto clamped = static_cast<float>(std::clamp(level, low, high) + 0);
-  return {entry, scale, clamped - zero, low <= level && level <= high,
+  const double clamped = std::clamp(level, low, high) + 0;
+  return {entry,
+          scale,
+          static_cast<float>(clamped) - zero,
+          clamped - zero,
+          low <= level && level <= high,
           level == low || level == high};
 }
 
@@ -47,7 +52,9 @@ Reply Compute(const FakeQuantOp& op, const FakeQuantArithmetic& arithmetic, Bug 
   std::vector<double> y(op.x.size());
   for (size_t i = 0; i < y.size(); ++i) {
     const Placed placed = Place(op, arithmetic, i, bug);
-    y[i] = placed.offset * placed.scale;
+    const bool is_wide = arithmetic.product == FakeQuantArithmetic::Product::kFloat64;
+    y[i] = is_wide ? static_cast<float>(placed.wide_offset * placed.scale)
+                   : placed.offset * placed.scale;
   }
   return Reply::Outputs({{"y", Tensor::OfFloats(op.x.dtype(), op.x.shape(), y)}});
 }

@@ -77,6 +77,7 @@ void Draw(Choices& choices, ConvArithmetic& drawn) {
                                               {2, kRoundedFloatBias},
                                               {2, kFusedFloatBias},
                                               {2, kDequantizedSum},
+                                              {1, kScaledSum},
                                               {1, kFloat}});
   if (drawn.pipeline == kFusedFloatBias) {
     DrawWithSteps(choices, RequantizeArithmetic::Steps::kFloat32, drawn.requantize);
@@ -106,6 +107,7 @@ void Draw(Choices& choices, FakeQuantArithmetic& drawn) {
   drawn.level.overflow = choices.OneOf(
       {A::Overflow::kSaturate, A::Overflow::kUndefined, A::Overflow::kUndefinedInt64});
   drawn.given_zero_point = UpTo(choices, FakeQuantArithmetic::GivenZeroPoint::kAddHalfTruncate);
+  drawn.product = UpTo(choices, FakeQuantArithmetic::Product::kFloat64);
 }
 
 void Draw(Choices& choices, MinMaxArithmetic& drawn) {

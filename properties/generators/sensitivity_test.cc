@@ -101,6 +101,7 @@ std::vector<Neighbours> AllPairs() {
       Pair("divide", "fake_quant_min_max", "", "scaling", "reciprocal", "divide"),
       Pair("fused", "fake_quant_min_max", "", "scaling", "reciprocal", "reciprocal-fused"),
       Pair("fused", "fake_quant", reciprocal, "zero_point", "before", "fused"),
+      Pair("product", "fake_quant", "", "product", "float32", "float64"),
       Pair("ties", "fake_quant_grad", "", "rounding", "even", "away"),
       Pair("zero_point", "fake_quant_grad", "", "given_zero_point", "round", "add-half-truncate"),
   };

@@ -9,6 +9,7 @@ using Q = QuantizeArithmetic;
 using R = RequantizeArithmetic;
 
 constexpr int kSingle = kFloat32.precision;
+constexpr int kDouble = kFloat64.precision;
 
 // A parameter, which may be a ratio.
 struct Factor {
@@ -72,7 +73,7 @@ class Levels {
   bool IsWide() const { return !Rounds() || arithmetic_.precision == Q::Precision::kFloat64; }
 
   Dyadic InPrecision(Dyadic x) const {
-    return Rounds() ? ToPrecision(x, IsWide() ? kFloat64.precision : kSingle) : x;
+    return Rounds() ? ToPrecision(x, IsWide() ? kDouble : kSingle) : x;
   }
 
   Dyadic X86Level(Dyadic q) const {
@@ -107,13 +108,16 @@ class Quantize final : public IntegerOracle {
 
 class FakeQuant final : public IntegerOracle {
  public:
-  FakeQuant(const Pointwise& reference, const Q& arithmetic)
-      : levels_(reference, InFloat32(arithmetic)),
+  FakeQuant(const Pointwise& reference, const FakeQuantArithmetic& arithmetic)
+      : levels_(reference, InFloat32(arithmetic.level)),
+        precision_(arithmetic.product == FakeQuantArithmetic::Product::kFloat64 ? kDouble
+                                                                                : kSingle),
         scale_(Factor(*reference.Derived("s")).numerator) {}
 
   std::optional<uint64_t> At(int64_t position) const override {
-    const Dyadic steps = Single(Single(levels_.At(position)) + levels_.z() * Dyadic{-1});
-    Dyadic y = Single(steps * scale_);
+    const auto step = [&](const Dyadic& value) { return ToPrecision(value, precision_); };
+    const Dyadic steps = step(step(levels_.At(position)) + levels_.z() * Dyadic{-1});
+    Dyadic y = Single(step(steps * scale_));
     // The sign of a zero is left to the reference.
     if (!y.valid || y.m == 0) return std::nullopt;
     const uint64_t sign = y.m < 0 ? 1U << 31 : 0;
@@ -133,6 +137,7 @@ class FakeQuant final : public IntegerOracle {
   }
 
   Levels levels_;
+  int precision_;
   Dyadic scale_;
 };
 
@@ -174,7 +179,7 @@ std::unique_ptr<IntegerOracle> MakeIntegerOracle(const Pointwise& reference,
     return std::make_unique<Quantize>(reference, *quantize);
   }
   if (const auto* fake_quant = std::get_if<FakeQuantArithmetic>(&arithmetic)) {
-    return std::make_unique<FakeQuant>(reference, fake_quant->level);
+    return std::make_unique<FakeQuant>(reference, *fake_quant);
   }
   return std::make_unique<Requantize>(reference, std::get<R>(arithmetic));
 }

@@ -8,6 +8,15 @@ namespace qverify::reference {
 using A = ConvArithmetic;
 using R = RequantizeArithmetic;
 
+namespace {
+
+bool QuantizesRealSum(const A& arithmetic) {
+  return arithmetic.pipeline == A::Pipeline::kDequantizedSum ||
+         arithmetic.pipeline == A::Pipeline::kScaledSum;
+}
+
+}  // namespace
+
 bool HasRealBias(const ConvOp& op) { return op.bias && IsFloat(op.bias->dtype()); }
 
 Real Bias(const ConvOp& op, size_t channel) { return op.bias ? Parameter(*op.bias, channel) : 0; }
@@ -36,9 +45,8 @@ std::string_view ConvCodes::Refusal() const {
 
 Real ConvCodes::Code(const Real& a, size_t channel, Steps& steps) {
   if (arithmetic_.pipeline != A::Pipeline::kInteger) steps.Require(IsInt32(a), "A fits int32");
-  const Real level = arithmetic_.pipeline == A::Pipeline::kDequantizedSum
-                         ? DequantizedSumLevel(a, channel, steps)
-                         : RequantizedLevel(a, channel, steps);
+  const Real level = QuantizesRealSum(arithmetic_) ? DequantizedSumLevel(a, channel, steps)
+                                                   : RequantizedLevel(a, channel, steps);
   return steps.NoteClamp("y", level, op_.output.range);
 }
 
@@ -99,13 +107,22 @@ void ConvCodes::NoteScales(size_t channel, Steps& steps) const {
   steps.Note("so", OutputScale());
 }
 
+Real ConvCodes::RealSum(const Real& a, size_t channel, Steps& steps) const {
+  if (arithmetic_.pipeline == A::Pipeline::kScaledSum) {
+    return steps.Note("sum", F32(F32(F32(a) * InputScale()) * KernelScale(channel)),
+                      "f32(f32(f32(A) * si) * sk)");
+  }
+  const Real p = steps.Note("p", F32(F32(1 / F32(1 / InputScale())) * KernelScale(channel)),
+                            "f32(f32(1 / f32(1 / si)) * sk)");
+  return steps.Note("sum", F32(F32(a) * p), "f32(f32(A) * p)");
+}
+
 Real ConvCodes::DequantizedSumLevel(const Real& a, size_t channel, Steps& steps) const {
   NoteScales(channel, steps);
   ratio_check_.Require(steps);
-  const Real p = steps.Note("p", F32(F32(1 / F32(1 / InputScale())) * KernelScale(channel)),
-                            "f32(f32(1 / f32(1 / si)) * sk)");
+  const Real sum = RealSum(a, channel, steps);
   const Real b = RealBias(channel, steps);
-  const Real y = steps.Note("Y", F32(F32(F32(a) * p) + b), "f32(f32(f32(A) * p) + b)");
+  const Real y = steps.Note("Y", F32(sum + b), "f32(sum + b)");
   const Real t = steps.Note("t", F32(y * F32(1 / OutputScale())), "f32(Y * f32(1 / so))");
   const Real u = steps.Note("u", F32(t + ZeroPoint()), "f32(t + z)");
   const R& requantize = arithmetic_.requantize;
@@ -147,7 +164,7 @@ std::optional<ErrorSources> ConvCodes::ErrorBound(size_t channel, const Real& la
   }
   const Real reach = Reach(op_.output.range, ZeroPoint()) + Abs(ZeroPoint());
   const Real float_steps = Gamma(10) * (reach + 2 * bias);
-  if (arithmetic_.pipeline == A::Pipeline::kDequantizedSum) {
+  if (QuantizesRealSum(arithmetic_)) {
     return ErrorSources{.rounding = rounding, .float_steps = float_steps};
   }
 

@@ -49,6 +49,7 @@ class ConvCodes {
   const Rescaler& RescalerOf(size_t channel, Steps& steps);
   Real RequantizedLevel(const Real& a, size_t channel, Steps& steps);
   Real IntegerBias(size_t channel, Steps& steps) const;
+  Real RealSum(const Real& a, size_t channel, Steps& steps) const;
   Real DequantizedSumLevel(const Real& a, size_t channel, Steps& steps) const;
 
   const ConvOp& op_;

@@ -28,8 +28,10 @@ class Levels {
   struct Placed {
     const LevelRule& rule;
     Real x;
-    Real offset;  // The clamped level, less the zero point.
+    Real clamped;  // The level.
     bool inside;
+
+    Real Offset() const { return F32(F32(clamped) - rule.zero_point()); }
   };
 
   Levels(const FakeQuantOp& op, const A& arithmetic)
@@ -54,9 +56,7 @@ class Levels {
     const Real x = steps.Note("x", ValueAt(op_.x, index));
     const LevelRule& rule = Rule(map_.EntryOf(index), steps);
     const Real level = rule.Level(x, steps);
-    const Real clamped = steps.NoteClamp("c", level, op_.levels);
-    return {rule, x, steps.Note("d", F32(F32(clamped) - rule.zero_point()), "f32(c - z)"),
-            IsIn(level, op_.levels)};
+    return {rule, x, steps.NoteClamp("c", level, op_.levels), IsIn(level, op_.levels)};
   }
 
  private:
@@ -68,12 +68,12 @@ class Levels {
 
 class Forward : public Evaluator {
  public:
-  Forward(const FakeQuantOp& op, const A& arithmetic) : op_(op), levels_(op, arithmetic) {}
+  Forward(const FakeQuantOp& op, const A& arithmetic)
+      : op_(op), product_(arithmetic.product), levels_(op, arithmetic) {}
 
   Outcome Element(size_t /*output*/, size_t index, Steps& steps) override {
-    const Levels::Placed placed = levels_.Place(index, steps);
-    const Real y = RoundTo(FormatOf(op_.x.dtype()), F32(placed.offset * placed.rule.scale()));
-    return steps.Note("y", y, "T(d * s)");
+    const Real product = Product(levels_.Place(index, steps), steps);
+    return steps.Note("y", RoundTo(FormatOf(op_.x.dtype()), F32(product)), "T(f32(p))");
   }
 
   std::optional<Real> ErrorOf(size_t index, const Real& y) override {
@@ -99,6 +99,14 @@ class Forward : public Evaluator {
   }
 
  private:
+  Real Product(const Levels::Placed& placed, Steps& steps) const {
+    const Real& s = placed.rule.scale();
+    if (product_ == A::Product::kFloat32)
+      return steps.Note("p", steps.Note("d", placed.Offset(), "f32(f32(c) - z)") * s, "d * s");
+    const Real d = steps.Note("d", F64(placed.clamped - placed.rule.zero_point()), "f64(c - z)");
+    return steps.Note("p", F64(d * s), "f64(d * s)");
+  }
+
   // The level's error, then three roundings on the way back: c, d and the product.
   std::optional<Real> EntryBound(size_t entry) {
     Steps steps;
@@ -111,6 +119,7 @@ class Forward : public Evaluator {
   }
 
   const FakeQuantOp& op_;
+  A::Product product_;
   Levels levels_;
 };
 
@@ -129,9 +138,9 @@ class Gradient : public Evaluator {
 
  private:
   Real ScaleTerm(const Levels::Placed& placed, const Real& g) const {
-    if (!placed.inside) return F32(F32(g * placed.offset) * k_);
+    if (!placed.inside) return F32(F32(g * placed.Offset()) * k_);
     const Real& s = placed.rule.scale();
-    return F32(F32(F32(g * F32(placed.offset * s - placed.x)) * F32(1 / s)) * k_);
+    return F32(F32(F32(g * F32(placed.Offset() * s - placed.x)) * F32(1 / s)) * k_);
   }
 
   Real ZeroPointTerm(const Levels::Placed& placed, const Real& g) const {

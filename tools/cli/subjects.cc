@@ -64,7 +64,9 @@ Subject MakeSubject(const config::Entry& entry) {
     subject.implementations = spec.Make(entry.host);
     if (subject.profiles.empty()) subject.profiles = spec.OwnProfiles();
     const std::string named = subject.implementations.front()->introduction().profile;
-    if (subject.profiles.empty() && !named.empty())
+    const bool is_known = std::ranges::any_of(
+        BuiltinProfiles(), [&](const ProfilePtr& profile) { return profile->name == named; });
+    if (subject.profiles.empty() && is_known)
       subject.profiles = ForEveryOperator(BuiltinProfile(named));
   });
   subject.Declare(subject.implementations.front()->supports());
@@ -73,6 +75,8 @@ Subject MakeSubject(const config::Entry& entry) {
 
 void RequireProfile(const Subject& subject, const ProfilePtr& given) {
   if (given || !subject.profiles.empty() || !subject.is_outside()) return;
+  const std::string named = subject.implementations.front()->introduction().profile;
+  if (!named.empty()) Within("the implementation's greeting", [&] { BuiltinProfile(named); });
   throw InputError(
       "there is no profile to judge by. Give --profile (`qverify profiles` lists them), or "
       "[profiles] in "

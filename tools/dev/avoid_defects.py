@@ -68,11 +68,31 @@ def has_unequal_channels(attrs: Json, inputs: Json) -> bool:
     return takes_onednn(attrs, inputs) and len(channels) == 2 and min(channels) > 1
 
 
+def has_input_zero_point(inputs: Json) -> bool:
+    return "input_zero_point" in inputs and any(values_of(inputs["input_zero_point"]))
+
+
 def has_gaps_and_zero_point(attrs: Json, inputs: Json) -> bool:
+    has_gaps = max(attrs["dilation"]) > 1 or strides_past_kernel(attrs, inputs)
+    return takes_onednn(attrs, inputs) and has_gaps and has_input_zero_point(inputs)
+
+
+def has_ragged_width(attrs: Json, inputs: Json) -> bool:
+    """With an input that needs compensation: a signed one, or one with a zero point."""
+    reach = (inputs["w"]["shape"][3] - 1) * attrs["dilation"][1] + 1
+    is_ragged = (reach - attrs["padding"][1] - attrs["padding"][3]) % attrs["strides"][1] != 0
+    return is_ragged and (inputs["x"]["dtype"] == "int8" or has_input_zero_point(inputs))
+
+
+def strides_past_kernel(attrs: Json, inputs: Json) -> bool:
     pairs = zip(attrs["strides"], inputs["w"]["shape"][2:], strict=True)
-    has_gaps = max(attrs["dilation"]) > 1 or any(stride > kernel for stride, kernel in pairs)
-    has_zero_point = "input_zero_point" in inputs and any(values_of(inputs["input_zero_point"]))
-    return takes_onednn(attrs, inputs) and has_gaps and has_zero_point
+    return any(stride > kernel for stride, kernel in pairs)
+
+
+def cannot_repack(_attrs: Json, inputs: Json) -> bool:
+    """Whether 1 / scale, or a weight times its scale, may overflow."""
+    scales = values_of(inputs["kernel_scale"])
+    return any(not 2.0**-128 < abs(scale) < 2.0**120 for scale in scales)
 
 
 def has_tiny_range(_attrs: Json, inputs: Json) -> bool:
@@ -92,7 +112,10 @@ DEFECTS = [
         "a bad scale crashes", ["litert-xnnpack"], ["quantize", "requantize"], has_unusable_scale
     ),
     Defect("weights are permuted", ON_ONEDNN, CONV, has_unequal_channels),
-    Defect("gaps with a zero point", ON_ONEDNN, CONV, has_gaps_and_zero_point),
+    Defect("gaps with a zero point", [*ON_ONEDNN, "onednn"], CONV, has_gaps_and_zero_point),
+    Defect("a ragged width", ["onednn"], CONV, has_ragged_width),
+    Defect("a stride past the kernel", ["onednn"], CONV, strides_past_kernel),
+    Defect("weights are requantized", ["pytorch-x86", "pytorch-fbgemm"], CONV, cannot_repack),
     Defect("levels beyond 2^24", PYTORCH, ["fake_quant", "fake_quant_grad"], has_wide_levels),
     Defect("a learnable vector", PYTORCH, ["fake_quant_grad"], learns_along_a_vector),
     Defect("an empty tensor has a gradient", PYTORCH, ["fake_quant_grad"], learns_from_nothing),

@@ -88,7 +88,7 @@ def formulas(qverify: Qverify) -> list[Arithmetic]:
                 axes = dict(axis.split(" = ") for axis in formula["axes"])
                 if op == "choose_qparams" or "defect" in formula["label"]:
                     continue
-                if axes.get("pipeline") not in ("float", "dequantized-sum"):
+                if axes.get("pipeline") not in ("float", "dequantized-sum", "scaled-sum"):
                     kept = {axis: axes[axis] for axis in axes if axis not in CONV_ONLY | LIMITS}
                     found.append(Arithmetic(op, kept, [profile["name"]]))
     return found

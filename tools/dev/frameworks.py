@@ -22,7 +22,7 @@ ADAPTERS = [
     "tensorflow",
     *(f"litert-{kernels}" for kernels in ("reference", "optimized", "xnnpack")),
     *(f"pytorch-{engine}" for engine in ("x86", "fbgemm", "qnnpack", "onednn")),
-    *("onnxruntime", "onnx", "tosa", "tosa-double", "burn", "burn-latest", "torsh"),
+    *("onnxruntime", "onnx", "onednn", "tosa", "tosa-double", "burn", "burn-latest", "torsh"),
 ]
 FINDINGS = Path(__file__).parents[2] / "docs/findings.md"
 REPRODUCER = re.compile(r"```python\n# (\S+)[^\n]*\n(.*?)```", re.DOTALL)

@@ -50,9 +50,10 @@ struct Epilogue {
   // With A the sum, what is rounded is
   //   kFloat32:        f(f(A) * factor),
   //   kFusedFloatBias: f(f(bias * unit + f(A)) * factor),
-  //   kDequantizedSum: f(f(f(f(f(A) * unit) + bias) * factor) + f(zero_point)).
+  //   kDequantizedSum: f(f(f(f(f(f(A) * first_scale) * unit) + bias) * factor) + f(zero_point)).
   struct {
     std::vector<float> factor, bias, unit;
+    float first_scale = 1;
   } real;
 
   // The members of RequantizeLanes.

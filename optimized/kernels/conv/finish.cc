@@ -67,14 +67,15 @@ void FinishFloatBias(const Epilogue& epilogue, const Finishing& finishing) {
   const Float32s bias = hn::LoadU(kFloats, &epilogue.real.bias[finishing.slot]);
   const Float32s unit = hn::LoadU(kFloats, &epilogue.real.unit[finishing.slot]);
   const Float32s zero_point = hn::Set(kFloats, static_cast<float>(epilogue.zero_point));
+  const Float32s first_scale = hn::Set(kFloats, epilogue.real.first_scale);
   const bool is_fused = epilogue.finish == Finish::kFusedFloatBias;
   const Rounding rounding = epilogue.arithmetic.rounding;
   int32_t* const sums = finishing.sums;
   for (size_t i = 0, count = finishing.count; i < count; i += hn::Lanes(kInts)) {
     const Float32s sum = hn::ConvertTo(kFloats, hn::LoadU(kInts, sums + i));
-    const Float32s real =
-        is_fused ? hn::Mul(FusedMulAdd(bias, unit, sum), factor)
-                 : hn::Add(hn::Mul(hn::Add(hn::Mul(sum, unit), bias), factor), zero_point);
+    const Float32s real_sum = hn::Mul(hn::Mul(sum, first_scale), unit);
+    const Float32s real = is_fused ? hn::Mul(FusedMulAdd(bias, unit, sum), factor)
+                                   : hn::Add(hn::Mul(hn::Add(real_sum, bias), factor), zero_point);
     hn::StoreU(RoundReals(real, rounding), kInts, sums + i);
   }
   StoreCodes<Code>(epilogue, finishing, is_fused ? epilogue.zero_point : 0,

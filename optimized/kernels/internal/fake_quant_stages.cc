@@ -80,6 +80,29 @@ class Levels {
   LaneParameter<float, kSpacing> zero_point_;
 };
 
+// f(d(d(clamp(level) - z) * s)).
+template <class V>
+HWY_INLINE V OutputInDoubles(IntRange levels, V level, V z, V s) {
+  const hn::Rebind<double, hn::DFromV<V>> dd;
+  const auto raised =
+      AtLeast(hn::PromoteTo(dd, level), hn::Set(dd, static_cast<double>(levels.min)));
+  const auto clamped = hn::Min(raised, hn::Set(dd, static_cast<double>(levels.max)));
+  return ToFloat32s(hn::Mul(hn::Sub(clamped, hn::PromoteTo(dd, z)), hn::PromoteTo(dd, s)));
+}
+
+template <Spacing kSpacing>
+void ForwardInDoubles(const FakeQuantRule& rule, const FakeQuantLanes& lanes, Tile tile) {
+  const Levels<kSpacing, Form::kAny> levels(rule, lanes, tile);
+  const LaneParameter<float, kSpacing> zero_point(lanes.zero_point, tile);
+  const LaneParameter<float, kSpacing> scale(lanes.scale, tile);
+  const auto output = [&](auto... halves)
+                          HWY_ATTR { return OutputInDoubles(rule.levels, halves...); };
+  StoreReals(tile, [&](size_t i) HWY_ATTR {
+    const Float32s level = levels.Of(LoadElements(kFloats, tile.x, i), i);
+    return ByHalves(level, zero_point.At(i), scale.At(i), output);
+  });
+}
+
 template <Spacing kSpacing, Form kForm>
 struct Passes {
   static void Forward(const FakeQuantRule& rule, const FakeQuantLanes& lanes, Tile tile) {
@@ -136,6 +159,10 @@ void WithPasses(const FakeQuantRule& rule, const Tile& tile, const Action& actio
 }
 
 void Forward(const FakeQuantRule& rule, const FakeQuantLanes& lanes, const Tile& tile) {
+  if (rule.needs_doubles) {
+    if (tile.uniform()) return ForwardInDoubles<Spacing::kUniform>(rule, lanes, tile);
+    return ForwardInDoubles<Spacing::kLanes>(rule, lanes, tile);
+  }
   WithPasses(rule, tile, [&](auto passes) { passes.Forward(rule, lanes, tile); });
 }
 

@@ -4,6 +4,7 @@
 #define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAKE_QUANT_STAGES_H_
 
 #include "core/arithmetic.h"
+#include "core/dtype.h"
 #include "optimized/kernels/internal/fused_stages.h"
 #include "optimized/kernels/internal/tile.h"
 #include "optimized/kernels/target.h"
@@ -18,6 +19,9 @@ struct FakeQuantRule {
   // The least and the greatest float32 from qmin to qmax.
   float lowest_inside = 0;
   float highest_inside = 0;
+  IntRange levels;
+  // Whether the output is f(d(d(clamp(level) - z) * s)).
+  bool needs_doubles = false;
 };
 
 struct FakeQuantLanes {

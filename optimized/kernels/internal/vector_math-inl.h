@@ -171,21 +171,29 @@ HWY_INLINE V FusedInDoubles(V a, V b, V c) {
   return ToFloat32s(OddSum(product, hn::PromoteTo(dd, c)));
 }
 
+// Calls function(a, b, c) on halves of float32 vectors, each of which can be promoted to doubles.
+template <class V, class Function>
+HWY_INLINE V ByHalves(V a, V b, V c, const Function& function) {
+#if HWY_TARGET == HWY_SCALAR
+  return function(a, b, c);
+#else
+  const hn::DFromV<V> d;
+  const hn::Half<decltype(d)> half;
+  const auto lower =
+      function(hn::LowerHalf(half, a), hn::LowerHalf(half, b), hn::LowerHalf(half, c));
+  const auto upper =
+      function(hn::UpperHalf(half, a), hn::UpperHalf(half, b), hn::UpperHalf(half, c));
+  return hn::Combine(d, upper, lower);
+#endif
+}
+
 // f(a * b + c). Highway's MulAdd rounds twice on targets without the instruction.
 template <class V>
 HWY_INLINE V FusedMulAdd(V a, V b, V c) {
 #if HWY_NATIVE_FMA
   return hn::MulAdd(a, b, c);
-#elif HWY_TARGET == HWY_SCALAR
-  return FusedInDoubles(a, b, c);
 #else
-  const hn::DFromV<V> d;
-  const hn::Half<decltype(d)> half;
-  const auto lower =
-      FusedInDoubles(hn::LowerHalf(half, a), hn::LowerHalf(half, b), hn::LowerHalf(half, c));
-  const auto upper =
-      FusedInDoubles(hn::UpperHalf(half, a), hn::UpperHalf(half, b), hn::UpperHalf(half, c));
-  return hn::Combine(d, upper, lower);
+  return ByHalves(a, b, c, [](auto... halves) HWY_ATTR { return FusedInDoubles(halves...); });
 #endif
 }
 

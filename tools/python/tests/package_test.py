@@ -152,3 +152,16 @@ def test_serve_makes_a_program_that_names_its_profile_and_version(qverify):
     report = qverify.report("check", "--impl", f"cmd:{sys.executable} mine.py", "--cases", 100)
     assert [(row["op"], row["profile"]) for row in report["results"]] == [("dequantize", "onnx")]
     assert report["implementations"][0]["version"].startswith("mine 1.0, on ")
+
+
+def test_a_given_profile_overrules_an_unknown_one_in_the_greeting(tmp_path):
+    adapter = tmp_path / "adapter.py"
+    adapter.write_text(
+        "import qverify\nqverify.serve(profile='my-chip', quantize=lambda case: case.x)\n"
+    )
+    command = [sys.executable, "-m", "qverify", "check", "--cases", "5", "--op", "quantize"]
+    command += ["--impl", f"cmd:{sys.executable} {adapter}"]
+    bare = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+    assert (bare.returncode, "my-chip" in bare.stderr) == (2, True)
+    judged = subprocess.run([*command, "--profile", "onnx"], capture_output=True, cwd=tmp_path)
+    assert judged.returncode == 1
