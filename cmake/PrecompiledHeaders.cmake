@@ -28,6 +28,10 @@ function(qverify_use_headers target name)
 endfunction()
 
 qverify_header_set(common)
+if(TARGET nlohmann_json::nlohmann_json)
+  qverify_header_set(json HEADERS <nlohmann/json.hpp> LIBRARIES nlohmann_json::nlohmann_json
+    OPTIONS -O1)
+endif()
 if(TARGET Boost::headers)
   qverify_header_set(boost HEADERS <boost/multiprecision/cpp_int.hpp> LIBRARIES Boost::headers)
 endif()

@@ -10,6 +10,7 @@ qverify_embed_files(builtin_texts.cc core/profile_file/builtin_texts.h qverify::
 qverify_library(core
   ${CMAKE_CURRENT_BINARY_DIR}/builtin_texts.cc
   axes.cc
+  campaign.cc
   case.cc
   comparison.cc
   domain.cc

@@ -6,8 +6,13 @@
 namespace qverify {
 
 InputRange Describe(const Domain& domain, Stretch stretch) {
-  return {domain.TextAt(stretch.begin), domain.TextAt(stretch.last()), domain.BitsAt(stretch.begin),
-          domain.BitsAt(stretch.last()), stretch.size()};
+  return {domain.TextAt(stretch.begin),
+          domain.TextAt(stretch.last()),
+          domain.BitsAt(stretch.begin),
+          domain.BitsAt(stretch.last()),
+          stretch.size(),
+          {},
+          stretch.begin};
 }
 
 ProofTotals TotalsOf(const std::vector<Proof>& proofs) {

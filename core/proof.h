@@ -29,6 +29,7 @@ struct InputRange {
   uint32_t last_bits = 0;
   int64_t count = 0;
   std::vector<std::string> outputs;  // Of two profiles, for `first`.
+  int64_t position = 0;              // Of `first` in the domain.
 };
 
 InputRange Describe(const Domain& domain, Stretch stretch);
@@ -52,6 +53,9 @@ struct Proof {
   int64_t either = 0;  // Of those, the ones for which a known defect allows two outputs.
   int64_t undefined = 0;
   int64_t undeclared = 0;  // Outside the subset that the implementation declares.
+  int64_t declined = 0;
+  std::string refusal;    // The first reason for which it declined.
+  int64_t one_sided = 0;  // Of the undefined inputs, those that one of two profiles defines.
   int64_t mismatches = 0;
   std::vector<InputRange> ranges;  // The first thousand.
 

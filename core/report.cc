@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <string_view>
 #include <tuple>
 
-#include <string_view>
 #include "core/operator.h"
 
 namespace qverify {
@@ -42,7 +43,10 @@ ResultRow& ResultRow::operator+=(const ResultRow& other) {
   if (other.error) {
     const ErrorSummary before = error.value_or(ErrorSummary{});
     error = {std::max(before.bound, other.error->bound), std::max(before.seen, other.error->seen)};
+    std::ranges::transform(before.histogram, other.error->histogram, error->histogram.begin(),
+                           std::plus());
   }
+  for (const auto& [name, own] : other.by_implementation) by_implementation[name] += own;
   return *this;
 }
 
@@ -92,6 +96,14 @@ void Report::Add(const Report& other) {
   interrupted = interrupted || other.interrupted;
 }
 
+void Report::SettleRequirements() {
+  using enum RequirementRow::Lapses;
+  std::erase_if(requirements, [&](const RequirementRow& row) {
+    if (row.lapses == kIfOpWasNotChecked) return row.checked == 0;
+    return row.lapses == kIfAnythingWasChecked && Cases().checked() > 0;
+  });
+}
+
 CaseCounts Report::Cases() const {
   CaseCounts counts;
   for (const ResultRow& row : results) counts += row.cases;
@@ -112,7 +124,8 @@ Verdict Report::verdict() const {
   const bool nothing_fits = std::ranges::any_of(identifications, [](const Identification& of) {
     return of.nearest_checked > 0 && !of.fits();
   });
-  if (Cases().failed > 0 || benchmark_failed || has_stale_waiver || nothing_fits)
+  if (Cases().failed > 0 || benchmark_failed || has_stale_waiver || nothing_fits ||
+      !regressions.empty())
     return Verdict::kFail;
   const bool checked_enough = !CheckedOps(*this).empty() && UncheckedOps().empty() &&
                               std::ranges::all_of(requirements, &RequirementRow::met) &&

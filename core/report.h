@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/benchmark.h"
+#include "core/campaign.h"
 #include "core/case.h"
 #include "core/comparison.h"
 #include "core/guard.h"
@@ -27,6 +28,7 @@ enum class Verdict : uint8_t { kPass, kFail, kInconclusive };
 struct ErrorSummary {
   double bound = 0;  // Derived from the arithmetic.
   double seen = 0;
+  ErrorBins histogram{};  // Of a sample of the elements.
 };
 
 // The cases of one operator under one profile.
@@ -38,6 +40,7 @@ struct ResultRow {
   size_t clamped = 0;
   // The worst over the cases with codes of at most 8 bits, float32 data and ordinary scales.
   std::optional<ErrorSummary> error;
+  std::map<std::string, CaseCounts> by_implementation;
 
   // Adds up the counts, and keeps the worse error.
   ResultRow& operator+=(const ResultRow& other);
@@ -71,6 +74,21 @@ struct Failure {
   FailureKind kind = FailureKind::kWrong;
 };
 
+// Where the wrong elements of one output are.
+struct MismatchMap {
+  std::string output;  // With its shape.
+  std::string rows;    // What those are, in the plural.
+  std::string columns;
+  std::vector<std::vector<size_t>> wrong;  // How many in each cell.
+};
+
+// One element's input, and its outputs.
+struct Stair {
+  std::string x;
+  double expected = 0;
+  double actual = 0;
+};
+
 // One cause, and the smallest case that shows it.
 struct Counterexample {
   Failure failure;  // The first with this cause.
@@ -88,6 +106,9 @@ struct Counterexample {
   std::string replay_command;
   // For `compare`, the implementation whose outputs are `expected`, in the reference's place.
   std::string baseline;
+  std::string cause;  // The symptom and the hypothesis, with nothing that varies from case to case.
+  std::optional<MismatchMap> map;  // Of a case before it was shrunk.
+  std::vector<Stair> stairs;       // For the inputs around the first wrong one.
 };
 
 // The cases of an operator in which a trait had one value, or a range of them.
@@ -109,11 +130,15 @@ struct WaiverRow {
 
 // A least number of checked cases.
 struct RequirementRow {
+  // When it is dropped from a finished report.
+  enum class Lapses : uint8_t { kNever, kIfOpWasNotChecked, kIfAnythingWasChecked };
+
   std::string where;
   std::string op;
   Condition when;
   size_t needed = 0;
   size_t checked = 0;
+  Lapses lapses = Lapses::kNever;
 
   bool met() const { return checked >= needed; }
 };
@@ -135,7 +160,7 @@ struct Report {
   ElementCounts elements;
   std::map<std::string, size_t> skips;  // By reason.
   std::set<std::string> defects;        // The known ones that were seen.
-  std::vector<Failure> failures;        // The first thousand.
+  std::vector<Failure> failures;        // The first thousand of each operator.
   std::vector<Counterexample> counterexamples;
   std::vector<CoverageRow> coverage;
   std::vector<WaiverRow> waivers;
@@ -147,6 +172,9 @@ struct Report {
   std::vector<Benchmark> benchmarks;
   std::vector<Proof> proofs;
   std::optional<Shard> shard;
+  std::string shard_state;  // What `merge` needs of a shard, as JSON.
+  std::optional<Campaign> campaign;
+  std::vector<std::string> regressions;  // What was lost against a baseline, a sentence each.
   std::vector<Identification> identifications;
   std::string profile_file;  // The one that `identify` wrote, if it wrote one.
   std::vector<Comparison> comparisons;
@@ -161,6 +189,9 @@ struct Report {
 
   // Takes on the cases and findings of a run of other implementations.
   void Add(const Report& other);
+
+  // Drops the requirements that lapse.
+  void SettleRequirements();
 
   // Whether the command runs cases, rather than benchmarks alone.
   bool RunsCases() const { return command != "bench"; }

@@ -2,6 +2,7 @@
 #ifndef QVERIFY_CORE_TALLY_H_
 #define QVERIFY_CORE_TALLY_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -29,6 +30,10 @@ struct CaseCounts {
     return *this;
   }
 };
+
+// Bin i counts the errors above (i - 1) / 16 steps and up to i / 16. The last takes all the rest.
+inline constexpr size_t kErrorBinsInAStep = 16;
+using ErrorBins = std::array<size_t, 2 * kErrorBinsInAStep + 2>;
 
 // Output elements, by what the reference allows for them.
 struct ElementCounts {

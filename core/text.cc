@@ -4,8 +4,21 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
 
 namespace qverify {
+namespace {
+
+// The bytes of the control character with which `text` starts, or 0. Besides ASCII's these are
+// U+0080 to U+009F, which some terminals obey, and U+FFFE and U+FFFF, which XML forbids.
+size_t ControlLength(std::string_view text) {
+  const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
+  if (byte(0) < 0x20 || byte(0) == 0x7F) return 1;
+  if (byte(0) == 0xC2 && byte(1) >= 0x80 && byte(1) <= 0x9F) return 2;
+  return text.starts_with("\uFFFE") || text.starts_with("\uFFFF") ? 3 : 0;
+}
+
+}  // namespace
 
 std::string Lowercase(std::string_view text) {
   std::string result(text);
@@ -38,10 +51,12 @@ std::string UnknownChoice(std::string_view kind, std::string_view given,
 
 std::string Printable(std::string_view text) {
   std::string result;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool is_control = byte < 0x20 || byte == 0x7F;
-    result += is_control ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  for (size_t i = 0; i < text.size(); ++i) {
+    const size_t length = ControlLength(text.substr(i));
+    if (length == 0) result += text[i];
+    for (const char c : text.substr(i, length))
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+    if (length > 0) i += length - 1;
   }
   return result;
 }

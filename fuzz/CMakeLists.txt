@@ -2,32 +2,44 @@ if(NOT QVERIFY_BUILD_FUZZERS)
   return()
 endif()
 
-# Coverage guides the search through the kernels and the generators. In the reference it would only
-# reward long numbers.
-foreach(library kernels generators)
-  target_compile_options(qverify_${library} PRIVATE -fsanitize=fuzzer-no-link)
+include(Instrument.cmake)
+
+set(seeds "")
+foreach(entry
+    beside=testdata/models/branches.weights
+    burn-json=testdata/burn_serialized.txt
+    configuration=examples/*/qverify.toml
+    configuration=fuzz/seed.toml
+    npz=testdata/models/*.npz
+    onnx=testdata/models/*.onnx
+    reports=testdata/reports/*.json
+    tflite=testdata/models/*.tflite)
+  string(REPLACE "=" ";" entry ${entry})
+  list(POP_FRONT entry target pattern)
+  file(GLOB files ${PROJECT_SOURCE_DIR}/${pattern})
+  list(TRANSFORM files REPLACE "^.*/([^/]*)$" "${target}/\\1=\\0")
+  list(APPEND seeds ${files})
 endforeach()
-qverify_header_set(instrumented OPTIONS -fsanitize=fuzzer-no-link)
-qverify_use_headers(qverify_generators instrumented)
-qverify_use_headers(qverify_kernels instrumented)
+qverify_embed_files(seed_files.cc fuzz/seed_files.h qverify::fuzz::SeedFiles ${seeds})
 
-qverify_library(fuzz fuzz_operators.cc)
-target_link_libraries(qverify_fuzz PRIVATE qverify_laws qverify_optimized)
+add_executable(qverify-fuzzer
+  ${CMAKE_CURRENT_BINARY_DIR}/seed_files.cc
+  api_target.cc
+  features.cc
+  main.cc
+  mutate.cc
+  operator_target.cc
+  parser_targets.cc
+  seeds.cc
+  session.cc)
+qverify_use_headers(qverify-fuzzer common)
+target_link_libraries(qverify-fuzzer PRIVATE qverify_api qverify_campaign qverify_laws qverify_model_files)
+target_link_options(qverify-fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
+# A user's instrumented library calls the sanitizers' functions in this program.
+set_target_properties(qverify-fuzzer PROPERTIES ENABLE_EXPORTS ON)
 
-add_custom_target(fuzzers)
-
-# Adds the program FAMILY_fuzzer, and a brief run of it as a test.
-function(qverify_fuzzer family)
-  add_executable(${family}_fuzzer ${family}_fuzzer.cc)
-  target_link_libraries(${family}_fuzzer PRIVATE qverify_fuzz)
-  target_link_options(${family}_fuzzer PRIVATE -fsanitize=fuzzer)
-  add_dependencies(fuzzers ${family}_fuzzer)
-  add_test(NAME fuzz.${family}
-    COMMAND ${family}_fuzzer -seed=1 -max_total_time=10 -max_len=384)
-  set_tests_properties(fuzz.${family} PROPERTIES LABELS fuzz)
-endfunction()
-
-qverify_fuzzer(quantize)
-qverify_fuzzer(requantize)
-qverify_fuzzer(fake_quant)
-qverify_fuzzer(conv2d_transpose)
+# The code under test. The reference and the generators stay as they are: coverage of them would
+# reward long numbers, and they would take most of the time.
+foreach(library api core faults formats hosts kernels model_files optimized reports)
+  qverify_link_instrumented(qverify-fuzzer ${library})
+endforeach()

@@ -7,9 +7,11 @@ add_subdirectory(laws)
 qverify_library(gate
   axis_change.cc
   check.cc
+  check_parts.cc
   coverage.cc
   diagnosis/causes.cc
   diagnosis/conv_misreadings.cc
+  diagnosis/figures.cc
   diagnosis/hypothesis.cc
   diagnosis/investigation.cc
   diagnosis/misreading.cc

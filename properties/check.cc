@@ -30,24 +30,32 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+// With a time limit, no other run would see the same cases anyway.
+bool NeedsWholeRun(const CheckPlan& plan, Shard shard, const Gate& gate) {
+  return shard.count > 1 && !plan.seconds && gate.HasSeenFailure();
+}
+
 // The operators take turns, so that a time limit cuts them all short alike.
-void RunValid(const CheckPlan& plan, std::vector<Stream> streams, const Stopwatch& stopwatch,
-              Gate& gate, const std::function<void(double)>& progress) {
+void RunValid(const CheckPlan& plan, Shard shard, std::vector<Stream> streams,
+              const Stopwatch& stopwatch, Gate& gate, const std::function<void(double)>& progress) {
   const size_t cases =
       plan.cases.value_or(plan.seconds ? std::numeric_limits<size_t>::max() : kDefaultCases);
   // The order in which an outside implementation is asked must not depend on the jobs.
-  const size_t round = !streams.empty() && streams.front().for_outside ? 32 : 32 * plan.jobs;
+  const size_t round = !streams.empty() && streams.front().for_outside
+                           ? 32
+                           : 32 * plan.jobs * std::min<size_t>(shard.count, 64);
   for (size_t first = 0; first < cases && !streams.empty(); first += round) {
     const size_t count = std::min(round, cases - first);
     gate.Run(count * streams.size(), [&](size_t i) -> std::optional<Trial> {
       const size_t index = first + i / streams.size();
-      if (index > 0 && stopwatch.ShareUsed() >= 1) return std::nullopt;
+      if (!shard.Owns(index)) return std::nullopt;
+      if (index >= shard.count && stopwatch.ShareUsed() >= 1) return std::nullopt;
       return streams[i % streams.size()].TrialAt(plan.seed, index);
     });
     const double done = std::max(static_cast<double>(first + count) / static_cast<double>(cases),
                                  stopwatch.ShareUsed());
     if (progress) progress(std::min(done, 1.0));
-    if (done >= 1 || Interrupted()) return;
+    if (done >= 1 || Interrupted() || NeedsWholeRun(plan, shard, gate)) return;
     std::erase_if(streams, [&](const Stream& stream) { return gate.GaveUpOn(stream.op->name); });
   }
 }
@@ -76,16 +84,19 @@ void MarkStaleWaivers(const std::vector<std::string>& completed_ops, Report& rep
   }
 }
 
-}  // namespace
-
-Report Check(const CheckPlan& plan, const Subject& subject,
-             const std::function<void(double)>& progress) {
-  std::vector<Stream> streams = Streams(plan.ops, plan.profile, subject);
+CheckPart CheckStreams(const CheckPlan& plan, const Subject& subject,
+                       const std::vector<Stream>& given, Shard shard,
+                       const std::function<void(double)>& progress) {
+  std::vector<Stream> streams = given;
   Gate gate(subject, {plan.jobs, plan.requirements, plan.investigation, /*may_give_up=*/true});
   const Stopwatch stopwatch(plan.seconds);
   const auto may_probe = [&] { return !Interrupted() && stopwatch.ShareUsed() < 0.5; };
   std::vector<LimitRow> limits = OpenStreams(streams, subject, gate, may_probe);
-  RunValid(plan, streams, stopwatch, gate, progress);
+  RunValid(plan, shard, streams, stopwatch, gate, progress);
+  if (NeedsWholeRun(plan, shard, gate) && !Interrupted()) {
+    for (const auto& implementation : subject.implementations) implementation->Restart();
+    return CheckStreams(plan, subject, given, Shard(), progress);
+  }
 
   bool sent_invalid = true;
   std::vector<std::string> completed_ops;
@@ -106,7 +117,35 @@ Report Check(const CheckPlan& plan, const Subject& subject,
         "No invalid case was sent: only a cmd: program can be given one that qverify has not "
         "validated.");
   }
-  return report;
+  PutInOrder(report);
+  return {.is_whole = shard.count == 1 || streams.empty(), .report = std::move(report)};
+}
+
+}  // namespace
+
+Report Check(const CheckPlan& plan, const Subject& subject,
+             const std::function<void(double)>& progress) {
+  const std::vector<Stream> streams = Streams(plan.ops, plan.profile, subject);
+  return CheckStreams(plan, subject, streams, Shard(), progress).report;
+}
+
+std::vector<CheckPart> CheckShard(const CheckPlan& plan, const Subject& subject, Shard shard,
+                                  const std::function<void(double)>& progress) {
+  const std::vector<Stream> streams = Streams(plan.ops, plan.profile, subject);
+  const auto count = static_cast<double>(streams.size());
+  // The first part has no cases. It lists the implementations, waivers and requirements.
+  std::vector<CheckPart> parts = {CheckStreams(plan, subject, {}, shard, {})};
+  for (size_t i = 0; i < streams.size() && !Interrupted(); ++i) {
+    CheckPlan own = plan;
+    if (plan.seconds) own.seconds = *plan.seconds / count;
+    // Invalid cases are made from the first ones that pass, so one shard must see them all.
+    own.invalid = plan.invalid && shard.Owns(i);
+    const auto advance = [&](double done) { progress((static_cast<double>(i) + done) / count); };
+    parts.push_back(
+        CheckStreams(own, subject, {streams[i]}, own.invalid ? Shard() : shard, advance));
+    parts.back().op = streams[i].op->name;
+  }
+  return parts;
 }
 
 }  // namespace qverify

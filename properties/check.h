@@ -10,6 +10,7 @@
 
 #include "core/profile.h"
 #include "core/report.h"
+#include "properties/check_parts.h"
 #include "properties/diagnosis/causes.h"
 #include "properties/subject.h"
 
@@ -34,6 +35,10 @@ struct CheckPlan {
 // Throws InputError for an unknown operator.
 Report Check(const CheckPlan& plan, const Subject& subject,
              const std::function<void(double)>& progress = {});
+
+// One shard of the same, for JoinParts().
+std::vector<CheckPart> CheckShard(const CheckPlan& plan, const Subject& subject, Shard shard,
+                                  const std::function<void(double)>& progress);
 
 }  // namespace qverify
 

@@ -42,6 +42,11 @@ bool Gate::GaveUpOn(std::string_view op) const {
   return settings_.may_give_up && restart_costs_.find(op)->second >= kMostRestartCost;
 }
 
+bool Gate::HasSeenFailure() const {
+  const auto probe_failed = [](const auto& entry) { return !entry.second.probe_failures.empty(); };
+  return report_.Cases().failed > 0 || std::ranges::any_of(ledgers_, probe_failed);
+}
+
 std::vector<Observation> Gate::Passes(std::string_view op) const {
   const auto found = ledgers_.find(&OperatorNamed(op));
   return found == ledgers_.end() ? std::vector<Observation>() : found->second.passes;
@@ -127,7 +132,7 @@ void Gate::Count(const std::string& op, const std::string& profile, CaseVerdict 
 }
 
 void Gate::List(const Failure& failure) {
-  if (report_.failures.size() < kMostFailures) report_.failures.push_back(failure);
+  if (++listed_[failure.op] <= kMostFailures) report_.failures.push_back(failure);
 }
 
 void Gate::Record(const Trial& trial, TrialResult result) {
@@ -138,10 +143,11 @@ void Gate::Record(const Trial& trial, TrialResult result) {
     row.clampable = result.observation->expectation.clampable;
     row.clamped = result.observation->expectation.clamped;
   }
-  report_.Row(trial.input.data().op, trial.profile->name) += row;
   for (size_t i = 0; i < report_.implementations.size(); ++i) {
     report_.implementations[i].cases.Add(result.judgements[i].verdict);
+    row.by_implementation[report_.implementations[i].name].Add(result.judgements[i].verdict);
   }
+  report_.Row(trial.input.data().op, trial.profile->name) += row;
   report_.elements += judgement.elements;
   if (!result.defect.empty()) report_.defects.insert(result.defect);
   if (judgement.verdict == CaseVerdict::kSkipped) ++report_.skips[judgement.reason];

@@ -51,6 +51,9 @@ class Gate {
 
   bool GaveUpOn(std::string_view op) const;
 
+  // Also if only a probe has.
+  bool HasSeenFailure() const;
+
   // Some small cases of an operator that passed.
   std::vector<Observation> Passes(std::string_view op) const;
 
@@ -78,6 +81,7 @@ class Gate {
   const Subject& subject_;
   GateSettings settings_;
   Report report_;
+  std::map<std::string, size_t> listed_;  // Failures, by operator.
   std::map<const Operator*, Ledger> ledgers_;
   // Of the crashes and hangs of each operator. Only the thread whose turn it is to ask adds to it.
   std::map<std::string, size_t, std::less<>> restart_costs_;

@@ -58,7 +58,7 @@ void AddMeasures(const Observation& seen, TrialResult& result) {
   if (seen.judgement.elements.total() > kMostElementsToMeasure) return;
   const auto error =
       reference::MeasureError(seen.input, *seen.profile, seen.expectation, seen.reply.outputs);
-  if (error && error->typical) result.error = {error->bound, error->seen};
+  if (error && error->typical) result.error = {error->bound, error->seen, error->histogram};
 }
 
 }  // namespace

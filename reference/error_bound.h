@@ -7,6 +7,7 @@
 #include "core/comparison.h"
 #include "core/expectation.h"
 #include "core/profile.h"
+#include "core/tally.h"
 
 namespace qverify::reference {
 
@@ -16,6 +17,7 @@ struct ErrorInSteps {
   double bound = 0;      // Derived from the arithmetic, for every input with the case's parameters.
   double seen = 0;       // The worst among the given outputs.
   bool typical = false;  // Codes have at most 8 bits, and real data is float32.
+  ErrorBins histogram{};  // Of about 32 elements, evenly spread.
 };
 
 // Measures `outputs`, which must meet `expectation` without showing its defect. Absent for an

@@ -4,6 +4,8 @@ qverify_library(hosts
   config/draft.cc
   hosts/board_log.cc
   hosts/c_cases.cc
+  hosts/files.cc
+  hosts/fuzzer.cc
   hosts/guarded_buffer.cc
   hosts/library.cc
   hosts/process.cc
@@ -14,6 +16,24 @@ qverify_library(hosts
 target_link_libraries(qverify_hosts
   PUBLIC qverify_formats qverify_gate
   PRIVATE tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
+
+qverify_library(subjects config/impl_spec.cc config/subjects.cc)
+target_link_libraries(qverify_subjects
+  PUBLIC qverify_hosts
+  PRIVATE qverify_adapters qverify_faults qverify_optimized)
+
+qverify_library(saved HEADER_SET json saved/counterexample_file.cc saved/share.cc saved/values.cc)
+target_link_libraries(qverify_saved PUBLIC qverify_hosts qverify_proof qverify_reports)
+
+qverify_library(campaign HEADER_SET json
+  campaign/folder.cc
+  campaign/job.cc
+  campaign/schedule.cc
+  campaign/supervisor.cc
+  campaign/triage.cc
+  campaign/upkeep.cc
+  campaign/worker.cc)
+target_link_libraries(qverify_campaign PUBLIC qverify_saved qverify_subjects)
 
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 set(plugin ${CMAKE_CURRENT_SOURCE_DIR}/plugin)
@@ -29,19 +49,23 @@ qverify_embed_files(templates.cc tools/cli/templates.h qverify::cli::Templates
   rust/kernel.rs=${examples}/rust/kernel.rs
   rust/qverify.toml=${examples}/rust/qverify.toml)
 
+configure_file(cli/version.h.in cli/version.h)
+
 add_executable(qverify
   ${CMAKE_CURRENT_BINARY_DIR}/templates.cc
   cli/bench.cc
   cli/bounds.cc
   cli/check.cc
+  cli/command_line.cc
   cli/compare.cc
   cli/explain.cc
   cli/files.cc
+  cli/fuzz.cc
   cli/identify.cc
-  cli/impl_spec.cc
   cli/init.cc
   cli/install.cc
   cli/main.cc
+  cli/merge.cc
   cli/model.cc
   cli/model_source.cc
   cli/output.cc
@@ -50,15 +74,17 @@ add_executable(qverify
   cli/prove.cc
   cli/record.cc
   cli/replay.cc
+  cli/report.cc
   cli/resume_file.cc
   cli/serve.cc
   cli/settings.cc
+  cli/shards.cc
   cli/subjects.cc)
 target_link_libraries(qverify PRIVATE
-  qverify_adapters qverify_bench qverify_compare qverify_faults qverify_hosts qverify_layers
-  qverify_optimized qverify_peers qverify_proof qverify_reports CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_source_files_properties(cli/main.cc PROPERTIES
-  COMPILE_DEFINITIONS QVERIFY_VERSION="${PROJECT_VERSION}"
+  qverify_adapters qverify_bench qverify_campaign qverify_compare qverify_layers qverify_optimized
+  qverify_peers CLI11::CLI11)
+target_include_directories(qverify PRIVATE ${PROJECT_BINARY_DIR})
+set_source_files_properties(cli/command_line.cc PROPERTIES
   # Parsing arguments takes no time, but optimizing CLI11 does.
   COMPILE_OPTIONS -O0
   SKIP_PRECOMPILE_HEADERS ON)

@@ -6,6 +6,7 @@
 
 #include "core/interrupt.h"
 #include "properties/axis_change.h"
+#include "properties/diagnosis/figures.h"
 #include "properties/generators/shrink.h"
 #include "properties/identify/evidence.h"
 #include "properties/parallel.h"
@@ -209,20 +210,29 @@ Counterexample Comparer::Shrunk(const Comparison::Pair& pair, const Trial& found
                             ? found.input
                             : Shrink(found.input, still_differs, 2 * settings_.shrink_calls);
   const Reply& worse = HasOutputs(one) ? other : one;
-  return {.failure = {found.where,
-                      comparison_.op,
-                      found.profile->Spelling(),
-                      {first, second},
-                      as_found,
-                      KindOfFailure(worse)},
-          .input = smallest.data(),
-          .expected = one.outputs,
-          .actual = other.outputs,
-          .diagnosis = {as_found.empty() ? "They differed once, but not when they were asked again."
-                                         : Disagreement(one, other, first, second) + "."},
-          .intermittent = as_found.empty(),
-          .log = HasOutputs(worse) ? "" : worse.log,
-          .baseline = first};
+  Counterexample example = {
+      .failure = {found.where,
+                  comparison_.op,
+                  found.profile->Spelling(),
+                  {first, second},
+                  as_found,
+                  KindOfFailure(worse)},
+      .input = smallest.data(),
+      .expected = one.outputs,
+      .actual = other.outputs,
+      .diagnosis = {as_found.empty() ? "They differed once, but not when they were asked again."
+                                     : Disagreement(one, other, first, second) + "."},
+      .intermittent = as_found.empty(),
+      .log = HasOutputs(worse) ? "" : worse.log,
+      .baseline = first};
+  example.stairs = diagnosis::StairsOf(
+      example, [&](const Case& moved) -> std::optional<std::pair<Tensors, Tensors>> {
+        const Trial trial = {moved, found.profile};
+        if (!IsDefinedForAll(sides_, trial)) return std::nullopt;
+        Tensors first_outputs = AskSide(pair.first, trial).outputs;
+        return std::pair(std::move(first_outputs), AskSide(pair.second, trial).outputs);
+      });
+  return example;
 }
 
 void Comparer::Finish(const std::optional<Trial>& typical, Report& report) && {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/interrupt.h"
+#include "properties/diagnosis/figures.h"
 #include "properties/diagnosis/regions.h"
 #include "properties/diagnosis/trigger.h"
 #include "properties/generators/shrink.h"
@@ -69,6 +70,8 @@ class Investigation {
     found.actual = smallest_.reply.outputs;
     found.log = smallest_.reply.log;
     found.diagnosis = {DescribeFailure(smallest_) + "."};
+    found.cause =
+        SymptomOf(smallest_) + (cause_.account ? ", with " + cause_.account->hypothesis.text : "");
     found.intermittent = !unsteadiness_.empty();
     if (found.intermittent) {
       found.diagnosis.push_back(unsteadiness_);
@@ -76,6 +79,7 @@ class Investigation {
     }
     if (!smallest_.judgement.mismatches.empty()) Explain(found);
     AddTrigger(findings, found);
+    if (!smallest_.judgement.mismatches.empty()) AddFigures(found);
     return found;
   }
 
@@ -171,6 +175,22 @@ class Investigation {
             ? "Nothing fits: no other arithmetic or known misreading gives these outputs, and they "
               "form no pattern."
             : "No other arithmetic or known misreading gives these outputs.");
+  }
+
+  void AddFigures(Counterexample& found) {
+    const auto wrong_elements = [](const Finding* member) {
+      return member->seen.judgement.mismatches.size();
+    };
+    found.map = MapOf(std::ranges::max(cause_.members, {}, wrong_elements)->seen);
+    witness_.Allow(2 * kStairsToEachSide + 1);
+    found.stairs =
+        StairsOf(found, [&](const Case& moved) -> std::optional<std::pair<Tensors, Tensors>> {
+          const std::optional<Observation> seen = witness_.Ask(moved);
+          if (!seen || !IsWhollyDefined(seen->expectation)) return std::nullopt;
+          // Where a known defect allows two outputs, the one that it gave is as good as the other.
+          return std::pair(seen->failed() ? seen->expectation.Values() : seen->reply.outputs,
+                           seen->reply.outputs);
+        });
   }
 
   // A bound of more than a few steps would waive nearly anything.

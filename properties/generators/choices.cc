@@ -28,7 +28,7 @@ Choices::Choices(uint64_t seed, uint64_t index) : state_(Mix(Mix(seed + kIncreme
 uint64_t Choices::UpTo(uint64_t most) {
   if (most == 0) return 0;
   uint64_t word = 0;
-  if (state_) {
+  if (state_ && bytes_.empty()) {
     *state_ += kIncrement;
     word = Mix(*state_);
   } else {
@@ -47,6 +47,12 @@ int64_t Choices::Between(int64_t min, int64_t max) {
 int64_t Choices::Offset(int64_t radius) {
   const int64_t place = Between(0, 2 * radius);
   return place % 2 == 0 ? -place / 2 : (place + 1) / 2;
+}
+
+void Choices::GoOnAtRandom() {
+  if (state_) return;
+  state_ = kIncrement;
+  for (const uint8_t byte : bytes_) state_ = Mix(*state_ + byte);
 }
 
 Choices Choices::Fork() {

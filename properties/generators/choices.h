@@ -69,6 +69,9 @@ class Choices {
   // describe a case of any size.
   Choices Fork();
 
+  // Makes the bytes run out into a pseudo-random stream that depends on them, and not into zeros.
+  void GoOnAtRandom();
+
  private:
   std::span<const uint8_t> bytes_;
   std::optional<uint64_t> state_;  // Of the pseudo-random stream.

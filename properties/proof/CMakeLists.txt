@@ -3,6 +3,7 @@ qverify_library(proof
   compare_profiles.cc
   counterexample.cc
   expected.cc
+  join.cc
   plain_repeater.cc
   planner.cc
   prove.cc

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "core/interrupt.h"
+#include "properties/axis_change.h"
+#include "properties/diagnosis/figures.h"
 #include "properties/proof/expected.h"
 #include "properties/proof/prove.h"
 #include "reference/breakpoints/places.h"
@@ -55,12 +57,11 @@ class Comparison {
     const std::vector<Stretch> second = second_.Defined();
     const std::vector<Stretch> both = Without(first, Without(first, second));
     Inputs differing;
-    int64_t one_sided = 0;
     for (const Stretch& slice : SlicesOf(domain, shard)) {
       const std::vector<Stretch> inputs = Clipped(both, slice);
       proof.inputs += slice.size();
       proof.undefined += slice.size() - SizeOf(inputs);
-      one_sided +=
+      proof.one_sided +=
           SizeOf(Clipped(first, slice)) + SizeOf(Clipped(second, slice)) - 2 * SizeOf(inputs);
       if (Interrupted()) continue;
       proof.checked += SizeOf(inputs);
@@ -69,10 +70,7 @@ class Comparison {
     if (proof.inputs == proof.undefined) proof.skipped = "no input is defined by both profiles";
     proof.mismatches = differing.count;
     for (const Stretch& range : differing.ranges) proof.ranges.push_back(RangeOf(range));
-    if (one_sided > 0) {
-      proof.notes.push_back(
-          fmt::format("Of the undefined inputs, one of the two defines {}.", one_sided));
-    }
+    outcome.rival = {proof.mismatches, proof.ranges};
     if (pairs_.size() > 1) {
       proof.notes.emplace_back(
           "The arithmetic depends on the place in the tensor. An input counts if it differs at "
@@ -115,17 +113,27 @@ class Comparison {
     const auto outputs_under = [&](const Profile& profile) {
       return std::get<Expectation>(reference::Expect(input, profile)).Values();
     };
-    return {.failure = {claim_.where,
-                        claim_.function.op(),
-                        claim_.profile->Spelling(),
-                        {"reference@" + other_.Spelling()},
-                        "the profiles differ"},
-            .input = input.data(),
-            .expected = outputs_under(*claim_.profile),
-            .actual = outputs_under(other_),
-            .diagnosis = {fmt::format("This is the least input on which {} and {} differ. `qverify "
-                                      "explain` with both profiles shows the step where they part.",
-                                      claim_.profile->name, other_.name)}};
+    Counterexample example = {
+        .failure = {claim_.where,
+                    claim_.function.op(),
+                    claim_.profile->Spelling(),
+                    {"reference@" + other_.Spelling()},
+                    "the profiles differ"},
+        .input = input.data(),
+        .expected = outputs_under(*claim_.profile),
+        .actual = outputs_under(other_),
+        .diagnosis = {fmt::format("This is the least input on which {} and {} differ. `qverify "
+                                  "explain` with both profiles shows the step where they part.",
+                                  claim_.profile->name, other_.name)}};
+    example.stairs = diagnosis::StairsOf(
+        example, [&](const Case& moved) -> std::optional<std::pair<Tensors, Tensors>> {
+          const std::optional<Expectation> first = TryExpect(moved, *claim_.profile);
+          const std::optional<Expectation> second = TryExpect(moved, other_);
+          if (!first || !second || !IsWhollyDefined(*first) || !IsWhollyDefined(*second))
+            return std::nullopt;
+          return std::pair(first->Values(), second->Values());
+        });
+    return example;
   }
 
   const Claim& claim_;
@@ -145,6 +153,7 @@ Outcome CompareProfiles(const Claim& claim, const Profile& other, Shard shard) {
     Comparison(claim, other).Run(shard, outcome);
   } catch (const CannotProve& cannot) {
     outcome.proof.skipped = cannot.why;
+    outcome.was_refused = true;
   }
   return outcome;
 }

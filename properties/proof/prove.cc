@@ -41,27 +41,42 @@ void DescribePlan(const SweepPlan& plan, const Expected& expected, Proof& proof)
   }
 }
 
-// Under a known defect it is judged by the nearer of the two. Gives the inputs that are wrong then.
-const Inputs& DescribeResult(const SweepPlan& plan, const SweepResult& result, Proof& proof) {
+Reading ReadingOf(const Inputs& wrong, const Domain& domain, const std::string& defect) {
+  Reading reading = {.mismatches = wrong.count, .defect = defect};
+  for (const Stretch& range : wrong.ranges) reading.ranges.push_back(Describe(domain, range));
+  return reading;
+}
+
+// Under a known defect it is judged by the nearer of the two.
+void DescribeResult(const SweepPlan& plan, const SweepResult& result, Outcome& outcome) {
   const Tally& tally = result.tally;
-  const bool has_defect = tally.wrong[1].count < tally.wrong[0].count;
-  const Inputs& wrong = tally.wrong[has_defect ? 1 : 0];
+  Reading nearer = ReadingOf(tally.wrong[0], plan.function.domain(), "");
+  outcome.rival = ReadingOf(tally.wrong[1], plan.function.domain(), plan.sweep.allowance.defect);
+  if (outcome.rival.mismatches < nearer.mismatches) std::swap(nearer, outcome.rival);
+  Proof& proof = outcome.proof;
   proof.checked = tally.checked;
   proof.either = tally.either;
-  proof.mismatches = wrong.count;
-  if (has_defect) proof.defect = plan.sweep.allowance.defect;
-  for (const Stretch& range : wrong.ranges)
-    proof.ranges.push_back(Describe(plan.function.domain(), range));
-  if (tally.declined > 0) {
-    proof.notes.push_back(fmt::format("It declined {} inputs: {}", tally.declined, result.refusal));
-  }
-  return wrong;
+  proof.declined = tally.declined;
+  proof.refusal = result.refusal;
+  proof.mismatches = nearer.mismatches;
+  proof.ranges = std::move(nearer.ranges);
+  proof.defect = nearer.defect;
+}
+
+// These hold sums, so they are written only once any shards are joined.
+void AddNotesWithCounts(Proof& proof) {
+  if (proof.declined > 0)
+    proof.notes.push_back(fmt::format("It declined {} inputs: {}", proof.declined, proof.refusal));
+  if (proof.one_sided > 0)
+    proof.notes.push_back(
+        fmt::format("Of the undefined inputs, one of the two defines {}.", proof.one_sided));
 }
 
 // Throws CannotProve and Mishap. Gives a case that fails, if it found one.
 std::optional<Case> Run(const Claim& claim, const Subject& subject,
                         const Implementation& implementation, const Settings& settings,
-                        const Bookmark& bookmark, Proof& proof) {
+                        const Bookmark& bookmark, Outcome& outcome) {
+  Proof& proof = outcome.proof;
   const Clock::time_point start = Clock::now();
   Expected expected(claim.function, *claim.profile);
   const SweepPlan plan = PlanSweep(claim, subject, implementation, settings.shard, expected);
@@ -75,7 +90,7 @@ std::optional<Case> Run(const Claim& claim, const Subject& subject,
   const SweepResult result = Sweep(plan, bookmark.done, settings.jobs, [&](const Tally& done) {
     if (bookmark.advance) bookmark.advance(done, plan.slices.size());
   });
-  const Inputs& wrong = DescribeResult(plan, result, proof);
+  DescribeResult(plan, result, outcome);
   if (result.mishap) throw Mishap(*result.mishap);
   if (bookmark.done.slices > 0) {
     proof.notes.push_back(
@@ -84,8 +99,8 @@ std::optional<Case> Run(const Claim& claim, const Subject& subject,
     proof.seconds = std::chrono::duration<double>(Clock::now() - start).count();
     proof.own_seconds = result.own_seconds;
   }
-  if (wrong.ranges.empty()) return std::nullopt;
-  return CaseOfMismatch(plan, wrong.ranges.front().begin);
+  if (proof.ranges.empty()) return std::nullopt;
+  return CaseOfMismatch(plan, proof.ranges.front().position);
 }
 
 }  // namespace
@@ -104,9 +119,10 @@ Outcome Prove(const Claim& claim, const Subject& subject, const Implementation& 
   proof.implementation = implementation.name();
   std::optional<Case> failing;
   try {
-    failing = Run(claim, subject, implementation, settings, bookmark, proof);
+    failing = Run(claim, subject, implementation, settings, bookmark, outcome);
   } catch (const CannotProve& cannot) {
     proof.skipped = cannot.why;
+    outcome.was_refused = true;
   } catch (const Mishap& mishap) {
     const InputRange inputs = Describe(claim.function.domain(), mishap.inputs);
     proof.stopped = fmt::format("{}, on {} elements from {} to {}", Judge({}, mishap.reply).reason,
@@ -119,8 +135,10 @@ Outcome Prove(const Claim& claim, const Subject& subject, const Implementation& 
 }
 
 void Record(Outcome outcome, Report& report) {
-  const Proof& proof = report.proofs.emplace_back(std::move(outcome.proof));
-  CaseCounts& cases = report.Row(proof.op, proof.profile).cases;
+  Proof& proof = report.proofs.emplace_back(std::move(outcome.proof));
+  AddNotesWithCounts(proof);
+  proof.ranges.resize(std::min(proof.ranges.size(), kMostRanges));
+  CaseCounts cases;
   if (proof.failed()) {
     ++cases.failed;
     const std::string reason = proof.stopped.empty() ? fmt::format("{} of {} inputs differ",
@@ -140,6 +158,12 @@ void Record(Outcome outcome, Report& report) {
   } else {
     ++cases.passed;
   }
+  report.Row(proof.op, proof.profile) +=
+      {.cases = cases, .by_implementation = {{proof.implementation, cases}}};
+  const ProofTotals totals = TotalsOf(report.proofs);
+  report.elements = {.exact = static_cast<size_t>(totals.checked - totals.either),
+                     .either = static_cast<size_t>(totals.either),
+                     .undefined = static_cast<size_t>(totals.undefined)};
   if (!proof.defect.empty() && !proof.failed()) report.defects.insert(proof.defect);
   // Every target that shares a fault finds the same case.
   for (Counterexample& found : outcome.counterexamples) {

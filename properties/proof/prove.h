@@ -32,10 +32,19 @@ struct Bookmark {
   std::function<void(const Tally& done, size_t slices)> advance;
 };
 
+// The wrong inputs, by the right outputs or by those of a known defect.
+struct Reading {
+  int64_t mismatches = 0;
+  std::vector<InputRange> ranges;
+  std::string defect;
+};
+
 // A proof's counts and its counterexample, if it has one.
 struct Outcome {
   Proof proof;
   std::vector<Counterexample> counterexamples;
+  Reading rival;             // The reading that the proof was not judged by.
+  bool was_refused = false;  // It was skipped before its inputs were counted.
 };
 
 // `implementation` is one of the subject's.
@@ -44,6 +53,9 @@ Outcome Prove(const Claim& claim, const Subject& subject, const Implementation& 
 
 // The inputs on which two frameworks differ, known defects and all, at some place of some tensor.
 Outcome CompareProfiles(const Claim& claim, const Profile& other, Shard shard);
+
+// What an undivided run would have found.
+Outcome Join(const std::vector<Outcome>& shards);
 
 // Counts the outcome as one case.
 void Record(Outcome outcome, Report& report);

@@ -7,12 +7,13 @@ namespace {
 
 constexpr int64_t kMostSlices = 256;
 constexpr int64_t kShortestSlice = 16;
-constexpr size_t kMostRanges = 1000;
+// Joining the shards' ranges may make one of two wherever slices meet.
+constexpr size_t kMostRangesKept = kMostRanges + kMostSlices;
 
 // Once one is dropped, no later one touches the last that was kept.
 void Keep(const std::vector<Stretch>& more, std::vector<Stretch>& ranges) {
   for (const Stretch& stretch : more) {
-    if (ranges.size() == kMostRanges && ranges.back().end < stretch.begin) return;
+    if (ranges.size() == kMostRangesKept && ranges.back().end < stretch.begin) return;
     Append(stretch, ranges);
   }
 }

@@ -13,6 +13,9 @@
 
 namespace qverify::proof {
 
+// That a report lists.
+inline constexpr size_t kMostRanges = 1000;
+
 // Those of one shard, in order.
 std::vector<Stretch> SlicesOf(const Domain& domain, Shard shard);
 

@@ -6,10 +6,10 @@
 #include "core/text.h"
 #include "optimized/kernels/target.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/impl_spec.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
 #include "tools/cli/progress_line.h"
+#include "tools/config/impl_spec.h"
 #include "tools/peers/programs.h"
 
 namespace qverify::cli {
@@ -25,8 +25,8 @@ peers::Started StartPeers(const Options& options, const std::string& target) {
 }
 
 Report BenchWithProgress(const Options& options) {
-  const ImplSpec spec =
-      Within("--impl", [&] { return ImplSpec::Parse(options.impl.value_or("highway")); });
+  const config::ImplSpec spec =
+      Within("--impl", [&] { return config::ImplSpec::Parse(options.impl.value_or("highway")); });
   if (spec.kind != "highway" || spec.argument == "all") {
     throw InputError("--impl", "bench times one Highway target, such as highway or highway:avx2");
   }
@@ -37,7 +37,7 @@ Report BenchWithProgress(const Options& options) {
       .ops = options.ops,
       .target = spec.argument,
       .profile = spec.own_profile ? spec.own_profile : GivenProfile(options.profile),
-      .filter = options.filter,
+      .filter = options.filter.value_or(""),
       .seconds = options.seconds,
       .threads = options.threads,
       .random_layers = options.random_layers,
@@ -55,10 +55,33 @@ Report BenchWithProgress(const Options& options) {
   return report;
 }
 
-}  // namespace
-
 int RunBench(const Options& options) {
   return Conclude(options, BenchWithProgress(options), std::nullopt);
+}
+
+}  // namespace
+
+void DeclareBench(CommandLine& line, Options& options) {
+  line.Add("bench", "Time the kernels, beside their peers", RunBench)
+      .Text("--filter", "TEXT", options.filter, "Only benchmarks whose names contain this")
+      .Number("--threads", options.threads, 1, 1024, "Also time ours on this many threads")
+      .Number("--random", options.random_layers, 1, 10000,
+              "Time this many random layers instead of the suite")
+      .Seed()
+      .Switch("--peers", options.peers, "Time oneDNN too, and the frameworks that are installed")
+      .Repeated("--peer", "NAME", options.peer_names, "Only this peer; may be repeated")
+      .Text("--python", "PATH", options.python,
+            "The one that has the frameworks (default: python3)")
+      .Impl("highway (the default) or highway:TARGET")
+      .Profile("The arithmetic (default: tflite, tensorflow or pytorch-fbgemm, by operator)")
+      .Ops()
+      .Time("The time to spend on timing, over all benchmarks")
+      .Baseline()
+      .Renderings()
+      .Examples(R"(
+  qverify bench --peers --op conv2d_transpose
+  qverify bench --peer onednn --random 30 --threads 2
+  qverify bench --impl highway:avx2 --profile xnnpack --filter 16k)");
 }
 
 }  // namespace qverify::cli

@@ -10,10 +10,10 @@
 #include "core/text.h"
 #include "properties/parallel.h"
 #include "reports/json.h"
-#include "reports/terminal.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/settings.h"
+#include "tools/saved/counterexample_file.h"
 
 namespace qverify::cli {
 namespace {
@@ -27,7 +27,7 @@ void SaveWitnesses(LayerBounds& layer, const fs::path& folder) {
     lines += CaseJson({.input = witness.input,
                        .op = layer.op,
                        .name = witness.name,
-                       .profile = ProfileSeenFrom(folder, witness.profile),
+                       .profile = saved::ProfileSeenFrom(folder, witness.profile),
                        .source = "qverify bounds",
                        .outputs = witness.outputs});
     lines += '\n';
@@ -40,8 +40,6 @@ bool HasBounds(const std::vector<LayerBounds>& layers, const std::string& op) {
     return layer.skipped.empty() && (op.empty() || layer.op == op);
   });
 }
-
-}  // namespace
 
 int RunBounds(const Options& options) {
   const ProfilePtr other = SecondProfile(options);
@@ -63,9 +61,23 @@ int RunBounds(const Options& options) {
 
   const auto has_bounds = [&](const std::string& op) { return HasBounds(layers, op); };
   const bool is_done = has_bounds("") && std::ranges::all_of(options.ops, has_bounds);
-  Emit(options, reports::Text(layers, options.verbose),
-       reports::Json(layers, is_done ? Verdict::kPass : Verdict::kInconclusive));
+  Emit(options, reports::Json(layers, is_done ? Verdict::kPass : Verdict::kInconclusive));
   return is_done ? kExitPass : kExitNothingChecked;
+}
+
+}  // namespace
+
+void DeclareBounds(CommandLine& line, Options& /*options*/) {
+  line.Add("bounds", "Certify worst errors and accumulator ranges", RunBounds)
+      .Parameters("Give two for their largest difference")
+      .Out("Where witnesses are saved (default: qverify-witnesses)")
+      .Jobs()
+      .Verbose("The accumulators of every channel")
+      .Renderings()
+      .Examples(R"(
+  qverify bounds testdata/models/unet_int8.jsonl
+  qverify bounds --op fake_quant_min_max --set min=-0.1 --set max=6
+  qverify bounds layer.json --profile tflite --profile xnnpack    (a tolerance that you can justify))");
 }
 
 }  // namespace qverify::cli

@@ -14,14 +14,16 @@
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
 #include "tools/cli/progress_line.h"
+#include "tools/cli/shards.h"
 #include "tools/cli/subjects.h"
 #include "tools/config/draft.h"
+#include "tools/hosts/files.h"
 
 namespace qverify::cli {
 namespace {
 
 // Leaves the entries that can run. With none declared, the kernels are checked.
-void KeepRunnable(Selection& selection, Report& report) {
+void KeepRunnable(config::Selection& selection, Report& report) {
   if (selection.entries.front().host.name.empty() && selection.entries.front().run.empty()) {
     selection.entries.front().run = "highway:all";
   }
@@ -35,19 +37,30 @@ void KeepRunnable(Selection& selection, Report& report) {
   if (selection.entries.empty()) throw InputError(selection.config_path, report.notes.front());
 }
 
-// --min-cases holds for each operator that was checked at all. --op sees to the others.
-void AddMinimum(const Options& options, Report& report) {
+std::vector<RequirementRow> AllRequirements(const config::Entry& entry, const Options& options,
+                                            bool is_one_of_several) {
+  using enum RequirementRow::Lapses;
+  std::vector<RequirementRow> rows = RequirementsOf(entry, options);
+  // --min-cases holds for each operator that was checked at all. --op sees to the others.
   for (const Operator& op : AllOperators()) {
-    RequirementRow row = {"--min-cases", std::string(op.name), {}, options.min_cases.value_or(0)};
-    for (const ResultRow& result : report.results) {
-      if (result.op == op.name && !result.profile.empty()) row.checked += result.cases.checked();
-    }
-    if (row.needed > 0 && row.checked > 0) report.requirements.push_back(row);
+    if (options.min_cases.value_or(0) == 0) break;
+    rows.push_back(
+        {"--min-cases", std::string(op.name), {}, *options.min_cases, 0, kIfOpWasNotChecked});
   }
+  // One implementation's cases must not hide that another had none.
+  if (is_one_of_several)
+    rows.push_back({"implementation " + Quoted(entry.host.name),
+                    "any operator",
+                    {},
+                    1,
+                    0,
+                    kIfAnythingWasChecked});
+  return rows;
 }
 
-// Sets `profiles` to what each operator was judged by.
-Report CheckEntry(const config::Entry& entry, const Options& options, ProfilesByOp& profiles) {
+// Returns what each operator was judged by.
+ProfilesByOp CheckEntry(const config::Entry& entry, const Options& options, bool is_one_of_several,
+                        saved::Share& share) {
   const CheckPlan plan = {
       .ops = options.ops,
       .profile = GivenProfile(options.profile),
@@ -56,34 +69,46 @@ Report CheckEntry(const config::Entry& entry, const Options& options, ProfilesBy
       .seconds = options.seconds,
       .jobs = options.jobs,
       .invalid = options.invalid,
-      .requirements = RequirementsOf(entry, options),
+      .requirements = AllRequirements(entry, options, is_one_of_several),
       .investigation = LimitsOf(options),
   };
-  const Subject subject = MakeSubject(entry);
+  const Subject subject = config::MakeSubject(entry);
   RequireProfile(subject, plan.profile);
-  profiles = plan.profile ? ForEveryOperator(plan.profile) : subject.profiles;
   const ProgressLine line;
   line.Show("starting");
-  Report report = Check(plan, subject, [&](double done) {
+  const auto show = [&](double done) {
     line.Show(done < 1 ? fmt::format("checking: {:.0f}%", 100 * done) : "looking for causes");
-  });
-  AddMinimum(options, report);
-  return report;
+  };
+  if (options.shard) {
+    AddFactsOf(entry, subject, share.run);
+    share.checks.push_back(CheckShard(plan, subject, share.shard, show));
+  } else {
+    share.checks.push_back({{.is_whole = true, .report = Check(plan, subject, show)}});
+  }
+  return plan.profile ? ForEveryOperator(plan.profile) : subject.profiles;
+}
+
+// One shard has too few cases to meet a requirement, or to show that a waiver is stale.
+void LeaveVerdictsToMerge(Report& report) {
+  if (!report.requirements.empty() || !report.waivers.empty())
+    report.notes.emplace_back("Requirements and stale waivers are judged by `qverify merge`.");
+  report.requirements.clear();
+  for (WaiverRow& row : report.waivers) row.stale = false;
 }
 
 // An existing configuration stays as it is; the draft then holds only the waivers to add to it.
-void WriteDraft(const Options& options, const Selection& selection, const ProfilesByOp& profiles,
-                Report& report) {
+void WriteDraft(const Options& options, const config::Selection& selection,
+                const ProfilesByOp& profiles, Report& report) {
   const std::filesystem::path path = *options.draft;
   std::vector<std::string> names;
   names.reserve(selection.entries.size());
   for (const config::Entry& entry : selection.entries) names.push_back(entry.host.name);
   const bool is_whole = selection.config_path.empty();
   try {
-    WriteFile(path, is_whole ? config::DraftConfig(report, selection.entries[0].run,
-                                                   std::filesystem::absolute(path).parent_path(),
-                                                   profiles)
-                             : config::DraftWaivers(report, names));
+    hosts::WriteFile(path, is_whole ? config::DraftConfig(
+                                          report, selection.entries[0].run,
+                                          std::filesystem::absolute(path).parent_path(), profiles)
+                                    : config::DraftWaivers(report, names));
     report.notes.push_back(
         fmt::format("Drafted {}{}. Review each waiver before you keep it.", path.string(),
                     is_whole ? "" : ", with waivers to add to " + selection.config_path));
@@ -92,29 +117,32 @@ void WriteDraft(const Options& options, const Selection& selection, const Profil
   }
 }
 
-}  // namespace
+void CheckDraftDestination(const Options& options, const config::Selection& selection) {
+  if (options.shard)
+    throw InputError("--draft", "needs a whole run, so it cannot be used with --shard");
+  if (!options.force) RefuseToOverwrite(*options.draft);
+  if (*options.draft == selection.config_path)
+    throw InputError("--draft", "would overwrite the configuration in use");
+}
 
 int RunCheck(const Options& options) {
-  Report report = {.command = "check", .seed = options.seed, .required_ops = options.ops};
-  Selection selection = Select(options, /*by_default=*/true);
-  KeepRunnable(selection, report);
-  if (options.draft && !options.force) RefuseToOverwrite(*options.draft);
-  if (options.draft && *options.draft == selection.config_path)
-    throw InputError("--draft", "would overwrite the configuration in use");
+  saved::Share share = StartShare("check", options);
+  share.frame.seed = options.seed;
+  config::Selection selection = Select(options, /*by_default=*/true);
+  share.replay_arguments = ReplayArguments(selection, options);
+  KeepRunnable(selection, share.frame);
+  if (options.draft) CheckDraftDestination(options, selection);
   CatchInterrupts();
   ProfilesByOp profiles;
   for (const config::Entry& entry : selection.entries) {
-    if (Interrupted()) break;
-    const Report own = CheckEntry(entry, options, profiles);
-    report.Add(own);
-    // One implementation's cases must not hide that another had none.
-    if (selection.entries.size() > 1 && own.Cases().checked() == 0) {
-      report.requirements.push_back(
-          {"implementation " + Quoted(entry.host.name), "any operator", {}, 1});
-    }
+    if (!Interrupted()) profiles = CheckEntry(entry, options, selection.entries.size() > 1, share);
   }
-  report.interrupted = Interrupted();
-  if (!options.impl && selection.config_path.empty() && report.verdict() == Verdict::kPass) {
+  share.frame.interrupted = Interrupted();
+  Report report = saved::Join({share});
+  if (options.shard) {
+    LeaveVerdictsToMerge(report);
+    Attach(share, report);
+  } else if (!options.impl && selection.config_path.empty() && report.verdict() == Verdict::kPass) {
     const ProgressLine line;
     line.Show("timing the kernels");
     report.benchmarks = bench::RunBenchmarks(
@@ -122,7 +150,41 @@ int RunCheck(const Options& options) {
   }
   if (options.draft) WriteDraft(options, selection, profiles, report);
   return Conclude(options, std::move(report), options.out.value_or("qverify-failures"),
-                  ReplayArguments(selection, options));
+                  share.replay_arguments);
+}
+
+}  // namespace
+
+void DeclareCheck(CommandLine& line, Options& options) {
+  line.Add("check", "The gate: generated cases against the reference", RunCheck)
+      .Impl(
+          "cmd:PROGRAM, lib:PATH, adapter:NAME, a name in qverify.toml, fault:NAME, reference, or "
+          "highway[:TARGET|:all][@PROFILE] "
+          "(default: those of qverify.toml, or else highway:all)")
+      .Profile("The arithmetic to judge by: a name or a .toml file")
+      .Ops()
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("Cases for each operator (default: {})", kDefaultCases))
+      .Time("Stop after this long; without --cases, go on until then")
+      .Count("--min-cases", options.min_cases, "Exit with 3 if an operator had fewer checked cases")
+      .Switch("--invalid", options.invalid, "Also send invalid cases, which must be refused")
+      .Out("Where counterexamples are saved (default: qverify-failures)")
+      .Text("--draft", "FILE", options.draft, "Draft a qverify.toml, with waivers, from this run")
+      .Force()
+      .Shard("Only the I-th of N shares of the cases, for `qverify merge`")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Verbose("A row for each profile, every skip, and coverage")
+      .Baseline()
+      .Renderings()
+      .Examples(R"(
+  qverify check
+  qverify check --impl 'cmd:python3 kernel.py' --profile onnx --op quantize
+  qverify check --impl lib:./libkernel.so --profile tflite --time 1m
+  qverify check --impl fault:ties-away                     (what a failure looks like)
+  qverify check --impl highway@xnnpack --profile tflite    (where do they differ?))");
 }
 
 }  // namespace qverify::cli

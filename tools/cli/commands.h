@@ -1,84 +1,29 @@
-// The commands, as main.cc calls them once the command line is parsed. Each returns the exit
-// status, or throws InputError.
+// Each command's file declares its name, its options and what it runs.
 #ifndef QVERIFY_TOOLS_CLI_COMMANDS_H_
 #define QVERIFY_TOOLS_CLI_COMMANDS_H_
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
+#include "tools/cli/command_line.h"
+#include "tools/cli/options.h"
 
 namespace qverify::cli {
 
-inline constexpr int kExitPass = 0;
-inline constexpr int kExitFail = 1;
-inline constexpr int kExitBadInput = 2;
-inline constexpr int kExitNothingChecked = 3;
-inline constexpr int kExitBySignal = 128;  // Plus its number.
-
-// Every command's options; each command accepts some of them.
-struct Options {
-  std::optional<std::string> impl;
-  std::optional<std::string> profile;
-  std::vector<std::string> profiles;  // For the commands that take several.
-  std::vector<std::string> ops;
-  std::vector<std::string> files;
-
-  uint64_t seed = 0;
-  std::optional<size_t> cases;
-  std::optional<double> seconds;
-  size_t jobs = 1;
-  std::vector<std::string> settings;  // NAME=VALUE.
-  std::optional<std::string> scale;
-  std::optional<std::string> zero_point;
-  std::optional<std::string> input;
-  std::vector<std::string> outputs;
-  std::vector<std::string> dumps;
-  std::optional<std::string> export_layer;
-  std::optional<std::string> shard;
-  std::optional<std::string> resume;
-  std::string filter;
-  bool peers = false;
-  std::vector<std::string> peer_names;
-  std::optional<std::string> python;
-  size_t threads = 1;
-  size_t random_layers = 0;
-
-  std::optional<std::string> case_name;
-  std::optional<std::string> output_name;
-  std::optional<std::string> index;
-
-  std::optional<std::string> out;
-  std::optional<std::string> json;
-  bool verbose = false;
-  std::optional<std::string> config;
-  std::optional<double> timeout;
-  std::optional<double> start_timeout;
-  std::optional<size_t> shrink_calls;
-  std::optional<size_t> min_cases;
-  std::optional<std::string> draft;
-  std::optional<std::string> log;
-  std::string format = "jsonl";
-  std::string language = "python";
-  bool invalid = false;
-  bool force = false;
-};
-
-int RunCheck(const Options& options);
-int RunReplay(const Options& options);
-int RunProve(const Options& options);
-int RunBounds(const Options& options);
-int RunIdentify(const Options& options);
-int RunCompare(const Options& options);
-int RunModel(const Options& options);
-int RunInstall(const Options& options);
-int RunRecord(const Options& options);
-int RunInit(const Options& options);
-int RunServe(const Options& options);
-int RunBench(const Options& options);
-int RunProfiles(const Options& options);
-int RunExplain(const Options& options);
+void DeclareCheck(CommandLine& line, Options& options);
+void DeclareReplay(CommandLine& line, Options& options);
+void DeclareProve(CommandLine& line, Options& options);
+void DeclareBounds(CommandLine& line, Options& options);
+void DeclareIdentify(CommandLine& line, Options& options);
+void DeclareCompare(CommandLine& line, Options& options);
+void DeclareModel(CommandLine& line, Options& options);
+void DeclareExplain(CommandLine& line, Options& options);
+void DeclareFuzz(CommandLine& line, Options& options);
+void DeclareBench(CommandLine& line, Options& options);
+void DeclareRecord(CommandLine& line, Options& options);
+void DeclareMerge(CommandLine& line, Options& options);
+void DeclareReport(CommandLine& line, Options& options);
+void DeclareProfiles(CommandLine& line, Options& options);
+void DeclareInit(CommandLine& line, Options& options);
+void DeclareInstall(CommandLine& line, Options& options);
+void DeclareServe(CommandLine& line, Options& options);
 
 }  // namespace qverify::cli
 

@@ -11,12 +11,12 @@
 #include "core/text.h"
 #include "properties/compare/generated.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/impl_spec.h"
 #include "tools/cli/model_source.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
 #include "tools/cli/progress_line.h"
 #include "tools/cli/subjects.h"
+#include "tools/config/impl_spec.h"
 
 namespace qverify::cli {
 namespace {
@@ -33,7 +33,7 @@ bool NamesFile(const std::string& word) {
 std::string Spelled(const std::string& word, const Options& options) {
   const bool is_profile =
       std::ranges::count(BuiltinProfiles(), Lowercase(word), &Profile::name) > 0 ||
-      (ImplSpec::IsName(word) && Lowercase(word).ends_with(".toml"));
+      (config::ImplSpec::IsName(word) && Lowercase(word).ends_with(".toml"));
   const std::string path = options.config.value_or(std::string(config::kUsualFile));
   if (!is_profile) return word;
   if (!std::filesystem::exists(path)) return "reference@" + word;
@@ -48,7 +48,7 @@ void AddSides(const std::string& word, Options options, std::vector<Subject>& si
   options.impl = Spelled(word, options);
   const config::Entry entry = Select(options, /*by_default=*/false).entries.front();
   if (entry.run.empty()) throw InputError(Quoted(word), "has no `run`, so it cannot be compared");
-  Subject subject = MakeSubject(entry);
+  Subject subject = config::MakeSubject(entry);
   for (std::unique_ptr<Implementation>& implementation : subject.implementations) {
     sides.push_back({.supports = subject.supports, .profiles = subject.profiles});
     sides.back().implementations.push_back(std::move(implementation));
@@ -176,11 +176,31 @@ Report Compare(const Options& options) {
   return std::move(run).Finish();
 }
 
-}  // namespace
-
 int RunCompare(const Options& options) {
   return Conclude(options, Compare(options), options.out.value_or("qverify-differences"),
                   ReplayArguments({.config_path = options.config.value_or("")}, options));
+}
+
+}  // namespace
+
+void DeclareCompare(CommandLine& line, Options& options) {
+  line.Add("compare", "Where, and by how much, implementations differ", RunCompare)
+      .Words("I", options.files,
+             "Two or more implementations or profiles; then any case files or models", Arity::kSome)
+      .Profile("For the implementations that have none of their own")
+      .Ops()
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("Generated cases for each operator (default: {})", compare::kDefaultCases))
+      .Out("Where separating cases are saved (default: qverify-differences)")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Verbose("Every reason for a skip")
+      .Renderings()
+      .Examples(R"(
+  qverify compare tflite xnnpack --op conv2d_transpose
+  qverify compare highway@tflite 'cmd:python3 kernel.py' unet.tflite)");
 }
 
 }  // namespace qverify::cli

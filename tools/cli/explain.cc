@@ -12,7 +12,6 @@
 #include "properties/judge.h"
 #include "reference/reference.h"
 #include "reports/json.h"
-#include "reports/terminal.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
@@ -110,8 +109,6 @@ std::optional<std::string> Recorded(const CaseRecord& record, const OutputSpec& 
   return found->second.TextAt(index);
 }
 
-}  // namespace
-
 int RunExplain(const Options& options) {
   const std::filesystem::path path = options.files.front();
   const CaseRecord record = FindCase(path.string(), options.case_name);
@@ -128,8 +125,25 @@ int RunExplain(const Options& options) {
   Explanation explanation = reference::Explain(*record.input, profiles, output, index);
   explanation.where = record.where;
   explanation.recorded = Recorded(record, record.input->outputs()[output], index);
-  Emit(options, reports::Text(explanation), reports::Json(explanation));
+  Emit(options, reports::Json(explanation));
   return explanation.Explains() ? kExitPass : kExitNothingChecked;
+}
+
+}  // namespace
+
+void DeclareExplain(CommandLine& line, Options& options) {
+  line.Add("explain", "Show the exact steps behind an output element", RunExplain)
+      .Words("FILE", options.files, "A case file", Arity::kOne)
+      .Repeated("--profile", "P", options.profiles,
+                "Default: the case's own. Give two to see the step where they part")
+      .Text("--index", "I", options.index,
+            "A row-major index, or coordinates such as 0,2,1 (default: the first disagreement)")
+      .Text("--output", "NAME", options.output_name, "Such as dscale (default: the first output)")
+      .Text("--case", "NAME", options.case_name, "A case's name or line (default: the first case)")
+      .Renderings()
+      .Examples(R"(
+  qverify explain testdata/vectors/tflite.jsonl --case 40 --index 3
+  qverify explain case.json --profile tflite --profile xnnpack)");
 }
 
 }  // namespace qverify::cli

@@ -1,11 +1,11 @@
 #include "tools/cli/files.h"
 
-#include <fstream>
 #include <iterator>
 #include <system_error>
 
 #include "core/input_error.h"
 #include "tools/cli/templates.h"
+#include "tools/hosts/files.h"
 
 namespace qverify::cli {
 namespace {
@@ -15,23 +15,10 @@ namespace fs = std::filesystem;
 bool Holds(const fs::path& path, const std::string& text) {
   std::error_code error;
   if (fs::file_size(path, error) != text.size()) return false;
-  std::ifstream file(path, std::ios::binary);
-  return std::string(std::istreambuf_iterator<char>(file), {}) == text;
+  return hosts::ReadFile(path) == text;
 }
 
 }  // namespace
-
-void WriteFile(const fs::path& path, const std::string& text) {
-  std::error_code error;
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
-  if (error)
-    throw InputError(path.parent_path().string(), "cannot create this folder: " + error.message());
-  std::ofstream file(path, std::ios::binary);
-  file << text;
-  file.close();
-  if (!file)
-    throw InputError(path.string(), "cannot write: " + std::generic_category().message(errno));
-}
 
 void RefuseToOverwrite(const fs::path& path) {
   std::error_code ignored;
@@ -45,7 +32,7 @@ void WriteFiles(const Files& files, bool force) {
   for (const auto& [path, text] : files) {
     if (!force && !Holds(path, text)) RefuseToOverwrite(path);
   }
-  for (const auto& [path, text] : files) WriteFile(path, text);
+  for (const auto& [path, text] : files) hosts::WriteFile(path, text);
 }
 
 Files TemplatesOf(const std::string& set, const fs::path& folder) {

@@ -13,9 +13,6 @@ using Files = std::map<std::filesystem::path, std::string>;
 
 // All of these throw InputError.
 
-// Makes any folder that is missing.
-void WriteFile(const std::filesystem::path& path, const std::string& text);
-
 void RefuseToOverwrite(const std::filesystem::path& path);
 
 // Unless `force`, it writes nothing if one of them exists with other contents.

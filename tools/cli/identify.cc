@@ -44,11 +44,11 @@ ProfilePtr Blindfold(const config::Entry& entry, const Subject& subject) {
   return profile;
 }
 
-Report IdentifyImplementation(const Selection& selection, const Options& options) {
+Report IdentifyImplementation(const config::Selection& selection, const Options& options) {
   const config::Entry& entry = selection.OnlyEntry();
   if (entry.run.empty())
     throw InputError("give --impl; or case files with outputs; or --op, --input and --output");
-  Subject subject = MakeSubject(entry);
+  Subject subject = config::MakeSubject(entry);
   if (subject.implementations.size() > 1)
     throw InputError("--impl", "identify needs one target, not all");
   subject.waivers.clear();
@@ -141,12 +141,10 @@ void AddCaveat(const Options& options, Report& report) {
                   ShellWord(common.empty() ? report.profile_file : common.front())));
 }
 
-}  // namespace
-
 int RunIdentify(const Options& options) {
   const bool is_recorded =
       !options.files.empty() || !options.dumps.empty() || DescribesOperator(options);
-  const Selection selection = Select(options, /*by_default=*/!is_recorded);
+  const config::Selection selection = Select(options, /*by_default=*/!is_recorded);
   Report report = is_recorded ? IdentifyFiles(options) : IdentifyImplementation(selection, options);
   const std::string folder = options.out.value_or("qverify-identified");
   // The findings matter more than the files, and the report holds them as well.
@@ -157,6 +155,30 @@ int RunIdentify(const Options& options) {
   }
   AddCaveat(options, report);
   return Conclude(options, std::move(report), folder, ReplayArguments(selection, options));
+}
+
+}  // namespace
+
+void DeclareIdentify(CommandLine& line, Options& options) {
+  line.Add("identify", "Find which arithmetic this is", RunIdentify)
+      .Words("FILE", options.files, "Cases with outputs, or with --dump a model")
+      .Impl("A black box to question, as for check")
+      .Ops()
+      .Dumps("")
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("The most answers for each operator (default: {})",
+                         identify::kDefaultAnswers))
+      .Out("Where a profile and telling inputs are saved (default: qverify-identified)")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Verbose("Every telling input, and all that was probed")
+      .Renderings()
+      .Examples(R"(
+  qverify identify --impl 'cmd:python3 kernel.py'
+  qverify identify recorded.jsonl
+  qverify identify --op quantize --input x.npy --output y.npy --scale 0.1 --zero-point 3)");
 }
 
 }  // namespace qverify::cli

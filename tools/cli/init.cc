@@ -10,14 +10,17 @@
 
 namespace qverify::cli {
 
+namespace {
+
 int RunInit(const Options& options) {
   const std::map<std::string, std::string> builds = {
       {"c", "cc -std=c99 -O2 -shared -fPIC kernel.c -o libkernel.so"},
       {"python", ""},
       {"rust", "rustc -O --edition 2021 --crate-type cdylib kernel.rs"}};
-  const auto build = builds.find(Lowercase(options.language));
+  const std::string language = options.language.value_or("python");
+  const auto build = builds.find(Lowercase(language));
   if (build == builds.end())
-    throw InputError(UnknownChoice("language", options.language, {"c", "python", "rust"}));
+    throw InputError(UnknownChoice("language", language, {"c", "python", "rust"}));
   const Files files = TemplatesOf(build->first, options.out.value_or(""));
   WriteFiles(files, options.force);
   for (const auto& file : files) std::cout << "Wrote " << Printable(file.first.string()) << "\n";
@@ -26,6 +29,17 @@ int RunInit(const Options& options) {
   if (!build->second.empty()) std::cout << "  " << build->second << "\n";
   std::cout << "  qverify check\n";
   return kExitPass;
+}
+
+}  // namespace
+
+void DeclareInit(CommandLine& line, Options& options) {
+  line.Add("init", "Write a working example kernel, and a qverify.toml", RunInit)
+      .Text("LANGUAGE", "TEXT", options.language, "c, python (the default) or rust")
+      .Text("DIR,--out", "DIR", options.out, "Where to write them (default: here)")
+      .Force()
+      .Examples(R"(
+  qverify init c my-kernel)");
 }
 
 }  // namespace qverify::cli

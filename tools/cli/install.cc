@@ -8,6 +8,8 @@
 
 namespace qverify::cli {
 
+namespace {
+
 int RunInstall(const Options& options) {
   for (const std::string& adapter : options.files) {
     adapters::Install(adapter, options.python.value_or("python3"));
@@ -23,6 +25,16 @@ int RunInstall(const Options& options) {
     std::cout << Printable(fmt::format("{:<13} {}", name, state)) << "\n";
   }
   return kExitPass;
+}
+
+}  // namespace
+
+void DeclareInstall(CommandLine& line, Options& options) {
+  line.Add("install", "Install a framework's adapter, or list them", RunInstall)
+      .Words("ADAPTER", options.files, "Each gets an environment of its own")
+      .Text("--python", "PATH", options.python, "What makes the environment (default: python3)")
+      .Examples(R"(
+  qverify install litert && qverify check --impl adapter:litert-xnnpack)");
 }
 
 }  // namespace qverify::cli

@@ -17,6 +17,7 @@
 #include "tools/cli/profile_source.h"
 #include "tools/cli/progress_line.h"
 #include "tools/cli/subjects.h"
+#include "tools/saved/counterexample_file.h"
 
 namespace qverify::cli {
 namespace {
@@ -39,7 +40,7 @@ std::string SaveSmallTwin(const Layer& layer, const model::Plan& plan,
                           const std::filesystem::path& folder) {
   const ProfilePtr& profile = plan.profiles.at(layer.op);
   CaseRecord record = {.input = model::SmallTwin(layer, plan),
-                       .profile = ProfileSeenFrom(folder, profile->Spelling())};
+                       .profile = saved::ProfileSeenFrom(folder, profile->Spelling())};
   if (const std::optional<Expectation> expectation = TryExpect(*record.input, *profile)) {
     record.source = "qverify reference";
     record.outputs = expectation->Values();
@@ -63,7 +64,7 @@ Report Export(const Model& model, const Subject& subject, const model::Plan& pla
   return report;
 }
 
-config::Entry EntryToCheck(const Selection& selection) {
+config::Entry EntryToCheck(const config::Selection& selection) {
   config::Entry entry = selection.OnlyEntry();
   if (entry.run.empty() && !entry.host.name.empty())
     throw InputError(Quoted(entry.host.name),
@@ -83,8 +84,8 @@ Report JudgeDumps(const DumpedModel& opened, const Options& options) {
                            PlanFor(opened.model, options, GivenProfile(options.profile)));
 }
 
-Report CheckModel(const Model& model, const Selection& selection, const Options& options) {
-  const Subject subject = MakeSubject(EntryToCheck(selection));
+Report CheckModel(const Model& model, const config::Selection& selection, const Options& options) {
+  const Subject subject = config::MakeSubject(EntryToCheck(selection));
   const model::Plan plan = PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
   CatchInterrupts();
   if (options.export_layer) return Export(model, subject, plan, options);
@@ -93,11 +94,9 @@ Report CheckModel(const Model& model, const Selection& selection, const Options&
                             [&](const Layer& layer) { line.Show("checking " + layer.name); });
 }
 
-}  // namespace
-
 int RunModel(const Options& options) {
   const DumpedModel opened = OpenDumpedModel(options);
-  const Selection selection = Select(options, /*by_default=*/false);
+  const config::Selection selection = Select(options, /*by_default=*/false);
   Report report = opened.dumps.empty() ? CheckModel(opened.model, selection, options)
                                        : JudgeDumps(opened, options);
   report.command = "model";
@@ -106,6 +105,30 @@ int RunModel(const Options& options) {
       options, std::move(report),
       options.out.value_or(options.export_layer ? "qverify-export" : "qverify-failures"),
       ReplayArguments(selection, options));
+}
+
+}  // namespace
+
+void DeclareModel(CommandLine& line, Options& options) {
+  line.Add("model", "Check, bound and time a model's layers, or judge its dumps", RunModel)
+      .Words("FILE", options.files, "A .tflite or .onnx file", Arity::kAtMostOne)
+      .Impl("As for check (default: highway)")
+      .Profile("The arithmetic to judge by (default: tflite or onnxruntime, by the format)")
+      .Ops()
+      .Dumps("; give two to compare them")
+      .Text("--export", "LAYER", options.export_layer,
+            "Save this layer as a small case, without its weights")
+      .Seed()
+      .Out("Where cases are saved (default: qverify-failures, or qverify-export)")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Verbose("Every layer of a large model")
+      .Renderings()
+      .Examples(R"(
+  qverify model unet.tflite
+  qverify model unet.tflite --dump cpu --dump npu    (why do they disagree?)
+  qverify model unet.tflite --impl lib:./libkernel.so --export node4)");
 }
 
 }  // namespace qverify::cli

@@ -1,88 +1,96 @@
 #include "tools/cli/output.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
-#include <cerrno>
-#include <functional>
+#include <cstdlib>
 #include <iostream>
-#include <system_error>
+#include <set>
 
 #include "core/input_error.h"
 #include "core/interrupt.h"
-#include "core/profile.h"
 #include "core/text.h"
+#include "reports/baseline.h"
 #include "reports/json.h"
-#include "reports/terminal.h"
-#include "tools/cli/files.h"
+#include "reports/render.h"
 #include "tools/config/config.h"
+#include "tools/hosts/files.h"
+#include "tools/saved/counterexample_file.h"
 
 namespace qverify::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using reports::Format;
 
-// The name comes from the content, so a later run never overwrites another finding.
-void Save(Counterexample& counterexample, const fs::path& folder, const std::string& arguments) {
-  Counterexample saved = counterexample;
-  saved.failure.profile = ProfileSeenFrom(folder, saved.failure.profile);
-  const std::vector<std::string>& culprits = counterexample.failure.implementations;
-  const std::string impl =
-      culprits.empty() ? "" : " --impl " + ShellWord(culprits.front()) + arguments;
-  const auto digest = static_cast<uint32_t>(std::hash<std::string>()(reports::Json(saved) + impl));
-  const fs::path path = folder / fmt::format("{}-{:08x}.json", saved.failure.op, digest);
-  // A name that starts with a dash would be read as an option.
-  const std::string prefix = path.string().starts_with('-') ? "./" : "";
-  const std::string file = ShellWord(prefix + path.string());
-  saved.replay_command =
-      saved.baseline.empty()
-          ? "qverify replay " + file + impl
-          : fmt::format("qverify compare {} {} {}{}", ShellWord(culprits.front()),
-                        ShellWord(culprits.back()), file, arguments);
-  WriteFile(path, reports::Json(saved) + "\n");
-  counterexample.file = path.string();
-  counterexample.replay_command = saved.replay_command;
+struct Destination {
+  const char* flag;
+  Format format;
+  std::string file;
+};
+
+std::vector<Destination> DestinationsOf(const Options& options) {
+  std::vector<Destination> all;
+  if (options.json) all.push_back({"--json", Format::kJson, *options.json});
+  if (options.junit) all.push_back({"--junit", Format::kJUnit, *options.junit});
+  if (options.markdown) all.push_back({"--markdown", Format::kMarkdown, *options.markdown});
+  if (options.html) all.push_back({"--html", Format::kHtml, *options.html});
+  return all;
 }
 
-void CheckJsonDestination(const fs::path& json, const std::vector<std::string>& inputs) {
+std::vector<std::string> InputFilesOf(const Options& options) {
+  std::vector<std::string> inputs = {std::string(config::kUsualFile)};
+  for (const auto& input :
+       {options.profile, options.config, options.log, options.input, options.baseline}) {
+    if (input) inputs.push_back(*input);
+  }
+  for (const auto& list :
+       {options.files, options.profiles, options.outputs, options.dumps, options.reruns})
+    inputs.insert(inputs.end(), list.begin(), list.end());
+  return inputs;
+}
+
+void CheckFileDestination(const fs::path& file, const std::vector<std::string>& inputs) {
   std::error_code ignored;
   for (const std::string& input : inputs) {
-    if (fs::equivalent(json, input, ignored)) {
-      throw InputError("--json", Quoted(input) + " is an input, and would be overwritten");
-    }
+    if (fs::equivalent(file, input, ignored))
+      throw InputError(Quoted(input) + " is an input, and would be overwritten");
   }
-  if (json.empty() || fs::is_directory(json, ignored)) {
-    throw InputError("--json", "needs a file's name, or - for standard output");
-  }
-  if (json.has_parent_path() && !fs::is_directory(json.parent_path(), ignored)) {
-    throw InputError("--json", "there is no folder " + Quoted(json.parent_path().string()));
-  }
+  if (file.empty() || fs::is_directory(file, ignored))
+    throw InputError("needs a file's name, or - for standard output");
+  if (file.has_parent_path() && !fs::is_directory(file.parent_path(), ignored))
+    throw InputError("there is no folder " + Quoted(file.parent_path().string()));
+}
+
+bool WantsColour(int descriptor) {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string_view(value != nullptr ? value : "");
+  };
+  return isatty(descriptor) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
 }  // namespace
 
-std::string ProfileSeenFrom(const fs::path& folder, const std::string& profile) {
-  if (!NamesProfileFile(profile)) return profile;
-  return (fs::path(".") / fs::proximate(profile, folder)).string();
-}
-
 std::string SaveByContent(const fs::path& folder, const std::string& stem,
                           const std::string& suffix, const std::string& text) {
-  const fs::path path = folder / fmt::format("{}-{:016x}{}", stem, Digest({text}), suffix);
-  WriteFile(path, text);
-  // A name that starts with a dash would be read as an option.
-  return (path.string().starts_with('-') ? "./" : "") + path.string();
+  const fs::path path = folder / fmt::format("{}-{}{}", stem, hosts::HexDigest(text), suffix);
+  hosts::WriteFile(path, text);
+  return saved::AsArgument(path);
 }
 
 void CheckDestinations(const Options& options) {
-  std::vector<std::string> inputs = options.files;
-  inputs.insert(inputs.end(), options.profiles.begin(), options.profiles.end());
-  for (const auto& input : {options.profile, options.config, options.log, options.input}) {
-    if (input) inputs.push_back(*input);
+  std::set<fs::path> taken;
+  for (const Destination& destination : DestinationsOf(options)) {
+    Within(destination.flag, [&] {
+      if (destination.file != "-") CheckFileDestination(destination.file, InputFilesOf(options));
+      if (!taken.insert(fs::absolute(destination.file).lexically_normal()).second)
+        throw InputError("another rendering goes to " + Quoted(destination.file));
+    });
   }
-  inputs.insert(inputs.end(), options.outputs.begin(), options.outputs.end());
-  inputs.insert(inputs.end(), options.dumps.begin(), options.dumps.end());
-  inputs.emplace_back(config::kUsualFile);
-  if (options.json && *options.json != "-") CheckJsonDestination(*options.json, inputs);
+  if (options.baseline)
+    Within("--baseline",
+           [&] { reports::Render(hosts::ReadFile(*options.baseline), Format::kText, false); });
   std::error_code ignored;
   // record may be given the name of a file.
   const bool is_suite = options.out && Lowercase(*options.out).ends_with(".jsonl");
@@ -92,11 +100,28 @@ void CheckDestinations(const Options& options) {
   }
 }
 
-void Emit(const Options& options, const std::string& text, const std::string& json) {
-  const bool json_is_output = options.json == "-";
-  (json_is_output ? std::cerr : std::cout) << text << std::flush;
-  if (json_is_output) std::cout << json << std::flush;
-  if (options.json && !json_is_output) WriteFile(*options.json, json);
+std::vector<std::string> RegressionsIn(const std::string& json, const Options& options) {
+  if (!options.baseline) return {};
+  return Within("--baseline", [&] {
+    return reports::Regressions(json, hosts::ReadFile(*options.baseline), options.max_loss);
+  });
+}
+
+void Emit(const Options& options, const std::string& json) {
+  const std::vector<Destination> destinations = DestinationsOf(options);
+  const bool output_is_taken = std::ranges::count(destinations, "-", &Destination::file) > 0;
+  const bool is_coloured = WantsColour(output_is_taken ? STDERR_FILENO : STDOUT_FILENO);
+  (output_is_taken ? std::cerr : std::cout)
+      << Render(json, is_coloured ? Format::kColouredText : Format::kText, options.verbose)
+      << std::flush;
+  for (const Destination& destination : destinations) {
+    const std::string rendering = Render(json, destination.format, options.verbose);
+    if (destination.file == "-") {
+      std::cout << rendering << std::flush;
+    } else {
+      hosts::WriteFile(destination.file, rendering);
+    }
+  }
   if (!std::cout) throw InputError("cannot write to standard output");
 }
 
@@ -105,12 +130,19 @@ int Conclude(const Options& options, Report report, const std::optional<fs::path
   for (Counterexample& counterexample : report.counterexamples) {
     // The verdict matters more than the file, and the report holds the case as well.
     try {
-      if (folder) Save(counterexample, *folder, replay_arguments);
+      if (folder) saved::SaveCounterexample(counterexample, *folder, replay_arguments);
     } catch (const InputError& error) {
       std::cerr << "qverify: a counterexample was not saved: " << Printable(error.what()) << "\n";
     }
   }
-  Emit(options, reports::Text(report, options.verbose), reports::Json(report));
+  try {
+    if (options.baseline && !report.interrupted)
+      report.regressions = RegressionsIn(reports::Json(report), options);
+  } catch (const InputError&) {
+    Emit(options, reports::Json(report));
+    throw;
+  }
+  Emit(options, reports::Json(report));
   if (report.verdict() == Verdict::kPass) return kExitPass;
   if (report.verdict() == Verdict::kFail) return kExitFail;
   if (report.interrupted) return kExitBySignal + InterruptSignal();

@@ -1,4 +1,5 @@
-// Where a command's results go: the terminal, the JSON file, and the folder of counterexamples.
+// Where a command's results go: the terminal, the other renderings, and the folder of
+// counterexamples.
 #ifndef QVERIFY_TOOLS_CLI_OUTPUT_H_
 #define QVERIFY_TOOLS_CLI_OUTPUT_H_
 
@@ -6,24 +7,25 @@
 #include <string>
 
 #include "core/report.h"
-#include "tools/cli/commands.h"
+#include "tools/cli/options.h"
 
 namespace qverify::cli {
-
-// A case names a profile's file relative to itself.
-std::string ProfileSeenFrom(const std::filesystem::path& folder, const std::string& profile);
 
 // Writes a file whose name comes from its content, so that it overwrites no other finding. Returns
 // its path. Throws InputError.
 std::string SaveByContent(const std::filesystem::path& folder, const std::string& stem,
                           const std::string& suffix, const std::string& text);
 
-// Refuses a --json or --out that cannot be written, or a --json that is one of the inputs, before
-// any time is spent.
+// Refuses a rendering or an --out that cannot be written or would overwrite an input, and a
+// baseline that is no report, before any time is spent.
 void CheckDestinations(const Options& options);
 
-// With "--json -", standard output carries the JSON alone, and the text goes to standard error.
-void Emit(const Options& options, const std::string& text, const std::string& json);
+// What a JSON report has lost against --baseline, if there is one. Throws InputError.
+std::vector<std::string> RegressionsIn(const std::string& json, const Options& options);
+
+// Renders a JSON report in every form that was asked for. If one of those goes to standard output,
+// the text goes to standard error.
+void Emit(const Options& options, const std::string& json);
 
 // Saves the counterexamples in `folder`, if there is one, and emits the report. Returns the exit
 // status.

@@ -1,7 +1,6 @@
 #include "core/operator.h"
 #include "reference/explain.h"
 #include "reports/json.h"
-#include "reports/terminal.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 
@@ -16,8 +15,6 @@ ProfileSheet Sheet(const ProfilePtr& profile) {
   return sheet;
 }
 
-}  // namespace
-
 int RunProfiles(const Options& options) {
   std::vector<ProfileSheet> sheets;
   for (const std::string& name : options.profiles) {
@@ -27,8 +24,19 @@ int RunProfiles(const Options& options) {
   if (options.profiles.empty()) {
     for (const ProfilePtr& profile : BuiltinProfiles()) sheets.push_back(Sheet(profile));
   }
-  Emit(options, reports::Text(sheets), reports::Json(sheets));
+  Emit(options, reports::Json(sheets));
   return kExitPass;
+}
+
+}  // namespace
+
+void DeclareProfiles(CommandLine& line, Options& options) {
+  line.Add("profiles", "List the profiles, or print one's formulas", RunProfiles)
+      .Words("NAME", options.profiles, "A built-in profile or a .toml file")
+      .Renderings()
+      .Examples(R"(
+  qverify profiles
+  qverify profiles tflite)");
 }
 
 }  // namespace qverify::cli

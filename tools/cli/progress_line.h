@@ -19,6 +19,8 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { Show(""); }
 
+  bool is_terminal() const { return is_terminal_; }
+
   void Show(std::string_view text) const {
     // A line that wraps cannot be rewritten.
     constexpr size_t kWidest = 78;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <set>
 
 #include "core/input_error.h"
@@ -10,36 +9,32 @@
 #include "core/operator.h"
 #include "core/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/impl_spec.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
 #include "tools/cli/progress_line.h"
 #include "tools/cli/resume_file.h"
 #include "tools/cli/settings.h"
+#include "tools/cli/shards.h"
 #include "tools/cli/subjects.h"
-#include "tools/hosts/program.h"
+#include "tools/config/impl_spec.h"
+#include "tools/hosts/files.h"
 
 namespace qverify::cli {
 namespace {
 
 using proof::Claim;
 
-// Some count shards from 0, so 0/N is N/N.
-Shard ParseShard(const std::string& text) {
-  Shard shard;
-  const char* const end = text.data() + text.size();
-  const auto [slash, first_error] = std::from_chars(text.data(), end, shard.index);
-  if (first_error == std::errc() && slash != end && *slash == '/') {
-    const auto [stop, error] = std::from_chars(slash + 1, end, shard.count);
-    if (shard.index == 0) shard.index = shard.count;
-    if (error == std::errc() && stop == end && shard.count > 0 && shard.index <= shard.count)
-      return shard;
-  }
-  throw InputError("--shard", Quoted(text) + " is not I/N with I from 1 to N, such as 2/4");
+std::string DigestOfClaims(const std::vector<Claim>& claims) {
+  std::string text;
+  for (const Claim& claim : claims)
+    text +=
+        fmt::format("{} {} ", Digest(claim.function.CaseOf(2, 0).data()), DigestOf(*claim.profile));
+  return hosts::HexDigest(text);
 }
 
 // Each distinct function once. A case that has none is counted as skipped.
-std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, Report& report) {
+std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, saved::Share& share) {
+  Report& report = share.frame;
   std::vector<Claim> claims;
   std::set<std::pair<uint64_t, std::string>> seen;
   for (const auto& [input, profile, where] : cases) {
@@ -57,6 +52,7 @@ std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, Report& report)
       claims.push_back({function, profile, where + entry});
     }
   }
+  share.run["the functions to prove"] = DigestOfClaims(claims);
   return claims;
 }
 
@@ -65,10 +61,8 @@ std::string DescribeRun(const std::vector<Claim>& claims, const config::Entry& e
                         const Subject& subject, Shard shard) {
   std::string run =
       fmt::format("{} {}/{} {}", StampOf("/proc/self/exe"), shard.index, shard.count, entry.run);
-  const ImplSpec spec = ImplSpec::Parse(entry.run, entry.host.folder);
-  const auto words =
-      spec.kind == "cmd" ? hosts::SplitCommand(spec.argument) : std::vector{spec.argument};
-  for (const std::string& word : words) run += StampOf(entry.host.folder / word);
+  const config::ImplSpec spec = config::ImplSpec::Parse(entry.run, entry.host.folder);
+  for (const std::filesystem::path& file : spec.Files(entry.host.folder)) run += StampOf(file);
   for (const auto& implementation : subject.implementations) run += implementation->name();
   for (const auto& [op, condition] : subject.supports.value_or(Supports()))
     run += op + ConditionText(condition);
@@ -85,7 +79,7 @@ std::string DescribeRun(const std::vector<Claim>& claims, const config::Entry& e
 }
 
 void SweepAll(const std::vector<Claim>& claims, const Subject& subject,
-              const proof::Settings& settings, ResumeFile* resume, Report& report) {
+              const proof::Settings& settings, ResumeFile* resume, saved::Share& share) {
   const ProgressLine line;
   const size_t targets = subject.implementations.size();
   const size_t total = claims.size() * targets;
@@ -101,47 +95,39 @@ void SweepAll(const std::vector<Claim>& claims, const Subject& subject,
     proof::Outcome outcome =
         Prove(claims[index / targets], subject, implementation, settings, bookmark);
     outcome.proof.subject = index / targets;
-    Record(std::move(outcome), report);
+    share.proofs.push_back(std::move(outcome));
   }
 }
 
-void ProveImplementation(const Options& options, const config::Entry& entry, Report& report) {
-  Subject subject = MakeSubject(entry);
-  if (!subject.waivers.empty()) report.notes.emplace_back("Waivers do not apply to a proof.");
+void ProveImplementation(const Options& options, const config::Entry& entry, saved::Share& share) {
+  Subject subject = config::MakeSubject(entry);
+  if (options.shard) AddFactsOf(entry, subject, share.run);
+  if (!subject.waivers.empty()) share.frame.notes.emplace_back("Waivers do not apply to a proof.");
   subject.waivers.clear();
   if (options.files.empty() && options.profiles.empty()) RequireProfile(subject, nullptr);
   const bool is_free = subject.profiles.empty() && !subject.is_outside();
   const std::vector<Claim> claims =
-      ClaimsOf(GivenCases(options, is_free ? UsualProfiles() : subject.profiles), report);
-  const proof::Settings settings = {report.shard.value_or(Shard()), options.jobs,
-                                    LimitsOf(options)};
+      ClaimsOf(GivenCases(options, is_free ? UsualProfiles() : subject.profiles), share);
+  const proof::Settings settings = {share.shard, options.jobs, LimitsOf(options)};
 
   CatchInterrupts();
-  if (!options.resume) return SweepAll(claims, subject, settings, nullptr, report);
+  if (!options.resume) return SweepAll(claims, subject, settings, nullptr, share);
   ResumeFile resume(*options.resume, DescribeRun(claims, entry, subject, settings.shard));
-  SweepAll(claims, subject, settings, &resume, report);
+  SweepAll(claims, subject, settings, &resume, share);
   if (!Interrupted()) return resume.Remove();
   resume.Write();
-  report.notes.emplace_back("The same command goes on from here.");
+  share.frame.notes.emplace_back("The same command goes on from here.");
 }
 
-void CompareProfiles(const Options& options, const Profile& other, Report& report) {
-  const std::vector<Claim> claims = ClaimsOf(GivenCases(options, {}), report);
+void CompareProfiles(const Options& options, const Profile& other, saved::Share& share) {
+  share.run["the second profile"] = DigestOf(other);
+  const std::vector<Claim> claims = ClaimsOf(GivenCases(options, {}), share);
   CatchInterrupts();
   for (size_t index = 0; index < claims.size() && !Interrupted(); ++index) {
-    proof::Outcome outcome = CompareProfiles(claims[index], other, report.shard.value_or(Shard()));
+    proof::Outcome outcome = CompareProfiles(claims[index], other, share.shard);
     outcome.proof.subject = index;
-    Record(std::move(outcome), report);
+    share.proofs.push_back(std::move(outcome));
   }
-}
-
-config::Entry EntryToProve(const Selection& selection) {
-  config::Entry entry = selection.OnlyEntry();
-  if (entry.run.empty() && !entry.host.name.empty()) {
-    throw InputError(Quoted(entry.host.name), "has no `run`, so it cannot be given every input");
-  }
-  if (entry.run.empty()) entry.run = "highway:all";
-  return entry;
 }
 
 // The reference under another profile needs no sweep either.
@@ -152,29 +138,48 @@ ProfilePtr ProfileToCompare(const Options& options) {
   }
   const bool has_first = !options.profiles.empty() || !options.files.empty();
   if (!has_first || !options.impl || !options.impl->starts_with("reference@")) return nullptr;
-  return Within("--impl", [&] { return ImplSpec::Parse(*options.impl).own_profile; });
+  return Within("--impl", [&] { return config::ImplSpec::Parse(*options.impl).own_profile; });
+}
+
+int RunProve(const Options& options) {
+  saved::Share share = StartShare("prove", options);
+  if (const ProfilePtr other = ProfileToCompare(options)) {
+    CompareProfiles(options, *other, share);
+  } else {
+    const config::Selection selection = Select(options, /*by_default=*/true);
+    ProveImplementation(options, selection.EntryToRun(), share);
+    share.replay_arguments = ReplayArguments(selection, options);
+  }
+  share.frame.interrupted = Interrupted();
+  Report report = share.frame;
+  for (const proof::Outcome& outcome : share.proofs) Record(outcome, report);
+  if (options.shard) Attach(share, report);
+  return Conclude(options, std::move(report), options.out.value_or("qverify-failures"),
+                  share.replay_arguments);
 }
 
 }  // namespace
 
-int RunProve(const Options& options) {
-  Report report = {.command = "prove", .required_ops = options.ops};
-  if (options.shard) report.shard = ParseShard(*options.shard);
-  std::string replay_arguments;
-  if (const ProfilePtr other = ProfileToCompare(options)) {
-    CompareProfiles(options, *other, report);
-  } else {
-    const Selection selection = Select(options, /*by_default=*/true);
-    ProveImplementation(options, EntryToProve(selection), report);
-    replay_arguments = ReplayArguments(selection, options);
-  }
-  const ProofTotals totals = TotalsOf(report.proofs);
-  report.elements = {.exact = static_cast<size_t>(totals.checked - totals.either),
-                     .either = static_cast<size_t>(totals.either),
-                     .undefined = static_cast<size_t>(totals.undefined)};
-  report.interrupted = Interrupted();
-  return Conclude(options, std::move(report), options.out.value_or("qverify-failures"),
-                  replay_arguments);
+void DeclareProve(CommandLine& line, Options& options) {
+  line.Add("prove", "Run every possible input, for given parameters", RunProve)
+      .Parameters("Give two to list the inputs on which they differ")
+      .Impl("As for check (default: those of qverify.toml, or else highway:all)")
+      .Shard("Only the I-th of N shares of the inputs, for `qverify merge`")
+      .Text("--resume", "FILE", options.resume,
+            "Keep the progress here, and go on from it if it exists")
+      .Out("Where counterexamples are saved (default: qverify-failures)")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Verbose("List up to a thousand ranges of mismatches")
+      .Baseline()
+      .Renderings()
+      .Examples(R"(
+  qverify prove --op quantize --set scale=0.1 --set dtype=int8
+  qverify prove --op requantize --set input_scale=0.002 --set output_scale=0.05 \
+      --impl lib:./libkernel.so --profile tflite --resume progress.json
+  qverify prove --op quantize --set scale=0.1 --profile onnx --profile pytorch
+  qverify prove layers.jsonl --shard 1/4)");
 }
 
 }  // namespace qverify::cli

@@ -133,18 +133,17 @@ void AddLayers(const Options& options, const Subject& subject, Recording& record
 
 void CheckFormat(const Options& options) {
   const std::vector<std::string_view> formats = {"jsonl", "npy", "c"};
-  if (std::ranges::count(formats, options.format) == 0)
-    throw InputError("--format", UnknownChoice("format", options.format, formats));
-  if (options.out == "-" && options.format != "jsonl")
+  const std::string format = options.format.value_or("jsonl");
+  if (std::ranges::count(formats, format) == 0)
+    throw InputError("--format", UnknownChoice("format", format, formats));
+  if (options.out == "-" && format != "jsonl")
     throw InputError("--out", "this format is several files, and needs a folder");
 }
 
-}  // namespace
-
 int RunRecord(const Options& options) {
   CheckFormat(options);
-  Selection selection = Select(options, /*by_default=*/true);
-  const Subject subject = MakeSubject(selection.OnlyEntry());
+  config::Selection selection = Select(options, /*by_default=*/true);
+  const Subject subject = config::MakeSubject(selection.OnlyEntry());
   if (subject.implementations.size() > 1)
     throw InputError("--impl", "record needs one target, not all");
   const bool records_own_outputs = options.impl && !subject.implementations.empty();
@@ -175,6 +174,28 @@ int RunRecord(const Options& options) {
       recording.Add(trial);
   }
   return std::move(recording).Write();
+}
+
+}  // namespace
+
+void DeclareRecord(CommandLine& line, Options& options) {
+  line.Add("record", "Write a short suite, chosen for coverage", RunRecord)
+      .Words("MODEL", options.files, "Record the layers of a .tflite or .onnx file instead",
+             Arity::kAtMostOne)
+      .Text("--format", "F", options.format, "jsonl (the default), npy, or c for a board")
+      .Impl("Keep to what this takes, and record its outputs instead of the reference's")
+      .Profile("The arithmetic: a name or a .toml file")
+      .Ops()
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("Cases for each operator (default: {})", kDefaultSuiteCases))
+      .Out("A folder (default: qverify-suite), a .jsonl file, or - for standard output")
+      .Force()
+      .Hosting()
+      .Jobs()
+      .Examples(R"(
+  qverify record --profile tflite --op requantize --out suite.jsonl
+  qverify record --format c --out board    (with the subset and profiles of qverify.toml))");
 }
 
 }  // namespace qverify::cli

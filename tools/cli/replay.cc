@@ -30,7 +30,7 @@ class Replay {
  public:
   Replay(const Options& options, const config::Entry& entry)
       : options_(options),
-        subject_(MakeSubject(entry)),
+        subject_(config::MakeSubject(entry)),
         profiles_(options.profile, subject_.profiles),
         gate_(subject_, {.jobs = options.jobs, .investigation = LimitsOf(options)}) {
     if (options.log) log_.emplace(*options.log);
@@ -119,7 +119,7 @@ class Replay {
 };
 
 // Recorded outputs and logs take only the waivers and the profiles of an entry.
-config::Entry EntryToReplay(const Options& options, const Selection& selection) {
+config::Entry EntryToReplay(const Options& options, const config::Selection& selection) {
   config::Entry entry = selection.OnlyEntry();
   if (options.log && entry.host.name.empty() && options.impl) {
     throw InputError(
@@ -140,13 +140,35 @@ Report ReplayFiles(const Options& options, const config::Entry& entry) {
   return std::move(replay).Finish();
 }
 
-}  // namespace
-
 int RunReplay(const Options& options) {
   for (const std::string& op : options.ops) OperatorNamed(op);
-  const Selection selection = Select(options, /*by_default=*/false);
+  const config::Selection selection = Select(options, /*by_default=*/false);
   return Conclude(options, ReplayFiles(options, EntryToReplay(options, selection)), options.out,
                   ReplayArguments(selection, options));
+}
+
+}  // namespace
+
+void DeclareReplay(CommandLine& line, Options& options) {
+  line.Add("replay", "Judge recorded cases", RunReplay)
+      .Words("FILE", options.files, "Cases, as .jsonl or .json; - is standard input", Arity::kSome)
+      .Impl("Judge this implementation on the inputs, instead of the recorded outputs")
+      .Profile("Judge by this profile, instead of each case's own")
+      .Ops()
+      .Text("--log", "FILE", options.log,
+            "Judge the replies that a board printed, instead of the recorded outputs")
+      .Out("Save counterexamples here")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Verbose("A row for each profile, every skip, and coverage")
+      .Baseline()
+      .Renderings()
+      .Examples(R"(
+  qverify replay testdata/vectors/tflite.jsonl
+  qverify replay testdata/models/*.jsonl --impl highway:all
+  qverify replay board/cases.jsonl --log serial.txt
+  qverify replay dump.jsonl --profile my-npu.toml --json report.json)");
 }
 
 }  // namespace qverify::cli

@@ -5,9 +5,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "core/case.h"
 #include "core/input_error.h"
-#include "tools/cli/files.h"
+#include "tools/hosts/files.h"
 
 namespace qverify {
 
@@ -28,12 +27,10 @@ using nlohmann::json;
 
 constexpr std::string_view kKind = "qverify prove progress";
 
-std::string DigestOf(const std::string& text) { return fmt::format("{:016x}", Digest({text})); }
-
 }  // namespace
 
 ResumeFile::ResumeFile(fs::path path, const std::string& run)
-    : path_(std::move(path)), run_(DigestOf(run)) {
+    : path_(std::move(path)), run_(hosts::HexDigest(run)) {
   Within("--resume", [&] {
     if (path_.empty()) throw InputError("needs a file's name");
     if (fs::exists(path_)) Read();
@@ -53,7 +50,7 @@ void ResumeFile::Read() {
                      "has changed since; delete it to start again");
   }
   const json proofs = saved.value("proofs", json());
-  if (saved.value("digest", json()) != DigestOf(proofs.dump())) {
+  if (saved.value("digest", json()) != hosts::HexDigest(proofs.dump())) {
     throw InputError(path_.string(), "is damaged; delete it to start again");
   }
   proofs.get_to(tallies_);
@@ -69,14 +66,13 @@ void ResumeFile::Note(size_t proof, const proof::Tally& tally) {
   if (std::chrono::steady_clock::now() - written_ >= std::chrono::seconds(1)) Write();
 }
 
-// Through a second file, so that a kill leaves the old progress or the new.
 void ResumeFile::Write() {
   const json proofs = tallies_;
-  const json saved = {
-      {"kind", kKind}, {"run", run_}, {"digest", DigestOf(proofs.dump())}, {"proofs", proofs}};
-  const fs::path next = path_.string() + "." + run_;
-  WriteFile(next, saved.dump() + "\n");
-  fs::rename(next, path_);
+  const json saved = {{"kind", kKind},
+                      {"run", run_},
+                      {"digest", hosts::HexDigest(proofs.dump())},
+                      {"proofs", proofs}};
+  hosts::ReplaceFile(path_, saved.dump() + "\n");
   written_ = std::chrono::steady_clock::now();
 }
 

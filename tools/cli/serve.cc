@@ -22,10 +22,8 @@ Reply Answer(const Request& request, const Implementation& implementation,
   }
 }
 
-}  // namespace
-
 int RunServe(const Options& options) {
-  const Subject subject = MakeSubject({.run = options.impl.value_or("reference")});
+  const Subject subject = config::MakeSubject({.run = options.impl.value_or("reference")});
   if (subject.implementations.size() != 1)
     throw InputError("--impl", "serve needs one target, not all");
   ProfileSource profiles(options.profile, subject.profiles);
@@ -39,6 +37,16 @@ int RunServe(const Options& options) {
     if (!std::cout) throw InputError("cannot write to standard output");
   }
   return kExitPass;
+}
+
+}  // namespace
+
+void DeclareServe(CommandLine& line, Options& /*options*/) {
+  line.Add("serve", "Answer cases from standard input, one a line", RunServe)
+      .Impl("reference (the default), highway, highway:TARGET, fault:NAME or lib:PATH")
+      .Profile("Answer by this profile, instead of each request's own")
+      .Examples(R"(
+  qverify serve --profile onnx < cases.jsonl)");
 }
 
 }  // namespace qverify::cli

@@ -7,70 +7,15 @@
 
 #include "core/input_error.h"
 #include "core/text.h"
-#include "tools/cli/impl_spec.h"
 
 namespace qverify::cli {
-namespace {
 
-std::vector<config::Entry> EntriesFor(const std::optional<std::string>& impl,
-                                      const config::Config& config) {
-  if (!impl)
-    return config.implementations.empty() ? std::vector{config.common} : config.implementations;
-  std::vector<std::string_view> names;
-  for (const config::Entry& entry : config.implementations) {
-    if (entry.host.name == *impl) return {entry};
-    names.emplace_back(entry.host.name);
-  }
-  if (ImplSpec::IsName(*impl) && !names.empty()) {
-    throw InputError("--impl", fmt::format("{} has an {}", config.path,
-                                           UnknownChoice("implementation", *impl, names)));
-  }
-  if (impl->empty()) throw InputError("--impl", "is empty");
-  config::Entry entry = config.common;
-  entry.run = *impl;
-  return {entry};
+config::Wanted WantedBy(const Options& options) {
+  return {options.impl, options.config, options.timeout, options.start_timeout};
 }
 
-}  // namespace
-
-const config::Entry& Selection::OnlyEntry() const {
-  if (entries.size() > 1)
-    throw InputError(config_path, "has several implementations; choose one by --impl");
-  return entries.front();
-}
-
-Selection Select(const Options& options, bool by_default) {
-  const bool looks_for_file = options.impl ? ImplSpec::IsName(*options.impl) : by_default;
-  config::Config config;
-  if (options.config) {
-    config = config::LoadConfig(*options.config);
-  } else if (looks_for_file && std::filesystem::exists(config::kUsualFile)) {
-    config = config::LoadConfig(std::string(config::kUsualFile));
-  }
-  Selection selection = {EntriesFor(options.impl, config), config.path};
-  for (config::Entry& entry : selection.entries) {
-    if (options.timeout) entry.host.timeout = options.timeout;
-    if (options.start_timeout) entry.host.start_timeout = options.start_timeout;
-  }
-  return selection;
-}
-
-Subject MakeSubject(const config::Entry& entry) {
-  Subject subject = {
-      .supports = entry.supports, .profiles = entry.profiles, .waivers = entry.waivers};
-  if (entry.run.empty()) return subject;
-  Within(entry.host.name.empty() ? "--impl" : "implementation " + Quoted(entry.host.name), [&] {
-    const ImplSpec spec = ImplSpec::Parse(entry.run, entry.host.folder);
-    subject.implementations = spec.Make(entry.host);
-    if (subject.profiles.empty()) subject.profiles = spec.OwnProfiles();
-    const std::string named = subject.implementations.front()->introduction().profile;
-    const bool is_known = std::ranges::any_of(
-        BuiltinProfiles(), [&](const ProfilePtr& profile) { return profile->name == named; });
-    if (subject.profiles.empty() && is_known)
-      subject.profiles = ForEveryOperator(BuiltinProfile(named));
-  });
-  subject.Declare(subject.implementations.front()->supports());
-  return subject;
+config::Selection Select(const Options& options, bool by_default) {
+  return config::Select(WantedBy(options), by_default);
 }
 
 void RequireProfile(const Subject& subject, const ProfilePtr& given) {
@@ -102,7 +47,7 @@ InvestigationLimits LimitsOf(const Options& options) {
   return limits;
 }
 
-std::string ReplayArguments(const Selection& selection, const Options& options) {
+std::string ReplayArguments(const config::Selection& selection, const Options& options) {
   std::string arguments;
   if (!selection.config_path.empty()) arguments += " --config " + ShellWord(selection.config_path);
   if (options.timeout) arguments += fmt::format(" --timeout {:.3f}s", *options.timeout);

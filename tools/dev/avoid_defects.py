@@ -8,10 +8,12 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from client import Json, values_of
 
 SMALLEST_NORMAL = 2.0**-126
+HAS_VNNI = "vnni" in Path("/proc/cpuinfo").read_text()
 
 
 @dataclass
@@ -89,6 +91,18 @@ def strides_past_kernel(attrs: Json, inputs: Json) -> bool:
     return any(stride > kernel for stride, kernel in pairs)
 
 
+def may_saturate_a_pair(_attrs: Json, inputs: Json) -> bool:
+    if inputs["x"]["dtype"] != "uint8":
+        return False
+    pixel = max(values_of(inputs["x"]), default=0)
+    weight = max(map(abs, values_of(inputs["w"])), default=0)
+    return 2 * pixel * weight >= 2**15
+
+
+def has_weights_to_halve(_attrs: Json, inputs: Json) -> bool:
+    return inputs["x"]["dtype"] == "int8" and any(weight % 2 for weight in values_of(inputs["w"]))
+
+
 def cannot_repack(_attrs: Json, inputs: Json) -> bool:
     """Whether 1 / scale, or a weight times its scale, may overflow."""
     scales = values_of(inputs["kernel_scale"])
@@ -121,6 +135,12 @@ DEFECTS = [
     Defect("an empty tensor has a gradient", PYTORCH, ["fake_quant_grad"], learns_from_nothing),
     Defect("a tiny range panics", ["burn"], ["choose_qparams"], has_tiny_range),
 ]
+if not HAS_VNNI:
+    ON_X86 = [*ON_ONEDNN, "pytorch-fbgemm", "onednn"]
+    DEFECTS.append(Defect("pairs saturate without VNNI", ON_X86, CONV, may_saturate_a_pair))
+    DEFECTS.append(
+        Defect("weights are halved without VNNI", ["onednn"], CONV, has_weights_to_halve)
+    )
 
 
 def defects_of(adapter: str) -> list[Defect]:

@@ -18,7 +18,7 @@ MAY_INCLUDE = {
     "optimized/": ["core/"],
     "optimized/kernels/": PLAIN_HEADERS,
     "properties/": ["core/", "reference/"],
-    "fuzz/": CHECKERS,
+    "fuzz/": [""],
     "bench/": CHECKERS,
     "reports/": ["core/"],
     "tools/": [""],
@@ -29,7 +29,8 @@ CONFINED = {
     "boost/": ["reference/"],
     "hwy/": ["optimized/", "bench/limits.cc"],
     "oneapi/": ["tools/peers/onednn"],
-    "CLI/": ["tools/cli/main.cc"],
+    "pugixml": ["reports/"],
+    "CLI/": ["tools/cli/command_line.cc"],
 }
 # The gate is measured by these, so it must not know them.
 FAULTS = "properties/faults/"

@@ -48,7 +48,7 @@ ensure_environment() {
   environment_is_current && return
   say "installing the toolchain from conda-forge into $env_dir (once; about 2.5 GB)"
   # Whatever was built refers to the old environment.
-  rm -rf "$env_dir" "$root"/build/{release,sanitizers,fuzz}
+  rm -rf "$env_dir" "$root"/build/{release,sanitizers,threads,coverage}
   create_environment "$root/environment.yml" "$env_dir" >&2 </dev/null ||
     die "could not install the toolchain; see the messages above"
   wanted_stamp >"$env_stamp"

@@ -195,7 +195,30 @@ Reply AnswerAny(const Request& request, Kernel kernel) {
   }
 }
 
+class LoadedLibrary : public Implementation {
+ public:
+  explicit LoadedLibrary(const std::string& path) : path_(path), kernel_(Load(path)) {}
+
+  std::string name() const override { return "lib:" + path_; }
+  bool is_outside() const override { return true; }
+
+  Reply Run(const Case& input, const Profile& profile) const override {
+    const Question question = Pose(input, profile);
+    return AnswerAny(
+        {.profile = question.profile, .input = Case(question.input), .derived = question.derived},
+        kernel_);
+  }
+
+ private:
+  std::string path_;
+  Kernel kernel_;
+};
+
 }  // namespace
+
+std::unique_ptr<Implementation> LoadLibrary(const std::string& path) {
+  return std::make_unique<LoadedLibrary>(path);
+}
 
 void ServeLibrary(const std::string& path) {
   // Whatever the library prints goes to standard error, where it cannot pass for a reply.

@@ -3,8 +3,11 @@
 #ifndef QVERIFY_TOOLS_HOSTS_LIBRARY_H_
 #define QVERIFY_TOOLS_HOSTS_LIBRARY_H_
 
+#include <memory>
 #include <string>
 #include <string_view>
+
+#include "core/implementation.h"
 
 namespace qverify::hosts {
 
@@ -14,6 +17,9 @@ inline constexpr std::string_view kLibraryCommand = "internal-host-library";
 // Loads the library, and answers the wire protocol with it until the input ends. Throws InputError
 // before it reads anything if the library is not a plug-in.
 void ServeLibrary(const std::string& path);
+
+// The same library in this process, where a fuzzer can see its coverage. A crash is fatal.
+std::unique_ptr<Implementation> LoadLibrary(const std::string& path);
 
 }  // namespace qverify::hosts
 

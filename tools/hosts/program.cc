@@ -11,6 +11,7 @@
 #include "core/input_error.h"
 #include "core/text.h"
 #include "tools/config/supports.h"
+#include "tools/hosts/fuzzer.h"
 #include "tools/hosts/library.h"
 #include "tools/hosts/process.h"
 #include "tools/hosts/question.h"
@@ -226,8 +227,12 @@ std::unique_ptr<Implementation> HostLibrary(const std::string& path, HostSetting
   if (path.empty()) throw InputError("the path of the library is empty");
   // Without a slash, dlopen() would search the system's folders.
   const std::filesystem::path library = std::filesystem::absolute(settings.folder / path);
-  std::vector<std::string> command = {std::filesystem::read_symlink("/proc/self/exe").string(),
-                                      std::string(kLibraryCommand), library.string()};
+  // Only the fuzzer has the sanitizers' functions, which an instrumented library calls.
+  const std::filesystem::path host =
+      IsInstrumented(library) ? RequireFuzzer(Quoted(path) + ", which is built for fuzzing,")
+                              : std::filesystem::read_symlink("/proc/self/exe");
+  std::vector<std::string> command = {host.string(), std::string(kLibraryCommand),
+                                      library.string()};
   return std::make_unique<Program>(std::move(command), std::move(settings),
                                    /*takes_invalid=*/false);
 }

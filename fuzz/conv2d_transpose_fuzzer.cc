@@ -1,9 +1,0 @@
-#include <cstddef>
-#include <cstdint>
-
-#include "fuzz/fuzz_operators.h"
-
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
-  qverify::FuzzOperators({"conv2d_transpose"}, {bytes, size});
-  return 0;
-}

@@ -1,0 +1,104 @@
+#include "fuzz/operator_target.h"
+
+#include <algorithm>
+
+#include "core/profile_file/write.h"
+#include "fuzz/features.h"
+#include "properties/draw_trial.h"
+#include "properties/generators/random_profile.h"
+#include "properties/laws/laws.h"
+#include "tools/config/impl_spec.h"
+#include "tools/hosts/files.h"
+#include "tools/hosts/library.h"
+
+namespace qverify::fuzz {
+namespace {
+
+// One that is not built in gets the name of the file that it would be saved as.
+ProfilePtr DrawProfile(const Operator& op, Choices& choices) {
+  Profile profile = BuiltinOrRandomProfile(op, choices);
+  const auto name_of = [](const ProfilePtr& builtin) { return builtin->name; };
+  if (std::ranges::count(BuiltinProfiles(), profile.name, name_of) == 0)
+    profile.path = campaign::DrawnProfileName(ProfileToml(profile.rules));
+  return std::make_shared<Profile>(std::move(profile));
+}
+
+}  // namespace
+
+OperatorTarget::OperatorTarget(const campaign::Job& job)
+    : op_(OperatorNamed(job.target)),
+      investigation_(job.investigation),
+      entry_(config::Select(job.wanted, /*by_default=*/true).EntryToRun()),
+      subject_(config::MakeSubject(entry_)) {
+  const ProfilePtr given = job.profile ? LoadProfile(*job.profile) : nullptr;
+  draws_arithmetic_ =
+      !given && subject_.profiles.empty() && !subject_.supports && subject_.waivers.empty();
+  // Learning what a library refuses keeps the inputs from being wasted on that.
+  std::vector<Stream> streams = Streams({job.target}, given, subject_);
+  Gate gate(subject_, {.investigation = {.calls = 0}, .may_give_up = true});
+  OpenStreams(streams, subject_, gate, [] { return true; });
+  if (streams.empty()) {
+    obstacle_ = std::move(gate).Finish().skips.begin()->first;
+  } else {
+    stream_ = streams.front();
+  }
+}
+
+void OperatorTarget::LoadLibrary() {
+  const config::ImplSpec spec = config::ImplSpec::Parse(entry_.run, entry_.host.folder);
+  if (spec.kind == "lib")
+    subject_.implementations.front() =
+        hosts::LoadLibrary(std::filesystem::absolute(entry_.host.folder / spec.argument));
+}
+
+std::optional<Trial> OperatorTarget::TrialOf(Bytes input) const {
+  if (!stream_) return std::nullopt;
+  Choices choices(input);
+  const std::vector<ProfilePtr>& profiles = stream_->profiles;
+  const ProfilePtr profile =
+      draws_arithmetic_ ? DrawProfile(op_, choices) : profiles[choices.Index(profiles.size())];
+  // A learned limit may be wrong, so some cases ignore them all.
+  const Subset subset = choices.Chance(1, 16) ? stream_->declared : stream_->Narrowed();
+  if (subset.required.empty() && subset.forbidden.empty())
+    return DrawTrial(op_, profile, {}, stream_->for_outside, choices);
+  // Finding a case inside a subset takes many draws, and more choices than an input has.
+  choices.GoOnAtRandom();
+  return DrawTrial(op_, profile, {subset}, stream_->for_outside, choices);
+}
+
+Outcome OperatorTarget::Run(Bytes input) const {
+  const std::optional<Trial> trial = TrialOf(input);
+  if (!trial) return {CaseVerdict::kSkipped};
+  NoteFeatures(trial->input, *trial->profile);
+  if (draws_arithmetic_) {
+    const laws::Outcome outcome =
+        laws::KernelsEqualReference(trial->input, *trial->profile, subject_.implementations);
+    if (outcome.broken())
+      return Outcome::Failed("a kernel and the reference disagree\n" + outcome.how);
+    return {outcome.kind == laws::Outcome::Kind::kHeld ? CaseVerdict::kPassed
+                                                       : CaseVerdict::kSkipped};
+  }
+  const Judgement judgement = JudgeTrial(*trial, Replies(*trial, subject_), subject_).judgement();
+  return {judgement.verdict, "a wrong answer\n" + judgement.reason};
+}
+
+campaign::Examination OperatorTarget::Examine(
+    const std::vector<std::filesystem::path>& inputs) const {
+  campaign::Examination examination;
+  Gate gate(subject_, {.investigation = investigation_});
+  for (const std::filesystem::path& file : inputs) {
+    const std::string text = hosts::ReadFile(file);
+    std::optional<Trial> trial =
+        TrialOf({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+    if (trial) trial->where = "found by the fuzzer";
+    if (gate.Run(1, [&](size_t) { return trial; }).front().verdict != CaseVerdict::kFailed) {
+      examination.unexplained.push_back(file.filename());
+    } else if (campaign::IsDrawnProfile(trial->profile->path)) {
+      examination.profiles[trial->profile->path] = ProfileToml(trial->profile->rules);
+    }
+  }
+  examination.counterexamples = std::move(gate).Finish().counterexamples;
+  return examination;
+}
+
+}  // namespace qverify::fuzz

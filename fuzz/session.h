@@ -1,0 +1,46 @@
+#ifndef QVERIFY_FUZZ_SESSION_H_
+#define QVERIFY_FUZZ_SESSION_H_
+
+#include <chrono>
+
+#include "fuzz/target.h"
+#include "tools/campaign/job.h"
+
+namespace qverify::fuzz {
+
+// Prints a line for the supervisor.
+void Tell(const std::string& json);
+
+// Takes standard output for Tell(), and sends all else that is printed to the log.
+void RedirectOutput();
+
+// Runs libFuzzer's inputs on a target, and keeps the supervisor informed.
+class Session {
+ public:
+  // One that is not `fuzzing` ends at the first failure, and reports no progress.
+  Session(campaign::Job job, Target target, bool fuzzing);
+
+  // Whether the input may join the corpus. Ends the process once the job is done.
+  bool Run(Bytes input);
+
+  Form form() const { return target_.form; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Outcome Try(Bytes input) const;
+  void Keep(Bytes input);
+  void Report();
+
+  campaign::Job job_;
+  Target target_;
+  bool fuzzing_;
+  campaign::Progress progress_;
+  size_t failures_ = 0;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point reported_ = start_;
+};
+
+}  // namespace qverify::fuzz
+
+#endif  // QVERIFY_FUZZ_SESSION_H_

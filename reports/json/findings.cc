@@ -1,0 +1,151 @@
+// The keys of identify, compare and model.
+
+#include <algorithm>
+
+#include "core/formats/case_file.h"
+#include "core/profile_file/write.h"
+#include "core/text.h"
+#include "reports/json/node.h"
+
+namespace qverify::reports {
+namespace {
+
+Node SeparatorNode(const Separator& separator) {
+  Node node = CaseNode(separator.input);
+  for (const Separator::Answer& answer : {separator.one, separator.other}) {
+    node["answers"].push_back({{"profiles", answer.profiles},
+                               {"outputs", CaseNode(separator.input, answer.outputs)["outputs"]}});
+  }
+  if (!separator.file.empty()) node["file"] = separator.file;
+  return node;
+}
+
+void AddFit(const Identification& found, Node& node) {
+  node["matches"] =
+      ArrayOf(found.matches, [](const Identification::Match& match) { return match.profile; });
+  for (const auto& [profile, checked] : found.matches) node["defined"][profile] = checked;
+  if (found.matches.empty() && found.fits()) node["rules"] = ProfileToml(found.rules);
+  if (found.nearest.empty()) return;
+  node["nearest"] = {{"profile", found.nearest},
+                     {"wrong", found.nearest_wrong},
+                     {"checked", found.nearest_checked}};
+}
+
+Node IdentificationNode(const Identification& found) {
+  Node node = {{"op", found.op},
+               {"calls", found.calls},
+               {"declined", found.declined},
+               {"observations", found.observations},
+               {"elements", found.elements}};
+  AddFit(found, node);
+  node["separators"] = ArrayOf(found.separators, SeparatorNode);
+  node["open_changes"] = found.open_changes;
+  node["notes"] = found.notes;
+  return node;
+}
+
+Node DifferencesNode(const Histogram& differences) {
+  Node node = {{"elements", differences.elements}, {"differing", differences.differing()}};
+  if (differences.elements > 0)
+    node["share"] =
+        static_cast<double>(differences.differing()) / static_cast<double>(differences.elements);
+  node["histogram"] = Node::object();
+  for (const auto& [key, count] : differences.histogram)
+    node["histogram"][DifferenceText(key)] = count;
+  return node;
+}
+
+Node ThroughputNode(const Throughput& throughput) {
+  return {{"rate", throughput.rate},
+          {"unit", throughput.unit + "/s"},
+          {"work", throughput.work},
+          {"includes_pipe", throughput.includes_pipe}};
+}
+
+Node SideNode(const Comparison::Side& side) {
+  Node node = {{"name", side.name}};
+  if (side.error.elements > 0)
+    node["error"] = {{"worst", side.error.worst},
+                     {"mean", side.error.mean()},
+                     {"elements", side.error.elements}};
+  if (side.throughput) node["throughput"] = ThroughputNode(*side.throughput);
+  return node;
+}
+
+Node ComparisonNode(const Comparison& comparison) {
+  Node node = {{"op", comparison.op}};
+  if (!comparison.layer.empty()) node["layer"] = comparison.layer;
+  node["implementations"] = ArrayOf(comparison.sides, SideNode);
+  node["pairs"] = ArrayOf(comparison.pairs, [&](const Comparison::Pair& pair) {
+    Node names = {{"first", comparison.sides[pair.first].name},
+                  {"second", comparison.sides[pair.second].name}};
+    names.update(DifferencesNode(pair.differences));
+    return names;
+  });
+  return node;
+}
+
+Node DumpNode(const DumpFinding& finding) {
+  constexpr std::array<std::string_view, 4> kStatuses = {"absent", "agrees", "diverges",
+                                                         "bad-dump"};
+  Node node = {{"status", kStatuses[static_cast<size_t>(finding.status)]},
+               {"detail", finding.detail},
+               {"observations", finding.arithmetic.observations}};
+  AddFit(finding.arithmetic, node);
+  return node;
+}
+
+Node RowNode(const LayerRow& row) {
+  constexpr std::array<std::string_view, 3> kVerdicts = {"pass", "fail", "skipped"};
+  Node node = {{"name", row.name},
+               {"node", row.node},
+               {"kind", row.kind},
+               {"tensors", {{"inputs", row.inputs}, {"outputs", row.outputs}}},
+               {"verdict", kVerdicts[static_cast<size_t>(row.verdict)]},
+               {"reason", row.reason}};
+  if (row.difference) node["difference"] = DifferencesNode(*row.difference);
+  if (!row.not_covered.empty()) {
+    node["why"] = row.not_covered;
+    return node;
+  }
+  node.update(CaseNode(row.parameters));
+  node["shapes"] = {{"x", row.input_shape}, {"y", row.output_shape}};
+  if (!row.kernel_shape.empty()) node["shapes"]["w"] = row.kernel_shape;
+  if (row.bounds) node.update(LayerNode(*row.bounds));
+  node["checked_under"] = row.profile;
+  if (row.throughput) node["throughput"] = ThroughputNode(*row.throughput);
+  if (!row.dumps.empty()) node["dumps"] = ArrayOf(row.dumps, DumpNode);
+  return node;
+}
+
+}  // namespace
+
+Node CaseNode(const CaseData& data, const std::optional<Tensors>& outputs) {
+  return Node::parse(CaseJson({.unchecked = data, .op = data.op, .outputs = outputs}));
+}
+
+void AddIdentifications(const Report& report, Node& node) {
+  node["matches"] = CommonMatches(report.identifications);
+  if (!report.profile_file.empty()) node["profile_file"] = report.profile_file;
+  node["operators"] = ArrayOf(report.identifications, IdentificationNode);
+}
+
+void AddComparisons(const Report& report, Node& node) {
+  node["comparisons"] = ArrayOf(report.comparisons, ComparisonNode);
+}
+
+void AddLayers(const ModelFindings& model, Node& node) {
+  node["model"] = model.path;
+  node["layers"] = node["not_covered"] = Node::array();
+  for (size_t position = 0; position < model.layers.size(); ++position) {
+    const LayerRow& row = model.layers[position];
+    Node layer = RowNode(row);
+    layer["position"] = position;
+    node[row.not_covered.empty() ? "layers" : "not_covered"].push_back(std::move(layer));
+  }
+  node["dumps"] = model.dumps;
+  node["first_divergence"] = model.first_divergence.empty() ? Node() : Node(model.first_divergence);
+  node["conclusion"] = model.conclusion;
+}
+
+}  // namespace qverify::reports

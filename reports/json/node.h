@@ -1,0 +1,49 @@
+// What the JSON renderings share.
+
+#ifndef QVERIFY_REPORTS_JSON_NODE_H_
+#define QVERIFY_REPORTS_JSON_NODE_H_
+
+#include <array>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "core/report.h"
+#include "reports/read.h"
+
+namespace qverify::reports {
+
+inline Node Header(std::string_view command, Verdict verdict) {
+  constexpr std::array<std::string_view, 3> kVerdicts = {"pass", "fail", "inconclusive"};
+  return {{"version", kReportVersion},
+          {"command", command},
+          {"verdict", kVerdicts[static_cast<size_t>(verdict)]}};
+}
+
+// Users' text may not be UTF-8.
+inline std::string Dump(const Node& node) {
+  return node.dump(2, ' ', false, Node::error_handler_t::replace) + "\n";
+}
+
+template <class Items, class Convert>
+Node ArrayOf(const Items& items, const Convert& convert) {
+  Node array = Node::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Node CaseNode(const CaseData& data, const std::optional<Tensors>& outputs = std::nullopt);
+Node BenchmarkNode(const Benchmark& benchmark);
+Node RangeNode(const InputRange& range);
+
+Node LayerNode(const LayerBounds& layer);
+
+// The keys that one command adds.
+void AddProofs(const Report& report, Node& node);
+void AddIdentifications(const Report& report, Node& node);
+void AddComparisons(const Report& report, Node& node);
+void AddLayers(const ModelFindings& model, Node& node);
+
+}  // namespace qverify::reports
+
+#endif  // QVERIFY_REPORTS_JSON_NODE_H_

@@ -1,0 +1,18 @@
+#ifndef QVERIFY_REPORTS_RENDER_H_
+#define QVERIFY_REPORTS_RENDER_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace qverify::reports {
+
+enum class Format : uint8_t { kText, kColouredText, kJson, kJUnit, kMarkdown, kHtml };
+
+// Renders any command's JSON report. In every format, users' text stays text. Throws InputError if
+// `json` is no report.
+std::string Render(std::string_view json, Format format, bool verbose);
+
+}  // namespace qverify::reports
+
+#endif  // QVERIFY_REPORTS_RENDER_H_

@@ -1,0 +1,115 @@
+// What was covered and what was not: traits, learned limits, waivers and requirements.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "reports/sections/sections.h"
+
+namespace qverify::reports {
+namespace {
+
+constexpr size_t kMostGapsShown = 8;
+
+std::vector<std::string> CheckedOps(const Node& report) {
+  std::vector<std::string> ops;
+  for (const Node& row : ListAt(report, "results")) {
+    if (CasesAt(row).checked() > 0 && std::ranges::count(ops, TextAt(row, "op")) == 0)
+      ops.push_back(TextAt(row, "op"));
+  }
+  return ops;
+}
+
+void AddCoverageTable(const Node& report, const std::string& op, Page& page) {
+  std::vector<Cells> table;
+  for (const auto& [trait, values] : MembersAt(report.at("coverage"), op.c_str())) {
+    std::vector<std::string> texts;
+    for (const auto& [value, counts] : values.items()) {
+      const CaseCounts cases = CasesOf(counts);
+      texts.push_back(fmt::format("{}: {}{}", value, cases.checked(),
+                                  cases.skipped > 0 ? fmt::format(" ({})", cases.skipped) : ""));
+    }
+    table.push_back({trait, fmt::format("{}", fmt::join(texts, ", "))});
+  }
+  page.Heading(fmt::format("Checked (and skipped) cases of {}, by trait:", op));
+  page.Rows(table, "<<", 2);
+}
+
+// By whichever list is shorter, such as "input: only int8" or "output: not int64". Empty if every
+// value was checked.
+std::string GapText(const std::string& trait, const Node& values) {
+  std::vector<std::string> checked;
+  std::vector<std::string> unchecked;
+  for (const auto& [value, counts] : values.items())
+    (CasesOf(counts).checked() > 0 ? checked : unchecked).push_back(value);
+  if (unchecked.empty() || checked.empty()) return "";
+  const bool by_checked = checked.size() <= unchecked.size();
+  return fmt::format("{}: {} {}", trait, by_checked ? "only" : "not",
+                     fmt::join(by_checked ? checked : unchecked, ", "));
+}
+
+void AddGaps(const Node& report, const std::string& op, std::string_view verb, Page& page) {
+  std::vector<std::string> gaps;
+  for (const auto& [trait, values] : MembersAt(report.at("coverage"), op.c_str())) {
+    if (std::string gap = GapText(trait, values); !gap.empty()) gaps.push_back(std::move(gap));
+  }
+  if (gaps.empty()) return;
+  const size_t more = gaps.size() - std::min(gaps.size(), kMostGapsShown);
+  gaps.resize(gaps.size() - more);
+  page.Line("{} in {}: {}{}", verb, op, fmt::join(gaps, "; "),
+            more > 0 ? fmt::format("; --verbose has {} more", more) : "");
+}
+
+void AddLimits(const Node& report, Page& page) {
+  page.Gap();
+  for (const Node& limit : ListAt(report, "limits")) {
+    const std::string refused = TextAt(limit, "refused");
+    page.Line("Learned that it refuses {} {}", TextAt(limit, "op"),
+              refused.empty() ? "altogether" : "when " + refused);
+  }
+}
+
+void AddWaiver(const Node& row, Page& page) {
+  const size_t matched = CountAt(row, "matched");
+  if (CountAt(row, "waived") > 0)
+    page.Line("Waived {} of {} cases of {} ({}): {}", CountAt(row, "waived"), matched,
+              TextAt(row, "op"), TextAt(row, "where"), TextAt(row, "reason"));
+  if (!FlagAt(row, "stale")) return;
+  page.Line("FAIL the waiver at {} no longer fires: {}. Remove it.", TextAt(row, "where"),
+            matched == 0 ? "no case met its condition"
+                         : fmt::format("none of its {} cases needed it", matched));
+}
+
+}  // namespace
+
+void AddCoverage(const Node& report, bool verbose, Page& page) {
+  if (verbose) AddLimits(report, page);
+  page.Gap();
+  for (const std::string& op : CheckedOps(report)) {
+    if (verbose) {
+      AddCoverageTable(report, op, page);
+    } else if (FlagAt(report, "outside")) {
+      AddGaps(report, op, "Covered", page);
+    }
+  }
+}
+
+void AddUnprobed(const Node& report, bool verbose, Page& page) {
+  page.Gap();
+  for (const std::string& op : CheckedOps(report))
+    verbose ? AddCoverageTable(report, op, page) : AddGaps(report, op, "Probed", page);
+}
+
+void AddWaiversAndRequirements(const Node& report, Page& page) {
+  page.Gap();
+  for (const Node& row : ListAt(report, "waivers")) AddWaiver(row, page);
+  for (const Node& row : ListAt(report, "requirements")) {
+    if (CountAt(row, "checked") >= CountAt(row, "needed")) continue;
+    const std::string when = TextAt(row, "when");
+    page.Line("Too few cases of {}{}: {} were checked, and {} needs {}", TextAt(row, "op"),
+              when.empty() ? "" : " where " + when, CountAt(row, "checked"), TextAt(row, "where"),
+              CountAt(row, "needed"));
+  }
+}
+
+}  // namespace qverify::reports

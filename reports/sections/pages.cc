@@ -1,0 +1,203 @@
+// Which sections each command's page has.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/text.h"
+#include "reports/sections/sections.h"
+
+namespace qverify::reports {
+namespace {
+
+void AddSubject(const Node& report, Page& page) {
+  std::vector<std::string> names;
+  for (const Node& row : ListAt(report, "implementations"))
+    names.emplace_back(TextAt(row, "name"));  // NOLINT(performance-inefficient-vector-operation)
+  if (names.empty()) return page.Line("Recorded outputs against the reference");
+  // A family such as "highway:" is named once.
+  const std::string family = names.front().substr(0, names.front().find(':') + 1);
+  for (size_t i = 1; i < names.size(); ++i) {
+    if (names[i].starts_with(family)) names[i].erase(0, family.size());
+  }
+  page.Line("{} against the reference{}", fmt::join(names, ", "),
+            report.contains("seed") ? fmt::format(" (seed {})", CountAt(report, "seed")) : "");
+  for (const Node& row : ListAt(report, "implementations")) {
+    if (row.contains("version")) page.Line("{}", TextAt(row, "version"));
+  }
+}
+
+void AddSkips(const Node& report, bool verbose, Page& page) {
+  constexpr size_t kMostShown = 4;
+  std::multimap<size_t, std::string, std::greater<>> skips;
+  for (const auto& [reason, count] : MembersAt(report, "skips"))
+    skips.emplace(CountOf(count), reason);
+  size_t rest = CasesAt(report).skipped;
+  size_t shown = 0;
+  page.Gap();
+  for (const auto& [count, reason] : skips) {
+    if (!verbose && ++shown > kMostShown) break;
+    page.Line("Skipped {}: {}", count, reason);
+    rest -= count;
+  }
+  if (rest > 0) page.Line("Skipped {} for other reasons, which --verbose lists", rest);
+  const std::vector<std::string> defects = TextsAt(report, "defects");
+  if (!defects.empty())
+    page.Line("Known defects seen, and allowed by their profiles: {}", fmt::join(defects, ", "));
+}
+
+void AddBadDumps(const Node& report, bool verbose, Page& page) {
+  constexpr size_t kMostShown = 6;
+  const std::vector<std::string> dumps = TextsAt(report, "bad_dumps");
+  const size_t shown = verbose ? dumps.size() : std::min(dumps.size(), kMostShown);
+  page.Gap();
+  for (size_t i = 0; i < shown; ++i) page.Line("BAD DUMP: {}.", dumps[i]);
+  if (shown < dumps.size()) page.Line("--verbose shows {} more.", dumps.size() - shown);
+}
+
+void AddNotes(const Node& report, Page& page) {
+  constexpr size_t kMostShown = 20;
+  const std::vector<std::string> losses = TextsAt(report, "regressions");
+  page.Gap();
+  page.Lines(TextsAt(report, "notes"));
+  if (!losses.empty()) page.Heading("FAIL against the baseline");
+  for (size_t i = 0; i < std::min(losses.size(), kMostShown); ++i) page.Line("  {}", losses[i]);
+  if (losses.size() > kMostShown)
+    page.Line("  ... and {} more, which the JSON lists.", losses.size() - kMostShown);
+  page.Gap();
+}
+
+std::string CasesText(const Node& report) {
+  const CaseCounts cases = CasesAt(report);
+  return fmt::format("{}: {} passed, {} failed, {} skipped", VerdictText(report), cases.passed,
+                     cases.failed, cases.skipped);
+}
+
+bool HasPassed(const Node& report) { return TextAt(report, "verdict") == "pass"; }
+
+void WriteCheck(const Node& report, bool verbose, Page& page) {
+  AddSubject(report, page);
+  AddResults(report, verbose, page);
+  AddSkips(report, verbose, page);
+  AddCoverage(report, verbose, page);
+  page.Draw(Chart::kMatrix, report);
+  AddFailures(report, verbose, page);
+  page.Draw(Chart::kErrors, report);
+  page.Draw(Chart::kThroughput, report);
+  page.Section("Summary");
+  AddWaiversAndRequirements(report, page);
+  AddNotes(report, page);
+  const Node& elements = report.at("elements");
+  page.Line("Elements: {} exact, {} one of two, {} enclosed, {} undefined",
+            CountAt(elements, "exact"), CountAt(elements, "either"), CountAt(elements, "enclosed"),
+            CountAt(elements, "undefined"));
+  page.verdict = CasesText(report);
+}
+
+void WriteProve(const Node& report, bool verbose, Page& page) {
+  page.Draw(Chart::kMatrix, report);
+  AddProofs(report, verbose, page);
+  AddCounterexamples(report, page);
+  AddSkips(report, verbose, page);
+  AddNotes(report, page);
+  page.verdict = fmt::format("{}: {} inputs checked, {} mismatches, {} undefined",
+                             VerdictText(report), CountAt(report, "inputs_checked"),
+                             CountAt(report, "mismatches"), CountAt(report, "inputs_undefined"));
+}
+
+void WriteIdentify(const Node& report, bool verbose, Page& page) {
+  AddIdentifications(report, verbose, page);
+  AddBadDumps(report, verbose, page);
+  AddUnprobed(report, verbose, page);
+  AddCounterexamples(report, page);
+  AddNotes(report, page);
+  page.verdict = HasPassed(report) ? "IDENTIFIED" : VerdictText(report);
+}
+
+void WriteCompare(const Node& report, bool verbose, Page& page) {
+  const bool has_model = report.contains("model");
+  if (has_model) {
+    AddLayers(report, verbose, page);
+    AddBadDumps(report, verbose, page);
+    page.Draw(Chart::kHeadroom, report);
+    page.Draw(Chart::kThroughput, report);
+  } else {
+    AddComparisons(report, page);
+    AddSkips(report, verbose, page);
+  }
+  AddCounterexamples(report, page);
+  AddNotes(report, page);
+  const CaseCounts cases = CasesAt(report);
+  page.verdict = fmt::format("{}: {} cases {}, {} {}, {} skipped", VerdictText(report),
+                             cases.passed, has_model ? "passed" : "agree", cases.failed,
+                             has_model ? "failed" : "differ", cases.skipped);
+}
+
+void WriteBench(const Node& report, bool verbose, Page& page) {
+  AddBenchmarks(report, page);
+  AddNotes(report, page);
+  AddFailures(report, verbose, page);
+  page.Draw(Chart::kThroughput, report);
+  page.Gap();
+  page.verdict = HasPassed(report) ? "PASS: every kernel's outputs were checked before it was timed"
+                                   : VerdictText(report);
+}
+
+void WriteFuzz(const Node& report, bool verbose, Page& page) {
+  AddCampaign(report, verbose, page);
+  AddWaiversAndRequirements(report, page);
+  AddNotes(report, page);
+  const CaseCounts cases = CasesAt(report);
+  page.verdict =
+      fmt::format("{}: {} inputs passed, {} skipped; {} open finding{}", VerdictText(report),
+                  cases.passed, cases.skipped, cases.failed, cases.failed == 1 ? "" : "s");
+}
+
+std::string WhyInconclusive(const Node& report) {
+  if (FlagAt(report, "interrupted")) return "interrupted";
+  if (report.contains("bad_dumps")) return "a bad dump";
+  const auto has_gaps = [](const Node& proof) { return TextAt(proof, "verdict") == "incomplete"; };
+  if (std::ranges::any_of(ListAt(report, "proofs"), has_gaps)) return "inputs were left out";
+  const std::vector<std::string> unchecked = TextsAt(report, "unchecked");
+  if (!unchecked.empty())
+    return fmt::format("nothing was checked for {}", fmt::join(unchecked, ", "));
+  return report.contains("cases") && CasesAt(report).checked() > 0 ? "too few cases"
+                                                                   : "nothing was checked";
+}
+
+}  // namespace
+
+std::string VerdictText(const Node& report) {
+  const std::string verdict = TextAt(report, "verdict");
+  std::string text = Uppercase(verdict);
+  if (verdict == "inconclusive") text += " (" + WhyInconclusive(report) + ")";
+  if (verdict == "fail" && FlagAt(report, "interrupted")) text += " (interrupted)";
+  if (!report.contains("shard")) return text;
+  return fmt::format("{} (shard {}/{})", text, CountAt(report.at("shard"), "index"),
+                     CountAt(report.at("shard"), "count"));
+}
+
+Page PageOf(const Node& report, bool verbose) {
+  using Writer = void (*)(const Node&, bool, Page&);
+  static const std::map<std::string, Writer> kWriters = {
+      {"bench", WriteBench},
+      {"bounds", AddBounds},
+      {"check", WriteCheck},
+      {"compare", WriteCompare},
+      {"explain", [](const Node& of, bool, Page& page) { AddExplanation(of, page); }},
+      {"fuzz", WriteFuzz},
+      {"identify", WriteIdentify},
+      {"model", WriteCompare},
+      {"profiles", [](const Node& of, bool, Page& page) { AddProfiles(of, page); }},
+      {"prove", WriteProve},
+      {"replay", WriteCheck}};
+  Page page = {.command = TextAt(report, "command")};
+  const auto writer = kWriters.find(page.command);
+  if (writer == kWriters.end())
+    throw InputError("is the report of an unknown command, " + Quoted(page.command));
+  writer->second(report, verbose, page);
+  return page;
+}
+
+}  // namespace qverify::reports

@@ -1,0 +1,62 @@
+// From a JSON report to a Page. Each function throws as those of reports/read.h do.
+#ifndef QVERIFY_REPORTS_SECTIONS_SECTIONS_H_
+#define QVERIFY_REPORTS_SECTIONS_SECTIONS_H_
+
+#include <string>
+#include <vector>
+
+#include "core/case.h"
+#include "reports/page.h"
+#include "reports/read.h"
+
+namespace qverify::reports {
+
+// The page refers to the report.
+Page PageOf(const Node& report, bool verbose);
+
+// For example "INCONCLUSIVE (too few cases)".
+std::string VerdictText(const Node& report);
+
+void AddResults(const Node& report, bool verbose, Page& page);
+void AddBenchmarks(const Node& report, Page& page);
+void AddProofs(const Node& report, bool verbose, Page& page);
+void AddCoverage(const Node& report, bool verbose, Page& page);
+// The values of traits that no checked case had.
+void AddUnprobed(const Node& report, bool verbose, Page& page);
+void AddWaiversAndRequirements(const Node& report, Page& page);
+void AddCounterexample(const Node& found, const std::string& anchor, Page& page);
+void AddCounterexamples(const Node& report, Page& page);
+// The counterexamples, and the other failures.
+void AddFailures(const Node& report, bool verbose, Page& page);
+void AddIdentifications(const Node& report, bool verbose, Page& page);
+void AddComparisons(const Node& report, Page& page);
+void AddLayers(const Node& report, bool verbose, Page& page);
+void AddBounds(const Node& report, bool verbose, Page& page);
+void AddCampaign(const Node& report, bool verbose, Page& page);
+void AddFuzzFinding(const Node& finding, bool verbose, Page& page);
+void AddExplanation(const Node& report, Page& page);
+void AddProfiles(const Node& report, Page& page);
+
+inline std::string AnchorOfCounterexample(size_t index) {
+  return "case-" + std::to_string(index + 1);
+}
+
+// The row of `results` whose errors stand for the operator's. Null if none has any.
+const Node* TellingResult(const Node& report, const std::string& op);
+// Those of `results`, in their order.
+std::vector<std::string> OperatorsOf(const Node& report);
+
+// The rows of a table that shows a case's attributes and inputs.
+std::vector<Cells> InputRows(const Node& in_case_format);
+// The text of each tensor of `outputs`, which belong to that case.
+std::vector<std::pair<std::string, std::string>> OutputTexts(const Node& in_case_format,
+                                                             const Node& outputs);
+std::vector<std::string> LinesOf(std::string_view text);  // Without the empty ones.
+std::string ThroughputText(const Node& timed);
+
+// For example "412 G MAC/s".
+std::string RateText(double rate, const std::string& unit);
+
+}  // namespace qverify::reports
+
+#endif  // QVERIFY_REPORTS_SECTIONS_SECTIONS_H_

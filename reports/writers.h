@@ -1,0 +1,21 @@
+// One function for each format. Only these know how to escape text.
+#ifndef QVERIFY_REPORTS_WRITERS_H_
+#define QVERIFY_REPORTS_WRITERS_H_
+
+#include <string>
+
+#include "reports/page.h"
+#include "reports/read.h"
+
+namespace qverify::reports {
+
+std::string TerminalTextOf(const Page& page, bool coloured);
+std::string MarkdownOf(const Page& page);
+std::string HtmlOf(const Page& page);
+
+// `text` is the terminal's rendering.
+std::string JUnitOf(const Node& report, const std::string& text);
+
+}  // namespace qverify::reports
+
+#endif  // QVERIFY_REPORTS_WRITERS_H_

@@ -1,0 +1,19 @@
+// From what a worker left behind to the corpus and the findings.
+#ifndef QVERIFY_TOOLS_CAMPAIGN_TRIAGE_H_
+#define QVERIFY_TOOLS_CAMPAIGN_TRIAGE_H_
+
+#include "core/report.h"
+#include "tools/campaign/folder.h"
+#include "tools/campaign/worker.h"
+
+namespace qverify::campaign {
+
+// What tells one finding from another of the same target.
+std::string CauseOf(const Counterexample& found);
+
+// Returns false if it was interrupted, and the worker's folder must be kept for the next run.
+bool Collect(const Worker& worker, Folder& folder);
+
+}  // namespace qverify::campaign
+
+#endif  // QVERIFY_TOOLS_CAMPAIGN_TRIAGE_H_

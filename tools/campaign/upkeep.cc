@@ -1,0 +1,220 @@
+#include "tools/campaign/upkeep.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "core/formats/case_file.h"
+#include "core/input_error.h"
+#include "core/interrupt.h"
+#include "core/text.h"
+#include "properties/trial.h"
+#include "tools/campaign/triage.h"
+#include "tools/hosts/files.h"
+#include "tools/hosts/fuzzer.h"
+#include "tools/saved/counterexample_file.h"
+
+namespace qverify::campaign {
+namespace {
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() : path_(fs::temp_directory_path() / "qverify-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) throw InputError(path_, "cannot create this folder");
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  fs::path path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+State StateOf(Folder& folder) {
+  return folder.With([](const State& state) { return state; });
+}
+
+// A skip is no proof of a fix.
+bool CasePasses(const fs::path& file, const Subject& subject) {
+  const std::optional<CaseRecord> record = CaseReader(file).Next();
+  if (!record || !record->input) throw InputError(file.string(), "holds no case");
+  const std::string profile = NamesProfileFile(record->profile)
+                                  ? (file.parent_path() / record->profile).string()
+                                  : record->profile;
+  const Trial trial = {*record->input, LoadProfile(profile)};
+  if (!subject.Declares(trial.input)) return false;
+  return JudgeTrial(trial, Replies(trial, subject), subject).judgement().verdict ==
+         CaseVerdict::kPassed;
+}
+
+bool Passes(const FuzzFinding& finding, const Plan& plan, const Subject& subject,
+            const Folder& folder) {
+  const fs::path file = folder.findings() / finding.file;
+  if (file.extension() == ".json") return CasePasses(file, subject);
+  if (!hosts::FindFuzzer()) return finding.fixed;
+  const TemporaryFolder place;
+  return !Worker(place.path(), plan.JobFor(finding.target)).Rerun(hosts::ReadFile(file));
+}
+
+void CopyDrawnProfile(const Counterexample& found, const fs::path& from, const fs::path& to) {
+  const std::string& profile = found.failure.profile;
+  if (IsDrawnProfile(profile)) hosts::ReplaceFile(to / profile, hosts::ReadFile(from / profile));
+}
+
+void AbsorbFinding(const FuzzFinding& finding, const State& theirs, const Folder& other,
+                   Folder& folder) {
+  const auto found = theirs.cases.find(finding.file);
+  if (found == theirs.cases.end())
+    return folder.AddInput(finding, hosts::ReadFile(other.findings() / finding.file));
+  if (folder.Recognizes(finding.target, finding.cause)) return;
+  CopyDrawnProfile(found->second, other.findings(), folder.findings());
+  folder.AddCase(finding.cause, found->second, {});
+}
+
+// Inputs are only ever removed once a complete set that makes them needless is known.
+void MinimizeTarget(const Plan& plan, const std::string& target, Folder& folder) {
+  const fs::path place = WorkPlace(folder, target, 0);
+  const Worker worker(place, plan.JobFor(target));
+  if (!worker.Merge(folder.CorpusOf(target))) {
+    if (Interrupted()) return;
+    throw InputError("the corpus of " + target, "could not be minimized, and stays as it was");
+  }
+  std::set<std::string> kept;
+  for (const fs::path& file : hosts::EntriesOf(worker.fresh()))
+    kept.insert(hosts::HexDigest(hosts::ReadFile(file)));
+  if (!Collect(worker, folder)) return;
+  for (const fs::path& file : hosts::EntriesOf(folder.CorpusOf(target))) {
+    if (!kept.contains(file.filename())) fs::remove(file);
+  }
+  fs::remove_all(place);
+  folder.Adopt(target, {});
+}
+
+}  // namespace
+
+fs::path WorkPlace(const Folder& folder, const std::string& target, size_t number) {
+  return folder.work() / fmt::format("{}-{}", target, number);
+}
+
+void Recover(const Plan& plan, Folder& folder) {
+  for (const fs::path& place : hosts::EntriesOf(folder.work())) {
+    if (Collect(Worker(place, plan.JobFor(TargetOfInput(place))), folder)) fs::remove_all(place);
+  }
+}
+
+void Recheck(const Plan& plan, const Subject& subject, Folder& folder) {
+  std::vector<FuzzFinding> findings = StateOf(folder).campaign.findings;
+  std::erase_if(findings, [&](const FuzzFinding& finding) {
+    return !fs::exists(folder.findings() / finding.file);
+  });
+  for (FuzzFinding& finding : findings) {
+    if (!finding.intermittent) finding.fixed = Passes(finding, plan, subject, folder);
+    if (Interrupted()) return;
+  }
+  folder.With([&](State& state) {
+    state.campaign.findings = findings;
+    std::erase_if(state.cases, [&](const auto& entry) {
+      return std::ranges::count(findings, entry.first, &FuzzFinding::file) == 0;
+    });
+  });
+  folder.Save();
+}
+
+std::string Minimize(const Plan& plan, Folder& folder) {
+  Recover(plan, folder);
+  size_t before = 0;
+  size_t after = 0;
+  for (const std::string& target : plan.targets) {
+    const size_t inputs = hosts::EntriesOf(folder.CorpusOf(target)).size();
+    if (inputs > 0 && !Interrupted()) MinimizeTarget(plan, target, folder);
+    before += inputs;
+    after += hosts::EntriesOf(folder.CorpusOf(target)).size();
+  }
+  folder.Save();
+  return fmt::format("The corpus went from {} inputs to {}.", before, after);
+}
+
+std::string Absorb(const fs::path& other_path, Folder& folder) {
+  if (fs::exists(other_path) && fs::equivalent(other_path, folder.path()))
+    throw InputError("--absorb", "a campaign cannot absorb itself");
+  Folder other(other_path, Folder::Opening::kMustExist);
+  const State theirs = StateOf(other);
+  const std::string digest = hosts::HexDigest(hosts::ReadFile(other.StateFile()));
+  if (StateOf(folder).absorbed.contains(digest))
+    return other_path.string() + " was absorbed before.";
+  folder.Claim(theirs.subject);
+  folder.With([&](State& state) {
+    state.replay_arguments = theirs.replay_arguments;
+    state.rerun_arguments = theirs.rerun_arguments;
+  });
+  for (const FuzzTarget& target : theirs.campaign.targets) {
+    const fs::path place = WorkPlace(folder, target.name, 0);
+    for (const fs::path& file : hosts::EntriesOf(other.CorpusOf(target.name))) {
+      if (!fs::exists(folder.CorpusOf(target.name) / file.filename()))
+        hosts::WriteFile(place / "copies" / file.filename(), hosts::ReadFile(file));
+    }
+    folder.Adopt(target.name, place / "copies");
+    fs::remove_all(place / "copies");
+    std::error_code is_in_use;
+    fs::remove(place, is_in_use);
+  }
+  for (const FuzzFinding& finding : theirs.campaign.findings) {
+    if (!finding.fixed) AbsorbFinding(finding, theirs, other, folder);
+  }
+  folder.With([&](State& state) {
+    for (const FuzzTarget& target : theirs.campaign.targets)
+      state.campaign.Target(target.name) += target;
+    state.absorbed.insert(digest);
+  });
+  folder.Save();
+  return "Absorbed " + other_path.string() + ".";
+}
+
+std::string Promote(Folder& folder, const fs::path& destination) {
+  const State state = StateOf(folder);
+  for (const FuzzFinding& finding : state.campaign.findings) {
+    const auto found = state.cases.find(finding.file);
+    if (found == state.cases.end()) {
+      hosts::ReplaceFile(destination / finding.file,
+                         hosts::ReadFile(folder.findings() / finding.file));
+      continue;
+    }
+    CopyDrawnProfile(found->second, folder.findings(), destination);
+    Counterexample copy = WithProfileIn(destination, found->second);
+    saved::SaveCounterexample(copy, destination, state.replay_arguments);
+  }
+  return fmt::format(
+      "Promoted {} findings to {}. `qverify replay --impl I` runs its .json files, and `qverify "
+      "fuzz --rerun` its .input files.",
+      state.campaign.findings.size(), destination.string());
+}
+
+Report Rerun(const Plan& plan, const std::vector<std::string>& files,
+             const std::string& arguments) {
+  Campaign campaign;
+  for (const std::string& file : files) {
+    const std::string input = hosts::ReadFile(file);
+    const std::string target = TargetOfInput(file);
+    const TemporaryFolder place;
+    const std::optional<Mishap> mishap = Worker(place.path(), plan.JobFor(target)).Rerun(input);
+    if (Interrupted()) break;
+    campaign.Target(target) += {.passed = mishap ? 0U : 1U, .executions = 1};
+    if (mishap)
+      campaign.findings.push_back({.target = target,
+                                   .cause = mishap->cause,
+                                   .file = file,
+                                   .log = mishap->log,
+                                   .replay_command = RerunCommand(file, arguments)});
+  }
+  Report report = {.command = "fuzz", .interrupted = Interrupted(), .campaign = campaign};
+  CountCases(campaign, report);
+  return report;
+}
+
+}  // namespace qverify::campaign

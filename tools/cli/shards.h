@@ -1,0 +1,26 @@
+// --shard, for the commands that take it.
+#ifndef QVERIFY_TOOLS_CLI_SHARDS_H_
+#define QVERIFY_TOOLS_CLI_SHARDS_H_
+
+#include <string>
+
+#include "properties/subject.h"
+#include "tools/cli/options.h"
+#include "tools/config/config.h"
+#include "tools/saved/share.h"
+
+namespace qverify::cli {
+
+// With its shard and the facts of the command line. Without --shard it is the only one of one.
+// Throws InputError.
+saved::Share StartShare(const std::string& command, const Options& options);
+
+// Files count by their contents, which are the same on every machine.
+void AddFactsOf(const config::Entry& entry, const Subject& subject, saved::RunFacts& facts);
+
+// Of the rules of a profile, and not of where its file is.
+std::string DigestOf(const Profile& profile);
+
+}  // namespace qverify::cli
+
+#endif  // QVERIFY_TOOLS_CLI_SHARDS_H_

@@ -1,0 +1,37 @@
+#ifndef QVERIFY_TOOLS_CONFIG_IMPL_SPEC_H_
+#define QVERIFY_TOOLS_CONFIG_IMPL_SPEC_H_
+
+#include <string>
+#include <vector>
+
+#include "core/profile.h"
+#include "properties/subject.h"
+#include "tools/hosts/program.h"
+
+namespace qverify::config {
+
+// The value of --impl: KIND[:ARGUMENT], and for those that follow any profile, [@PROFILE].
+struct ImplSpec {
+  // A path in @PROFILE is relative to `folder`. Throws InputError.
+  static ImplSpec Parse(const std::string& text, const std::filesystem::path& folder = {});
+
+  // Whether this could only be the name of an implementation in qverify.toml.
+  static bool IsName(const std::string& text);
+
+  // More than one for "highway:all". Starts a program or a library. Throws InputError.
+  Implementations Make(hosts::HostSettings host = {}) const;
+
+  // What it is judged by, unless the user says otherwise.
+  ProfilesByOp OwnProfiles() const;
+
+  // The files that a cmd: or lib: names, and that exist.
+  std::vector<std::filesystem::path> Files(const std::filesystem::path& folder) const;
+
+  std::string kind;
+  std::string argument;
+  ProfilePtr own_profile;  // Its arithmetic, whatever it is judged by. May be null.
+};
+
+}  // namespace qverify::config
+
+#endif  // QVERIFY_TOOLS_CONFIG_IMPL_SPEC_H_

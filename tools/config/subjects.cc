@@ -1,0 +1,83 @@
+#include "tools/config/subjects.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/input_error.h"
+#include "core/text.h"
+#include "tools/config/impl_spec.h"
+
+namespace qverify::config {
+namespace {
+
+std::vector<Entry> EntriesFor(const std::optional<std::string>& impl, const Config& config) {
+  if (!impl)
+    return config.implementations.empty() ? std::vector{config.common} : config.implementations;
+  std::vector<std::string_view> names;
+  for (const Entry& entry : config.implementations) {
+    if (entry.host.name == *impl) return {entry};
+    names.emplace_back(entry.host.name);
+  }
+  if (ImplSpec::IsName(*impl) && !names.empty()) {
+    throw InputError("--impl", fmt::format("{} has an {}", config.path,
+                                           UnknownChoice("implementation", *impl, names)));
+  }
+  if (impl->empty()) throw InputError("--impl", "is empty");
+  Entry entry = config.common;
+  entry.run = *impl;
+  return {entry};
+}
+
+}  // namespace
+
+const Entry& Selection::OnlyEntry() const {
+  if (entries.size() > 1)
+    throw InputError(config_path, "has several implementations; choose one by --impl");
+  return entries.front();
+}
+
+Entry Selection::EntryToRun() const {
+  Entry entry = OnlyEntry();
+  if (entry.run.empty() && !entry.host.name.empty())
+    throw InputError(Quoted(entry.host.name), "has no `run`, which this command needs");
+  if (entry.run.empty()) entry.run = "highway:all";
+  return entry;
+}
+
+Selection Select(const Wanted& wanted, bool by_default) {
+  const bool looks_for_file = wanted.impl ? ImplSpec::IsName(*wanted.impl) : by_default;
+  Config config;
+  if (wanted.config) {
+    config = LoadConfig(*wanted.config);
+  } else if (looks_for_file && std::filesystem::exists(kUsualFile)) {
+    config = LoadConfig(std::string(kUsualFile));
+  }
+  Selection selection = {EntriesFor(wanted.impl, config), config.path};
+  for (Entry& entry : selection.entries) {
+    if (wanted.timeout) entry.host.timeout = wanted.timeout;
+    if (wanted.start_timeout) entry.host.start_timeout = wanted.start_timeout;
+  }
+  return selection;
+}
+
+Subject MakeSubject(const Entry& entry) {
+  Subject subject = {
+      .supports = entry.supports, .profiles = entry.profiles, .waivers = entry.waivers};
+  if (entry.run.empty()) return subject;
+  Within(entry.host.name.empty() ? "--impl" : "implementation " + Quoted(entry.host.name), [&] {
+    const ImplSpec spec = ImplSpec::Parse(entry.run, entry.host.folder);
+    subject.implementations = spec.Make(entry.host);
+    if (subject.profiles.empty()) subject.profiles = spec.OwnProfiles();
+    const std::string named = subject.implementations.front()->introduction().profile;
+    const bool is_known = std::ranges::any_of(
+        BuiltinProfiles(), [&](const ProfilePtr& profile) { return profile->name == named; });
+    if (subject.profiles.empty() && is_known)
+      subject.profiles = ForEveryOperator(BuiltinProfile(named));
+  });
+  subject.Declare(subject.implementations.front()->supports());
+  return subject;
+}
+
+}  // namespace qverify::config

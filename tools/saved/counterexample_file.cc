@@ -1,0 +1,51 @@
+#include "tools/saved/counterexample_file.h"
+
+#include <fmt/format.h>
+
+#include "core/profile.h"
+#include "core/text.h"
+#include "reports/json.h"
+#include "tools/hosts/files.h"
+
+namespace qverify::saved {
+
+namespace fs = std::filesystem;
+
+std::string ProfileSeenFrom(const fs::path& folder, const std::string& profile) {
+  if (!NamesProfileFile(profile)) return profile;
+  return (fs::path(".") / fs::proximate(profile, folder)).string();
+}
+
+std::string AsArgument(const fs::path& path) {
+  return (path.string().starts_with('-') ? "./" : "") + path.string();
+}
+
+void Locate(Counterexample& found, const fs::path& path, const std::string& arguments) {
+  const std::vector<std::string>& culprits = found.failure.implementations;
+  const std::string file = ShellWord(AsArgument(path));
+  found.file = path.string();
+  if (culprits.empty()) {
+    found.replay_command = "qverify replay " + file;
+  } else if (found.baseline.empty()) {
+    found.replay_command =
+        fmt::format("qverify replay {} --impl {}{}", file, ShellWord(culprits.front()), arguments);
+  } else {
+    found.replay_command = fmt::format("qverify compare {} {} {}{}", ShellWord(culprits.front()),
+                                       ShellWord(culprits.back()), file, arguments);
+  }
+}
+
+void SaveCounterexample(Counterexample& found, const fs::path& folder,
+                        const std::string& arguments) {
+  constexpr size_t kDigits = 8;
+  Counterexample written = found;
+  written.failure.profile = ProfileSeenFrom(folder, found.failure.profile);
+  Locate(written, {}, arguments);
+  const std::string digest = hosts::HexDigest(reports::Json(written)).substr(0, kDigits);
+  const fs::path path = folder / fmt::format("{}-{}.json", found.failure.op, digest);
+  Locate(written, path, arguments);
+  hosts::ReplaceFile(path, reports::Json(written) + "\n");
+  Locate(found, path, arguments);
+}
+
+}  // namespace qverify::saved

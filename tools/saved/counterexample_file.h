@@ -1,0 +1,28 @@
+// A counterexample as a case file, with the command that runs it again.
+#ifndef QVERIFY_TOOLS_SAVED_COUNTEREXAMPLE_FILE_H_
+#define QVERIFY_TOOLS_SAVED_COUNTEREXAMPLE_FILE_H_
+
+#include <filesystem>
+#include <string>
+
+#include "core/report.h"
+
+namespace qverify::saved {
+
+// A case names a profile's file relative to itself.
+std::string ProfileSeenFrom(const std::filesystem::path& folder, const std::string& profile);
+
+// `path` as an argument that no command takes for an option.
+std::string AsArgument(const std::filesystem::path& path);
+
+// Sets its file and its replay command. `arguments` go at the end of that.
+void Locate(Counterexample& found, const std::filesystem::path& path, const std::string& arguments);
+
+// Writes it under a name that comes from its content, so that it overwrites no other finding, and
+// locates it there. Throws InputError.
+void SaveCounterexample(Counterexample& found, const std::filesystem::path& folder,
+                        const std::string& arguments);
+
+}  // namespace qverify::saved
+
+#endif  // QVERIFY_TOOLS_SAVED_COUNTEREXAMPLE_FILE_H_

@@ -1,0 +1,149 @@
+#include "tools/saved/share.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/input_error.h"
+#include "core/text.h"
+#include "reports/read.h"
+#include "tools/saved/values.h"
+
+namespace qverify {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Shard, index, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CheckPart, op, is_whole, report)
+
+namespace proof {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Reading, mismatches, ranges, defect)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outcome, proof, counterexamples, rival, was_refused)
+
+}  // namespace proof
+
+namespace saved {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Share, shard, run, frame, checks, proofs,
+                                                replay_arguments)
+
+namespace {
+
+void RequireSameFacts(const RunFacts& first, const RunFacts& other, const std::string& first_file) {
+  RunFacts all = first;
+  all.insert(other.begin(), other.end());
+  for (const auto& entry : all) {
+    const auto value_in = [&](const RunFacts& facts) {
+      return facts.contains(entry.first) ? facts.at(entry.first) : "";
+    };
+    if (value_in(first) == value_in(other)) continue;
+    throw InputError(fmt::format("is of another run than {}: they differ in {} ({} against {})",
+                                 first_file, entry.first, Quoted(value_in(other)),
+                                 Quoted(value_in(first))));
+  }
+}
+
+void RequireEveryShard(const std::map<size_t, std::string>& file_of, size_t count) {
+  constexpr size_t kMostNamed = 12;
+  std::vector<size_t> missing;
+  for (size_t index = 1; index <= count && missing.size() < kMostNamed; ++index) {
+    if (!file_of.contains(index)) missing.push_back(index);
+  }
+  if (missing.empty()) return;
+  const bool has_more = count - file_of.size() > missing.size();
+  throw InputError(fmt::format("of {} shards, these are missing: {}{}", count,
+                               fmt::join(missing, ", "), has_more ? ", ..." : ""));
+}
+
+// Item `index` of one list of each share.
+template <class T>
+std::vector<T> Column(const std::vector<Share>& shares, std::vector<T> Share::* list,
+                      size_t index) {
+  std::vector<T> column;
+  column.reserve(shares.size());
+  for (const Share& share : shares) {
+    if ((share.*list).size() != (shares[0].*list).size())
+      throw InputError("the shards did different work");
+    column.push_back((share.*list)[index]);
+  }
+  return column;
+}
+
+// A cause that several shards found is listed once.
+void AddCampaign(Report other, Report& report) {
+  Campaign& campaign = *report.campaign;
+  for (const FuzzTarget& target : other.campaign->targets) campaign.Target(target.name) += target;
+  for (const FuzzFinding& finding : other.campaign->findings) {
+    const auto same = std::ranges::find_if(campaign.findings, [&](const FuzzFinding& known) {
+      return std::tie(known.target, known.cause, known.fixed) ==
+             std::tie(finding.target, finding.cause, finding.fixed);
+    });
+    if (same == campaign.findings.end()) {
+      campaign.findings.push_back(finding);
+      continue;
+    }
+    same->times += finding.times;
+    if (!finding.fixed) --other.Row(finding.target, "").cases.failed;
+    std::erase_if(other.counterexamples,
+                  [&](const Counterexample& found) { return found.file == finding.file; });
+  }
+  other.implementations.clear();
+  other.notes.clear();
+  report.Add(other);
+  campaign.folder.clear();
+}
+
+}  // namespace
+
+void Attach(const Share& share, Report& report) {
+  report.shard = share.shard;
+  report.shard_state = Sealed(share);
+}
+
+Share ShareIn(const std::string& report_text) {
+  const reports::Node report = reports::ReadReport(report_text);
+  const reports::Node::json_pointer place("/shard/state");
+  if (!report.contains(place))
+    throw InputError("is not the report of a shard; give --shard I/N to check, prove or fuzz");
+  Share share = ParseSealed<Share>(report.at(place).dump());
+  if (report.at("shard").value("index", reports::Node()) != share.shard.index)
+    throw InputError("is damaged");
+  return share;
+}
+
+void RequireOneRun(const std::vector<Share>& shares, const std::vector<std::string>& files) {
+  std::map<size_t, std::string> file_of;
+  for (size_t i = 0; i < shares.size(); ++i) {
+    const Shard& shard = shares[i].shard;
+    Within(files[i], [&] {
+      RequireSameFacts(shares[0].run, shares[i].run, files[0]);
+      if (shares[i].frame.interrupted)
+        throw InputError("is of a shard that was interrupted; run it again");
+      const auto [earlier, is_new] = file_of.emplace(shard.index, files[i]);
+      if (!is_new)
+        throw InputError(fmt::format("repeats shard {}/{}, which {} holds", shard.index,
+                                     shard.count, earlier->second));
+    });
+  }
+  RequireEveryShard(file_of, shares[0].shard.count);
+}
+
+Report Join(std::vector<Share> shares) {
+  std::ranges::sort(shares, {}, [](const Share& share) { return share.shard.index; });
+  Report report = shares.front().frame;
+  for (size_t entry = 0; entry < shares.front().checks.size(); ++entry) {
+    Report own = JoinParts(Column(shares, &Share::checks, entry));
+    own.SettleRequirements();
+    report.Add(own);
+  }
+  for (size_t index = 0; index < shares.front().proofs.size(); ++index) {
+    proof::Record(proof::Join(Column(shares, &Share::proofs, index)), report);
+  }
+  for (size_t i = 1; i < shares.size(); ++i) {
+    if (report.campaign && shares[i].frame.campaign) AddCampaign(shares[i].frame, report);
+  }
+  return report;
+}
+
+}  // namespace saved
+}  // namespace qverify
