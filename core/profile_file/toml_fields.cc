@@ -13,6 +13,19 @@
 namespace qverify {
 namespace {
 
+// toml++ limits the nesting of brackets, but not that of dotted keys, and then recurses.
+void RefuseDeepKeys(std::string_view text, const std::string& path) {
+  constexpr size_t kMostDots = 500;
+  size_t line = 1;
+  size_t dots = 0;
+  for (const char letter : text) {
+    if (letter == '\n') ++line;
+    dots = letter == '\n' ? 0 : dots + (letter == '.' ? 1 : 0);
+    if (dots > kMostDots)
+      throw InputError(fmt::format("{}:{}", path, line), "has too many dots for one line");
+  }
+}
+
 std::string Place(const toml::source_region& region) {
   return fmt::format("{}:{}", region.path ? *region.path : "", region.begin.line);
 }
@@ -86,6 +99,7 @@ std::string TomlFileText(const std::string& path, std::string_view what) {
 }
 
 toml::table ParseToml(std::string_view text, const std::string& path) {
+  RefuseDeepKeys(text, path);
   try {
     return toml::parse(text, path);
   } catch (const toml::parse_error& error) {

@@ -59,11 +59,13 @@ std::string ScaleJson(const AnyStrategy& strategy) {
 
 double ReadScale(const JsonTree* json, bool is_float64) {
   if (json == nullptr || json->kind != JsonTree::Kind::kNumber) throw InputError("no scale");
-  if (!is_float64) return json->AsFloat(DType::kFloat32);
   const std::string text = json->Text();
   double scale = 0;
   std::from_chars(text.data(), text.data() + text.size(), scale);
-  return scale;
+  // A number beyond the doubles leaves `scale` as it was, and is infinite as a float.
+  const double narrow = json->AsFloat(DType::kFloat32);
+  if (std::isinf(narrow) && (!is_float64 || scale == 0)) throw InputError("the scale is too large");
+  return is_float64 ? scale : narrow;
 }
 
 // Throws InputError.
