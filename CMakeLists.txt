@@ -6,6 +6,7 @@ option(QVERIFY_BUILD_TESTS "Build the tests (GoogleTest, RapidCheck, MPFR, pytes
 option(QVERIFY_BUILD_BENCHMARKS "Build the Google Benchmark program" OFF)
 option(QVERIFY_BUILD_FUZZERS "Build the program that `qverify fuzz` runs (clang)" OFF)
 option(QVERIFY_BUILD_PYTHON "Build the Python package (nanobind)" OFF)
+option(QVERIFY_COVERAGE "Count the lines that the reference and the kernels run (clang)" OFF)
 option(QVERIFY_PRECOMPILE_HEADERS "Precompile the libraries' headers (clang)" OFF)
 option(QVERIFY_SANITIZE "Build under ASan and UBSan" OFF)
 set(QVERIFY_X86_TARGETS "" CACHE STRING "Only these Highway targets and SSE2, as in HWY_AVX2|HWY_SSE4")
@@ -43,3 +44,10 @@ add_subdirectory(reports)
 add_subdirectory(tools)
 # It builds several of the libraries above a second time.
 add_subdirectory(fuzz)
+
+include(cmake/Install.cmake)
+qverify_pytest(docs/guides/guides_test.py)
+if(QVERIFY_BUILD_PYTHON)
+  # Like the Python package, the archive is only tried where no sanitizer is built in.
+  qverify_pytest(cmake/package/archive_test.py)
+endif()

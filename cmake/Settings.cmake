@@ -26,6 +26,10 @@ if(QVERIFY_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(QVERIFY_COVERAGE)
+  add_link_options(-fprofile-instr-generate)
+endif()
+
 # Instrumenting every target takes too long, so a sanitized build names some.
 if(QVERIFY_X86_TARGETS AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(QVERIFY_HIGHWAY_DEFINITIONS "HWY_DISABLED_TARGETS=(~(${QVERIFY_X86_TARGETS}|HWY_SSE2))")
@@ -47,6 +51,9 @@ function(qverify_library name)
   if(arg_HEADER_SET STREQUAL "json")
     # These libraries take no time to run, but long to optimize.
     target_compile_options(qverify_${name} PRIVATE -O1)
+  endif()
+  if(QVERIFY_COVERAGE AND name MATCHES "^(bounds|kernels|reference)$")
+    target_compile_options(qverify_${name} PRIVATE -fprofile-instr-generate -fcoverage-mapping)
   endif()
   add_library(qverify::${name} ALIAS qverify_${name})
   target_include_directories(qverify_${name} PUBLIC ${PROJECT_SOURCE_DIR})

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace qverify {
 namespace {
@@ -60,6 +61,27 @@ std::string GuardToml(const Guard& guard) {
   return fmt::format("{} = {}", guard.fact, several ? '[' + values + ']' : values);
 }
 
+IntSet Overlap(const IntSet& a, const IntSet& b) {
+  // What is no multiple of 2 is no multiple of 4 either.
+  const bool b_excludes_more = b.not_multiple_of > 0 && a.not_multiple_of % b.not_multiple_of == 0;
+  return {std::max(a.min, b.min), std::min(a.max, b.max), std::lcm(a.multiple_of, b.multiple_of),
+          b_excludes_more ? b.not_multiple_of : a.not_multiple_of};
+}
+
+void Narrow(Guard& guard, const Guard& by) {
+  if (auto* words = std::get_if<Guard::Words>(&guard.allowed)) {
+    std::erase_if(*words, [&](std::string_view word) { return !by.Allows(word); });
+    return;
+  }
+  Guard::Numbers overlaps;
+  for (const IntSet& own : std::get<Guard::Numbers>(guard.allowed)) {
+    for (const IntSet& other : std::get<Guard::Numbers>(by.allowed)) {
+      if (const IntSet both = Overlap(own, other); both.min <= both.max) overlaps.push_back(both);
+    }
+  }
+  guard.allowed = overlaps;
+}
+
 }  // namespace
 
 bool IntSet::Contains(int64_t value) const {
@@ -87,6 +109,19 @@ bool Holds(const Condition& condition, const Facts& facts) {
   return std::ranges::all_of(condition, [&](const Guard& guard) { return guard.Holds(facts); });
 }
 
+Condition OneGuardPerFact(const Condition& condition) {
+  Condition merged;
+  for (const Guard& guard : condition) {
+    const auto earlier = std::ranges::find(merged, guard.fact, &Guard::fact);
+    if (earlier == merged.end()) {
+      merged.push_back(guard);
+    } else {
+      Narrow(*earlier, guard);
+    }
+  }
+  return merged;
+}
+
 bool Subset::Contains(const Facts& facts) const {
   const auto holds = [&](const Condition& condition) { return Holds(condition, facts); };
   return holds(required) && std::ranges::none_of(forbidden, holds);
@@ -105,7 +140,8 @@ std::string ConditionText(const Condition& condition) {
 }
 
 std::string ConditionToml(const Condition& condition) {
-  return condition.empty() ? "{}" : "{ " + Joined(condition, GuardToml, ", ") + " }";
+  return condition.empty() ? "{}"
+                           : "{ " + Joined(OneGuardPerFact(condition), GuardToml, ", ") + " }";
 }
 
 }  // namespace qverify

@@ -51,6 +51,10 @@ using Condition = std::vector<Guard>;
 
 bool Holds(const Condition& condition, const Facts& facts);
 
+// The same condition, in the form of a TOML table. Of two `not_multiple_of` that do not divide each
+// other, it keeps only the first.
+Condition OneGuardPerFact(const Condition& condition);
+
 // Some of an operator's cases.
 struct Subset {
   Condition required;

@@ -70,6 +70,20 @@ TEST(Profile, ConvolutionFollowsRequantizeUnlessGiven) {
             Rounding::kEven);
 }
 
+TEST(Condition, NamesEachFactOnceInToml) {
+  const Condition condition = {{"shift", Guard::Numbers{{.min = 1, .not_multiple_of = 4}}},
+                               {"input", Guard::Words{"int8", "uint8"}},
+                               {"shift", Guard::Numbers{{.max = 31, .not_multiple_of = 2}, {0, 0}}},
+                               {"input", Guard::Words{"int8", "int32"}}};
+  EXPECT_EQ(ConditionToml(condition),
+            R"({ shift = { min = 1, max = 31, not_multiple_of = 2 }, input = "int8" })");
+}
+
+TEST(Profile, LettersBeyondAsciiAreNoWhiteSpace) {
+  const std::string text = "extends = 'tflite'\ndescription = \"\"\"\\\n  \u00e9t\u00e9\"\"\"";
+  EXPECT_EQ(ParseProfile(text, "chip.toml")->description, "\u00e9t\u00e9");
+}
+
 TEST(Profile, MistakesGetTheLineAndTheChoices) {
   const std::vector<std::pair<std::string, std::string>> mistakes = {
       {"[[quantize]]\nrounding = 'nearest'",
@@ -95,6 +109,9 @@ TEST(Profile, MistakesGetTheLineAndTheChoices) {
       {"quantize = 3", "must be a table"},
       {"description = 'empty'", "has no rules"},
       {"\n\n[[quantize]\n", "chip.toml:3: "},
+      {"[[{}]]", "chip.toml:1: "},
+      {"d\u00e9but = 1", "chip.toml:1: "},
+      {"a" + std::string(600, '.') + "b = 1", "chip.toml:1: has too many dots"},
   };
   for (const auto& mistake : mistakes) {
     EXPECT_THAT([&] { ParseProfile(mistake.first, "chip.toml"); },

@@ -25,7 +25,6 @@ qverify_embed_files(seed_files.cc fuzz/seed_files.h qverify::fuzz::SeedFiles ${s
 add_executable(qverify-fuzzer
   ${CMAKE_CURRENT_BINARY_DIR}/seed_files.cc
   api_target.cc
-  features.cc
   main.cc
   mutate.cc
   operator_target.cc
@@ -37,6 +36,11 @@ target_link_libraries(qverify-fuzzer PRIVATE qverify_api qverify_campaign qverif
 target_link_options(qverify-fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
 # A user's instrumented library calls the sanitizers' functions in this program.
 set_target_properties(qverify-fuzzer PROPERTIES ENABLE_EXPORTS ON)
+
+# There it only runs a corpus, through the libraries that count lines.
+if(QVERIFY_COVERAGE)
+  return()
+endif()
 
 # The code under test. The reference and the generators stay as they are: coverage of them would
 # reward long numbers, and they would take most of the time.

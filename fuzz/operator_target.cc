@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/profile_file/write.h"
-#include "fuzz/features.h"
 #include "properties/draw_trial.h"
 #include "properties/generators/random_profile.h"
 #include "properties/laws/laws.h"
@@ -69,7 +68,6 @@ std::optional<Trial> OperatorTarget::TrialOf(Bytes input) const {
 Outcome OperatorTarget::Run(Bytes input) const {
   const std::optional<Trial> trial = TrialOf(input);
   if (!trial) return {CaseVerdict::kSkipped};
-  NoteFeatures(trial->input, *trial->profile);
   if (draws_arithmetic_) {
     const laws::Outcome outcome =
         laws::KernelsEqualReference(trial->input, *trial->profile, subject_.implementations);

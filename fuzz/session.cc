@@ -55,12 +55,6 @@ Outcome Session::Try(Bytes input) const {
 
 // A fault that is easy to find must not fill the disk, nor hide all that come later.
 void Session::Keep(Bytes input) {
-  if (std::getenv("FIRST")) {
-    fmt::print(supervisor, "FIRST {} {}\n", progress_.executions,
-               std::chrono::duration<double>(Clock::now() - start_).count());
-    std::fflush(supervisor);
-    std::_Exit(0);
-  }
   if (++failures_ > kFirstFailuresKept && !std::has_single_bit(failures_)) return;
   const std::string name = fmt::format("{}{:012}", campaign::kWrongAnswer, failures_);
   hosts::ReplaceFile(std::filesystem::path(campaign::kFailedInputs) / name,

@@ -23,6 +23,8 @@ const T& ValueAt(const Node& node, const char* key) {
 }  // namespace
 
 Node ReadReport(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw InputError("is UTF-16; save it as UTF-8");
   const auto limit_depth = [](int depth, Node::parse_event_t, const Node&) {
     if (depth > kDeepest) throw InputError("is not a report of qverify", "it is nested too deeply");
     return true;

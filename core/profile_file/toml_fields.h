@@ -2,20 +2,13 @@
 #ifndef QVERIFY_CORE_PROFILE_FILE_TOML_FIELDS_H_
 #define QVERIFY_CORE_PROFILE_FILE_TOML_FIELDS_H_
 
-// Some of toml++'s assertions fail on bad input, such as "[[{}]]", just before it would report
-// that. Under NDEBUG they would become assumptions, which is undefined behaviour. So they are left
-// out.
-#pragma push_macro("NDEBUG")
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-#include <toml++/toml.h>
-#pragma pop_macro("NDEBUG")
-
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/profile_file/safe_toml.h"
 
 namespace qverify {
 

@@ -169,7 +169,7 @@ Condition FindTrigger(const Operator& op, TriggerEvidence evidence, Witness& wit
     if (revised == trigger) break;
     trigger = std::move(revised);
   }
-  return trigger;
+  return OneGuardPerFact(trigger);
 }
 
 }  // namespace qverify::diagnosis

@@ -83,6 +83,7 @@ def test_no_fault_is_left_out(qverify):
 
 def test_the_same_kernels_without_a_fault_pass(qverify):
     assert qverify.report("check", "--impl", "fault:none", *BUDGET)["cases"]["passed"] == 8 * 500
+    assert qverify.report("fuzz", "--impl", "fault:none", "--cases", 100)["cases"]["passed"] > 700
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -105,6 +106,26 @@ def test_caught_through_cmd(qverify, name):
             report = qverify.report("check", "--impl", impl, *options, "--cases", 250, status=1)
             assert {failure["kind"] for failure in report["failures"]} == {"wrong"}
             assert report["failures"][0]["where"].startswith(f"seed {seed}")
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_the_fuzzer_finds_it_from_an_empty_corpus(qverify, name):
+    for _, op in FAULTS[name][0]:
+        for seed in SEEDS:
+            options = [
+                "--impl",
+                f"fault:{name}",
+                "--op",
+                op,
+                "--seed",
+                seed,
+                "--out",
+                f"{op}{seed}",
+            ]
+            options += ["--cases", 50, "--shrink-calls", 0, "--jobs", 1]
+            # Each run goes on with the campaign of the one before.
+            assert any(qverify.run("fuzz", *options).returncode == 1 for _ in range(40))
+            assert list(qverify.folder.glob(f"{op}{seed}/findings/{op}-*.json"))
 
 
 def test_the_recorded_suites_catch_every_fault(qverify):

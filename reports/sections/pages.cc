@@ -129,9 +129,9 @@ void WriteCompare(const Node& report, bool verbose, Page& page) {
   AddCounterexamples(report, page);
   AddNotes(report, page);
   const CaseCounts cases = CasesAt(report);
-  page.verdict = fmt::format("{}: {} cases {}, {} {}, {} skipped", VerdictText(report),
-                             cases.passed, has_model ? "passed" : "agree", cases.failed,
-                             has_model ? "failed" : "differ", cases.skipped);
+  page.verdict = fmt::format("{}: {} {} {}, {} {}, {} skipped", VerdictText(report), cases.passed,
+                             cases.passed == 1 ? "case" : "cases", has_model ? "passed" : "agreed",
+                             cases.failed, has_model ? "failed" : "differed", cases.skipped);
 }
 
 void WriteBench(const Node& report, bool verbose, Page& page) {

@@ -39,7 +39,9 @@ Folder::Folder(fs::path path, Opening opening) : path_(std::move(path)) {
   const fs::path file = StateFile();
   if (!fs::exists(file)) {
     if (opening == Opening::kMustExist) throw InputError(path_.string(), "holds no campaign");
-    if (!hosts::EntriesOf(path_).empty())
+    // A new campaign may start from the corpus of another.
+    const auto is_foreign = [](const fs::path& entry) { return entry.filename() != "corpus"; };
+    if (std::ranges::any_of(hosts::EntriesOf(path_), is_foreign))
       throw InputError(path_.string(),
                        "holds other files, and no campaign; choose a new or empty folder by --out");
     std::error_code error;

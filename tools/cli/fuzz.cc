@@ -124,6 +124,10 @@ Report FuzzOrMinimize(const Options& options, saved::Share& share) {
   return report;
 }
 
+bool RunsNothing(const Options& options) {
+  return options.summary || !options.absorbed.empty() || options.promote;
+}
+
 Report AbsorbOrPromote(const Options& options, const saved::Share& share) {
   Folder folder(FolderOf(options, share), options.absorbed.empty()
                                               ? Folder::Opening::kMustExist
@@ -139,20 +143,21 @@ Report AbsorbOrPromote(const Options& options, const saved::Share& share) {
 }
 
 void RefuseMixedActions(const Options& options) {
-  const std::array<bool, 4> actions = {!options.absorbed.empty() || options.promote,
-                                       options.minimize, !options.reruns.empty(),
+  const std::array<bool, 4> actions = {RunsNothing(options), options.minimize,
+                                       !options.reruns.empty(),
                                        options.seconds || options.cases || options.shard};
   if (std::ranges::count(actions, true) > 1)
     throw InputError(
-        "fuzzing, --minimize, --rerun, and --absorb or --promote each need a command of their own");
+        "fuzzing, --minimize, --rerun, and --summary, --absorb or --promote each need a command of "
+        "their own");
 }
 
 int RunFuzz(const Options& options) {
   RefuseMixedActions(options);
   saved::Share share = StartShare("fuzz", options);
   share.run["--target"] = fmt::format("{}", fmt::join(NamedTargets(options), " "));
-  const bool runs_nothing = !options.absorbed.empty() || options.promote;
-  Report report = runs_nothing ? AbsorbOrPromote(options, share) : FuzzOrMinimize(options, share);
+  Report report =
+      RunsNothing(options) ? AbsorbOrPromote(options, share) : FuzzOrMinimize(options, share);
   share.frame = report;
   if (options.shard) Attach(share, report);
   const int status = Conclude(options, std::move(report), std::nullopt);
@@ -177,6 +182,7 @@ void DeclareFuzz(CommandLine& line, Options& options) {
                             fmt::join(campaign::kLibraryTargets, ", ")))
       .Seed()
       .Shard("Search elsewhere than the other N - 1 shards, for `qverify merge`")
+      .Switch("--summary", options.summary, "Only report on what the campaign has done")
       .Switch("--minimize", options.minimize,
               "Only drop the inputs of the corpus that add no coverage")
       .Repeated("--absorb", "DIR", options.absorbed,

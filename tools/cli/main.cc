@@ -4,6 +4,7 @@
 #include <new>
 #include <thread>
 
+#include "core/input_error.h"
 #include "core/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
@@ -16,6 +17,7 @@ constexpr const char* kFooter = R"(Examples:
   qverify check                 verify every kernel on every target of this CPU
   qverify init c my-kernel      start to check a kernel of your own
   qverify replay cases.jsonl    judge recorded outputs
+  qverify campaign --help       check, prove or fuzz on a cluster, in the Python package
   qverify check --help          one command's options
 
 Exit status: 0 all agreed; 1 a mismatch or an error; 2 bad usage or input; 3 nothing was checked.)";
@@ -25,6 +27,8 @@ int Main(int argc, char** argv) {
     hosts::ServeLibrary(argv[2]);
     return kExitPass;
   }
+  if (argc > 1 && argv[1] == std::string_view("campaign"))
+    throw InputError("campaign is a command of the Python package, and of ./qverify in a checkout");
   Options options;
   options.jobs = std::max(1U, std::thread::hardware_concurrency());
   CommandLine line(options, "Verifies quantized kernels against each framework's exact arithmetic.",

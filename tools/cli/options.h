@@ -73,6 +73,7 @@ struct Options {
   std::vector<std::string> reruns;
   std::optional<std::string> promote;
   bool minimize = false;
+  bool summary = false;
 };
 
 }  // namespace qverify::cli

@@ -12,6 +12,17 @@
 namespace qverify::config {
 namespace {
 
+// A build system knows where a kernel is, and the file what it takes. So if the file's only
+// implementation has no `run`, then it describes this one.
+Entry EntryThatRuns(const std::string& impl, const Config& config) {
+  const std::vector<Entry>& named = config.implementations;
+  Entry entry = named.size() == 1 && named.front().run.empty() ? named.front() : config.common;
+  entry.run = impl;
+  entry.host.name = config.common.host.name;
+  entry.host.folder = config.common.host.folder;
+  return entry;
+}
+
 std::vector<Entry> EntriesFor(const std::optional<std::string>& impl, const Config& config) {
   if (!impl)
     return config.implementations.empty() ? std::vector{config.common} : config.implementations;
@@ -25,9 +36,7 @@ std::vector<Entry> EntriesFor(const std::optional<std::string>& impl, const Conf
                                            UnknownChoice("implementation", *impl, names)));
   }
   if (impl->empty()) throw InputError("--impl", "is empty");
-  Entry entry = config.common;
-  entry.run = *impl;
-  return {entry};
+  return {EntryThatRuns(*impl, config)};
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 """Checks what the given sources include: check_includes.py FILE...
 
 The verdict is worth something only if the reference and the kernels share no code, so the rules of
-docs/development.md are enforced here. Tests may include anything.
+docs/architecture.md are enforced here. Tests may include anything.
 """
 
 import re
@@ -21,7 +21,7 @@ MAY_INCLUDE = {
     "fuzz/": [""],
     "bench/": CHECKERS,
     "reports/": ["core/"],
-    "tools/": [""],
+    "tools/": [*CHECKERS, "bench/", "reports/"],
 }
 
 # Libraries that only some folders may include.

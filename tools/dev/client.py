@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from report_schema import validator
+
 Json = dict[str, Any]
 Number = int | float
 
@@ -82,6 +84,13 @@ def pointwise_conv(
     )
 
 
+def without_timings(report: Json) -> Json:
+    """What two runs of one command have in common."""
+    untimed = {"seconds": 0, "own_seconds": 0}
+    proofs = [proof | untimed for proof in report.get("proofs", [])]
+    return report | {"benchmarks": [], "proofs": proofs}
+
+
 @dataclass
 class Qverify:
     program: Path
@@ -98,7 +107,9 @@ class Qverify:
         result = self.run(*arguments, "--json", "-", stdin=stdin)
         if result.returncode != status:
             raise RuntimeError(f"exit status {result.returncode}, not {status}:\n{result.stderr}")
-        return dict(json.loads(result.stdout))
+        report = dict(json.loads(result.stdout))
+        validator().validate(report)
+        return report
 
     def serve(self, requests: Sequence[Json], *options: str) -> list[Json]:
         lines = "".join(json.dumps(request) + "\n" for request in requests)

@@ -25,21 +25,4 @@ endforeach()
 
 # Beside the sources, the test would import those in place of the built package.
 qverify_pytest(tests/package_test.py)
-
-if(SKBUILD)
-  set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
-  set_target_properties(qverify PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
-  target_link_options(qverify PRIVATE -static-libstdc++)
-  install(TARGETS _native LIBRARY DESTINATION qverify)
-  install(TARGETS qverify RUNTIME DESTINATION qverify/bin)
-  # A wheel holds no links, so each library goes in once, under the name by which it is loaded.
-  install(CODE [[
-    file(GET_RUNTIME_DEPENDENCIES EXECUTABLES $<TARGET_FILE:qverify> RESOLVED_DEPENDENCIES_VAR found
-      PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.")
-    file(MAKE_DIRECTORY ${CMAKE_INSTALL_PREFIX}/qverify/lib)
-    foreach(library IN LISTS found)
-      cmake_path(GET library FILENAME name)
-      file(COPY_FILE ${library} ${CMAKE_INSTALL_PREFIX}/qverify/lib/${name})
-    endforeach()
-  ]])
-endif()
+qverify_pytest(tests/cluster_test.py)

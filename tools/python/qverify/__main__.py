@@ -1,12 +1,15 @@
-"""The command line, which the package carries as a program."""
+"""The command line. The package carries it as a program, but for `campaign`."""
 
 import os
 import sys
 
+from qverify import _campaign
 from qverify._commands import PROGRAM
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["campaign"]:
+        sys.exit(_campaign.main(sys.argv[2:]))
     os.execv(PROGRAM, [str(PROGRAM), *sys.argv[1:]])
 
 

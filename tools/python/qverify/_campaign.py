@@ -1,0 +1,154 @@
+"""`qverify campaign`: divides a command into shards and rounds, and joins what comes back."""
+
+import fcntl
+import itertools
+import math
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qverify._campaign_options import Options, parse
+from qverify._commands import PROGRAM
+from qverify._parcels import Parcel, inputs_of
+from qverify._shards import CAMPAIGN_ENTRIES, Outcome, Shard
+
+if TYPE_CHECKING:
+    from qverify._cluster import Cluster
+
+SHARDS_PER_THREAD = 4
+SECONDS_PER_ROUND = 600
+FAIL, BAD_INPUT, INCONCLUSIVE, INTERRUPTED = 1, 2, 3, 130
+
+
+def run_here(*arguments: object) -> int:
+    return subprocess.run([str(word) for word in (PROGRAM, *arguments)], check=False).returncode
+
+
+def run_quietly(*arguments: object) -> int:
+    command = [str(word) for word in (PROGRAM, *arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if result.returncode not in (0, FAIL, INCONCLUSIVE):
+        raise ValueError(result.stderr.strip().removeprefix("qverify: "))
+    return result.returncode
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The lock that `qverify fuzz` takes."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    except BlockingIOError as error:
+        raise ValueError(f"{folder} is in use by another `qverify fuzz`") from error
+    finally:
+        os.close(descriptor)
+
+
+def limits_of_rounds(options: Options) -> Iterator[list[str]]:
+    """The options that end each round. Without a limit of the user's, there is no last one."""
+    if not (options.seconds or options.cases):
+        limit = [f"--time={SECONDS_PER_ROUND}s"]
+        return itertools.islice(itertools.repeat(limit), options.rounds)
+    rounds = options.rounds or max(2, round((options.seconds or 0) / SECONDS_PER_ROUND))
+    limit = [f"--time={options.seconds / rounds:.3f}s"] if options.seconds else []
+    limit += [f"--cases={math.ceil(options.cases / rounds)}"] if options.cases else []
+    return itertools.repeat(limit, rounds)
+
+
+@dataclass
+class Campaign:
+    options: Options
+    cluster: "Cluster"
+    workplace: Path | Parcel
+    scratch: Path
+
+    def shard(self, index: int, count: int, *more: str, campaign: Parcel | None = None) -> Shard:
+        arguments = [*self.options.for_shards, *more, f"--shard={index + 1}/{count}"]
+        return Shard(arguments, self.workplace, campaign)
+
+    def saved(self, name: str, outcome: Outcome) -> Path:
+        path = self.scratch / f"{name}.json"
+        path.write_bytes(outcome.report)
+        return path
+
+    def divide_and_merge(self) -> int:
+        count = self.options.shards or SHARDS_PER_THREAD * self.cluster.threads()
+        outcomes = self.cluster.run([self.shard(index, count) for index in range(count)])
+        reports = [self.saved(f"shard-{index + 1}", one) for index, one in enumerate(outcomes)]
+        out = [f"--out={self.options.out}"] if self.options.out else []
+        return run_here("merge", *reports, *out, *self.options.for_report)
+
+    def fuzz_one_round(self, folder: Path, limit: list[str]) -> list[Outcome]:
+        """The first shard goes on with the campaign itself, and the others with its corpus."""
+        count = self.options.shards or self.cluster.threads()
+        with locked(folder):
+            whole, corpus = Parcel.of(folder, CAMPAIGN_ENTRIES), Parcel.of(folder, ["corpus"])
+            # The state differs after every round, so a resumed campaign searches somewhere new.
+            seed = f"--seed={(self.options.seed + whole.checksum('campaign.json')) % 2**63}"
+            shards = [
+                self.shard(index, count, *limit, seed, campaign=corpus if index else whole)
+                for index in range(count)
+            ]
+            outcomes = self.cluster.run(shards)
+            outcomes[0].campaign.unpack(folder)
+        for outcome in outcomes[1:]:
+            with tempfile.TemporaryDirectory(dir=self.scratch) as other:
+                outcome.campaign.unpack(Path(other))
+                run_quietly("fuzz", f"--out={folder}", f"--absorb={other}")
+        return outcomes
+
+    def fuzz(self) -> int:
+        folder = Path(self.options.out or "qverify-campaign")
+        folder.mkdir(parents=True, exist_ok=True)
+        names = {entry.name for entry in folder.iterdir() if entry.suffix != ".unfinished"}
+        if "campaign.json" not in names and not names <= set(CAMPAIGN_ENTRIES):
+            raise ValueError(f"{folder} holds other files, and no campaign; choose another --out")
+        outcomes: list[Outcome] = []
+        try:
+            for number, limit in enumerate(limits_of_rounds(self.options), 1):
+                print(f"round {number}", file=sys.stderr)
+                outcomes = self.fuzz_one_round(folder, limit)
+        except KeyboardInterrupt:
+            if not outcomes or self.options.seconds or self.options.cases or self.options.rounds:
+                raise
+        return self.conclude(folder, outcomes)
+
+    def conclude(self, folder: Path, last_round: list[Outcome]) -> int:
+        """What earlier runs checked must not hide that this one checked too little."""
+        summary = ["fuzz", f"--out={folder}", "--summary"]
+        idle = [outcome for outcome in last_round if outcome.status == INCONCLUSIVE]
+        if not idle or run_quietly(*summary) == FAIL:
+            return run_here(*summary, *self.options.for_report)
+        report = self.saved("inconclusive", idle[0])
+        return run_here("report", report, *self.options.for_report) or INCONCLUSIVE
+
+
+def run(options: Options) -> int:
+    try:
+        from qverify._cluster import connected
+    except ModuleNotFoundError as error:
+        raise ValueError("campaign needs Dask; run: pip install distributed") from error
+    workplace = inputs_of(options.for_shards, options.send) if options.scheduler else Path.cwd()
+    with (
+        connected(options.scheduler, options.workers) as cluster,
+        tempfile.TemporaryDirectory(prefix="qverify") as scratch,
+    ):
+        campaign = Campaign(options, cluster, workplace, Path(scratch))
+        return campaign.fuzz() if options.command == "fuzz" else campaign.divide_and_merge()
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        return run(parse(arguments))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except (OSError, ValueError) as error:
+        print(f"qverify: {error}", file=sys.stderr)
+        return BAD_INPUT

@@ -1,0 +1,55 @@
+"""The task that a Dask worker runs: one shard of one command."""
+
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from qverify._commands import PROGRAM
+from qverify._parcels import Parcel
+
+TETHER = Path(__file__).with_name("_tether.py")
+
+# The state comes last, because it names the other files.
+CAMPAIGN_ENTRIES = ("corpus", "findings", "campaign.json")
+
+
+@dataclass(frozen=True)
+class Shard:
+    arguments: list[str]
+    workplace: Path | Parcel  # The user's folder on this machine, or the files that it needs.
+    campaign: Parcel | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    errors: str
+    report: bytes  # Empty if it was refused.
+    campaign: Parcel
+
+
+def run_shard(shard: Shard) -> Outcome:
+    """Raises if the program was killed, so that Dask runs the shard again."""
+    with tempfile.TemporaryDirectory(prefix="qverify") as name:
+        scratch = Path(name)
+        out, report = scratch / "out", scratch / "report.json"
+        folder = shard.workplace if isinstance(shard.workplace, Path) else scratch / "inputs"
+        if isinstance(shard.workplace, Parcel):
+            shard.workplace.unpack(folder)
+        if shard.campaign:
+            shard.campaign.unpack(out)
+        command = [PROGRAM, *shard.arguments, "--out", out, "--json", report]
+        result = subprocess.run(
+            [sys.executable, "-IS", str(TETHER), *map(str, command)],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        )
+        errors = result.stderr.decode(errors="replace").strip()
+        if result.returncode not in (0, 1, 2, 3):
+            raise ChildProcessError(f"a shard ended with status {result.returncode}: {errors}")
+        text = report.read_bytes() if report.exists() else b""
+        return Outcome(result.returncode, errors, text, Parcel.of(out, CAMPAIGN_ENTRIES))
