@@ -10,11 +10,14 @@ namespace qverify {
 namespace {
 
 // The bytes of the control character with which `text` starts, or 0. Besides ASCII's these are
-// U+0080 to U+009F, which some terminals obey, and U+FFFE and U+FFFF, which XML forbids.
+// U+0080 to U+009F, which some terminals obey; U+2028 to U+202E and U+2066 to U+2069, which
+// break or reorder a line; and U+FFFE and U+FFFF, which XML forbids.
 size_t ControlLength(std::string_view text) {
   const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
   if (byte(0) < 0x20 || byte(0) == 0x7F) return 1;
   if (byte(0) == 0xC2 && byte(1) >= 0x80 && byte(1) <= 0x9F) return 2;
+  if (byte(0) == 0xE2 && byte(1) == 0x80 && byte(2) >= 0xA8 && byte(2) <= 0xAE) return 3;
+  if (byte(0) == 0xE2 && byte(1) == 0x81 && byte(2) >= 0xA6 && byte(2) <= 0xA9) return 3;
   return text.starts_with("\uFFFE") || text.starts_with("\uFFFF") ? 3 : 0;
 }
 

@@ -7,6 +7,8 @@
 namespace qverify::reports {
 
 std::string Render(std::string_view json, Format format, bool verbose) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (json.starts_with(kByteOrderMark)) json.remove_prefix(kByteOrderMark.size());
   if (format == Format::kJson) return std::string(json);
   const Node report = ReadReport(json);
   return Reading([&] {

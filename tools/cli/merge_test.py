@@ -48,7 +48,7 @@ def refusal(qverify, *files):
 def test_missing_repeated_and_whole_reports_are_refused(qverify):
     first, second = (shard(qverify, SMALL, index) for index in (1, 2))
     assert "missing" in refusal(qverify, first)
-    assert "both" in refusal(qverify, first, second, first)
+    assert "repeats shard 1/2" in refusal(qverify, first, second, first)
     qverify.run(*SMALL, "--json", "whole.json")
     assert "whole.json" in refusal(qverify, "whole.json")
 
