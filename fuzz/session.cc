@@ -12,6 +12,10 @@
 
 #include "tools/hosts/files.h"
 
+// Only a build that counts lines has it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" __attribute__((weak)) int __llvm_profile_write_file();
+
 namespace qverify::fuzz {
 namespace {
 
@@ -22,6 +26,14 @@ constexpr size_t kFirstFailuresKept = 8;
 constexpr size_t kFewestExecutions = 20;
 
 std::FILE* supervisor = nullptr;
+
+void AbortIfFailed(const Outcome& outcome) {
+  if (outcome.verdict == CaseVerdict::kSkipped) fmt::print(stderr, "{}", campaign::kSkippedLine);
+  if (outcome.verdict != CaseVerdict::kFailed) return;
+  const std::string cause = outcome.reason.substr(0, outcome.reason.find('\n'));
+  fmt::print(stderr, "ERROR: {}\n{}{}\n", outcome.reason, campaign::kSummary, cause);
+  std::abort();
+}
 
 }  // namespace
 
@@ -67,25 +79,30 @@ void Session::Report() {
   progress_.megabytes = usage.ru_maxrss / 1024;
   Tell(ProgressJson(progress_));
   reported_ = Clock::now();
+  if (!progress_.done) return;
+  if (__llvm_profile_write_file != nullptr) __llvm_profile_write_file();
   // libFuzzer would take exit() for a fault of the target.
-  if (progress_.done) std::_Exit(EXIT_SUCCESS);
+  std::_Exit(EXIT_SUCCESS);
+}
+
+void Session::Count(CaseVerdict verdict) {
+  ++progress_.executions;
+  if (verdict == CaseVerdict::kPassed) ++progress_.passed;
+  if (verdict == CaseVerdict::kSkipped) ++progress_.skipped;
 }
 
 bool Session::Run(Bytes input) {
   const Outcome outcome = Try(input);
-  const bool has_failed = outcome.verdict == CaseVerdict::kFailed;
   if (!fuzzing_) {
-    if (!has_failed) return true;
-    const std::string cause = outcome.reason.substr(0, outcome.reason.find('\n'));
-    fmt::print(stderr, "ERROR: {}\n{}{}\n", outcome.reason, campaign::kSummary, cause);
-    std::abort();
+    AbortIfFailed(outcome);
+    return true;
   }
-  ++progress_.executions;
-  if (outcome.verdict == CaseVerdict::kPassed) ++progress_.passed;
-  if (outcome.verdict == CaseVerdict::kSkipped) ++progress_.skipped;
+  const bool has_failed = outcome.verdict == CaseVerdict::kFailed;
+  if (is_past_corpus_) Count(outcome.verdict);
   if (has_failed) Keep(input);
   const std::chrono::duration<double> elapsed = Clock::now() - start_;
   progress_.done = progress_.executions >= job_.executions ||
+                   (has_failed && job_.ends_at_failure) ||
                    (elapsed.count() >= job_.seconds && progress_.executions >= kFewestExecutions);
   if (progress_.done || Clock::now() - reported_ >= kReportInterval) Report();
   return !has_failed;

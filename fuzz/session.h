@@ -23,12 +23,16 @@ class Session {
   // Whether the input may join the corpus. Ends the process once the job is done.
   bool Run(Bytes input);
 
+  // The inputs before the first mutation are those of the corpus, which do not count as work.
+  void NoteMutation() { is_past_corpus_ = true; }
+
   Form form() const { return target_.form; }
 
  private:
   using Clock = std::chrono::steady_clock;
 
   Outcome Try(Bytes input) const;
+  void Count(CaseVerdict verdict);
   void Keep(Bytes input);
   void Report();
 
@@ -37,6 +41,7 @@ class Session {
   bool fuzzing_;
   campaign::Progress progress_;
   size_t failures_ = 0;
+  bool is_past_corpus_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point reported_ = start_;
 };

@@ -95,7 +95,9 @@ CheckPart CheckStreams(const CheckPlan& plan, const Subject& subject,
   RunValid(plan, shard, streams, stopwatch, gate, progress);
   if (NeedsWholeRun(plan, shard, gate) && !Interrupted()) {
     for (const auto& implementation : subject.implementations) implementation->Restart();
-    return CheckStreams(plan, subject, given, Shard(), progress);
+    CheckPart whole = CheckStreams(plan, subject, given, Shard(), progress);
+    // A failure that does not come again, as from a race, is a failure all the same.
+    if (whole.report.Cases().failed > 0) return whole;
   }
 
   bool sent_invalid = true;

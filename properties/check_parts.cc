@@ -23,13 +23,24 @@ void AddOfSameSubject(Report part, Report& total) {
   total.Add(part);
 }
 
-Report PartNumber(size_t part, const std::vector<std::vector<CheckPart>>& shards) {
-  for (const std::vector<CheckPart>& parts : shards) {
-    if (parts[part].is_whole) return parts[part].report;
+// Machines may disagree, and then a failure outweighs any pass.
+std::vector<const CheckPart*> PartsThatCount(std::vector<const CheckPart*> parts) {
+  const auto has_failed = [](const CheckPart* part) { return part->report.Cases().failed > 0; };
+  const bool any_failed = std::ranges::any_of(parts, has_failed);
+  for (const CheckPart* part : parts) {
+    if (part->is_whole && has_failed(part) == any_failed) return {part};
   }
-  Report sum = shards.front()[part].report;
-  for (size_t shard = 1; shard < shards.size(); ++shard) {
-    Report own = shards[shard][part].report;
+  std::erase_if(parts, [](const CheckPart* part) { return part->is_whole; });
+  return parts;
+}
+
+Report PartNumber(size_t number, const std::vector<std::vector<CheckPart>>& shards) {
+  std::vector<const CheckPart*> parts(shards.size());
+  std::ranges::transform(shards, parts.begin(), [&](const auto& own) { return &own[number]; });
+  parts = PartsThatCount(std::move(parts));
+  Report sum = parts.front()->report;
+  for (size_t i = 1; i < parts.size(); ++i) {
+    Report own = parts[i]->report;
     // Every shard makes the same probe.
     if (!std::ranges::equal(own.limits, sum.limits, {}, &LimitRow::refused, &LimitRow::refused))
       throw InputError("the implementation refused different cases in different shards");

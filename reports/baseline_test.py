@@ -54,3 +54,9 @@ def test_a_baseline_that_cannot_fail_the_run_is_refused(qverify):
     result = qverify.run("report", "b.json", "--baseline", empty)
     assert result.returncode == 2
     assert "neither coverage nor speed" in result.stderr
+
+
+def test_a_failed_report_does_not_pass_against_its_baseline(qverify):
+    before = save(qverify, "before.json", bench(1))
+    now = save(qverify, "now.json", bench(1) | {"verdict": "fail"})
+    assert qverify.run("report", now, "--baseline", before).returncode == 1

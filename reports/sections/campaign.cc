@@ -5,18 +5,22 @@
 namespace qverify::reports {
 namespace {
 
-Cells CellsOfTarget(const Node& target, const Node::array_t& findings) {
+Cells CellsOfTarget(const Node& target, const Node& report) {
   const std::string name = TextAt(target, "name");
-  const auto open = std::ranges::count_if(findings, [&](const Node& finding) {
-    return TextAt(finding, "target") == name && !FlagAt(finding, "fixed");
-  });
+  const auto open =
+      std::ranges::count_if(ListAt(report.at("campaign"), "findings"), [&](const Node& finding) {
+        return TextAt(finding, "target") == name && !FlagAt(finding, "fixed");
+      });
   const auto count = [&](const char* key) {
     return CountAt(target, key) > 0 ? std::to_string(CountAt(target, key)) : "-";
   };
   const double seconds = RealAt(target, "seconds");
   const std::string rate =
       seconds > 0 ? fmt::format("{:.0f}", RealAt(target, "executions") / seconds) : "-";
-  const std::string unless_failed = CountAt(target, "executions") > 0 ? "pass" : "none";
+  const bool has_passed = std::ranges::any_of(ListAt(report, "results"), [&](const Node& row) {
+    return TextAt(row, "op") == name && CasesAt(row).passed > 0;
+  });
+  const std::string unless_failed = has_passed ? "pass" : "none";
   return {name,
           open > 0 ? "FAIL" : unless_failed,
           count("executions"),
@@ -51,7 +55,7 @@ void AddCampaign(const Node& report, bool verbose, Page& page) {
   std::vector<Cells> rows = {
       {"target", "verdict", "executions", "a second", "edges", "corpus", "peak MB", "findings"}};
   for (const Node& target : ListAt(campaign, "targets"))
-    rows.push_back(CellsOfTarget(target, findings));
+    rows.push_back(CellsOfTarget(target, report));
   page.Gap();
   page.Table(rows, "<<>>>>>>");
   AddCounterexamples(report, page);

@@ -134,3 +134,71 @@ def test_a_stored_campaign_opens(qverify, root):
     report = qverify.report("fuzz", *PLANTED, "--cases", 20, status=1)
     [case] = (json.loads(path.read_text()) for path in stored.glob("findings/*.json"))
     assert report["counterexamples"][0]["inputs"] == case["inputs"]
+
+
+@pytest.fixture
+def plugin(qverify, compile_c):
+    """Builds the C example with coverage, and with `statement` at the start of each call."""
+    qverify.run("init", "c")
+    source = (qverify.folder / "kernel.c").read_text()
+
+    def build(statement=""):
+        start = "const char** why) {"
+        edited = "#include <stdlib.h>\n" + source.replace(start, start + statement)
+        (qverify.folder / "kernel.c").write_text(edited)
+        compile_c("-fsanitize=fuzzer-no-link", "-fPIC", "-c", "kernel.c")
+        compile_c("-shared", "kernel.o", "-o", "libkernel.so")
+
+    return build
+
+
+def test_failing_inputs_count_before_they_are_examined(qverify, plugin):
+    plugin("if (c->outputs[0].count > 3) return QV_OK;")
+    with start(qverify, "--jobs", "1", start_new_session=True) as process:
+        try:
+            wait_until(lambda: list(qverify.folder.glob("qverify-campaign/work/*/failed/*[0-9]")))
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+    qverify.report("fuzz", "--summary", status=1)
+    result = qverify.run("fuzz", "--out", "other", "--absorb", "qverify-campaign")
+    assert result.returncode != 0
+
+    plugin()
+    findings = qverify.report("fuzz", "--cases", 20)["campaign"]["findings"]
+    assert {finding["fixed"] for finding in findings} == {True}
+
+
+def test_a_kernel_that_ends_its_process_is_no_pass(qverify, plugin):
+    plugin("static int calls; if (++calls == 211) _Exit(0);")
+    result = qverify.run("fuzz", "--cases", 200)
+    assert (result.returncode, "exited with status 0" in result.stderr) == (2, True)
+
+
+def test_declining_every_case_is_no_pass_no_fix_and_no_loss_of_the_corpus(qverify, plugin):
+    plugin()
+    qverify.report("fuzz", "--cases", 30)
+    inputs = corpus(qverify.folder)
+    (qverify.folder / "requantize-a.input").write_bytes(next(iter(inputs.values())))
+    plugin("if (c != NULL) return QV_UNSUPPORTED;")
+    qverify.report("fuzz", "--cases", 30, status=3)
+    assert qverify.report("fuzz", "--rerun", "requantize-a.input", status=3)["cases"]["skipped"]
+    assert qverify.run("fuzz", "--minimize").returncode == 2
+    assert corpus(qverify.folder) == inputs
+
+
+def test_a_declared_operator_must_be_checked(qverify, plugin):
+    plugin()
+    with (qverify.folder / "qverify.toml").open("a") as settings:
+        settings.write("[implementation.supports.dequantize]\n")
+    assert qverify.report("fuzz", "--cases", 30, status=3)["requirements"][0]["op"] == "dequantize"
+
+
+def test_a_finding_stays_open_where_its_target_cannot_be_run(qverify):
+    settings = (
+        'version = 1\nprofiles.default = "tflite"\n[[implementation]]\nname = "k"\nrun = "{}"'
+    )
+    options = ["--op", "requantize", "--cases", 60]
+    (qverify.folder / "qverify.toml").write_text(settings.format("highway:all@xnnpack"))
+    qverify.report("fuzz", *options, status=1)
+    (qverify.folder / "qverify.toml").write_text(settings.format("highway:sse2"))
+    qverify.report("fuzz", *options, status=1)

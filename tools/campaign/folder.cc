@@ -137,6 +137,21 @@ void Folder::AddInput(FuzzFinding finding, const std::string& input) {
   Add(std::move(finding));
 }
 
+std::vector<FuzzFinding> Folder::Unexamined() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<FuzzFinding> findings;
+  for (const fs::path& place : hosts::EntriesOf(work())) {
+    if (hosts::EntriesOf(place / kFailedInputs).empty()) continue;
+    findings.push_back(
+        {.target = TargetOfInput(place),
+         .cause = "inputs that failed, and were not examined before the run stopped",
+         .file = place / kFailedInputs,
+         .replay_command =
+             "qverify fuzz --out " + ShellWord(saved::AsArgument(path_)) + state_.rerun_arguments});
+  }
+  return findings;
+}
+
 Report Folder::Summary() {
   const std::scoped_lock lock(mutex_);
   Report report = {.command = "fuzz", .campaign = state_.campaign};
@@ -151,6 +166,10 @@ Report Folder::Summary() {
       report.counterexamples.push_back(WithProfileIn(findings(), found->second));
       saved::Locate(report.counterexamples.back(), finding.file, state_.replay_arguments);
     }
+  }
+  for (const FuzzFinding& finding : Unexamined()) {
+    report.campaign->Target(finding.target);
+    report.campaign->findings.push_back(finding);
   }
   CountCases(*report.campaign, report);
   return report;

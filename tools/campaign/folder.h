@@ -64,6 +64,9 @@ class Folder {
                const std::map<std::string, std::string>& profiles);
   void AddInput(FuzzFinding finding, const std::string& input);
 
+  // One for each worker that was stopped with failing inputs. The next run examines those.
+  std::vector<FuzzFinding> Unexamined();
+
   // Of all its runs. Each open finding counts as one failed case.
   Report Summary();
 

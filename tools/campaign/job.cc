@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wanted, impl, config, timeout, start_timeout)
 namespace campaign {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, target, folder, wanted, profile, investigation, seconds,
-                                   executions)
+                                   executions, ends_at_failure, build)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, executions, passed, skipped, megabytes, done, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Examination, counterexamples, profiles, unexplained)
 

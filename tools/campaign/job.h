@@ -42,6 +42,9 @@ inline constexpr const char* kExamineMode =
 // The start of the log's line that names what went wrong.
 inline constexpr std::string_view kSummary = "SUMMARY: ";
 
+// A line of the log, in kRunMode, if an input was skipped and so shows nothing.
+inline constexpr std::string_view kSkippedLine = "qverify: the input was skipped\n";
+
 struct Job {
   std::string target;
   std::string folder;  // The user's working folder, to which the paths below are relative.
@@ -49,7 +52,10 @@ struct Job {
   std::optional<std::string> profile;
   InvestigationLimits investigation;
   double seconds = 0;
-  size_t executions = 0;  // It ends at whichever of these two comes first.
+  // Of new inputs. It ends at whichever of these two comes first.
+  size_t executions = 0;
+  bool ends_at_failure = false;
+  std::string build;  // Changes when the code under test does.
 };
 
 struct Progress {

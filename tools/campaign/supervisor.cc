@@ -19,7 +19,7 @@ constexpr auto kStatusInterval = std::chrono::milliseconds(250);
 constexpr double kSecondsBetweenSaves = 2;
 
 // A worker may be killed from outside now and then. More often than this, something else is wrong.
-constexpr size_t kMostUnexplainedEnds = 3;
+constexpr size_t kMostKills = 3;
 
 struct Abandoned {};
 
@@ -40,6 +40,9 @@ class Supervisor {
 
   // Earlier runs may have been of other code, so they cannot stand in for this one.
   void RequireWork(Report& report) {
+    if (kills_ > 0)
+      report.notes.push_back(
+          fmt::format("Workers that were killed, perhaps for their memory: {}.", kills_.load()));
     size_t passed = 0;
     for (const std::string& target : plan_.targets) {
       const Effort effort = schedule_.EffortOn(target);
@@ -119,10 +122,26 @@ class Supervisor {
     folder_.With([&](State& state) { state.campaign.Target(work.name) += work; });
   }
 
+  bool HasOpenFinding(const std::string& target) {
+    return folder_.With([&](const State& state) {
+      return std::ranges::any_of(state.campaign.findings, [&](const FuzzFinding& finding) {
+        return finding.target == target && !finding.fixed;
+      });
+    });
+  }
+
+  // Only SIGKILL may have come from outside. Any other end is the doing of the code under test.
+  void ExcuseEnd(const std::string& target, const std::string& ending) {
+    if (ending.find("SIGKILL") > ending.find(';') || ++kills_ > kMostKills)
+      throw InputError(fmt::format("the fuzzer of {} {}", target, ending));
+  }
+
   Effort TakeGuidedTurn(const Turn& turn, size_t number) {
     Job job = plan_.JobFor(turn.target);
     job.seconds = turn.seconds;
     job.executions = turn.executions;
+    // So that the first finding shows at once. Later ones are mostly the same again.
+    job.ends_at_failure = !HasOpenFinding(turn.target);
     const fs::path place = WorkPlace(folder_, turn.target, number);
     const Worker worker(place, job);
     Progress last;
@@ -139,11 +158,7 @@ class Supervisor {
     const bool has_crashed =
         !ending.empty() && worker.LastMishap() && !hosts::EntriesOf(worker.failed()).empty();
     if (Collect(worker, folder_)) fs::remove_all(place);
-    if (ending.empty() || has_crashed) {
-      unexplained_ends_ = 0;
-    } else if (++unexplained_ends_ >= kMostUnexplainedEnds || last.executions == 0) {
-      throw InputError(fmt::format("the fuzzer of {} {}", turn.target, ending));
-    }
+    if (!ending.empty() && !has_crashed) ExcuseEnd(turn.target, ending);
     return {.executions = last.executions,
             .passed = last.passed,
             .crashes = has_crashed ? 1U : 0U,
@@ -177,7 +192,7 @@ class Supervisor {
   Folder& folder_;
   Schedule schedule_;
   std::atomic<size_t> executions_ = 0;
-  std::atomic<size_t> unexplained_ends_ = 0;
+  std::atomic<size_t> kills_ = 0;
   std::atomic<bool> has_failed_ = false;
 };
 

@@ -8,15 +8,19 @@ namespace {
 
 // `first_seen` is what ended the worker, if this input did.
 void TriageInput(const Worker& worker, const std::string& input,
-                 const std::optional<Mishap>& first_seen, Folder& folder) {
+                 const std::optional<Mishap>& first_seen, bool is_same_code, Folder& folder) {
   const std::string& target = worker.job().target;
   std::optional<Mishap> mishap = worker.Rerun(input);
   if (Interrupted()) return;
   if (!mishap) {
     if (first_seen && first_seen->is_resource_limit) return;
     const Mishap once = first_seen.value_or(Mishap{"a wrong answer that did not come again"});
-    return folder.AddInput(
-        {.target = target, .cause = once.cause, .intermittent = true, .log = once.log}, input);
+    return folder.AddInput({.target = target,
+                            .cause = once.cause,
+                            .fixed = !is_same_code && !worker.Skipped(),
+                            .intermittent = is_same_code,
+                            .log = once.log},
+                           input);
   }
   if (folder.Recognizes(target, mishap->cause)) return;
   const std::string shorter = mishap->is_resource_limit ? input : worker.Shorten(input);
@@ -49,14 +53,15 @@ std::string CauseOf(const Counterexample& found) {
   return of_sanitizer.empty() ? found.cause : of_sanitizer;
 }
 
-bool Collect(const Worker& worker, Folder& folder) {
+bool Collect(const Worker& worker, Folder& folder, bool is_same_code) {
   const std::string& target = worker.job().target;
   folder.Adopt(target, worker.fresh());
   const std::optional<Mishap> ending = worker.LastMishap();
   for (const fs::path& file : TriageCases(worker, folder)) {
     const bool ended_it = !file.filename().string().starts_with(kWrongAnswer);
     if (!Interrupted())
-      TriageInput(worker, hosts::ReadFile(file), ended_it ? ending : std::nullopt, folder);
+      TriageInput(worker, hosts::ReadFile(file), ended_it ? ending : std::nullopt, is_same_code,
+                  folder);
   }
   const std::vector<fs::path> failed = hosts::EntriesOf(worker.failed());
   if (Interrupted() && !failed.empty()) return false;

@@ -12,7 +12,8 @@ namespace qverify::campaign {
 std::string CauseOf(const Counterexample& found);
 
 // Returns false if it was interrupted, and the worker's folder must be kept for the next run.
-bool Collect(const Worker& worker, Folder& folder);
+// With other code than that which failed, an input that passes has been fixed.
+bool Collect(const Worker& worker, Folder& folder, bool is_same_code = true);
 
 }  // namespace qverify::campaign
 

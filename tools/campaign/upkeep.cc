@@ -40,26 +40,51 @@ State StateOf(Folder& folder) {
   return folder.With([](const State& state) { return state; });
 }
 
-// A skip is no proof of a fix.
-bool CasePasses(const fs::path& file, const Subject& subject) {
+CaseVerdict VerdictOfCase(const fs::path& file, const Subject& subject) {
   const std::optional<CaseRecord> record = CaseReader(file).Next();
   if (!record || !record->input) throw InputError(file.string(), "holds no case");
   const std::string profile = NamesProfileFile(record->profile)
                                   ? (file.parent_path() / record->profile).string()
                                   : record->profile;
   const Trial trial = {*record->input, LoadProfile(profile)};
-  if (!subject.Declares(trial.input)) return false;
-  return JudgeTrial(trial, Replies(trial, subject), subject).judgement().verdict ==
-         CaseVerdict::kPassed;
+  if (!subject.Declares(trial.input)) return CaseVerdict::kSkipped;
+  return JudgeTrial(trial, Replies(trial, subject), subject).judgement().verdict;
 }
 
-bool Passes(const FuzzFinding& finding, const Plan& plan, const Subject& subject,
-            const Folder& folder) {
-  const fs::path file = folder.findings() / finding.file;
-  if (file.extension() == ".json") return CasePasses(file, subject);
-  if (!hosts::FindFuzzer()) return finding.fixed;
+CaseVerdict VerdictOfInput(const fs::path& file, const Job& job) {
+  if (!hosts::FindFuzzer()) return CaseVerdict::kSkipped;
   const TemporaryFolder place;
-  return !Worker(place.path(), plan.JobFor(finding.target)).Rerun(hosts::ReadFile(file));
+  const Worker worker(place.path(), job);
+  if (worker.Rerun(hosts::ReadFile(file))) return CaseVerdict::kFailed;
+  return worker.Skipped() ? CaseVerdict::kSkipped : CaseVerdict::kPassed;
+}
+
+// This CPU may lack the Highway target that failed.
+bool HasAllThatFailed(const Subject& subject, const Counterexample& found) {
+  return std::ranges::all_of(found.failure.implementations, [&](const std::string& name) {
+    return std::ranges::any_of(subject.implementations,
+                               [&](const auto& own) { return own->name() == name; });
+  });
+}
+
+// A skip says nothing either way.
+bool IsFixed(const FuzzFinding& finding, const State& state, const Plan& plan,
+             const Subject& subject, const fs::path& file) {
+  const auto found = state.cases.find(finding.file);
+  const bool is_case = found != state.cases.end();
+  if (is_case && !HasAllThatFailed(subject, found->second)) return finding.fixed;
+  const CaseVerdict verdict =
+      is_case ? VerdictOfCase(file, subject) : VerdictOfInput(file, plan.JobFor(finding.target));
+  return verdict == CaseVerdict::kSkipped ? finding.fixed : verdict == CaseVerdict::kPassed;
+}
+
+// A job that cannot be read was cut short before anything ran.
+std::string BuildOfJobIn(const fs::path& place) {
+  try {
+    return ParseJob(hosts::ReadFile(place / kJobFile)).build;
+  } catch (const InputError&) {
+    return "";
+  }
 }
 
 void CopyDrawnProfile(const Counterexample& found, const fs::path& from, const fs::path& to) {
@@ -89,6 +114,8 @@ void MinimizeTarget(const Plan& plan, const std::string& target, Folder& folder)
   for (const fs::path& file : hosts::EntriesOf(worker.fresh()))
     kept.insert(hosts::HexDigest(hosts::ReadFile(file)));
   if (!Collect(worker, folder)) return;
+  if (kept.empty())
+    throw InputError("the corpus of " + target, "reaches nothing now, and stays as it was");
   for (const fs::path& file : hosts::EntriesOf(folder.CorpusOf(target))) {
     if (!kept.contains(file.filename())) fs::remove(file);
   }
@@ -104,17 +131,22 @@ fs::path WorkPlace(const Folder& folder, const std::string& target, size_t numbe
 
 void Recover(const Plan& plan, Folder& folder) {
   for (const fs::path& place : hosts::EntriesOf(folder.work())) {
-    if (Collect(Worker(place, plan.JobFor(TargetOfInput(place))), folder)) fs::remove_all(place);
+    Job job = plan.JobFor(TargetOfInput(place));
+    job.build = BuildOfJobIn(place);
+    const bool is_same_code = job.build.empty() || job.build == plan.job.build;
+    if (Collect(Worker(place, job), folder, is_same_code)) fs::remove_all(place);
   }
 }
 
 void Recheck(const Plan& plan, const Subject& subject, Folder& folder) {
-  std::vector<FuzzFinding> findings = StateOf(folder).campaign.findings;
+  const State before = StateOf(folder);
+  std::vector<FuzzFinding> findings = before.campaign.findings;
   std::erase_if(findings, [&](const FuzzFinding& finding) {
     return !fs::exists(folder.findings() / finding.file);
   });
   for (FuzzFinding& finding : findings) {
-    if (!finding.intermittent) finding.fixed = Passes(finding, plan, subject, folder);
+    if (!finding.intermittent)
+      finding.fixed = IsFixed(finding, before, plan, subject, folder.findings() / finding.file);
     if (Interrupted()) return;
   }
   folder.With([&](State& state) {
@@ -127,6 +159,8 @@ void Recheck(const Plan& plan, const Subject& subject, Folder& folder) {
 }
 
 std::string Minimize(const Plan& plan, Folder& folder) {
+  if (!plan.is_guided)
+    throw InputError("--minimize", "needs coverage, which this implementation does not give");
   Recover(plan, folder);
   size_t before = 0;
   size_t after = 0;
@@ -144,6 +178,10 @@ std::string Absorb(const fs::path& other_path, Folder& folder) {
   if (fs::exists(other_path) && fs::equivalent(other_path, folder.path()))
     throw InputError("--absorb", "a campaign cannot absorb itself");
   Folder other(other_path, Folder::Opening::kMustExist);
+  if (!other.Unexamined().empty())
+    throw InputError(
+        other_path.string(),
+        "has failing inputs that are not yet examined; run `qverify fuzz` on it first");
   const State theirs = StateOf(other);
   const std::string digest = hosts::HexDigest(hosts::ReadFile(other.StateFile()));
   if (StateOf(folder).absorbed.contains(digest))
@@ -202,9 +240,12 @@ Report Rerun(const Plan& plan, const std::vector<std::string>& files,
     const std::string input = hosts::ReadFile(file);
     const std::string target = TargetOfInput(file);
     const TemporaryFolder place;
-    const std::optional<Mishap> mishap = Worker(place.path(), plan.JobFor(target)).Rerun(input);
+    const Worker worker(place.path(), plan.JobFor(target));
+    const std::optional<Mishap> mishap = worker.Rerun(input);
     if (Interrupted()) break;
-    campaign.Target(target) += {.passed = mishap ? 0U : 1U, .executions = 1};
+    campaign.Target(target) += {.passed = mishap || worker.Skipped() ? 0U : 1U,
+                                .skipped = worker.Skipped() ? 1U : 0U,
+                                .executions = 1};
     if (mishap)
       campaign.findings.push_back({.target = target,
                                    .cause = mishap->cause,

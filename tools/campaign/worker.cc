@@ -185,6 +185,8 @@ std::optional<Mishap> Worker::Rerun(const std::string& input) const {
   throw InputError(fmt::format("the fuzzer {}; it said: {}", ending, EndOfLog()));
 }
 
+bool Worker::Skipped() const { return EndOfLog().find(kSkippedLine) != std::string::npos; }
+
 std::string Worker::Shorten(const std::string& input) const {
   hosts::WriteFile(place_ / "suspect", input);
   std::filesystem::remove(place_ / "shortest");

@@ -44,6 +44,9 @@ class Worker {
   // Absent if the input passes, or if the run was interrupted.
   std::optional<Mishap> Rerun(const std::string& input) const;
 
+  // Whether the last Rerun() checked nothing.
+  bool Skipped() const;
+
   // A shorter input that fails too, or the same one.
   std::string Shorten(const std::string& input) const;
 

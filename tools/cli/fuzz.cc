@@ -46,13 +46,24 @@ bool HasCoverage(const config::Entry& entry) {
   return (spec.kind == "highway" || spec.kind == "fault") && hosts::FindFuzzer();
 }
 
+std::string BuildOf(const config::Entry& entry) {
+  std::vector<std::filesystem::path> files =
+      config::ImplSpec::Parse(entry.run, entry.host.folder).Files(entry.host.folder);
+  if (const auto fuzzer = hosts::FindFuzzer()) files.push_back(*fuzzer);
+  std::string times;
+  for (const std::filesystem::path& file : files)
+    times += fmt::format("{} ", std::filesystem::last_write_time(file).time_since_epoch().count());
+  return times;
+}
+
 // qverify's own library and parsers are fuzzed by default only along with its own kernels.
 campaign::Plan PlanCampaign(const Options& options, const config::Entry& entry,
                             const Subject& subject) {
   campaign::Plan plan = {.job = {.folder = std::filesystem::current_path(),
                                  .wanted = WantedBy(options),
                                  .profile = options.profile,
-                                 .investigation = LimitsOf(options)},
+                                 .investigation = LimitsOf(options),
+                                 .build = BuildOf(entry)},
                          .targets = NamedTargets(options),
                          .required = NamedTargets(options),
                          .is_guided = HasCoverage(entry),
@@ -61,6 +72,8 @@ campaign::Plan PlanCampaign(const Options& options, const config::Entry& entry,
                          .limits = {options.seconds, options.cases, options.jobs}};
   RequireProfile(subject, plan.profile);
   if (!plan.targets.empty()) return plan;
+  for (const auto& declared : entry.supports.value_or(Supports()))
+    plan.required.push_back(declared.first);
   for (const Stream& stream : Streams({}, plan.profile, subject))
     plan.targets.emplace_back(stream.op->name);
   if (!options.impl && entry.host.name.empty() && plan.is_guided)

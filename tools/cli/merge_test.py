@@ -72,3 +72,37 @@ def test_a_shard_that_was_edited_is_refused(qverify):
     path = qverify.folder / second
     path.write_text(path.read_text().replace('"passed": ', '"passed": 1'))
     assert second in refusal(qverify, first, second)
+
+
+WRONG_ONCE = """
+import os
+if count == 40 and os.path.exists("armed"):
+    os.remove("armed")
+    return {"error": "only once"}
+"""
+
+
+@pytest.mark.parametrize("more", [[], ["--invalid"], ["--time", "1h"]])
+def test_a_failure_that_one_shard_saw_once_fails_the_merge(qverify, proxy, more):
+    command = ["check", "--impl", proxy(WRONG_ONCE), "--profile", "tflite", "--op", "quantize"]
+    command += ["--cases", 80, *more]
+    first = shard(qverify, command, 1)
+    (qverify.folder / "armed").touch()
+    report = qverify.report("merge", first, shard(qverify, command, 2), status=1)
+    assert "only once" in report["failures"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [("steps = 1", "steps = 9", "waivers"), ("ties-away", "none", "differ in")],
+)
+def test_shards_of_different_configurations_are_refused(qverify, old, new, named):
+    text = """
+        profiles = { default = "onnx" }
+        implementation = [{ name = "k", run = "fault:ties-away" }]
+        waiver = [{ op = "quantize", reason = "Known.", allow_steps = 1 }]"""
+    command = ["check", "--op", "quantize", "--cases", 10]
+    (qverify.folder / "qverify.toml").write_text("version = 1" + text)
+    first = shard(qverify, command, 1)
+    (qverify.folder / "qverify.toml").write_text("version = 1" + text.replace(old, new))
+    assert named in refusal(qverify, first, shard(qverify, command, 2))

@@ -1,5 +1,6 @@
 #include "core/input_error.h"
 #include "reports/baseline.h"
+#include "reports/read.h"
 #include "reports/render.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
@@ -15,7 +16,10 @@ int RunReport(const Options& options) {
   Within(file, [&] { reports::Render(saved, reports::Format::kText, options.verbose); });
   const std::vector<std::string> lost = RegressionsIn(saved, options);
   Emit(options, lost.empty() ? saved : reports::WithRegressions(saved, lost));
-  return lost.empty() ? kExitPass : kExitFail;
+  if (!options.baseline) return kExitPass;
+  const std::string verdict = reports::TextAt(reports::ReadReport(saved), "verdict");
+  if (!lost.empty() || verdict == "fail") return kExitFail;
+  return verdict == "pass" ? kExitPass : kExitNothingChecked;
 }
 
 }  // namespace

@@ -35,6 +35,16 @@ std::string IfGiven(const std::optional<T>& value) {
   return value ? fmt::format("{}", *value) : "";
 }
 
+std::string AllowanceOf(const Waiver& waiver) {
+  if (const auto* profile = std::get_if<ProfilePtr>(&waiver.allowed)) return DigestOf(**profile);
+  if (const auto* steps = std::get_if<Waiver::Steps>(&waiver.allowed))
+    return fmt::format("{} steps", steps->most);
+  std::string text;
+  for (const AxisChange& change : std::get<std::vector<AxisChange>>(waiver.allowed))
+    text += fmt::format("{} = {} ", change.axis, change.value);
+  return text;
+}
+
 }  // namespace
 
 std::string DigestOf(const Profile& profile) {
@@ -63,6 +73,7 @@ saved::Share StartShare(const std::string& command, const Options& options) {
 }
 
 void AddFactsOf(const config::Entry& entry, const Subject& subject, saved::RunFacts& facts) {
+  facts["what is run"] += entry.run + ";";
   for (const auto& implementation : subject.implementations) {
     // What follows names the CPU.
     const std::string version = implementation->introduction().version;
@@ -73,7 +84,8 @@ void AddFactsOf(const config::Entry& entry, const Subject& subject, saved::RunFa
        config::ImplSpec::Parse(entry.run, entry.host.folder).Files(entry.host.folder))
     facts["the contents of " + file.filename().string()] += hosts::HexDigest(hosts::ReadFile(file));
   for (const Waiver& waiver : subject.waivers)
-    facts["the waivers"] += waiver.op + ": " + waiver.reason + ";";
+    facts["the waivers"] += fmt::format("{} {} {} {};", waiver.op, ConditionText(waiver.when),
+                                        AllowanceOf(waiver), waiver.reason);
   for (const RequirementRow& row : entry.requirements)
     facts["the requirements"] +=
         fmt::format("{} {} {};", row.needed, row.op, ConditionText(row.when));

@@ -32,9 +32,9 @@ def run_tests(build: Path) -> None:
 
 
 def run_corpus(build: Path, campaign: Path, scratch: Path) -> None:
-    """Minimizing runs every input once. It gets a copy, as this fuzzer would keep none of them."""
+    """Each target starts by running its whole corpus."""
     copy = shutil.copytree(campaign, scratch / "campaign")
-    command = [build / "bin/qverify", "fuzz", "--out", copy, "--minimize"]
+    command = [build / "bin/qverify", "fuzz", "--out", copy, "--cases", "1"]
     subprocess.run(command, cwd=scratch, stdout=subprocess.DEVNULL, check=True)
 
 

@@ -4,11 +4,13 @@ import fcntl
 import itertools
 import math
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,9 +34,10 @@ def run_here(*arguments: object) -> int:
 
 def run_quietly(*arguments: object) -> int:
     command = [str(word) for word in (PROGRAM, *arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    # In a session of its own, Ctrl-C does not reach it.
+    result = subprocess.run(command, capture_output=True, check=False, start_new_session=True)
     if result.returncode not in (0, FAIL, INCONCLUSIVE):
-        raise ValueError(result.stderr.strip().removeprefix("qverify: "))
+        raise ValueError(result.stderr.decode(errors="replace").strip().removeprefix("qverify: "))
     return result.returncode
 
 
@@ -49,6 +52,18 @@ def locked(folder: Path) -> Iterator[None]:
         raise ValueError(f"{folder} is in use by another `qverify fuzz`") from error
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    received: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if received:
+        raise KeyboardInterrupt
 
 
 def limits_of_rounds(options: Options) -> Iterator[list[str]]:
@@ -83,25 +98,38 @@ class Campaign:
         outcomes = self.cluster.run([self.shard(index, count) for index in range(count)])
         reports = [self.saved(f"shard-{index + 1}", one) for index, one in enumerate(outcomes)]
         out = [f"--out={self.options.out}"] if self.options.out else []
-        return run_here("merge", *reports, *out, *self.options.for_report)
+        status = run_here("merge", *reports, *out, *self.options.for_report)
+        if status == BAD_INPUT:
+            kept = tempfile.mkdtemp(prefix="qverify-shards-", dir=".")
+            shutil.copytree(self.scratch, kept, dirs_exist_ok=True)
+            print(f"qverify: the shards' reports are in {kept}, for `merge`", file=sys.stderr)
+        return status
 
-    def fuzz_one_round(self, folder: Path, limit: list[str]) -> list[Outcome]:
+    def shards_of_round(self, folder: Path, limit: list[str]) -> list[Shard]:
         """The first shard goes on with the campaign itself, and the others with its corpus."""
         count = self.options.shards or self.cluster.threads()
-        with locked(folder):
-            whole, corpus = Parcel.of(folder, CAMPAIGN_ENTRIES), Parcel.of(folder, ["corpus"])
-            # The state differs after every round, so a resumed campaign searches somewhere new.
-            seed = f"--seed={(self.options.seed + whole.checksum('campaign.json')) % 2**63}"
-            shards = [
-                self.shard(index, count, *limit, seed, campaign=corpus if index else whole)
-                for index in range(count)
-            ]
-            outcomes = self.cluster.run(shards)
-            outcomes[0].campaign.unpack(folder)
-        for outcome in outcomes[1:]:
-            with tempfile.TemporaryDirectory(dir=self.scratch) as other:
-                outcome.campaign.unpack(Path(other))
-                run_quietly("fuzz", f"--out={folder}", f"--absorb={other}")
+        whole, corpus = Parcel.of(folder, CAMPAIGN_ENTRIES), Parcel.of(folder, ["corpus"])
+        # The state differs after every round, so each searches somewhere new.
+        seed = f"--seed={(self.options.seed + whole.checksum('campaign.json')) % 2**63}"
+        return [
+            self.shard(index, count, *limit, seed, campaign=corpus if index else whole)
+            for index in range(count)
+        ]
+
+    def absorb(self, outcome: Outcome, folder: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as other:
+            outcome.campaign.unpack(Path(other))
+            run_quietly("fuzz", f"--out={folder}", f"--absorb={other}")
+
+    def fuzz_one_round(self, folder: Path, limit: list[str]) -> list[Outcome]:
+        with ExitStack() as lock:
+            lock.enter_context(locked(folder))
+            outcomes = self.cluster.run(self.shards_of_round(folder, limit))
+            with interrupts_deferred():
+                outcomes[0].campaign.unpack(folder)
+                lock.close()
+                for outcome in outcomes[1:]:
+                    self.absorb(outcome, folder)
         return outcomes
 
     def fuzz(self) -> int:

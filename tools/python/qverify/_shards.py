@@ -49,7 +49,7 @@ def run_shard(shard: Shard) -> Outcome:
             check=False,
         )
         errors = result.stderr.decode(errors="replace").strip()
-        if result.returncode not in (0, 1, 2, 3):
+        if result.returncode != 2 and not (result.returncode in (0, 1, 3) and report.exists()):
             raise ChildProcessError(f"a shard ended with status {result.returncode}: {errors}")
         text = report.read_bytes() if report.exists() else b""
         return Outcome(result.returncode, errors, text, Parcel.of(out, CAMPAIGN_ENTRIES))
