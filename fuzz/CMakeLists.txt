@@ -44,6 +44,6 @@ endif()
 
 # The code under test. The reference and the generators stay as they are: coverage of them would
 # reward long numbers, and they would take most of the time.
-foreach(library api core faults formats hosts kernels model_files optimized reports)
+foreach(library api config core faults formats hosts kernels model_files optimized reports)
   qverify_link_instrumented(qverify-fuzzer ${library})
 endforeach()

@@ -13,9 +13,9 @@
 #include "reports/baseline.h"
 #include "reports/render.h"
 #include "tools/config/config.h"
-#include "tools/config/supports.h"
 #include "tools/hosts/board_log.h"
 #include "tools/hosts/files.h"
+#include "tools/hosts/supports.h"
 #include "tools/saved/share.h"
 
 namespace qverify::fuzz {
@@ -95,7 +95,7 @@ void ParseWire(std::string_view input) {
   OffersFiles(input);
   IntroductionIn(input);
   const std::string declaration = SupportsToml(input);
-  if (!declaration.empty()) config::ParseSupports(declaration, "its greeting");
+  if (!declaration.empty()) hosts::ParseSupports(declaration, "its greeting");
 }
 
 void ParseBoardLog(std::string_view input) {

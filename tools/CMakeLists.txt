@@ -1,9 +1,7 @@
 qverify_library(hosts
-  config/conditions.cc
-  config/config.cc
-  config/draft.cc
   hosts/board_log.cc
   hosts/c_cases.cc
+  hosts/conditions.cc
   hosts/files.cc
   hosts/fuzzer.cc
   hosts/guarded_buffer.cc
@@ -17,12 +15,13 @@ target_link_libraries(qverify_hosts
   PUBLIC qverify_formats qverify_gate
   PRIVATE tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 
-qverify_library(subjects config/impl_spec.cc config/subjects.cc)
-target_link_libraries(qverify_subjects
+qverify_library(config config/config.cc config/draft.cc config/impl_spec.cc config/subjects.cc)
+target_link_libraries(qverify_config
   PUBLIC qverify_hosts
-  PRIVATE qverify_adapters qverify_faults qverify_optimized)
+  PRIVATE qverify_adapters qverify_faults qverify_optimized tomlplusplus::tomlplusplus)
 
-qverify_library(saved HEADER_SET json saved/counterexample_file.cc saved/share.cc saved/values.cc)
+qverify_library(saved HEADER_SET json saved/counterexample_file.cc saved/join.cc saved/share.cc
+  saved/values.cc)
 target_link_libraries(qverify_saved PUBLIC qverify_hosts qverify_proof qverify_reports)
 
 qverify_library(campaign HEADER_SET json
@@ -33,7 +32,7 @@ qverify_library(campaign HEADER_SET json
   campaign/triage.cc
   campaign/upkeep.cc
   campaign/worker.cc)
-target_link_libraries(qverify_campaign PUBLIC qverify_saved qverify_subjects)
+target_link_libraries(qverify_campaign PUBLIC qverify_config qverify_saved)
 
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 set(plugin ${CMAKE_CURRENT_SOURCE_DIR}/plugin)
@@ -58,9 +57,11 @@ add_executable(qverify
   cli/check.cc
   cli/command_line.cc
   cli/compare.cc
+  cli/destinations.cc
   cli/explain.cc
   cli/files.cc
   cli/fuzz.cc
+  cli/given_cases.cc
   cli/identify.cc
   cli/init.cc
   cli/install.cc

@@ -10,6 +10,7 @@ qverify_library(formats
   internal/npy_header.cc
   internal/tensor_json.cc
   npy_writer.cc
+  server.cc
   wire.cc)
 target_link_libraries(qverify_formats PUBLIC qverify_core PRIVATE nlohmann_json::nlohmann_json)
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kConv = "conv2d_transpose";
 
-std::string_view UsualProfile(std::string_view op) {
+std::string_view ProfileOfSoundKernel(std::string_view op) {
   if (op.starts_with("fake_quant_min_max")) return "tensorflow";
   if (op.starts_with("fake_quant")) return "pytorch";
   return op == "requantize" || op == kConv ? "tflite" : "onnx";
@@ -49,7 +49,7 @@ class FaultyKernels : public Implementation {
 }  // namespace
 
 ProfilePtr Fault::ProfileFor(std::string_view op) const {
-  return BuiltinProfile(profile.empty() || op != ops.front() ? UsualProfile(op) : profile);
+  return BuiltinProfile(profile.empty() || op != ops.front() ? ProfileOfSoundKernel(op) : profile);
 }
 
 std::span<const Fault> AllFaults() {

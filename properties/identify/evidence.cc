@@ -15,6 +15,7 @@ using reference::Oracle;
 constexpr size_t kMostTelling = 8;
 constexpr size_t kElementsOfALargeSample = 4096;
 
+// The rule of Allows() in judge.cc, for an oracle's raw bits. The two must change together.
 bool Allows(const AllowedElement& expected, const Tensor& got, size_t index) {
   const DType dtype = got.dtype();
   const auto value_of = [&](uint64_t bits) {

@@ -73,7 +73,7 @@ void DeclareBench(CommandLine& line, Options& options) {
       .Text("--python", "PATH", options.python,
             "The one that has the frameworks (default: python3)")
       .Impl("highway (the default) or highway:TARGET")
-      .Profile("The arithmetic (default: tflite, tensorflow or pytorch-fbgemm, by operator)")
+      .Profile("The arithmetic (default: each benchmark's own)")
       .Ops()
       .Time("The time to spend on timing, over all benchmarks")
       .Baseline()

@@ -11,8 +11,8 @@
 #include "properties/parallel.h"
 #include "reports/json.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/given_cases.h"
 #include "tools/cli/output.h"
-#include "tools/cli/settings.h"
 #include "tools/saved/counterexample_file.h"
 
 namespace qverify::cli {

@@ -149,7 +149,7 @@ int RunCheck(const Options& options) {
         {.ops = options.ops, .profile = GivenProfile(options.profile), .quick = true});
   }
   if (options.draft) WriteDraft(options, selection, profiles, report);
-  return Conclude(options, std::move(report), options.out.value_or("qverify-failures"),
+  return Conclude(options, std::move(report), options.out.value_or(kFailuresFolder),
                   share.replay_arguments);
 }
 

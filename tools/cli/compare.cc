@@ -157,7 +157,6 @@ class Run {
 };
 
 Report Compare(const Options& options) {
-  for (const std::string& op : options.ops) OperatorNamed(op);
   std::vector<Subject> sides;
   std::vector<std::string> files;
   for (const std::string& word : options.files) {

@@ -28,7 +28,6 @@ std::vector<std::string> NamedTargets(const Options& options) {
   std::vector<std::string_view> known = NamesOf(AllOperators());
   known.insert(known.end(), campaign::kLibraryTargets.begin(), campaign::kLibraryTargets.end());
   std::vector<std::string> named;
-  for (const std::string& op : options.ops) OperatorNamed(op);
   for (const std::string& target : options.targets) {
     if (std::ranges::count(known, target) == 0)
       throw InputError("--target", UnknownChoice("target", target, known));

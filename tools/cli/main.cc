@@ -5,9 +5,10 @@
 #include <thread>
 
 #include "core/input_error.h"
+#include "core/operator.h"
 #include "core/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/output.h"
+#include "tools/cli/destinations.h"
 #include "tools/hosts/library.h"
 
 namespace qverify::cli {
@@ -40,6 +41,7 @@ int Main(int argc, char** argv) {
     declare(line, options);
   }
   const std::function<int()> run = line.Parse(argc, argv);
+  for (const std::string& op : options.ops) OperatorNamed(op);
   CheckDestinations(options);
   return run();
 }

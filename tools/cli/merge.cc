@@ -19,7 +19,7 @@ int RunMerge(const Options& options) {
   Report report = saved::Join(std::move(shares));
   // A campaign's findings are in its folder already.
   const std::optional<std::string> folder =
-      report.campaign ? options.out : options.out.value_or("qverify-failures");
+      report.campaign ? options.out : options.out.value_or(kFailuresFolder);
   return Conclude(options, std::move(report), folder, replay_arguments);
 }
 

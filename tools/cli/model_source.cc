@@ -29,7 +29,10 @@ std::optional<DType> TellingType(const ArrayFile& array, bool is_real) {
 
 CaseData OperatorData(const Options& options, const ArrayFile& x, const ArrayFile& y) {
   const Operator& op = OperatorNamed(options.ops.front());
-  if (op.name.ends_with("_grad") || op.name == "choose_qparams")
+  const auto takes = [&](std::string_view input) {
+    return std::ranges::count(op.inputs, input, &InputSpec::name) > 0;
+  };
+  if (!takes("x") || takes("gradients"))
     throw InputError(op.name, "has more than one input or output, so it needs a case file");
   CaseData data = SettingsData(op, SettingsOf(options));
   const bool is_real = op.InputNamed("x").usual_type.has_value();
@@ -39,7 +42,8 @@ CaseData OperatorData(const Options& options, const ArrayFile& x, const ArrayFil
     throw InputError(x.where(), "does not tell the type of x; give it, as in --set x=int8");
   data.inputs["x"] = x.Read(dtype.value_or(DType::kFloat32));
 
-  if (op.name.starts_with("fake_quant") || data.attrs.contains("dtype")) return data;
+  const bool chooses_output_type = std::ranges::count(op.attrs, "dtype", &AttrSpec::name) > 0;
+  if (!chooses_output_type || data.attrs.contains("dtype")) return data;
   const std::optional<DType> output = TellingType(y, op.name == "dequantize");
   if (output) data.attrs["dtype"] = std::string(Name(*output));
   if (!output && op.name != "dequantize")
@@ -81,7 +85,6 @@ Model OpenModel(const std::string& path) {
 
 model::Plan PlanFor(const Model& model, const Options& options, const ProfilePtr& given,
                     const ProfilesByOp& declared) {
-  for (const std::string& op : options.ops) OperatorNamed(op);
   ProfilesByOp profiles = given ? ForEveryOperator(given) : declared;
   const bool is_chosen = !profiles.empty();
   profiles.merge(model::OwnProfiles(model));

@@ -16,6 +16,8 @@ inline constexpr int kExitBadInput = 2;
 inline constexpr int kExitNothingChecked = 3;
 inline constexpr int kExitBySignal = 128;  // Plus its number.
 
+inline constexpr const char* kFailuresFolder = "qverify-failures";
+
 // Every command's options; each command accepts some of them.
 struct Options {
   std::optional<std::string> impl;

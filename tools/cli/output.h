@@ -16,10 +16,6 @@ namespace qverify::cli {
 std::string SaveByContent(const std::filesystem::path& folder, const std::string& stem,
                           const std::string& suffix, const std::string& text);
 
-// Refuses a rendering or an --out that cannot be written or would overwrite an input, and a
-// baseline that is no report, before any time is spent.
-void CheckDestinations(const Options& options);
-
 // What a JSON report has lost against --baseline, if there is one. Throws InputError.
 std::vector<std::string> RegressionsIn(const std::string& json, const Options& options);
 

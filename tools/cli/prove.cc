@@ -9,11 +9,11 @@
 #include "core/operator.h"
 #include "core/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/given_cases.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
 #include "tools/cli/progress_line.h"
 #include "tools/cli/resume_file.h"
-#include "tools/cli/settings.h"
 #include "tools/cli/shards.h"
 #include "tools/cli/subjects.h"
 #include "tools/config/impl_spec.h"
@@ -154,7 +154,7 @@ int RunProve(const Options& options) {
   Report report = share.frame;
   for (const proof::Outcome& outcome : share.proofs) Record(outcome, report);
   if (options.shard) Attach(share, report);
-  return Conclude(options, std::move(report), options.out.value_or("qverify-failures"),
+  return Conclude(options, std::move(report), options.out.value_or(kFailuresFolder),
                   share.replay_arguments);
 }
 

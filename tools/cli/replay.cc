@@ -141,7 +141,6 @@ Report ReplayFiles(const Options& options, const config::Entry& entry) {
 }
 
 int RunReplay(const Options& options) {
-  for (const std::string& op : options.ops) OperatorNamed(op);
   const config::Selection selection = Select(options, /*by_default=*/false);
   return Conclude(options, ReplayFiles(options, EntryToReplay(options, selection)), options.out,
                   ReplayArguments(selection, options));

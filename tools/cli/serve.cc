@@ -1,6 +1,4 @@
-#include <iostream>
-
-#include "core/formats/wire.h"
+#include "core/formats/server.h"
 #include "core/input_error.h"
 #include "properties/trial.h"
 #include "tools/cli/commands.h"
@@ -10,32 +8,14 @@
 namespace qverify::cli {
 namespace {
 
-Reply Answer(const Request& request, const Implementation& implementation,
-             ProfileSource& profiles) {
-  if (request.hello) return Reply::Unsupported("there is nothing to negotiate");
-  if (!request.input) return Reply::Error(request.error);
-  try {
-    return Ask(implementation, *request.input,
-               *profiles.For(request.input->op().name, request.profile));
-  } catch (const InputError& error) {
-    return Reply::Error(error.what());
-  }
-}
-
 int RunServe(const Options& options) {
   const Subject subject = config::MakeSubject({.run = options.impl.value_or("reference")});
   if (subject.implementations.size() != 1)
     throw InputError("--impl", "serve needs one target, not all");
   ProfileSource profiles(options.profile, subject.profiles);
-  std::ios::sync_with_stdio(false);
-  for (std::string line; std::getline(std::cin, line);) {
-    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-    const Request request = ParseRequest(line);
-    std::cout << ReplyJson(Answer(request, *subject.implementations.front(), profiles), request.id)
-              << '\n'
-              << std::flush;
-    if (!std::cout) throw InputError("cannot write to standard output");
-  }
+  ServeStandardInput([&](const Case& input, const std::string& profile) {
+    return Ask(*subject.implementations.front(), input, *profiles.For(input.op().name, profile));
+  });
   return kExitPass;
 }
 

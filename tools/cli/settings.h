@@ -1,4 +1,4 @@
-// The cases whose parameters `prove` and `bounds` use: from --set, from case files or from models.
+// The attributes and inputs that --set gives.
 
 #ifndef QVERIFY_TOOLS_CLI_SETTINGS_H_
 #define QVERIFY_TOOLS_CLI_SETTINGS_H_
@@ -8,17 +8,9 @@
 
 #include "core/case.h"
 #include "core/formats/model/array_file.h"
-#include "core/profile.h"
-#include "properties/subject.h"
-#include "tools/cli/commands.h"
+#include "tools/cli/options.h"
 
 namespace qverify::cli {
-
-struct GivenCase {
-  Case input;
-  ProfilePtr profile;
-  std::string where;
-};
 
 // Each --set, with --scale and --zero-point as NAME=VALUE too.
 std::vector<std::string> SettingsOf(const Options& options);
@@ -29,14 +21,6 @@ CaseData SettingsData(const Operator& op, const std::vector<std::string>& settin
 
 // The one array of a file. Throws InputError.
 ArrayFile OneArray(const std::string& path);
-
-// The profile is the first of --profile; else the case's own; else the operator's in `fallbacks`.
-// A model gives its covered layers, and says on standard error which are not. Cases that are marked
-// invalid are left out. Throws InputError.
-std::vector<GivenCase> GivenCases(const Options& options, const ProfilesByOp& fallbacks);
-
-// The second --profile, or null. Throws InputError.
-ProfilePtr SecondProfile(const Options& options);
 
 }  // namespace qverify::cli
 

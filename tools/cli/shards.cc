@@ -80,8 +80,9 @@ void AddFactsOf(const config::Entry& entry, const Subject& subject, saved::RunFa
     facts["the implementations"] +=
         implementation->name() + version.substr(0, version.rfind(", on ")) + " ";
   }
-  for (const std::filesystem::path& file :
-       config::ImplSpec::Parse(entry.run, entry.host.folder).Files(entry.host.folder))
+  const config::ImplSpec spec = config::ImplSpec::Parse(entry.run, entry.host.folder);
+  if (spec.own_profile) facts["the implementations' own profiles"] += DigestOf(*spec.own_profile);
+  for (const std::filesystem::path& file : spec.Files(entry.host.folder))
     facts["the contents of " + file.filename().string()] += hosts::HexDigest(hosts::ReadFile(file));
   for (const Waiver& waiver : subject.waivers)
     facts["the waivers"] += fmt::format("{} {} {} {};", waiver.op, ConditionText(waiver.when),

@@ -11,7 +11,7 @@
 #include "core/axes.h"
 #include "core/input_error.h"
 #include "core/text.h"
-#include "tools/config/conditions.h"
+#include "tools/hosts/conditions.h"
 
 namespace qverify::config {
 namespace {
@@ -88,7 +88,7 @@ Entry ReadEntry(const TomlField& table, const Config& config) {
   entry.host = {name, folder, ReadDuration(table, "timeout"), ReadDuration(table, "start_timeout")};
   if (const auto own = table.Find("folder")) entry.host.folder /= own->Text();
   if (const auto run = table.Find("run")) entry.run = run->Text();
-  if (const auto supports = table.Find("supports")) entry.supports = ReadSupports(*supports);
+  if (const auto supports = table.Find("supports")) entry.supports = hosts::ReadSupports(*supports);
   ReadProfiles(table, folder, entry.profiles);
   return entry;
 }
@@ -110,13 +110,13 @@ std::vector<AxisChange> ReadChanges(const Operator& op, const TomlField& table) 
 
 Condition ReadWhen(const Operator& op, const TomlField& table) {
   const std::optional<TomlField> when = table.Find("when");
-  return when ? ReadCondition(op, *when) : Condition();
+  return when ? hosts::ReadCondition(op, *when) : Condition();
 }
 
 Waiver ReadWaiver(const TomlField& table, const fs::path& folder) {
   table.AllowKeys({"implementation", "op", "when", "reason", "allow_arithmetic", "allow_profile",
                    "allow_steps"});
-  const Operator& op = ReadOperator(Required(table, "op"));
+  const Operator& op = hosts::ReadOperator(Required(table, "op"));
   Waiver waiver = {table.where(), std::string(op.name), ReadWhen(op, table),
                    Required(table, "reason").Text()};
   if (waiver.reason.find_first_not_of(" \t\n") == std::string::npos)
@@ -139,7 +139,7 @@ Waiver ReadWaiver(const TomlField& table, const fs::path& folder) {
 
 RequirementRow ReadRequirement(const TomlField& table) {
   table.AllowKeys({"implementation", "op", "when", "cases"});
-  const Operator& op = ReadOperator(Required(table, "op"));
+  const Operator& op = hosts::ReadOperator(Required(table, "op"));
   const TomlField cases = Required(table, "cases");
   if (cases.Int() < 1) cases.Fail("must be positive");
   return {table.where(), std::string(op.name), ReadWhen(op, table),

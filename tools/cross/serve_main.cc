@@ -3,23 +3,13 @@
 #include <iostream>
 #include <string>
 
-#include "core/formats/wire.h"
+#include "core/formats/server.h"
 #include "core/input_error.h"
 #include "optimized/implementation.h"
 #include "optimized/kernels/conv/routines.h"
 
 namespace qverify {
 namespace {
-
-Reply Answer(const Request& request, const Implementation& kernels) {
-  if (request.hello) return Reply::Unsupported("there is nothing to negotiate");
-  if (!request.input) return Reply::Error(request.error);
-  try {
-    return kernels.Run(*request.input, *BuiltinProfile(request.profile));
-  } catch (const InputError& error) {
-    return Reply::Error(error.what());
-  }
-}
 
 int Serve(const std::string& wanted) {
   const kernels::Target target = kernels::Target::Best();
@@ -28,11 +18,9 @@ int Serve(const std::string& wanted) {
   if (found != wanted) throw InputError("this is " + found + ", and not " + wanted);
 
   const auto kernels = optimized::MakeImplementations("");
-  std::ios::sync_with_stdio(false);
-  for (std::string line; std::getline(std::cin, line);) {
-    const Request request = ParseRequest(line);
-    std::cout << ReplyJson(Answer(request, *kernels.front()), request.id) << '\n' << std::flush;
-  }
+  ServeStandardInput([&](const Case& input, const std::string& profile) {
+    return kernels.front()->Run(input, *BuiltinProfile(profile));
+  });
   return 0;
 }
 

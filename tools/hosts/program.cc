@@ -10,12 +10,12 @@
 #include "core/formats/wire.h"
 #include "core/input_error.h"
 #include "core/text.h"
-#include "tools/config/supports.h"
 #include "tools/hosts/fuzzer.h"
 #include "tools/hosts/library.h"
 #include "tools/hosts/process.h"
 #include "tools/hosts/question.h"
 #include "tools/hosts/shared_files.h"
+#include "tools/hosts/supports.h"
 
 namespace qverify::hosts {
 namespace {
@@ -165,7 +165,7 @@ class Program : public Implementation {
     takes_files_ = OffersFiles(greeting);
     introduction_ = IntroductionIn(greeting);
     const std::string declaration = SupportsToml(greeting);
-    if (!declaration.empty()) supports_ = config::ParseSupports(declaration, "its greeting");
+    if (!declaration.empty()) supports_ = ParseSupports(declaration, "its greeting");
   }
 
   std::string name() const override { return settings_.name; }

@@ -44,7 +44,7 @@ struct nlohmann::adl_serializer<qverify::Attr> {
 namespace qverify {
 
 // The library's own macro defines inline functions, or templates, which other files cannot call.
-#define QVERIFY_SAVED(Type, ...)                                                            \
+#define QVERIFY_SAVED_IN_PART(Type, ...)                                                    \
   void to_json(json& nlohmann_json_j, const Type& nlohmann_json_t) {                        \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                \
   }                                                                                         \
@@ -52,6 +52,13 @@ namespace qverify {
                  Type& nlohmann_json_t) { /* NOLINT(bugprone-macro-parentheses) */          \
     const Type nlohmann_json_default_obj{};                                                 \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM_WITH_DEFAULT, __VA_ARGS__)) \
+  }
+
+// The binding does not compile if a member is missing from the list.
+#define QVERIFY_SAVED(Type, ...)                                     \
+  QVERIFY_SAVED_IN_PART(Type, __VA_ARGS__)                           \
+  [[maybe_unused]] static void ListsEveryMember(const Type& whole) { \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = whole;              \
   }
 
 QVERIFY_SAVED(IntSet, min, max, multiple_of, not_multiple_of)
@@ -99,16 +106,17 @@ QVERIFY_SAVED(WaiverRow, where, op, reason, matched, waived, stale)
 QVERIFY_SAVED(RequirementRow, where, op, when, needed, checked, lapses)
 QVERIFY_SAVED(LimitRow, implementation, op, refused)
 QVERIFY_SAVED(InputRange, first, last, first_bits, last_bits, count, outputs, position)
-QVERIFY_SAVED(Proof, op, where, fixed, profile, implementation, subject, inputs, checked, either,
-              undefined, undeclared, mismatches, ranges, edges, lengths, defect, skipped, stopped,
-              notes, declined, refusal, one_sided)
+// Without its timings.
+QVERIFY_SAVED_IN_PART(Proof, op, where, fixed, profile, implementation, subject, inputs, checked,
+                      either, undefined, undeclared, mismatches, ranges, edges, lengths, defect,
+                      skipped, stopped, notes, declined, refusal, one_sided)
 QVERIFY_SAVED(FuzzTarget, name, passed, skipped, executions, seconds, edges, corpus, peak_megabytes)
 QVERIFY_SAVED(FuzzFinding, target, cause, file, times, fixed, intermittent, log, replay_command)
 QVERIFY_SAVED(Campaign, folder, targets, findings)
 // Only what check, prove and fuzz fill in before their shards are joined.
-QVERIFY_SAVED(Report, command, seed, required_ops, results, implementations, elements, skips,
-              defects, failures, counterexamples, coverage, waivers, requirements, limits, notes,
-              is_of_outside, interrupted, campaign)
+QVERIFY_SAVED_IN_PART(Report, command, seed, required_ops, results, implementations, elements,
+                      skips, defects, failures, counterexamples, coverage, waivers, requirements,
+                      limits, notes, is_of_outside, interrupted, campaign)
 // NOLINTEND(readability-identifier-naming)
 
 namespace saved {

@@ -1,14 +1,14 @@
 // Conditions on traits, as qverify.toml spells them. Both functions throw InputError.
 
-#ifndef QVERIFY_TOOLS_CONFIG_CONDITIONS_H_
-#define QVERIFY_TOOLS_CONFIG_CONDITIONS_H_
+#ifndef QVERIFY_TOOLS_HOSTS_CONDITIONS_H_
+#define QVERIFY_TOOLS_HOSTS_CONDITIONS_H_
 
 #include "core/guard.h"
 #include "core/implementation.h"
 #include "core/operator.h"
 #include "core/profile_file/toml_fields.h"
 
-namespace qverify::config {
+namespace qverify::hosts {
 
 // A key is a trait, or a family of traits, all of which must then meet it.
 Condition ReadCondition(const Operator& op, const TomlField& table);
@@ -18,6 +18,6 @@ Supports ReadSupports(const TomlField& field);
 
 const Operator& ReadOperator(const TomlField& field);
 
-}  // namespace qverify::config
+}  // namespace qverify::hosts
 
-#endif  // QVERIFY_TOOLS_CONFIG_CONDITIONS_H_
+#endif  // QVERIFY_TOOLS_HOSTS_CONDITIONS_H_

@@ -1,17 +1,17 @@
-#ifndef QVERIFY_TOOLS_CONFIG_SUPPORTS_H_
-#define QVERIFY_TOOLS_CONFIG_SUPPORTS_H_
+#ifndef QVERIFY_TOOLS_HOSTS_SUPPORTS_H_
+#define QVERIFY_TOOLS_HOSTS_SUPPORTS_H_
 
 #include <string>
 #include <string_view>
 
 #include "core/implementation.h"
 
-namespace qverify::config {
+namespace qverify::hosts {
 
 // Reads a TOML document whose one key is "supports". `origin` appears in messages. Throws
 // InputError.
 Supports ParseSupports(std::string_view toml, const std::string& origin);
 
-}  // namespace qverify::config
+}  // namespace qverify::hosts
 
-#endif  // QVERIFY_TOOLS_CONFIG_SUPPORTS_H_
+#endif  // QVERIFY_TOOLS_HOSTS_SUPPORTS_H_

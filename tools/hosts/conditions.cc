@@ -1,13 +1,13 @@
-#include "tools/config/conditions.h"
+#include "tools/hosts/conditions.h"
 
 #include <algorithm>
 
 #include "core/profile_file/conditions.h"
 #include "core/text.h"
 #include "properties/generators/traits.h"
-#include "tools/config/supports.h"
+#include "tools/hosts/supports.h"
 
-namespace qverify::config {
+namespace qverify::hosts {
 
 Condition ReadCondition(const Operator& op, const TomlField& table) {
   std::vector<std::string_view> keys;
@@ -51,4 +51,4 @@ Supports ParseSupports(std::string_view toml, const std::string& origin) {
   return ReadSupports(*TomlField(document, "").Find("supports"));
 }
 
-}  // namespace qverify::config
+}  // namespace qverify::hosts

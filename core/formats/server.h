@@ -1,0 +1,20 @@
+// The answering side of the wire protocol.
+#ifndef QVERIFY_CORE_FORMATS_SERVER_H_
+#define QVERIFY_CORE_FORMATS_SERVER_H_
+
+#include <functional>
+#include <string>
+
+#include "core/case.h"
+#include "core/implementation.h"
+
+namespace qverify {
+
+// Answers each line of standard input, until that ends. An InputError from `answer` becomes the
+// reply. Throws InputError if it cannot write.
+void ServeStandardInput(
+    const std::function<Reply(const Case& input, const std::string& profile)>& answer);
+
+}  // namespace qverify
+
+#endif  // QVERIFY_CORE_FORMATS_SERVER_H_

@@ -1,0 +1,99 @@
+#include "tools/cli/given_cases.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/formats/case_file.h"
+#include "core/formats/model/model_file.h"
+#include "core/input_error.h"
+#include "core/operator.h"
+#include "tools/cli/model_source.h"
+#include "tools/cli/profile_source.h"
+#include "tools/cli/settings.h"
+
+namespace qverify::cli {
+namespace {
+
+// x is float32 unless that cannot be, and codes are int8.
+CaseData DefaultsOf(const Operator& op) {
+  CaseData data = {std::string(op.name)};
+  const DType codes = op.name == "requantize" ? DType::kInt32 : DType::kInt8;
+  data.inputs["x"] = Tensor::OfBits(op.InputNamed("x").usual_type.value_or(codes), {1}, {0});
+  if (op.name == "quantize" || op.name == "requantize") data.attrs["dtype"] = std::string("int8");
+  if (std::ranges::count(op.inputs, "gradients", &InputSpec::name) > 0)
+    data.inputs["gradients"] = Tensor::Scalar(1.0F);
+  return data;
+}
+
+Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings) {
+  if (op.name == "conv2d_transpose" || op.name == "choose_qparams") {
+    throw InputError(op.name, "has no single input to vary, so --set cannot describe it");
+  }
+  CaseData data = SettingsData(op, settings);
+  if (data.attrs.contains("axis") || data.attrs.contains("block_size"))
+    throw InputError("--set", "parameters along an axis need a case file");
+  CaseData defaults = DefaultsOf(op);
+  data.attrs.merge(defaults.attrs);
+  data.inputs.merge(defaults.inputs);
+  const DType input = data.inputs.at("x").dtype();
+  if (const auto given = data.inputs.find("gradients"); given != data.inputs.end()) {
+    const double gradient = given->second.FloatAt(0);
+    if (!std::isnormal(static_cast<float>(gradient))) {
+      throw InputError("--set gradients", "must be a normal number, or it would hide the mask");
+    }
+    given->second = Tensor::OfFloats(IsFloat(input) ? input : DType::kFloat32, {1}, {gradient});
+  }
+  return Within("--set", [&] { return Case(std::move(data)); });
+}
+
+void AddModel(const std::string& path, const Options& options, ProfileSource& profiles,
+              std::vector<GivenCase>& cases) {
+  const Model model = OpenModel(path);
+  const model::Plan plan = PlanFor(model, options, nullptr);
+  for (const Layer& layer : model.layers) {
+    if (!plan.Takes(layer)) continue;
+    cases.push_back({layer.UsualCase(), profiles.For(layer.op, plan.profiles.at(layer.op)->name),
+                     model.PlaceOf(layer)});
+  }
+  SayWhatIsNotCovered(model);
+}
+
+void AddFile(const std::filesystem::path& path, const Options& options, ProfileSource& profiles,
+             std::vector<GivenCase>& cases) {
+  CaseReader reader(path);
+  while (std::optional<CaseRecord> record = reader.Next()) {
+    if (record->invalid) continue;
+    if (!options.ops.empty() && std::ranges::count(options.ops, record->op) == 0) continue;
+    const ProfilePtr profile = Within(record->where, [&] {
+      return profiles.For(record->op, record->profile, path.parent_path());
+    });
+    cases.push_back({*std::move(record->input), profile, record->where});
+  }
+}
+
+}  // namespace
+
+std::vector<GivenCase> GivenCases(const Options& options, const ProfilesByOp& fallbacks) {
+  ProfileSource profiles(
+      options.profiles.empty() ? std::nullopt : std::optional(options.profiles[0]), fallbacks);
+  if (options.files.empty()) {
+    if (options.ops.size() != 1)
+      throw InputError("give case files, or one --op with --set NAME=VALUE");
+    const Operator& op = OperatorNamed(options.ops.front());
+    Case input = CaseOfSettings(op, options.settings);
+    return {{std::move(input), profiles.For(op.name, ""), "from --set"}};
+  }
+  if (!options.settings.empty()) throw InputError("--set", "cannot be used with case files");
+  std::vector<GivenCase> cases;
+  for (const std::string& file : options.files)
+    NamesModel(file) ? AddModel(file, options, profiles, cases)
+                     : AddFile(file, options, profiles, cases);
+  return cases;
+}
+
+ProfilePtr SecondProfile(const Options& options) {
+  if (options.profiles.size() > 2) throw InputError("--profile", "may be given at most twice");
+  return options.profiles.size() == 2 ? LoadProfile(options.profiles[1]) : nullptr;
+}
+
+}  // namespace qverify::cli
