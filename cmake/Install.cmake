@@ -46,24 +46,34 @@ function(qverify_install_headers)
   endwhile()
 endfunction()
 
-# An RPATH, unlike a RUNPATH, also holds for the libraries that the libraries load.
-foreach(program IN LISTS programs)
-  target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)
-endforeach()
+# Usage: qverify_install_binary(TARGET DESTINATION RPATH)
+# The installed file looks for libraries in RPATH alone. install(TARGETS) would keep the folder that
+# conda's clang adds by itself, and would have the built file search the working folder.
+function(qverify_install_binary target destination rpath)
+  set_property(TARGET ${target} PROPERTY BUILD_RPATH ${rpath})
+  # An RPATH, unlike a RUNPATH, also holds for the libraries that the libraries load.
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  install(PROGRAMS $<TARGET_FILE:${target}> DESTINATION ${destination})
+  string(CONFIGURE [[
+    file(RPATH_SET NEW_RPATH "@rpath@"
+      FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/@destination@/$<TARGET_FILE_NAME:@target@>")
+  ]] code @ONLY)
+  install(CODE "${code}")
+endfunction()
 
 if(SKBUILD)
-  set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
-  set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/c++")
   add_dependencies(_native ${programs})
-  install(TARGETS _native LIBRARY DESTINATION qverify)
-  install(TARGETS ${programs} RUNTIME DESTINATION qverify/bin)
+  qverify_install_binary(_native qverify $ORIGIN/lib)
+  foreach(program IN LISTS programs)
+    qverify_install_binary(${program} qverify/bin $ORIGIN/../lib:$ORIGIN/../lib/c++)
+  endforeach()
   qverify_bundle(qverify/lib qverify/lib/c++)
   return()
 endif()
 
-set_target_properties(${programs} PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../lib/qverify;$ORIGIN/../lib/qverify/c++")
-install(TARGETS ${programs} RUNTIME DESTINATION bin)
+foreach(program IN LISTS programs)
+  qverify_install_binary(${program} bin $ORIGIN/../lib/qverify:$ORIGIN/../lib/qverify/c++)
+endforeach()
 qverify_bundle(lib/qverify lib/qverify/c++)
 
 install(TARGETS qverify_api qverify_core qverify_formats qverify_kernels qverify_optimized

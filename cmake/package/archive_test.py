@@ -48,6 +48,7 @@ def test_nothing_in_it_leads_back_to_the_checkout(prefix, root):
         assert str(prefix) in loaded
         assert str(root) not in loaded
         assert "not found" not in loaded
+        assert str(root) not in run("llvm-readelf", "--dynamic", program)
     for file in (prefix / "lib/cmake/qverify").iterdir():
         assert str(root) not in file.read_text()
 

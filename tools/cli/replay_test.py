@@ -1,4 +1,8 @@
 import json
+import os
+import re
+import subprocess
+from pathlib import Path
 
 import pytest
 from client import quantize, tensor, values_of
@@ -110,3 +114,25 @@ def test_the_report_never_overwrites_an_input(qverify):
     name = write(qverify, GOOD)
     assert qverify.run("replay", name, "--json", name).returncode == 2
     assert qverify.run("replay", name).returncode == 0
+
+
+def peak_kilobytes(process):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+
+
+def test_a_file_is_streamed(qverify):
+    megabyte = (json.dumps(GOOD | {"name": "x" * 2**12}) + "\n").encode() * 256
+    os.mkfifo(qverify.folder / "cases.jsonl")
+    with subprocess.Popen(
+        [qverify.program, "replay", "cases.jsonl", "--json", "report.json"],
+        cwd=qverify.folder,
+        env=os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=1"},
+    ) as process:
+        with (qverify.folder / "cases.jsonl").open("wb") as file:
+            file.write(megabyte * 8)
+            early = peak_kilobytes(process)
+            file.write(megabyte * 64)
+            assert peak_kilobytes(process) - early < 8 * 1024
+        assert process.wait() == 0
+    report = json.loads((qverify.folder / "report.json").read_text())
+    assert report["cases"]["passed"] == 72 * 256
