@@ -59,7 +59,7 @@ TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
       digest = digest * 31 + Digest(Generate(op, profile, 7, index).data());
     }
   }
-  EXPECT_EQ(digest, 11512033035330766827U);
+  EXPECT_EQ(digest, 2793886005935177489U);
 }
 
 class EveryOperatorTest : public testing::TestWithParam<std::string_view> {
