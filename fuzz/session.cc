@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include "tools/hosts/files.h"
+#include "tools/hosts/sanitizer_report.h"
 
 // Only a build that counts lines has it.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
@@ -31,7 +32,7 @@ void AbortIfFailed(const Outcome& outcome) {
   if (outcome.verdict == CaseVerdict::kSkipped) fmt::print(stderr, "{}", campaign::kSkippedLine);
   if (outcome.verdict != CaseVerdict::kFailed) return;
   const std::string cause = outcome.reason.substr(0, outcome.reason.find('\n'));
-  fmt::print(stderr, "ERROR: {}\n{}{}\n", outcome.reason, campaign::kSummary, cause);
+  fmt::print(stderr, "ERROR: {}\n{}{}\n", outcome.reason, hosts::kSummary, cause);
   std::abort();
 }
 

@@ -9,6 +9,7 @@ qverify_library(hosts
   hosts/process.cc
   hosts/program.cc
   hosts/question.cc
+  hosts/sanitizer_report.cc
   hosts/shared_files.cc
   hosts/split_command.cc)
 target_link_libraries(qverify_hosts

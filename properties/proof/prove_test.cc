@@ -154,7 +154,9 @@ TEST(Prove, ShardsAndAResumedRunAddUpToTheWhole) {
   const auto keep = [&](const Tally& done, size_t slices) {
     if (done.slices == slices / 2) halfway.done = done;
   };
-  const Proof whole = ProveSpoilt(claim, mischief, {}, {.advance = keep}).proof;
+  Report report;
+  Record(ProveSpoilt(claim, mischief, {}, {.advance = keep}), report);
+  const Proof& whole = report.proofs.front();
   EXPECT_EQ(whole.mismatches, 4681 + 1 + 4285 + 2767);
   EXPECT_EQ(whole.ranges.size(), 1000);
 

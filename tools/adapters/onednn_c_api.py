@@ -92,8 +92,10 @@ class Primitive(ExitStack):
         """The array is dense, but its axes may be in any order."""
         mapped = Handle()
         call("memory_map_data", memory, ctypes.byref(mapped))
-        ends = (mapped, array.ctypes.data) if writes else (array.ctypes.data, mapped)
-        ctypes.memmove(*ends, array.nbytes)
+        if writes:
+            ctypes.memmove(mapped, array.ctypes.data, array.nbytes)
+        else:
+            ctypes.memmove(array.ctypes.data, mapped, array.nbytes)
         call("memory_unmap_data", memory, mapped)
 
     def give(self, role: int, array: Any) -> Handle:
@@ -126,7 +128,8 @@ class Primitive(ExitStack):
             reorder.execute(reorder.choose_reorder(reorder.give(SRC, weights), packed))
 
     def execute(self, choice: Handle) -> None:
-        arguments = (Argument * len(self.arguments))(*self.arguments.items())
+        pairs = [Argument(role, memory) for role, memory in self.arguments.items()]
+        arguments = (Argument * len(pairs))(*pairs)
         primitive = self.own("primitive", "primitive_create", choice)
         call("primitive_execute", primitive, STREAM, len(arguments), arguments)
         call("stream_wait", STREAM)

@@ -39,9 +39,6 @@ inline constexpr const char* kRunMode = "--run";    // Ends at a wrong answer, a
 inline constexpr const char* kExamineMode =
     "--examine";  // Prints an Examination of its failed inputs.
 
-// The start of the log's line that names what went wrong.
-inline constexpr std::string_view kSummary = "SUMMARY: ";
-
 // A line of the log, in kRunMode, if an input was skipped and so shows nothing.
 inline constexpr std::string_view kSkippedLine = "qverify: the input was skipped\n";
 

@@ -2,6 +2,7 @@
 
 #include "core/interrupt.h"
 #include "tools/hosts/files.h"
+#include "tools/hosts/sanitizer_report.h"
 
 namespace qverify::campaign {
 namespace {
@@ -49,7 +50,7 @@ std::vector<fs::path> TriageCases(const Worker& worker, Folder& folder) {
 }  // namespace
 
 std::string CauseOf(const Counterexample& found) {
-  const std::string of_sanitizer = CauseIn(found.log);
+  const std::string of_sanitizer = hosts::CauseIn(found.log);
   return of_sanitizer.empty() ? found.cause : of_sanitizer;
 }
 

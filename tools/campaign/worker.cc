@@ -4,14 +4,13 @@
 
 #include <cmath>
 #include <fstream>
-#include <regex>
-#include <sstream>
 
 #include "core/input_error.h"
 #include "core/interrupt.h"
 #include "tools/hosts/files.h"
 #include "tools/hosts/fuzzer.h"
 #include "tools/hosts/process.h"
+#include "tools/hosts/sanitizer_report.h"
 
 namespace qverify::campaign {
 namespace {
@@ -22,7 +21,6 @@ constexpr size_t kLongestReport = size_t{1} << 28;
 constexpr double kSecondsToStart = 120;
 constexpr double kSecondsForever = 1e9;
 constexpr int kSecondsToShorten = 5;
-constexpr size_t kLongestLine = 600;
 constexpr int kMostMegabytes = 4096;
 constexpr std::string_view kSuccess = "exited with status 0";
 
@@ -33,52 +31,7 @@ size_t EdgesIn(const std::string& log) {
   return at == std::string::npos ? 0 : std::strtoull(log.c_str() + at + kKey.size(), nullptr, 10);
 }
 
-// The first, since libFuzzer adds one of its own when a target ends itself.
-size_t SummaryIn(std::string_view log) { return log.find(kSummary); }
-
-// Of libFuzzer, the sanitizers or the C library.
-bool IsFrameOfRuntime(const std::string& line) {
-  static const std::regex kRuntime(
-      R"(compiler-rt|/libc\.so|/libstdc\+\+| in (__\w+|_start|raise|abort|fuzzer::))");
-  return line.starts_with("    #") && std::regex_search(line.substr(0, kLongestLine), kRuntime);
-}
-
-// From the line that opens the report of a sanitizer, of libFuzzer or of the target, to its
-// summary.
-std::string ReportIn(const std::string& log) {
-  const size_t summary = SummaryIn(log);
-  size_t start = summary;
-  for (const char* opening : {"ERROR: ", "runtime error: ", "Assertion "})
-    start = std::min(start, log.rfind(opening, summary));
-  start = log.rfind('\n', start) + 1;
-  std::istringstream lines(log.substr(start, log.find('\n', summary) - start));
-  std::string report;
-  for (std::string line; std::getline(lines, line);) {
-    if (!IsFrameOfRuntime(line)) report += line.substr(0, kLongestLine) + "\n";
-  }
-  return report;
-}
-
-// Such as " at quantize.cc:12:5". The summary of a signal, or of a fault inside memcpy(), does not
-// say whose it is.
-std::string PlaceIn(const std::string& report) {
-  const size_t frame = report.find("\n    #");
-  if (frame == std::string::npos) return "";
-  const std::string line = report.substr(frame + 1, report.find('\n', frame + 1) - frame - 1);
-  const std::string words = line.substr(0, line.find(" (BuildId"));
-  return " at " + words.substr(words.find_last_of("/ ") + 1);
-}
-
 }  // namespace
-
-std::string CauseIn(std::string_view log) {
-  const size_t at = SummaryIn(log);
-  if (at == std::string::npos) return "";
-  const std::string_view rest = log.substr(at + kSummary.size(), kLongestLine);
-  // Folders, and the identity of a build, differ from machine to machine.
-  static const std::regex kVarying(R"([^ (]*/| \(BuildId: \w+\)| +$)");
-  return std::regex_replace(std::string(rest.substr(0, rest.find('\n'))), kVarying, "");
-}
 
 Worker::Worker(std::filesystem::path place, Job job)
     : place_(std::move(place)), job_(std::move(job)) {
@@ -166,13 +119,13 @@ std::optional<Examination> Worker::Examine() const {
 
 std::optional<Mishap> Worker::LastMishap() const {
   const std::string log = EndOfLog();
-  const std::string cause = CauseIn(log);
+  const std::string cause = hosts::CauseIn(log);
   if (cause.empty()) return std::nullopt;
-  const std::string report = ReportIn(log);
+  const std::string report = hosts::ReportIn(log);
   const bool names_no_place =
       cause.ends_with("deadly signal") || cause.find("interceptors") != std::string::npos;
   return Mishap{
-      names_no_place ? cause + PlaceIn(report) : cause, report,
+      names_no_place ? cause + hosts::PlaceIn(report) : cause, report,
       cause.ends_with("libFuzzer: timeout") || cause.ends_with("libFuzzer: out-of-memory")};
 }
 

@@ -19,9 +19,6 @@ struct Mishap {
   bool is_resource_limit = false;  // Time or memory, which a busy machine may have caused.
 };
 
-// The summary line of a log, as a cause. Empty if it has none.
-std::string CauseIn(std::string_view log);
-
 // Functions throw InputError.
 class Worker {
  public:

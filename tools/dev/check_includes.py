@@ -19,6 +19,7 @@ MAY_INCLUDE = {
     "optimized/kernels/": PLAIN_HEADERS,
     "properties/": ["core/", "reference/"],
     "fuzz/": [""],
+    "examples/": ["core/", "optimized/", "reference/reference.h"],
     "bench/": CHECKERS,
     "reports/": ["core/"],
     "tools/": [*CHECKERS, "bench/", "reports/"],

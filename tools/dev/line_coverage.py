@@ -34,7 +34,7 @@ def run_tests(build: Path) -> None:
 def run_corpus(build: Path, campaign: Path, scratch: Path) -> None:
     """Each target starts by running its whole corpus."""
     copy = shutil.copytree(campaign, scratch / "campaign")
-    command = [build / "bin/qverify", "fuzz", "--out", copy, "--cases", "1"]
+    command = [str(build / "bin/qverify"), "fuzz", "--out", str(copy), "--cases", "1"]
     subprocess.run(command, cwd=scratch, stdout=subprocess.DEVNULL, check=True)
 
 
@@ -57,7 +57,7 @@ def report(folder: str, lines: dict[Path, tuple[int, int]]) -> bool:
     for path, (run, total) in own.items():
         if run < LEAST_SHARE * total:
             print(f"  {path.relative_to(ROOT)}: {run} of {total}")
-    return covered >= LEAST_SHARE * count
+    return bool(covered >= LEAST_SHARE * count)
 
 
 def main() -> int:

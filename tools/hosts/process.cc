@@ -19,11 +19,14 @@
 #include "core/input_error.h"
 #include "core/interrupt.h"
 #include "core/text.h"
+#include "tools/hosts/sanitizer_report.h"
 
 namespace qverify::hosts {
 namespace {
 
-constexpr size_t kLogBytes = 2000;
+// Enough is kept to hold a sanitizer's whole report. Of any other log, only the end is shown.
+constexpr size_t kLogBytes = size_t{1} << 15;
+constexpr size_t kLogBytesShown = 2000;
 
 // Beyond this many bytes of log lines for one case, the output counts as endless.
 constexpr size_t kMostLogged = size_t{1} << 26;
@@ -260,7 +263,9 @@ std::string Process::HowItEnded() {
 
 std::string Process::TakeLog() {
   ReadErrors();
-  return std::exchange(log_, "");
+  const std::string log = std::exchange(log_, "");
+  if (CauseIn(log).find("Sanitizer: ") != std::string::npos) return ReportIn(log);
+  return log.substr(log.size() - std::min(log.size(), kLogBytesShown));
 }
 
 }  // namespace qverify::hosts

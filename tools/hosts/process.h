@@ -55,7 +55,8 @@ class Process {
   // After kEnded. For example "was ended by SIGSEGV".
   std::string HowItEnded();
 
-  // The end of its standard error and of its log lines, since the last call.
+  // The end of its standard error and of its log lines, since the last call; or a sanitizer's
+  // report, if they hold one.
   std::string TakeLog();
 
  private:
