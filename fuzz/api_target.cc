@@ -1,6 +1,8 @@
 // A program that uses the library, with arguments that are often wrong. Every call must come back
 // without an exception, and give the same bits on every Highway target.
 
+#include <fmt/format.h>
+
 #include <bit>
 #include <cmath>
 #include <stdexcept>
@@ -231,7 +233,8 @@ Outcome RunApi(Bytes bytes) {
   for (const api::Target target : std::span(kTargets).subspan(1)) {
     const std::string other = ApiProgram(bytes, target).Run();
     if (other != best)
-      return Outcome::Failed("the library's results depend on the target\n" + best + "\n" + other);
+      return Outcome::Failed(
+          fmt::format("the library's results depend on the target\n{}\n{}", best, other));
   }
   return {};
 }

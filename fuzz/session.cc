@@ -68,7 +68,8 @@ Outcome Session::Try(Bytes input) const {
 
 // A fault that is easy to find must not fill the disk, nor hide all that come later.
 void Session::Keep(Bytes input) {
-  if (++failures_ > kFirstFailuresKept && !std::has_single_bit(failures_)) return;
+  ++failures_;
+  if (failures_ > kFirstFailuresKept && !std::has_single_bit(failures_)) return;
   const std::string name = fmt::format("{}{:012}", campaign::kWrongAnswer, failures_);
   hosts::ReplaceFile(std::filesystem::path(campaign::kFailedInputs) / name,
                      {reinterpret_cast<const char*>(input.data()), input.size()});

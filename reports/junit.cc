@@ -54,7 +54,7 @@ void AddResultTests(const Node& report, std::vector<TestCase>& tests) {
   for (const Node& row : ListAt(report, "results")) {
     const std::string op = TextAt(row, "op");
     const std::string profile = TextAt(row, "profile");
-    const std::string name = profile.empty() ? op : op + " under " + profile;
+    const std::string name = profile.empty() ? op : fmt::format("{} under {}", op, profile);
     const Node::object_t& implementations = MembersAt(row, "implementations");
     size_t failed = 0;
     for (const auto& [implementation, cases] : implementations) {

@@ -1,7 +1,10 @@
 """Two frameworks, live. `./dev frameworks` runs them all."""
 
+import json
+
 import pytest
 from avoid_defects import DEFECTS
+from client import case, tensor
 from frameworks import FINDINGS, avoiding_defects, installed_folder, reproducers_of, reproduces
 
 LIVE = ["onnxruntime", "litert-reference", "litert-optimized", "litert-xnnpack"]
@@ -42,3 +45,15 @@ def test_a_failed_installation_does_not_count(qverify, monkeypatch):
     assert qverify.run("install", "litert", "--python", "false").returncode == 2
     assert "installed in" not in qverify.run("install").stdout
     assert "onnxruntime" in qverify.run("install", "caffe").stderr
+
+
+@pytest.mark.parametrize(("kernel_scale", "skipped"), [(524288.0, 0), (524288.125, 1)])
+def test_litert_declines_only_a_bias_scale_that_it_refuses(qverify, kernel_scale, skipped):
+    installed_folder(qverify, "litert")
+    zero = tensor("uint8", [0], [1, 1, 1, 1])
+    attrs = {"dtype": "uint8", "data_layout": "NHWC", "kernel_layout": "OHWI"}
+    scales = {"input_scale": 1.25, "kernel_scale": kernel_scale, "output_scale": 1}
+    request = case("conv2d_transpose", attrs, x=zero, w=zero, bias=tensor("int32", [0]), **scales)
+    options = ["--impl", "adapter:litert", "--profile", "litert"]
+    report = qverify.report("replay", "-", *options, stdin=json.dumps(request), status=3 * skipped)
+    assert report["cases"] == {"passed": 1 - skipped, "failed": 0, "skipped": skipped}

@@ -113,6 +113,18 @@ def weights_of(model: Model, case: Case) -> int:
     return model.constant(w, scale, zero_point.flat[0])
 
 
+def bias_of(model: Model, case: Case) -> int:
+    if case.types["bias"] == "int64" and case.types["x"] != "int16":
+        raise Unsupported("only int16 data has an int64 bias")
+    unit = case.scale("input_") * case.scale("kernel_")
+    if case.types["x"] == "uint8":
+        # A file holds the bias's scale in float32. LiteRT compares it with the exact product.
+        exact = float(case.scale("input_")) * float(case.scale("kernel_"))
+        if abs(exact - float(unit)) / float(case.scale("output_")) > 0.02:
+            raise Unsupported("no float32 scale of the bias is within 0.02 output steps")
+    return model.constant(np.broadcast_to(case.inputs["bias"], len(case.inputs["w"])), unit)
+
+
 def convolution(case: Case) -> bytes:
     model, operator, options = Model(), schema.OperatorT(), schema.TransposeConvOptionsT()
     options.padding, size = geometry(case)
@@ -122,10 +134,7 @@ def convolution(case: Case) -> bytes:
     x = tensor_of(model, case, codes, case.x.shape, "input_")
     operator.inputs = [model.constant(shape), weights_of(model, case), x]
     if "bias" in case.inputs:
-        if case.types["bias"] == "int64" and codes != "int16":
-            raise Unsupported("only int16 data has an int64 bias")
-        unit = case.scale("input_") * case.scale("kernel_")
-        operator.inputs.append(model.constant(np.broadcast_to(case.inputs["bias"], channels), unit))
+        operator.inputs.append(bias_of(model, case))
         options.quantizedBiasType = getattr(schema.TensorType, case.types["bias"].upper())
     operator.outputs = [tensor_of(model, case, codes, shape, "output_")]
     operator.builtinOptionsType = schema.BuiltinOptions.TransposeConvOptions

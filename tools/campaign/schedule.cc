@@ -58,8 +58,8 @@ std::optional<Turn> Schedule::Next() {
     if (WantsMore(account) && (next == nullptr || spent(account) < spent(*next))) next = &account;
   }
   if (next == nullptr) return std::nullopt;
-  const Turn turn = {next->target, SecondsFor(*next, rivals),
-                     limits_.executions.value_or(SIZE_MAX) - next->effort.executions};
+  Turn turn = {next->target, SecondsFor(*next, rivals),
+               limits_.executions.value_or(SIZE_MAX) - next->effort.executions};
   next->promised += turn.seconds;
   ++next->running;
   return turn;
