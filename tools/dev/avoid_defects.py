@@ -13,7 +13,8 @@ from pathlib import Path
 from client import Json, values_of
 
 SMALLEST_NORMAL = 2.0**-126
-HAS_VNNI = "vnni" in Path("/proc/cpuinfo").read_text()
+CPU_INFO = Path("/proc/cpuinfo").read_text()
+HAS_VNNI = "vnni" in CPU_INFO
 
 
 @dataclass
@@ -45,6 +46,18 @@ def has_groups(attrs: Json, _inputs: Json) -> bool:
 def has_unusable_scale(_attrs: Json, inputs: Json) -> bool:
     scales = [tensor for name, tensor in inputs.items() if name.endswith("scale")]
     return any(value < SMALLEST_NORMAL for tensor in scales for value in values_of(tensor))
+
+
+def may_wrap_lowest_level(_attrs: Json, inputs: Json) -> bool:
+    def largest(name: str) -> float:
+        return max(map(abs, values_of(inputs[name])), default=0) if name in inputs else 0
+
+    if "output_zero_point" not in inputs or min(values_of(inputs["output_zero_point"])) >= 0:
+        return False
+    # The products' sum is at most 255 for each unit of weight. The 256 covers float32's rounding.
+    largest_sum = largest("bias") + 255 * sum(map(abs, values_of(inputs["w"])))
+    scaled = largest_sum * largest("input_scale") * largest("kernel_scale")
+    return scaled >= (2**31 - 256) * largest("output_scale")
 
 
 def has_wide_levels(attrs: Json, _inputs: Json) -> bool:
@@ -125,6 +138,7 @@ DEFECTS = [
     Defect(
         "a bad scale crashes", ["litert-xnnpack"], ["quantize", "requantize"], has_unusable_scale
     ),
+    Defect("the lowest levels wrap", ["litert-xnnpack"], CONV, may_wrap_lowest_level),
     Defect("weights are permuted", ON_ONEDNN, CONV, has_unequal_channels),
     Defect("gaps with a zero point", [*ON_ONEDNN, "onednn"], CONV, has_gaps_and_zero_point),
     Defect("a ragged width", ["onednn"], CONV, has_ragged_width),

@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from avoid_defects import defects_of
+from avoid_defects import CPU_INFO, defects_of
 from client import Json, Qverify
 
 ADAPTERS = [
@@ -25,7 +25,7 @@ ADAPTERS = [
     *("onnxruntime", "onnx", "onednn", "tosa", "tosa-double", "burn", "burn-latest", "torsh"),
 ]
 FINDINGS = Path(__file__).parents[2] / "docs/findings.md"
-REPRODUCER = re.compile(r"```python\n# (\S+)[^\n]*\n(.*?)```", re.DOTALL)
+REPRODUCER = re.compile(r"```python\n# (\S+)(?: on (\w+))?\n(.*?)```", re.DOTALL)
 
 INTRODUCTION = """# The frameworks under the gate
 
@@ -59,7 +59,8 @@ def avoiding_defects(qverify: Qverify, adapter: str) -> str:
 
 def reproducers_of(adapter: str) -> list[str]:
     """Each asserts the right result, so it fails for as long as the defect is there."""
-    return [code for name, code in REPRODUCER.findall(FINDINGS.read_text()) if name == adapter]
+    found = REPRODUCER.findall(FINDINGS.read_text())
+    return [code for name, cpu_flag, code in found if name == adapter and cpu_flag in CPU_INFO]
 
 
 def reproduces(qverify: Qverify, adapter: str, code: str) -> bool:
