@@ -31,7 +31,7 @@ def test_the_gate_finds_a_real_defect_unaided(qverify):
 def test_every_defect_that_is_avoided_is_documented():
     headings = [line.lower() for line in FINDINGS.read_text().splitlines() if line.startswith("#")]
     for defect in DEFECTS:
-        assert f"### {defect.name}" in headings
+        assert f"### {defect.name.lower()}" in headings
 
 
 def test_a_missing_adapter_gets_the_command_that_installs_it(qverify, monkeypatch):
