@@ -152,6 +152,7 @@ struct ConvArithmetic {
     kDequantizedSum,    // Quantizes f(A) * p + b by a reciprocal, z before rounding.
     kFloat,             // Dequantizes, convolves in float32, and quantizes.
     kScaledSum,         // As kDequantizedSum, but f(A) is multiplied by each scale in turn.
+    kFoldedSum,         // As kDequantizedSum, but p is the plain product of the two scales.
   };
   // Of the sums of kFloat.
   enum class Order : uint8_t {
@@ -167,6 +168,13 @@ struct ConvArithmetic {
 
   bool operator==(const ConvArithmetic&) const = default;
 };
+
+// Internal. Whether the pipeline is kDequantizedSum or a variant of it.
+inline bool QuantizesRealSum(const ConvArithmetic& arithmetic) {
+  using enum ConvArithmetic::Pipeline;
+  return arithmetic.pipeline == kDequantizedSum || arithmetic.pipeline == kScaledSum ||
+         arithmetic.pipeline == kFoldedSum;
+}
 
 // lo and hi are the observed range, peak is max(|lo|, |hi|), and n is f(qmax - qmin).
 struct QParamsArithmetic {

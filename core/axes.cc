@@ -68,7 +68,7 @@ std::vector<Axis> List(ConvArithmetic& a) {
   const std::vector<Axis> own = {
       Of("pipeline", a.pipeline,
          {"integer", "rounded-float-bias", "fused-float-bias", "dequantized-sum", "float",
-          "scaled-sum"}),
+          "scaled-sum", "folded-sum"}),
       Of("order", a.order, {"any", "taps-of-fused-runs"}),
       Of("difference", a.difference, {"exact", "int16"}),
       Of("product", a.product, {"float64", "float32", "exact"}),
@@ -133,9 +133,7 @@ std::string_view Conflict(const Arithmetic& arithmetic) {
 Arithmetic WithoutIdleAxes(Arithmetic arithmetic) {
   using Pipeline = ConvArithmetic::Pipeline;
   auto* conv = std::get_if<ConvArithmetic>(&arithmetic);
-  if (conv != nullptr &&
-      (conv->pipeline == Pipeline::kFloat || conv->pipeline == Pipeline::kDequantizedSum ||
-       conv->pipeline == Pipeline::kScaledSum)) {
+  if (conv != nullptr && (conv->pipeline == Pipeline::kFloat || QuantizesRealSum(*conv))) {
     conv->product = {};
     conv->requantize = {.rounding = conv->requantize.rounding,
                         .result_limit = conv->requantize.result_limit};

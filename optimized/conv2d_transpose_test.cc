@@ -280,7 +280,7 @@ TEST_F(ConvAgainstReference, FloatPipelinesRoundTiesByEachRule) {
   data.inputs["output_scale"] = Tensor::Scalar(1.0F);
   for (const auto pipeline :
        {ConvArithmetic::Pipeline::kFusedFloatBias, ConvArithmetic::Pipeline::kDequantizedSum,
-        ConvArithmetic::Pipeline::kScaledSum}) {
+        ConvArithmetic::Pipeline::kScaledSum, ConvArithmetic::Pipeline::kFoldedSum}) {
     for (const Rounding rounding :
          {Rounding::kEven, Rounding::kAway, Rounding::kTruncate, Rounding::kUp}) {
       Choice choice = *BuiltinProfile("pytorch-fbgemm")->Choose(Case(data));

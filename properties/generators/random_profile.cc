@@ -78,6 +78,7 @@ void Draw(Choices& choices, ConvArithmetic& drawn) {
                                               {2, kFusedFloatBias},
                                               {2, kDequantizedSum},
                                               {1, kScaledSum},
+                                              {1, kFoldedSum},
                                               {1, kFloat}});
   if (drawn.pipeline == kFusedFloatBias) {
     DrawWithSteps(choices, RequantizeArithmetic::Steps::kFloat32, drawn.requantize);

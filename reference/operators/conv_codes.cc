@@ -8,15 +8,6 @@ namespace qverify::reference {
 using A = ConvArithmetic;
 using R = RequantizeArithmetic;
 
-namespace {
-
-bool QuantizesRealSum(const A& arithmetic) {
-  return arithmetic.pipeline == A::Pipeline::kDequantizedSum ||
-         arithmetic.pipeline == A::Pipeline::kScaledSum;
-}
-
-}  // namespace
-
 bool HasRealBias(const ConvOp& op) { return op.bias && IsFloat(op.bias->dtype()); }
 
 Real Bias(const ConvOp& op, size_t channel) { return op.bias ? Parameter(*op.bias, channel) : 0; }
@@ -112,8 +103,11 @@ Real ConvCodes::RealSum(const Real& a, size_t channel, Steps& steps) const {
     return steps.Note("sum", F32(F32(F32(a) * InputScale()) * KernelScale(channel)),
                       "f32(f32(f32(A) * si) * sk)");
   }
-  const Real p = steps.Note("p", F32(F32(1 / F32(1 / InputScale())) * KernelScale(channel)),
-                            "f32(f32(1 / f32(1 / si)) * sk)");
+  const Real sk = KernelScale(channel);
+  const Real p = arithmetic_.pipeline == A::Pipeline::kFoldedSum
+                     ? steps.Note("p", F32(InputScale() * sk), "f32(si * sk)")
+                     : steps.Note("p", F32(F32(1 / F32(1 / InputScale())) * sk),
+                                  "f32(f32(1 / f32(1 / si)) * sk)");
   return steps.Note("sum", F32(F32(a) * p), "f32(f32(A) * p)");
 }
 

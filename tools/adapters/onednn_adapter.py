@@ -87,7 +87,7 @@ def conv2d_transpose(case: Case) -> Any:
 if __name__ == "__main__":
     qverify.serve(
         version=f"oneDNN {dnnl.version()}",
-        profile="onednn",
+        profile="onednn-avx2" if dnnl.runs_avx2_kernels() else "onednn",
         supports=SUPPORTS,
         quantize=reorder,
         dequantize=reorder,

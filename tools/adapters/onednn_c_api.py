@@ -17,6 +17,7 @@ SRC, DST, WEIGHTS, BIAS, SCALES, ZERO_POINTS = 1, 17, 33, 41, 4096, 8192
 TYPES = {"float32": 3, "int32": 4, "int8": 5, "uint8": 6}
 CPU, IN_ORDER, ANY_FORMAT, UNIMPLEMENTED = 1, 1, 1, 3
 INFERENCE, DIRECT_DECONVOLUTION, QUERY_IMPLEMENTATION, QUERY_WEIGHTS = 96, 10, 8, 131
+ISA_AVX2 = 7
 
 Handle = ctypes.c_void_p
 FOLDER = Path(sys.prefix) / "lib"
@@ -35,6 +36,11 @@ class Argument(ctypes.Structure):
 def version() -> str:
     LIBRARY.dnnl_version.restype = ctypes.POINTER(ctypes.c_int)
     return ".".join(map(str, LIBRARY.dnnl_version()[:3]))
+
+
+def runs_avx2_kernels() -> bool:
+    """By the CPU, or by ONEDNN_MAX_CPU_ISA."""
+    return bool(LIBRARY.dnnl_get_effective_cpu_isa() == ISA_AVX2)
 
 
 def call(function: str, *arguments: Any) -> None:

@@ -14,6 +14,7 @@ from client import Json, Qverify
 LIMITS = {"overflow", "scale_limit", "input_limit", "result_limit", "ratio_limits"}
 CORNERS = {"nan", "zero_scale"}
 CONV_ONLY = {"product", "difference", "pipeline", "order"}
+WITHOUT_REQUANTIZE = {"float", "dequantized-sum", "scaled-sum", "folded-sum"}
 
 LEVELS = ["qmin=0 qmax=255", "qmin=-127 qmax=127", "qmin=-8 qmax=7"]
 
@@ -88,7 +89,7 @@ def formulas(qverify: Qverify) -> list[Arithmetic]:
                 axes = dict(axis.split(" = ") for axis in formula["axes"])
                 if op == "choose_qparams" or "defect" in formula["label"]:
                     continue
-                if axes.get("pipeline") not in ("float", "dequantized-sum", "scaled-sum"):
+                if axes.get("pipeline") not in WITHOUT_REQUANTIZE:
                     kept = {axis: axes[axis] for axis in axes if axis not in CONV_ONLY | LIMITS}
                     found.append(Arithmetic(op, kept, [profile["name"]]))
     return found

@@ -180,9 +180,10 @@ void UseRawSums(const ConvParams& params, Epilogue& epilogue) {
 
 void UseDequantizedSum(const ConvParams& params, Epilogue& epilogue) {
   const auto& scales = std::get<ConvScales>(params.rescaling);
-  const bool scales_in_turn = params.arithmetic.pipeline == Pipeline::kScaledSum;
-  const float input_scale = scales_in_turn ? 1 : 1 / (1 / scales.input);
-  if (scales_in_turn) epilogue.real.first_scale = scales.input;
+  const Pipeline pipeline = params.arithmetic.pipeline;
+  float input_scale = pipeline == Pipeline::kDequantizedSum ? 1 / (1 / scales.input) : scales.input;
+  if (pipeline == Pipeline::kScaledSum)
+    epilogue.real.first_scale = std::exchange(input_scale, 1.0F);
   epilogue.finish = Finish::kDequantizedSum;
   for (size_t channel = 0; channel < ChannelsOf(params); ++channel) {
     epilogue.real.factor.push_back(1 / scales.output);
@@ -262,7 +263,7 @@ Result<Epilogue> ChooseEpilogue(const ConvParams& params, const CenteredWeights&
     UseRawSums(params, epilogue);
     return epilogue;
   }
-  if (pipeline == Pipeline::kDequantizedSum || pipeline == Pipeline::kScaledSum) {
+  if (QuantizesRealSum(params.arithmetic)) {
     UseDequantizedSum(params, epilogue);
     return epilogue;
   }
