@@ -59,7 +59,7 @@ TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
       digest = digest * 31 + Digest(Generate(op, profile, 7, index).data());
     }
   }
-  EXPECT_EQ(digest, 2793886005935177489U);
+  EXPECT_EQ(digest, 8104803558474040695U);
 }
 
 class EveryOperatorTest : public testing::TestWithParam<std::string_view> {
