@@ -92,6 +92,8 @@ void Report::Add(const Report& other) {
   Append(other.limits, limits);
   Append(other.notes, notes);
   Append(other.proofs, proofs);
+  Append(other.unjudged, unjudged);
+  Append(other.scope, scope);
   is_of_outside = is_of_outside || other.is_of_outside;
   interrupted = interrupted || other.interrupted;
 }
@@ -128,6 +130,7 @@ Verdict Report::verdict() const {
       !regressions.empty())
     return Verdict::kFail;
   const bool checked_enough = !CheckedOps(*this).empty() && UncheckedOps().empty() &&
+                              unjudged.empty() &&
                               std::ranges::all_of(requirements, &RequirementRow::met) &&
                               std::ranges::none_of(proofs, &Proof::HasGaps);
   return checked_enough && !interrupted && bad_dumps.empty() ? Verdict::kPass

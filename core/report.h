@@ -180,6 +180,10 @@ struct Report {
   std::vector<Comparison> comparisons;
   std::optional<ModelFindings> model;
   std::vector<std::string> bad_dumps;  // What is wrong with each. No run with one passes.
+  // What the user asked about and was not judged, a clause each. No run with one passes.
+  std::vector<std::string> unjudged;
+  // How much was judged, and whose work it was: clauses for the verdict's line.
+  std::vector<std::string> scope;
 
   // A case counts once, however many implementations it went to. It fails if any of them did.
   CaseCounts Cases() const;

@@ -148,6 +148,8 @@ std::string Json(const Report& report) {
   if (report.command == "compare") AddComparisons(report, node);
   if (report.model) AddLayers(*report.model, node);
   if (!report.bad_dumps.empty()) node["bad_dumps"] = report.bad_dumps;
+  if (!report.unjudged.empty()) node["unjudged"] = report.unjudged;
+  if (!report.scope.empty()) node["scope"] = report.scope;
   if (report.campaign) node["campaign"] = CampaignNode(*report.campaign);
   if (!report.regressions.empty()) node["regressions"] = report.regressions;
   node["notes"] = report.notes;

@@ -157,6 +157,8 @@ void WriteFuzz(const Node& report, bool verbose, Page& page) {
 std::string WhyInconclusive(const Node& report) {
   if (FlagAt(report, "interrupted")) return "interrupted";
   if (report.contains("bad_dumps")) return "a bad dump";
+  if (report.contains("unjudged"))
+    return fmt::format("{}", fmt::join(TextsAt(report, "unjudged"), "; "));
   const auto has_gaps = [](const Node& proof) { return TextAt(proof, "verdict") == "incomplete"; };
   if (std::ranges::any_of(ListAt(report, "proofs"), has_gaps)) return "inputs were left out";
   const std::vector<std::string> unchecked = TextsAt(report, "unchecked");
@@ -197,6 +199,7 @@ Page PageOf(const Node& report, bool verbose) {
   if (writer == kWriters.end())
     throw InputError("is the report of an unknown command, " + Quoted(page.command));
   writer->second(report, verbose, page);
+  for (const std::string& clause : TextsAt(report, "scope")) page.verdict += "; " + clause;
   return page;
 }
 
