@@ -17,6 +17,7 @@ qverify_library(core
   float_bits.cc
   guard.cc
   identification.cc
+  input_files.cc
   interrupt.cc
   model.cc
   operator.cc

@@ -24,8 +24,9 @@ struct Reply {
     kError,        // It tried and failed.
     kCrash,
     kHang,
-    kMalformed,  // What it said is no reply.
-    kMemory,     // It went outside its buffers, or left outputs unwritten.
+    kMalformed,     // What it said is no reply.
+    kMemory,        // It went outside its buffers, or left outputs unwritten.
+    kInconsistent,  // It declined a case that it had taken.
   };
 
   static Reply Outputs(Tensors outputs) { return {Kind::kOutputs, std::move(outputs)}; }
@@ -95,6 +96,9 @@ class Implementation {
 
   // Makes the next Run() independent of all earlier ones.
   virtual void Restart() const {}
+
+  // Ends its process. Gives a crash if that, or an earlier one, ended badly after its last reply.
+  virtual std::optional<Reply> Finish() const { return std::nullopt; }
 
   // Passes on a case that is not valid. Absent if only validated cases can reach it.
   virtual std::optional<Reply> RunInvalid(const CaseData& /*invalid*/,

@@ -31,8 +31,8 @@ std::set<std::string_view> CheckedOps(const Report& report) {
 }  // namespace
 
 std::string_view Name(FailureKind kind) {
-  constexpr std::array<std::string_view, 7> kNames = {
-      "wrong", "error", "crash", "hang", "malformed", "memory", "accepted-invalid"};
+  constexpr std::array<std::string_view, 8> kNames = {
+      "wrong", "error", "crash", "hang", "malformed", "memory", "accepted-invalid", "inconsistent"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -88,6 +88,7 @@ void Report::Add(const Report& other) {
   Append(other.implementations, implementations);
   Append(other.failures, failures);
   Append(other.counterexamples, counterexamples);
+  Append(other.exits, exits);
   Append(other.requirements, requirements);
   Append(other.limits, limits);
   Append(other.notes, notes);
@@ -127,7 +128,7 @@ Verdict Report::verdict() const {
     return of.nearest_checked > 0 && !of.fits();
   });
   if (Cases().failed > 0 || benchmark_failed || has_stale_waiver || nothing_fits ||
-      !regressions.empty())
+      !exits.empty() || !regressions.empty())
     return Verdict::kFail;
   const bool checked_enough = !CheckedOps(*this).empty() && UncheckedOps().empty() &&
                               unjudged.empty() &&

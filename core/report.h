@@ -60,6 +60,7 @@ enum class FailureKind : uint8_t {
   kMalformed,
   kMemory,
   kAcceptedInvalid,
+  kInconsistent,
 };
 
 // For example "crash".
@@ -72,6 +73,14 @@ struct Failure {
   std::vector<std::string> implementations;  // Those that failed. None for recorded outputs.
   std::string reason;
   FailureKind kind = FailureKind::kWrong;
+  std::string name;  // The case's own, if its file gives one.
+};
+
+// A program that ended with a failure status after its last reply, as after a leak report.
+struct BadExit {
+  std::string implementation;
+  std::string reason;
+  std::string log;  // The end of its standard error.
 };
 
 // Where the wrong elements of one output are.
@@ -148,6 +157,7 @@ struct LimitRow {
   std::string implementation;
   std::string op;
   Condition refused;  // Empty if it refused every case.
+  size_t taken = 0;   // The cases that met the condition and were answered, which refutes it.
 };
 
 struct Report {
@@ -162,6 +172,7 @@ struct Report {
   std::set<std::string> defects;        // The known ones that were seen.
   std::vector<Failure> failures;        // The first thousand of each operator.
   std::vector<Counterexample> counterexamples;
+  std::vector<BadExit> exits;
   std::vector<CoverageRow> coverage;
   std::vector<WaiverRow> waivers;
   std::vector<RequirementRow> requirements;

@@ -41,14 +41,16 @@ struct ElementCounts {
   size_t either = 0;
   size_t enclosed = 0;
   size_t undefined = 0;
+  size_t waived = 0;  // Wrong, but for a waiver. They are in none of the other counts.
 
-  size_t total() const { return exact + either + enclosed + undefined; }
+  size_t total() const { return exact + either + enclosed + undefined + waived; }
 
   ElementCounts& operator+=(const ElementCounts& other) {
     exact += other.exact;
     either += other.either;
     enclosed += other.enclosed;
     undefined += other.undefined;
+    waived += other.waived;
     return *this;
   }
 };

@@ -89,7 +89,7 @@ void ParseOnnx(std::string_view input) {
 }
 
 void ParseWire(std::string_view input) {
-  ParseRequest(input, Derived::kRead);
+  ParseRequest(input, {}, Derived::kRead);
   ParseReply(input, "1", kWantedOutputs);
   IdOf(input);
   OffersFiles(input);

@@ -20,10 +20,12 @@ qverify_library(gate
   diagnosis/picture.cc
   diagnosis/regions.cc
   diagnosis/roles.cc
+  diagnosis/time_limit.cc
   diagnosis/trigger.cc
   diagnosis/witness.cc
   draw_trial.cc
   gate.cc
+  judged_share.cc
   observation.cc
   parallel.cc
   probe/limits.cc

@@ -23,7 +23,7 @@ struct CheckPlan {
   ProfilePtr profile;            // Overrides the subject's own. May be null.
   uint64_t seed = 0;
   // It ends at whichever limit comes first; with neither, after kDefaultCases.
-  std::optional<size_t> cases;  // For each operator.
+  std::optional<size_t> cases;  // To be judged, for each operator.
   std::optional<double> seconds;
   size_t jobs = 1;
   bool invalid = false;  // Whether invalid cases are sent too.

@@ -4,6 +4,7 @@
 
 #include "core/input_error.h"
 #include "core/operator.h"
+#include "properties/judged_share.h"
 
 namespace qverify {
 namespace {
@@ -44,6 +45,8 @@ Report PartNumber(size_t number, const std::vector<std::vector<CheckPart>>& shar
     // Every shard makes the same probe.
     if (!std::ranges::equal(own.limits, sum.limits, {}, &LimitRow::refused, &LimitRow::refused))
       throw InputError("the implementation refused different cases in different shards");
+    for (size_t row = 0; row < own.limits.size(); ++row)
+      sum.limits[row].taken += own.limits[row].taken;
     own.limits.clear();
     AddOfSameSubject(std::move(own), sum);
   }
@@ -62,6 +65,7 @@ Report JoinParts(const std::vector<std::vector<CheckPart>>& shards) {
   for (size_t part = 1; part < shards.front().size(); ++part)
     AddOfSameSubject(PartNumber(part, shards), total);
   PutInOrder(total);
+  WeighGeneratedCases(total);
   return total;
 }
 

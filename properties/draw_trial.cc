@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/input_error.h"
 #include "properties/axis_change.h"
 #include "properties/generators/mend.h"
 #include "properties/generators/traits.h"
@@ -33,10 +34,14 @@ std::optional<Trial> Defined(Case input, const ProfilePtr& profile, const Subset
 std::optional<Trial> DrawTrial(const Operator& op, const ProfilePtr& profile, const Wishes& wishes,
                                bool for_outside, Choices& choices) {
   for (int draw = 0; draw < kMostDraws; ++draw) {
-    std::optional<Case> input = Generate(op, *profile, wishes, choices);
-    if (!input) return std::nullopt;
-    if (!for_outside) return Trial{std::move(*input), profile};
-    if (auto trial = Defined(std::move(*input), profile, wishes.subset)) return trial;
+    try {
+      std::optional<Case> input = Generate(op, *profile, wishes, choices);
+      if (!input) return std::nullopt;
+      if (!for_outside) return Trial{std::move(*input), profile};
+      if (auto trial = Defined(std::move(*input), profile, wishes.subset)) return trial;
+    } catch (const InputError&) {
+      continue;  // A case of our own making that is past a limit is no fault of the user's.
+    }
   }
   return std::nullopt;
 }

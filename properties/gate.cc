@@ -99,7 +99,7 @@ TrialResult Gate::Probe(const Trial& trial) {
 }
 
 bool Gate::RunInvalid(const CaseData& invalid, const std::string& spoilt, const Profile& profile,
-                      const std::string& where) {
+                      const std::string& where, const std::string& name) {
   if (subject_.implementations.empty()) return false;
   const Implementation& implementation = *subject_.implementations.front();
   const std::optional<Reply> reply = implementation.RunInvalid(invalid, profile);
@@ -112,7 +112,8 @@ bool Gate::RunInvalid(const CaseData& invalid, const std::string& spoilt, const 
   if (refused) return true;
   if (CostOf(*reply) > 1) restart_costs_.at(invalid.op) += CostOf(*reply);
   const Counterexample found = InvalidCounterexample(
-      {where, invalid.op, profile.Spelling(), {implementation.name()}}, invalid, spoilt, *reply);
+      {where, invalid.op, profile.Spelling(), {implementation.name()}, {}, {}, name}, invalid,
+      spoilt, *reply);
   List(found.failure);
   const bool is_known =
       std::ranges::any_of(report_.counterexamples, [&](const Counterexample& known) {
@@ -123,12 +124,12 @@ bool Gate::RunInvalid(const CaseData& invalid, const std::string& spoilt, const 
 }
 
 void Gate::Count(const std::string& op, const std::string& profile, CaseVerdict verdict,
-                 const std::string& where, const std::string& reason) {
+                 const std::string& where, const std::string& reason, const std::string& name) {
   report_.Row(op, profile).cases.Add(verdict);
   for (ImplementationRow& row : report_.implementations) row.cases.Add(verdict);
   if (verdict == CaseVerdict::kSkipped) ++report_.skips[reason];
   if (verdict == CaseVerdict::kFailed)
-    List({where, op, profile, {}, reason, FailureKind::kAcceptedInvalid});
+    List({where, op, profile, {}, reason, FailureKind::kAcceptedInvalid, name});
 }
 
 void Gate::List(const Failure& failure) {
@@ -163,6 +164,9 @@ void Gate::RecordTraits(const Trial& trial, const TrialResult& result) {
   for (RequirementRow& row : report_.requirements) {
     if (row.op == trial.input.data().op && Holds(row.when, result.traits)) ++row.checked;
   }
+  for (LimitRow& limit : report_.limits) {
+    if (limit.op == trial.input.data().op && Holds(limit.refused, result.traits)) ++limit.taken;
+  }
   for (size_t i = 0; i < subject_.waivers.size(); ++i) {
     const Waiver& waiver = subject_.waivers[i];
     if (waiver.Matches(trial.input, result.traits)) ++report_.waivers[i].matched;
@@ -179,7 +183,8 @@ void Gate::RecordTraits(const Trial& trial, const TrialResult& result) {
 void Gate::RecordFailure(const Trial& trial, TrialResult result) {
   Observation& seen = *result.observation;
   Failure failure = {trial.where, trial.input.data().op, trial.profile->Spelling(),
-                     {},          DescribeFailure(seen), KindOfFailure(seen.reply)};
+                     {},          DescribeFailure(seen), KindOfFailure(seen.reply),
+                     trial.name};
   for (size_t i = 0; i < subject_.implementations.size(); ++i) {
     if (result.judgements[i].verdict != CaseVerdict::kFailed) continue;
     failure.implementations.push_back(subject_.implementations[i]->name());
@@ -187,9 +192,10 @@ void Gate::RecordFailure(const Trial& trial, TrialResult result) {
   List(failure);
   const Implementation* culprit =
       subject_.implementations.empty() ? nullptr : subject_.implementations[result.deciding].get();
-  LedgerOf(trial.input.op())
-      .findings.AddFailure(
-          {std::move(failure), std::move(seen), std::move(result.traits), culprit});
+  Findings& findings = LedgerOf(trial.input.op()).findings;
+  if (findings.failures.empty() && settings_.investigation.announce)
+    settings_.investigation.announce(AsCounterexample(failure, seen));
+  findings.AddFailure({std::move(failure), std::move(seen), std::move(result.traits), culprit});
 }
 
 void Gate::RecordProbeFailures(Ledger& ledger) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/report.h"
@@ -40,14 +41,17 @@ class Gate {
   // The crashes and hangs of a probe are not held against the run that follows it.
   void EndProbe(std::string_view op) { restart_costs_.find(op)->second = 0; }
 
+  // For the report. Any later case that is taken in spite of it counts against it.
+  void AddLimit(LimitRow limit) { report_.limits.push_back(std::move(limit)); }
+
   // Gives the implementations a case that is not valid, and so passes by being refused. Returns
   // false, and counts nothing, if it cannot reach them.
   bool RunInvalid(const CaseData& invalid, const std::string& spoilt, const Profile& profile,
-                  const std::string& where);
+                  const std::string& where, const std::string& name = "");
 
   // Counts a case that was not run. A skip has its `reason`, and so has a failure.
   void Count(const std::string& op, const std::string& profile, CaseVerdict verdict,
-             const std::string& where, const std::string& reason);
+             const std::string& where, const std::string& reason, const std::string& name = "");
 
   bool GaveUpOn(std::string_view op) const;
 

@@ -47,28 +47,25 @@ std::vector<Mismatch> Mismatches(const Expected& expected, const Tensors& output
   return mismatches;
 }
 
-// `corrected` is `expected` itself where there is no defect.
-void CountElements(const ExpectedTensor& expected, const ExpectedTensor& corrected,
-                   ElementCounts& counts) {
-  const bool may_differ = &expected != &corrected;
-  for (size_t index = 0; index < expected.allowed.size(); ++index) {
-    const Allowed widest = std::max(expected.allowed[index], corrected.allowed[index]);
-    if (widest == Allowed::kUndefined) {
-      ++counts.undefined;
-    } else if (may_differ && !SameElement(expected.value, corrected.value, index)) {
-      ++counts.either;
-    } else {
-      ++(widest == Allowed::kEnclosed ? counts.enclosed : counts.exact);
-    }
-  }
+using Count = size_t ElementCounts::*;
+
+// The count that an element of the output with this number belongs to.
+Count KindOf(const Expectation& expectation, size_t output, size_t index) {
+  const ExpectedTensor& expected = expectation.outputs[output];
+  const bool has_defect = !expectation.corrected.empty();
+  const ExpectedTensor& corrected = has_defect ? expectation.corrected[output] : expected;
+  const Allowed widest = std::max(expected.allowed[index], corrected.allowed[index]);
+  if (widest == Allowed::kUndefined) return &ElementCounts::undefined;
+  if (has_defect && !SameElement(expected.value, corrected.value, index))
+    return &ElementCounts::either;
+  return widest == Allowed::kEnclosed ? &ElementCounts::enclosed : &ElementCounts::exact;
 }
 
 ElementCounts CountElements(const Expectation& expectation) {
-  const Expected& corrected =
-      expectation.corrected.empty() ? expectation.outputs : expectation.corrected;
   ElementCounts counts;
-  for (size_t i = 0; i < corrected.size(); ++i) {
-    CountElements(expectation.outputs[i], corrected[i], counts);
+  for (size_t output = 0; output < expectation.outputs.size(); ++output) {
+    for (size_t index = 0; index < expectation.outputs[output].allowed.size(); ++index)
+      ++(counts.*KindOf(expectation, output, index));
   }
   return counts;
 }
@@ -122,6 +119,17 @@ Judgement Judge(const Expectation& expectation, const Tensors& outputs) {
   return judgement;
 }
 
+Judgement Waived(const Expectation& expectation, const Judgement& failure) {
+  const Expected& outputs = expectation.outputs;
+  ElementCounts counts = failure.elements;
+  for (const Mismatch& wrong : failure.mismatches) {
+    const auto output = std::ranges::find(outputs, wrong.output, &ExpectedTensor::name);
+    --(counts.*KindOf(expectation, output - outputs.begin(), wrong.index));
+    ++counts.waived;
+  }
+  return {CaseVerdict::kPassed, "", counts};
+}
+
 Judgement Judge(const Expectation& expectation, const Reply& reply) {
   if (reply.kind == Reply::Kind::kUnsupported) return Skipped("declined: " + reply.message);
   if (reply.kind == Reply::Kind::kError) return Failed("error: " + reply.message);
@@ -129,6 +137,7 @@ Judgement Judge(const Expectation& expectation, const Reply& reply) {
   if (reply.kind == Reply::Kind::kHang) return Failed("hang: " + reply.message);
   if (reply.kind == Reply::Kind::kMalformed) return Failed("malformed reply: " + reply.message);
   if (reply.kind == Reply::Kind::kMemory) return Failed("memory fault: " + reply.message);
+  if (reply.kind == Reply::Kind::kInconsistent) return Failed(reply.message);
   return Judge(expectation, reply.outputs);
 }
 

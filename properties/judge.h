@@ -41,6 +41,9 @@ Judgement NothingToCheck(const Expectation& expectation);
 
 Judgement Judge(const Expectation& expectation, const Tensors& outputs);
 
+// The pass that a waiver makes of a failure. Its wrong elements are counted apart.
+Judgement Waived(const Expectation& expectation, const Judgement& failure);
+
 // "unsupported" is skipped, and any other reply without outputs fails.
 Judgement Judge(const Expectation& expectation, const Reply& reply);
 

@@ -39,6 +39,7 @@ FailureKind KindOfFailure(const Reply& reply) {
   if (reply.kind == Kind::kCrash) return FailureKind::kCrash;
   if (reply.kind == Kind::kHang) return FailureKind::kHang;
   if (reply.kind == Kind::kMalformed) return FailureKind::kMalformed;
+  if (reply.kind == Kind::kInconsistent) return FailureKind::kInconsistent;
   return reply.kind == Kind::kMemory ? FailureKind::kMemory : FailureKind::kWrong;
 }
 
@@ -60,11 +61,29 @@ std::string DescribeFailure(const Observation& failure) {
   return fmt::format("{}; {}{}", element, failure.judgement.reason, DifferencesText(failure));
 }
 
+Counterexample AsCounterexample(const Failure& failure, const Observation& seen) {
+  Counterexample found = {.failure = failure,
+                          .input = seen.input.data(),
+                          .actual = seen.reply.outputs,
+                          .diagnosis = {DescribeFailure(seen) + "."},
+                          .log = seen.reply.log};
+  for (const ExpectedTensor& output : seen.expected())
+    found.expected.emplace(output.name, output.value);
+  return found;
+}
+
 size_t CostOf(const Reply& reply) {
   const FailureKind kind = KindOfFailure(reply);
   if (kind == FailureKind::kHang) return 100;
   if (kind == FailureKind::kMemory) return 4;
-  return kind == FailureKind::kCrash || kind == FailureKind::kMalformed ? 20 : 1;
+  return kind == FailureKind::kWrong || kind == FailureKind::kError ? 1 : 20;
+}
+
+size_t CostOf(const Case& input) {
+  constexpr size_t kElementsOfACall = 4096;
+  size_t elements = ElementCount(input.outputs().front().shape);
+  for (const auto& entry : input.data().inputs) elements = std::max(elements, entry.second.size());
+  return std::max<size_t>(elements / kElementsOfACall, 1);
 }
 
 }  // namespace qverify

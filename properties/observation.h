@@ -34,8 +34,13 @@ FailureKind KindOfFailure(const Reply& reply);
 // For example "y[3] is 5, but should be 4; 12 of 4096 elements differ, all by +1".
 std::string DescribeFailure(const Observation& failure);
 
+// The case as it is, with that description for its diagnosis.
+Counterexample AsCounterexample(const Failure& failure, const Observation& seen);
+
 // What an answer costs, in ordinary answers: after some, a process has to start again.
 size_t CostOf(const Reply& reply);
+// What judging a case costs, in the same unit: the reference's time grows with its size.
+size_t CostOf(const Case& input);
 
 }  // namespace qverify
 

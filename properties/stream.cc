@@ -16,6 +16,8 @@ constexpr size_t kCasesForEachDoubt = 16;
 constexpr int kAttemptsAtADoubt = 60;
 // Finding witnesses takes milliseconds. A prime, so that every profile gets its turn.
 constexpr size_t kCasesForEachWitness = 101;
+// 2^64 / the golden ratio, whose multiples stay far from the seeds that people choose.
+constexpr uint64_t kSeedsBetweenRedraws = 0x9E3779B97F4A7C15;
 
 std::vector<ProfilePtr> ProfilesFor(const Operator& op, const ProfilePtr& given,
                                     const Subject& subject) {
@@ -53,11 +55,11 @@ Subset Stream::Narrowed() const {
   return subset;
 }
 
-std::optional<Trial> Stream::TrialAt(uint64_t seed, size_t index) const {
-  const ProfilePtr& profile = profiles[index % profiles.size()];
-  Choices choices(seed, index);
+std::optional<Trial> Stream::TrialAt(uint64_t seed, size_t index, size_t redraw) const {
+  const ProfilePtr& profile = profiles[(index + redraw) % profiles.size()];
+  Choices choices(seed + redraw * kSeedsBetweenRedraws, index);
   std::optional<Trial> trial;
-  if (!limits.empty() && (index + 1) % kCasesForEachDoubt == 0) {
+  if (!limits.empty() && redraw == 0 && (index + 1) % kCasesForEachDoubt == 0) {
     const Condition& doubted = limits[index / kCasesForEachDoubt % limits.size()];
     Wishes wishes = {Narrowed(), {}, kAttemptsAtADoubt};
     std::erase(wishes.subset.forbidden, doubted);
@@ -69,6 +71,7 @@ std::optional<Trial> Stream::TrialAt(uint64_t seed, size_t index) const {
     trial = AtItsBounds(*std::move(trial), declared, for_outside, choices);
   }
   if (trial) trial->where = fmt::format("seed {}, case {}", seed, index);
+  if (trial && redraw > 0) trial->where += fmt::format(", draw {}", redraw + 1);
   return trial;
 }
 
@@ -91,9 +94,8 @@ std::vector<Stream> Streams(const std::vector<std::string>& ops, const ProfilePt
   return streams;
 }
 
-std::vector<LimitRow> OpenStreams(std::vector<Stream>& streams, const Subject& subject, Gate& gate,
-                                  const std::function<bool()>& go_on) {
-  std::vector<LimitRow> rows;
+void OpenStreams(std::vector<Stream>& streams, const Subject& subject, Gate& gate,
+                 const std::function<bool()>& go_on) {
   std::vector<Stream> open;
   for (Stream& stream : streams) {
     const std::string op(stream.op->name);
@@ -104,13 +106,15 @@ std::vector<LimitRow> OpenStreams(std::vector<Stream>& streams, const Subject& s
           *stream.op, stream.profiles.front(), stream.declared,
           [&](const Trial& trial) { return gate.Probe(trial); },
           [&] { return go_on() && !gate.GaveUpOn(op); });
-      gate.EndProbe(op);
       stream.limits = learned.limits;
-      for (const Condition& limit : learned.limits) rows.push_back({name, op, limit});
-      if (!learned.takes_any && !learned.refusal.empty()) {
+      for (const Condition& limit : learned.limits) gate.AddLimit({name, op, limit});
+      // A search that was cut short does not show that no case is taken.
+      if (!learned.takes_any && !learned.refusal.empty() && go_on()) {
         obstacle = learned.refusal;
-        rows.push_back({name, op, {}});
+        // An operator that it declares is part of the question, whatever it then answers.
+        if (!subject.supports) gate.AddLimit({name, op, {}});
       }
+      gate.EndProbe(op);
     }
     if (obstacle.empty()) {
       open.push_back(stream);
@@ -119,7 +123,6 @@ std::vector<LimitRow> OpenStreams(std::vector<Stream>& streams, const Subject& s
     }
   }
   streams = open;
-  return rows;
 }
 
 }  // namespace qverify

@@ -26,8 +26,8 @@ struct Stream {
   // Inside what is declared, and what was learned.
   Subset Narrowed() const;
 
-  // Absent if no case was found.
-  std::optional<Trial> TrialAt(uint64_t seed, size_t index) const;
+  // Absent if no case was found. Each `redraw` gives another case, for when the last was skipped.
+  std::optional<Trial> TrialAt(uint64_t seed, size_t index, size_t redraw = 0) const;
 };
 
 // A stream for each of `ops`, or if there are none, for each operator that the subject offers and
@@ -37,9 +37,9 @@ std::vector<Stream> Streams(const std::vector<std::string>& ops, const ProfilePt
                             const Subject& subject);
 
 // Probes an outside implementation, and drops the streams that can give it no case. Each of those
-// is counted as one skip, with its reason. Returns what was learned.
-std::vector<LimitRow> OpenStreams(std::vector<Stream>& streams, const Subject& subject, Gate& gate,
-                                  const std::function<bool()>& go_on);
+// is counted as one skip, with its reason. The gate is told what was learned.
+void OpenStreams(std::vector<Stream>& streams, const Subject& subject, Gate& gate,
+                 const std::function<bool()>& go_on);
 
 }  // namespace qverify
 

@@ -23,6 +23,7 @@ class HeldImplementation : public Implementation {
   std::optional<Supports> supports() const override { return inner_->supports(); }
   Introduction introduction() const override { return inner_->introduction(); }
   void Restart() const override { inner_->Restart(); }
+  std::optional<Reply> Finish() const override { return inner_->Finish(); }
 
  private:
   std::unique_ptr<Implementation> inner_;
@@ -67,6 +68,13 @@ void Subject::Declare(const std::optional<Supports>& more) {
   std::erase_if(*supports, [&](const auto& entry) { return !more->contains(entry.first); });
   for (auto& [op, condition] : *supports) {
     condition.insert(condition.end(), more->at(op).begin(), more->at(op).end());
+  }
+}
+
+void Subject::Finish(Report& report) const {
+  for (const auto& implementation : implementations) {
+    if (std::optional<Reply> ending = implementation->Finish())
+      report.exits.push_back({implementation->name(), ending->message, ending->log});
   }
 }
 

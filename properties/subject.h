@@ -11,6 +11,7 @@
 #include "core/guard.h"
 #include "core/implementation.h"
 #include "core/operator.h"
+#include "core/report.h"
 #include "properties/waiver.h"
 
 namespace qverify {
@@ -46,6 +47,9 @@ struct Subject {
 
   // The cases that it may be given.
   Subset SubsetOf(const Operator& op) const;
+
+  // Ends the programs, and fails the report if one of them ends badly.
+  void Finish(Report& report) const;
 };
 
 }  // namespace qverify

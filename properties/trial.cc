@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <tuple>
 #include <utility>
 
 #include "properties/generators/traits.h"
@@ -26,9 +27,15 @@ void Waive(const Subject& subject, Observation& failure, TrialResult& result) {
   for (const Waiver& waiver : subject.waivers) {
     if (!waiver.Matches(failure.input, result.traits) || !waiver.Allows(failure)) continue;
     if (std::ranges::count(result.waived_by, &waiver) == 0) result.waived_by.push_back(&waiver);
-    failure.judgement = {CaseVerdict::kPassed, "", failure.judgement.elements};
+    failure.judgement = Waived(failure.expectation, failure.judgement);
     return;
   }
+}
+
+// Greater for the judgement that a report must not hide.
+auto Gravity(const Judgement& judgement) {
+  return std::tuple(judgement.verdict == CaseVerdict::kFailed,
+                    judgement.verdict == CaseVerdict::kPassed, judgement.elements.waived);
 }
 
 // Of a reply's two sets of outputs, the one that decides is left in `outputs`.
@@ -36,26 +43,18 @@ void JudgeAndWaive(const Subject& subject, Observation& seen, TrialResult& resul
   seen.judgement = JudgeReply(seen.expectation, seen.reply, subject.is_outside());
   if (seen.failed()) Waive(subject, seen, result);
   if (seen.judgement.verdict != CaseVerdict::kPassed || !seen.reply.other_outputs) return;
-  seen.reply.outputs = *std::exchange(seen.reply.other_outputs, std::nullopt);
-  JudgeAndWaive(subject, seen, result);
+  Observation other = seen;
+  other.reply.outputs = *std::exchange(other.reply.other_outputs, std::nullopt);
+  JudgeAndWaive(subject, other, result);
+  if (Gravity(other.judgement) >= Gravity(seen.judgement)) seen = std::move(other);
 }
 
-size_t Deciding(const std::vector<Judgement>& judgements) {
-  for (const CaseVerdict verdict : {CaseVerdict::kFailed, CaseVerdict::kPassed}) {
-    const auto found = std::ranges::find(judgements, verdict, &Judgement::verdict);
-    if (found != judgements.end()) return static_cast<size_t>(found - judgements.begin());
-  }
-  return 0;
-}
-
-void AddMeasures(const Observation& seen, TrialResult& result) {
-  if (std::ranges::any_of(result.judgements, &Judgement::defect_seen)) {
-    result.defect = seen.expectation.defect;
-  }
-  if (seen.failed() || seen.judgement.defect_seen || !result.waived_by.empty()) return;
+void MeasureErrors(const Observation& seen, TrialResult& result) {
+  if (seen.failed() || seen.judgement.defect_seen) return;
   // Measuring takes several times as long as judging.
   constexpr size_t kMostElementsToMeasure = size_t{1} << 16;
-  if (seen.judgement.elements.total() > kMostElementsToMeasure) return;
+  const ElementCounts& elements = seen.judgement.elements;
+  if (elements.total() > kMostElementsToMeasure && elements.waived == 0) return;
   const auto error =
       reference::MeasureError(seen.input, *seen.profile, seen.expectation, seen.reply.outputs);
   if (error && error->typical) result.error = {error->bound, error->seen, error->histogram};
@@ -102,11 +101,14 @@ TrialResult JudgeTrial(const Trial& trial, std::vector<Reply> replies, const Sub
     reply = seen.reply;
     result.judgements.push_back(seen.judgement);
   }
-  result.deciding = Deciding(result.judgements);
+  result.deciding =
+      std::ranges::max_element(result.judgements, {}, Gravity) - result.judgements.begin();
   if (result.judgement().verdict == CaseVerdict::kSkipped) return result;
   seen.reply = std::move(replies[result.deciding]);
   seen.judgement = result.judgement();
-  AddMeasures(seen, result);
+  if (std::ranges::any_of(result.judgements, &Judgement::defect_seen))
+    result.defect = seen.expectation.defect;
+  if (trial.is_measured) MeasureErrors(seen, result);
   result.observation = std::move(seen);
   return result;
 }

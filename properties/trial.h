@@ -24,12 +24,14 @@ struct Trial {
   // Judged in place of an implementation's reply, when there are no implementations.
   std::optional<Reply> recorded;
   std::optional<Expectation> expectation;  // If it is known already.
+  std::string name;                        // The case's own, if its file gives one.
+  bool is_measured = true;  // Whether the error of its outputs is wanted, besides a verdict.
 };
 
 struct TrialResult {
   // One for each implementation, or one alone for a recorded reply.
   std::vector<Judgement> judgements;
-  size_t deciding = 0;  // The first failure; or else the first pass; or else the first skip.
+  size_t deciding = 0;  // The first failure; or else the most waived pass; or else the first skip.
   std::optional<Observation> observation;  // The deciding one, unless that is a skip.
   Facts traits;
   std::vector<const Waiver*> waived_by;

@@ -32,6 +32,7 @@ qverify_library(reports HEADER_SET json
   sections/pages.cc
   sections/proofs.cc
   sections/results.cc
+  sections/verdict.cc
   terminal.cc)
 target_link_libraries(qverify_reports
   PUBLIC qverify_core nlohmann_json::nlohmann_json

@@ -18,7 +18,7 @@ std::string Json(const std::vector<ProfileSheet>& sheets);
 std::string Json(const std::vector<LayerBounds>& layers, Verdict verdict);
 
 // In the case format, on one line.
-std::string Json(const Counterexample& counterexample);
+std::string CaseFileJson(const Counterexample& counterexample);
 
 }  // namespace qverify::reports
 

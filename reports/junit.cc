@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <pugixml.hpp>
+#include <set>
 #include <sstream>
 
 #include "core/text.h"
@@ -64,6 +66,11 @@ void AddResultTests(const Node& report, std::vector<TestCase>& tests) {
     }
     if (implementations.empty() || failed < CasesAt(row).failed)
       tests.push_back(TestOfCases(report, op, name, CasesAt(row)));
+    // JUnit counts tests and not cases, so the skips among a test's cases are a test of their own.
+    if (const CaseCounts cases = CasesAt(row); cases.skipped > 0 && cases.checked() > 0) {
+      tests.push_back({op, name + ", skipped cases", Result::kSkipped,
+                       fmt::format("{} of {} cases were skipped", cases.skipped, cases.total())});
+    }
   }
 }
 
@@ -95,7 +102,18 @@ TestCase TestOfVerdict(const Node& report, const std::string& text) {
   const std::string verdict = TextAt(report, "verdict");
   if (verdict == "pass") return {"run", "verdict"};
   return {"run", "verdict", verdict == "fail" ? Result::kFailure : Result::kError,
-          VerdictText(report), text};
+          VerdictText(report) + VerdictClauses(report), text};
+}
+
+// CI servers tell tests apart by their names, so a pass could hide a failure of the same name.
+void MakeNamesUnique(std::vector<TestCase>& tests) {
+  std::set<std::string> taken;
+  std::map<std::string, size_t> repeats;
+  for (TestCase& test : tests) {
+    const std::string name = test.name;
+    while (!taken.insert(Printable(test.group + "." + test.name)).second)
+      test.name = fmt::format("{} ({})", name, ++repeats[test.group + "." + name] + 1);
+  }
 }
 
 void AddTotals(const std::vector<TestCase>& tests, const std::string& name,
@@ -132,6 +150,7 @@ std::string JUnitOf(const Node& report, const std::string& text) {
   AddBenchmarkTests(report, tests);
   AddLayerTests(report, tests);
   tests.push_back(TestOfVerdict(report, text));
+  MakeNamesUnique(tests);
 
   pugi::xml_document document;
   pugi::xml_node suites = document.append_child("testsuites");

@@ -13,6 +13,12 @@ enum class Format : uint8_t { kText, kColouredText, kJson, kJUnit, kMarkdown, kH
 // `json` is no report.
 std::string Render(std::string_view json, Format format, bool verbose);
 
+// Whether a file that begins so is a report in one of these formats, other than the terminal's.
+bool IsRendering(std::string_view start);
+
+// Throws InputError if no JSON report begins so.
+void CheckStartOfReport(std::string_view start);
+
 }  // namespace qverify::reports
 
 #endif  // QVERIFY_REPORTS_RENDER_H_

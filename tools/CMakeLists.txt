@@ -2,6 +2,7 @@ qverify_library(hosts
   hosts/board_log.cc
   hosts/c_cases.cc
   hosts/conditions.cc
+  hosts/conversation.cc
   hosts/files.cc
   hosts/fuzzer.cc
   hosts/guarded_buffer.cc
@@ -11,7 +12,8 @@ qverify_library(hosts
   hosts/question.cc
   hosts/sanitizer_report.cc
   hosts/shared_files.cc
-  hosts/split_command.cc)
+  hosts/split_command.cc
+  hosts/taken_cases.cc)
 target_link_libraries(qverify_hosts
   PUBLIC qverify_formats qverify_gate
   PRIVATE tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
@@ -60,6 +62,7 @@ add_executable(qverify
   cli/compare.cc
   cli/destinations.cc
   cli/explain.cc
+  cli/failure_files.cc
   cli/files.cc
   cli/fuzz.cc
   cli/given_cases.cc
@@ -78,6 +81,7 @@ add_executable(qverify
   cli/replay.cc
   cli/report.cc
   cli/resume_file.cc
+  cli/saved_reports.cc
   cli/serve.cc
   cli/settings.cc
   cli/shards.cc
@@ -111,6 +115,12 @@ qverify_pytest(cli/profiles_test.py)
 qverify_pytest(cli/init_test.py)
 qverify_pytest(cli/record_test.py)
 qverify_pytest(cli/replay_test.py)
+qverify_pytest(cli/rerun_test.py)
+qverify_pytest(cli/outputs_test.py)
+qverify_pytest(cli/data_root_test.py)
+qverify_pytest(cli/large_failures_test.py)
+qverify_pytest(cli/release_test.py)
+qverify_pytest(hosts/declines_test.py)
 if(QVERIFY_BUILD_FUZZERS AND NOT QVERIFY_COVERAGE)
   qverify_pytest(campaign/campaign_test.py)
 endif()

@@ -1,5 +1,6 @@
 qverify_library(formats
   case_file.cc
+  data_folders.cc
   internal/base64.cc
   internal/case_json.cc
   internal/case_splitter.cc

@@ -61,8 +61,10 @@ void ReadInvalidCase(const Json& json, const std::filesystem::path& folder, Case
   }
 }
 
-CaseRecord ReadRecord(const Json& json, const std::filesystem::path& folder) {
+CaseRecord ReadRecord(const Json& json, const DataFolders& folders) {
+  const std::filesystem::path& folder = folders.own;
   internal::CheckEnvelope(json);
+  internal::ConfineTensorFiles(json, folders);
   CaseRecord record = ReadLabels(json);
   if (record.invalid) {
     ReadInvalidCase(json, folder, record);
@@ -99,8 +101,9 @@ std::string OutputsJson(const Tensors& outputs) {
 
 }  // namespace
 
-CaseReader::CaseReader(const std::filesystem::path& path)
-    : folder_(path.parent_path()), splitter_(std::make_unique<internal::CaseSplitter>(path)) {}
+CaseReader::CaseReader(const std::filesystem::path& path, const std::filesystem::path& data_root)
+    : folders_(DataFolders::Beside(path, data_root)),
+      splitter_(std::make_unique<internal::CaseSplitter>(path)) {}
 CaseReader::CaseReader(CaseReader&&) noexcept = default;
 CaseReader& CaseReader::operator=(CaseReader&&) noexcept = default;
 CaseReader::~CaseReader() = default;
@@ -109,7 +112,7 @@ std::optional<CaseRecord> CaseReader::Next() {
   try {
     const std::optional<std::string> text = splitter_->Next();
     if (!text) return std::nullopt;
-    CaseRecord record = ReadRecord(internal::ParseJson(*text, splitter_->first_line()), folder_);
+    CaseRecord record = ReadRecord(internal::ParseJson(*text, splitter_->first_line()), folders_);
     record.where = splitter_->where();
     return record;
   } catch (const InputError& error) {
@@ -118,7 +121,7 @@ std::optional<CaseRecord> CaseReader::Next() {
 }
 
 CaseRecord ParseCase(std::string_view text, const std::filesystem::path& folder) {
-  return ReadRecord(internal::ParseJson(text), folder);
+  return ReadRecord(internal::ParseJson(text), {folder});
 }
 
 std::string CaseJson(const CaseRecord& record) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/case.h"
+#include "core/formats/data_folders.h"
 #include "core/tensor.h"
 
 namespace qverify {
@@ -44,8 +45,9 @@ struct CaseRecord {
 // Every fault is an InputError such as "cases.jsonl:3: inputs.scale: is required".
 class CaseReader {
  public:
-  // "-" is standard input.
-  explicit CaseReader(const std::filesystem::path& path);
+  // "-" is standard input. The files of tensors must lie in its folder, or in `data_root`.
+  explicit CaseReader(const std::filesystem::path& path,
+                      const std::filesystem::path& data_root = {});
   CaseReader(CaseReader&&) noexcept;
   CaseReader& operator=(CaseReader&&) noexcept;
   ~CaseReader();
@@ -54,11 +56,11 @@ class CaseReader {
   std::optional<CaseRecord> Next();
 
  private:
-  std::filesystem::path folder_;
+  DataFolders folders_;
   std::unique_ptr<internal::CaseSplitter> splitter_;
 };
 
-// Reads the text of one case. Paths of tensors are relative to `folder`. Throws InputError.
+// Reads the text of one case. The files of tensors must lie in `folder`. Throws InputError.
 CaseRecord ParseCase(std::string_view text, const std::filesystem::path& folder = {});
 
 // One line, without its end, that reads back bit for bit. Throws InputError if an entry of `extra`

@@ -2,6 +2,7 @@
 #ifndef QVERIFY_CORE_FORMATS_SERVER_H_
 #define QVERIFY_CORE_FORMATS_SERVER_H_
 
+#include <filesystem>
 #include <functional>
 #include <string>
 
@@ -13,7 +14,8 @@ namespace qverify {
 // Answers each line of standard input, until that ends. An InputError from `answer` becomes the
 // reply. Throws InputError if it cannot write.
 void ServeStandardInput(
-    const std::function<Reply(const Case& input, const std::string& profile)>& answer);
+    const std::function<Reply(const Case& input, const std::string& profile)>& answer,
+    const std::filesystem::path& data_root = {});
 
 }  // namespace qverify
 

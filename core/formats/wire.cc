@@ -29,7 +29,6 @@ std::string IdOf(const Json& json) {
 }
 
 void ReadBody(const Json& json, Derived derived, Request& request) {
-  internal::CheckEnvelope(json);
   request.profile = internal::OptionalString(json, "profile");
   request.hello = internal::OptionalString(json, "op") == "hello";
   if (request.hello) return;
@@ -106,13 +105,16 @@ std::string Toml(const Json& json) {
 
 }  // namespace
 
-Request ParseRequest(std::string_view line, Derived derived) {
+Request ParseRequest(std::string_view line, const std::filesystem::path& data_root,
+                     Derived derived) {
   const internal::ParsedJson parsed = internal::TryParseJson(line);
   Request request;
   request.id = IdOf(parsed.root);
   request.error = parsed.fault;
   if (!request.error.empty()) return request;
   try {
+    internal::CheckEnvelope(parsed.root);
+    internal::ConfineTensorFiles(parsed.root, {.root = data_root});
     ReadBody(parsed.root, derived, request);
   } catch (const InputError& error) {
     request.error = Printable(error.what());
@@ -189,7 +191,7 @@ Introduction IntroductionIn(std::string_view reply_to_greeting) {
 std::string IdOf(std::string_view line) { return IdOf(internal::TryParseJson(line).root); }
 
 Reply ParseReply(std::string_view line, std::string_view id, const std::vector<OutputSpec>& wanted,
-                 const std::filesystem::path& folder) {
+                 const DataFolders& folders) {
   try {
     const Json json = internal::ParseJson(line);
     const std::string given = IdOf(json);
@@ -197,7 +199,8 @@ Reply ParseReply(std::string_view line, std::string_view id, const std::vector<O
     if (!given.empty() && given != id && given != internal::QuoteJson(id)) {
       throw InputError("id", fmt::format("is {}, but the request had {}", Quoted(given), id));
     }
-    return ReadReply(json, wanted, folder);
+    internal::ConfineTensorFiles(json, folders);
+    return ReadReply(json, wanted, folders.own);
   } catch (const InputError& error) {
     return {Reply::Kind::kMalformed, {}, fmt::format("{}, in {}", error.what(), Quoted(line))};
   }

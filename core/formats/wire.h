@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/case.h"
+#include "core/formats/data_folders.h"
 #include "core/implementation.h"
 
 namespace qverify {
@@ -27,8 +28,10 @@ struct Request {
 
 enum class Derived : uint8_t { kIgnore, kRead };
 
-// A bad line yields `error`, not an exception. Paths of tensors are relative to the working folder.
-Request ParseRequest(std::string_view line, Derived derived = Derived::kIgnore);
+// A bad line yields `error`, not an exception. Paths of tensors are relative to the working folder,
+// and their files must lie in it or in `data_root`.
+Request ParseRequest(std::string_view line, const std::filesystem::path& data_root = {},
+                     Derived derived = Derived::kIgnore);
 
 // One line, without its end. `id` is that of the Request.
 std::string ReplyJson(const Reply& reply, std::string_view id);
@@ -64,9 +67,9 @@ Introduction IntroductionIn(std::string_view reply_to_greeting);
 std::string IdOf(std::string_view line);
 
 // Reads the reply to the request `id`, whose outputs should be `wanted`. A bad line gives a reply
-// of the kind kMalformed. Paths of tensors are relative to `folder`.
+// of the kind kMalformed.
 Reply ParseReply(std::string_view line, std::string_view id, const std::vector<OutputSpec>& wanted,
-                 const std::filesystem::path& folder = {});
+                 const DataFolders& folders = {});
 
 // The "supports" of the reply to a greeting, as a TOML document with that one key. Empty if the
 // reply has none.

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "core/input_error.h"
+#include "core/input_files.h"
 #include "core/text.h"
 
 namespace qverify {
@@ -93,6 +94,7 @@ std::string TomlFileText(const std::string& path, std::string_view what) {
   if (size > kLargestFile) {
     throw InputError(path, fmt::format("is over 1 MiB, too large for a {}", what));
   }
+  NoteInputFile(path);
   std::ifstream file(path, std::ios::binary);
   if (!file) throw InputError(path, fmt::format("cannot open this {}", what));
   return {std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>()};

@@ -7,8 +7,10 @@
 #include "core/interrupt.h"
 #include "properties/axis_change.h"
 #include "properties/diagnosis/figures.h"
+#include "properties/diagnosis/time_limit.h"
 #include "properties/generators/shrink.h"
 #include "properties/identify/evidence.h"
+#include "properties/judged_share.h"
 #include "properties/parallel.h"
 #include "properties/throughput.h"
 #include "reference/error_bound.h"
@@ -63,7 +65,7 @@ bool IsDefinedForAll(const std::vector<Subject>& sides, const Trial& trial) {
 
 Comparer::Comparer(const std::vector<Subject>& sides, Settings settings, const std::string& op,
                    const std::string& layer)
-    : sides_(sides), settings_(settings), comparison_{op, layer} {
+    : sides_(sides), settings_(std::move(settings)), comparison_{op, layer} {
   for (size_t second = 0; second < sides.size(); ++second) {
     comparison_.sides.push_back({sides[second].implementations.front()->name()});
     for (size_t first = 0; first < second; ++first) comparison_.pairs.push_back({first, second});
@@ -75,7 +77,7 @@ Comparer::Comparer(const std::vector<Subject>& sides, Settings settings, const s
 // Outputs of the wrong form become a malformed reply.
 Reply Comparer::AskSide(size_t side, const Trial& trial) const {
   const Subject& subject = sides_[side];
-  if (!subject.Declares(trial.input)) return Reply::Unsupported("outside the declared subset");
+  if (!subject.Declares(trial.input)) return Reply::Unsupported(std::string(kUndeclared));
   identify::Sample sample = {
       trial.input, Ask(*subject.implementations.front(), trial.input, *ProfileOf(subject, trial))};
   if (!HasOutputs(sample.reply) || sample.IsWellFormed()) return std::move(sample.reply);
@@ -159,7 +161,7 @@ void Comparer::Record(const Trial& trial, const Answers& answers) {
     ++report_.Row(comparison_.op, "").cases.failed;
     if (report_.failures.size() < kMostFailures)
       report_.failures.push_back(
-          {trial.where, comparison_.op, trial.profile->Spelling(), {}, failure});
+          {trial.where, comparison_.op, trial.profile->Spelling(), {}, failure, {}, trial.name});
   } else if (declining != answers.replies.end()) {
     Skip(fmt::format("{} declined: {}", comparison_.sides[declining - answers.replies.begin()].name,
                      declining->message));
@@ -191,24 +193,27 @@ Counterexample Comparer::Shrunk(const Comparison::Pair& pair, const Trial& found
   Reply other = AskSide(pair.second, found);
   const std::string as_found = Disagreement(one, other, first, second);
   const bool keeps_defined = settings_.is_generated || IsDefinedForAll(sides_, found);
+  Case smallest = found.input;
   size_t cost = 0;
   const auto still_differs = [&](const Case& smaller) {
     const Trial trial = {smaller, found.profile};
-    if (Interrupted() || cost >= settings_.shrink_calls ||
+    if (diagnosis::MustStop() || cost >= settings_.investigation.calls ||
         (keeps_defined && !IsDefinedForAll(sides_, trial)))
       return false;
     Reply next_one = AskSide(pair.first, trial);
     Reply next_other = AskSide(pair.second, trial);
-    cost += std::max(CostOf(next_one), CostOf(next_other));
+    cost += std::max({CostOf(next_one), CostOf(next_other), CostOf(smaller)});
     if (next_one.kind != one.kind || next_other.kind != other.kind) return false;
     if (Disagreement(next_one, next_other, first, second).empty()) return false;
     one = std::move(next_one);
     other = std::move(next_other);
+    smallest = smaller;
     return true;
   };
-  const Case smallest = as_found.empty()
-                            ? found.input
-                            : Shrink(found.input, still_differs, 2 * settings_.shrink_calls);
+  const std::string obstacle = diagnosis::Attempt(settings_.investigation.seconds, [&] {
+    if (!as_found.empty()) Shrink(found.input, still_differs, 2 * settings_.investigation.calls);
+    diagnosis::StopIfDue();
+  });
   const Reply& worse = HasOutputs(one) ? other : one;
   Counterexample example = {
       .failure = {found.where,
@@ -216,7 +221,8 @@ Counterexample Comparer::Shrunk(const Comparison::Pair& pair, const Trial& found
                   found.profile->Spelling(),
                   {first, second},
                   as_found,
-                  KindOfFailure(worse)},
+                  KindOfFailure(worse),
+                  found.name},
       .input = smallest.data(),
       .expected = one.outputs,
       .actual = other.outputs,
@@ -225,6 +231,10 @@ Counterexample Comparer::Shrunk(const Comparison::Pair& pair, const Trial& found
       .intermittent = as_found.empty(),
       .log = HasOutputs(worse) ? "" : worse.log,
       .baseline = first};
+  if (!obstacle.empty()) {
+    example.diagnosis.push_back(fmt::format("A smaller case may differ too: {}.", obstacle));
+    return example;
+  }
   example.stairs = diagnosis::StairsOf(
       example, [&](const Case& moved) -> std::optional<std::pair<Tensors, Tensors>> {
         const Trial trial = {moved, found.profile};
@@ -239,6 +249,12 @@ void Comparer::Finish(const std::optional<Trial>& typical, Report& report) && {
   if (largest_ && !Interrupted() && !(typical && Time(*typical))) Time(*largest_);
   for (const auto& [pair, trial] : separating_)
     report_.counterexamples.push_back(Shrunk(comparison_.pairs[pair], trial));
+  const CaseCounts cases = report_.Cases();
+  if (settings_.is_generated && cases.checked() > 0 && !JudgedEnoughDraws(cases))
+    report_.unjudged.push_back(fmt::format("only {} of {} cases of {} were compared",
+                                           cases.checked(), cases.total(), comparison_.op));
+  if (settings_.is_generated && cases.checked() == 0)
+    report_.scope.push_back("no case of " + comparison_.op + " was compared");
   report.Add(report_);
   report.comparisons.push_back(std::move(comparison_));
 }

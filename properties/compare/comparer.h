@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/report.h"
+#include "properties/diagnosis/findings.h"
 #include "properties/subject.h"
 #include "properties/trial.h"
 
@@ -19,7 +20,7 @@ namespace qverify::compare {
 
 struct Settings {
   size_t jobs = 1;
-  size_t shrink_calls = 0;
+  InvestigationLimits investigation;
   // Generated cases have extreme parameters too, whose errors would hide all others.
   bool is_generated = false;
 };
@@ -40,6 +41,8 @@ class Comparer {
   void Run(size_t count, const std::function<std::optional<Trial>(size_t)>& make_trial);
 
   void Skip(const std::string& reason);
+
+  size_t compared() const { return report_.Cases().checked(); }
 
   // After many crashes or hangs, each of which is slow.
   bool HasGivenUp() const;

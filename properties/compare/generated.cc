@@ -8,6 +8,7 @@
 #include "core/interrupt.h"
 #include "properties/draw_trial.h"
 #include "properties/gate.h"
+#include "properties/judged_share.h"
 #include "properties/stream.h"
 
 namespace qverify::compare {
@@ -52,10 +53,14 @@ void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const P
   };
   if (!draw(0) && !draw(1) && !draw(2))
     return comparer.Skip("no case was found that all of them take and define");
-  for (size_t first = 0; first < cases && !Interrupted() && !comparer.HasGivenUp();
-       first += kCasesInARound)
-    comparer.Run(std::min(kCasesInARound, cases - first),
-                 [&](size_t i) { return draw(first + i); });
+  const size_t most_draws = kDrawsForEachJudgedCase * cases;
+  for (size_t drawn = 0; !Interrupted() && !comparer.HasGivenUp();) {
+    const size_t count =
+        std::min({kCasesInARound, cases - comparer.compared(), most_draws - drawn});
+    if (count == 0) break;
+    comparer.Run(count, [&](size_t i) { return draw(drawn + i); });
+    drawn += count;
+  }
 }
 
 }  // namespace qverify::compare

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "properties/diagnosis/investigation.h"
+#include "properties/diagnosis/time_limit.h"
 #include "properties/generators/traits.h"
 
 namespace qverify {
@@ -36,7 +37,7 @@ std::vector<Finding> MoreLike(const Group& group, const Subject& subject,
   constexpr size_t kEnough = 12;
   const Finding& first = *group.front();
   const size_t tries = limits.calls / 8;
-  Witness witness(first, subject, limits);
+  Witness witness(first, subject);
   witness.Allow(tries);
   std::vector<Finding> more;
   for (size_t i = 0; i < tries && group.size() + more.size() < kEnough && witness.CanAsk(); ++i) {
@@ -44,6 +45,7 @@ std::vector<Finding> MoreLike(const Group& group, const Subject& subject,
     if (!seen || seen->judgement.mismatches.empty()) continue;
     Failure failure = first.failure;
     failure.where = "a variation of " + group[i % group.size()]->failure.where;
+    failure.name = group[i % group.size()]->failure.name;
     failure.reason = DescribeFailure(*seen);
     Facts traits = Describe(seen->input);
     more.push_back({std::move(failure), std::move(*seen), std::move(traits), first.culprit});
@@ -63,7 +65,7 @@ bool ReducesToKnown(Group rest, const std::vector<Cause>& known, const Subject& 
   const size_t tries = std::min(rest.size(), kTries);
   for (size_t i = 0; i < tries; ++i) {
     const Finding& finding = *rest[i];
-    Witness witness(finding, subject, limits);
+    Witness witness(finding, subject);
     witness.Allow(limits.calls / 4);
     const auto is_known = [&](const Observation& seen) {
       return std::ranges::any_of(known, [&](const Cause& cause) { return cause.Shows(seen); });
@@ -130,9 +132,12 @@ std::vector<Counterexample> FindCauses(const Findings& findings, const Subject& 
       causes.push_back({group});
       continue;
     }
-    variations = MoreLike(group, subject, limits);
-    for (const Finding& variation : variations) group.push_back(&variation);
-    std::ranges::move(ByHypothesis(group, subject, limits), std::back_inserter(causes));
+    std::string obstacle = diagnosis::Attempt(limits.seconds, [&] {
+      variations = MoreLike(group, subject, limits);
+      for (const Finding& variation : variations) group.push_back(&variation);
+      std::ranges::move(ByHypothesis(group, subject, limits), std::back_inserter(causes));
+    });
+    if (!obstacle.empty()) causes.push_back({.members = group, .obstacle = std::move(obstacle)});
   }
   std::vector<Conclusion> conclusions;
   for (const Cause& cause : causes) {

@@ -2,6 +2,7 @@
 #define QVERIFY_PROPERTIES_DIAGNOSIS_FINDINGS_H_
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -46,11 +47,15 @@ struct Findings {
 };
 
 inline constexpr size_t kDefaultShrinkCalls = 2000;
+inline constexpr double kDefaultDiagnosisSeconds = 120;
 
 struct InvestigationLimits {
   // For the shrinking of one cause; half as many again go to its trigger. See CostOf().
   size_t calls = kDefaultShrinkCalls;
-  std::optional<double> seconds;  // For one cause.
+  // For sorting an operator's failures by cause, and as much again for each cause.
+  std::optional<double> seconds;
+  // Gets the first failure of each operator as it was found, so that no diagnosis can lose it.
+  std::function<void(const Counterexample&)> announce;
 };
 
 }  // namespace qverify

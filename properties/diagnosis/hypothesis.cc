@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "properties/diagnosis/time_limit.h"
+
 namespace qverify::diagnosis {
 namespace {
 
@@ -87,6 +89,7 @@ void Contest(const Hypotheses& hypotheses, Failures failures, size_t least_votes
 }  // namespace
 
 std::optional<size_t> Hypothesis::Surplus(const Observation& failure) const {
+  StopIfDue();
   std::optional<size_t> least;
   for (const Prediction& prediction : predict(failure)) {
     const std::optional<size_t> surplus = SurplusOf(prediction, failure);
@@ -96,6 +99,7 @@ std::optional<size_t> Hypothesis::Surplus(const Observation& failure) const {
 }
 
 bool Hypothesis::Permits(const Observation& failure) const {
+  StopIfDue();
   return std::ranges::any_of(predict(failure), [&](const Prediction& prediction) {
     return AllowsWrongElements(prediction, failure);
   });
@@ -117,7 +121,8 @@ std::optional<Account> BestAccount(Failures failures) {
   Account best;
   Contest(SimpleHypotheses(op), failures, least_votes, best);
   // There are many pairs, so one counts only if it accounts for everything.
-  Contest(AxisPairHypotheses(op), failures, failures.size(), best);
+  if (failures.front()->judgement.elements.total() <= kMostElementsForPairs)
+    Contest(AxisPairHypotheses(op), failures, failures.size(), best);
   Contest(profiles, failures, least_votes, best);
   if (best.votes == 0) return std::nullopt;
   for (const Hypothesis& profile : profiles) {

@@ -16,6 +16,8 @@ namespace qverify::diagnosis {
 
 // Each hypothesis costs a run of the reference, which is too slow for a whole layer of a model.
 inline constexpr size_t kMostElementsToExplain = 100000;
+// Hypotheses that change two axes are several times as many as all the others.
+inline constexpr size_t kMostElementsForPairs = 20000;
 
 using Prediction = std::vector<ExpectedTensor>;
 
@@ -44,7 +46,7 @@ struct Account {
   std::vector<std::string> profiles;  // The built-in ones that are as good.
 };
 
-// Absent if none accounts for enough of them. The failures are of one operator.
+// Absent if none accounts for enough of them. The failures are of one operator, smallest first.
 std::optional<Account> BestAccount(Failures failures);
 
 // Those that change one thing.

@@ -10,6 +10,7 @@
 #include "core/interrupt.h"
 #include "properties/diagnosis/figures.h"
 #include "properties/diagnosis/regions.h"
+#include "properties/diagnosis/time_limit.h"
 #include "properties/diagnosis/trigger.h"
 #include "properties/generators/shrink.h"
 #include "properties/generators/traits.h"
@@ -59,17 +60,16 @@ class Investigation {
         starts_(Starts(cause)),
         start_(starts_.front()),
         smallest_(start_->seen),
-        witness_(*start_, subject, limits),
+        witness_(*start_, subject),
         shows_([&cause](const Observation& seen) { return cause.Shows(seen); }) {}
 
+  // Whatever stops it, the failure is reported with what is known by then.
   Counterexample Conclude(const Findings& findings) && {
-    if (start_->culprit != nullptr) ConfirmAndShrink();
-    Counterexample found = {.failure = start_->failure, .input = smallest_.input.data()};
-    for (const ExpectedTensor& output : smallest_.expected())
-      found.expected.emplace(output.name, output.value);
-    found.actual = smallest_.reply.outputs;
-    found.log = smallest_.reply.log;
-    found.diagnosis = {DescribeFailure(smallest_) + "."};
+    std::string obstacle = Attempt(limits_.seconds, [&] {
+      if (start_->culprit != nullptr) ConfirmAndShrink();
+      StopIfDue();
+    });
+    Counterexample found = AsCounterexample(start_->failure, smallest_);
     found.cause =
         SymptomOf(smallest_) + (cause_.account ? ", with " + cause_.account->hypothesis.text : "");
     found.intermittent = !unsteadiness_.empty();
@@ -77,9 +77,16 @@ class Investigation {
       found.diagnosis.push_back(unsteadiness_);
       return found;
     }
-    if (!smallest_.judgement.mismatches.empty()) Explain(found);
-    AddTrigger(findings, found);
-    if (!smallest_.judgement.mismatches.empty()) AddFigures(found);
+    if (!obstacle.empty() && start_->culprit != nullptr)
+      found.diagnosis.push_back(fmt::format("A smaller case may fail too: {}.", obstacle));
+    obstacle = Attempt(limits_.seconds, [&] {
+      if (!smallest_.judgement.mismatches.empty()) Explain(found);
+      AddTrigger(findings, found);
+      if (!smallest_.judgement.mismatches.empty()) AddFigures(found);
+    });
+    if (obstacle.empty()) obstacle = cause_.obstacle;
+    if (!obstacle.empty())
+      found.diagnosis.push_back(fmt::format("The search for a cause is unfinished: {}.", obstacle));
     return found;
   }
 
@@ -159,15 +166,21 @@ class Investigation {
     if (found.allowance.empty()) found.allowance = StepsAllowance();
     if (found.allowance.starts_with("allow_profile")) NameTheAxis(found);
     if (account && account->exact) return;
-    sample.push_back(&smallest_);
+    StopIfDue();
+    const bool has_tried_pairs =
+        !is_too_large && sample.front()->judgement.elements.total() <= kMostElementsForPairs;
+    // A recorded failure is not shrunk, and is in the sample already.
+    if (is_too_large || start_->culprit != nullptr) sample.push_back(&smallest_);
     const Whereabouts whereabouts = Locate(sample);
     std::ranges::copy(whereabouts.sentences, std::back_inserter(found.diagnosis));
     if (whereabouts.is_positional || (!account && whereabouts.sentences.empty()))
       found.picture = Picture(sample);
-    if (account) return;
-    if (is_too_large) {
+    if (account || !cause_.obstacle.empty()) return;
+    if (!has_tried_pairs) {
       found.diagnosis.emplace_back(
-          "The case as found is too large to try other arithmetics and misreadings on.");
+          is_too_large
+              ? "The case as found is too large to try other arithmetics and misreadings on."
+              : "No profile, single change of arithmetic or known misreading gives these outputs.");
       return;
     }
     found.diagnosis.emplace_back(
@@ -212,7 +225,10 @@ class Investigation {
     }
     for (const Finding* member : cause_.members) evidence.failures.push_back(member->traits);
     witness_.Allow(limits_.calls / 2);
-    found.trigger = FindTrigger(smallest_.input.op(), std::move(evidence), witness_, cause_);
+    Condition trigger = FindTrigger(smallest_.input.op(), std::move(evidence), witness_, cause_);
+    // One whose challenge was cut short is not stated.
+    StopIfDue();
+    found.trigger = std::move(trigger);
     if (!found.trigger.empty())
       found.diagnosis.push_back(
           fmt::format("It fails only when {}.", ConditionText(found.trigger)));
@@ -270,7 +286,11 @@ std::vector<const Observation*> SampleOf(std::vector<const Finding*> findings) {
   const size_t count = std::min(eligible, kSampleSize);
   std::vector<const Observation*> sample;
   sample.reserve(count);
-  for (size_t i = 0; i < count; ++i) sample.push_back(&findings[i * eligible / count]->seen);
+  for (size_t i = 0, elements = 0; i < count; ++i) {
+    const Observation& seen = findings[i * eligible / count]->seen;
+    elements += seen.judgement.elements.total();
+    if (elements <= kMostElementsToExplain) sample.push_back(&seen);
+  }
   return sample;
 }
 

@@ -20,7 +20,8 @@ std::string SymptomOf(const Observation& failure);
 struct Cause {
   std::vector<const Finding*> members;  // Never empty.
   std::optional<Account> account;
-  Hypotheses rivals;  // Those of the causes that were found before it.
+  Hypotheses rivals;     // Those of the causes that were found before it.
+  std::string obstacle;  // Why the hypotheses were not all tried. Empty if they were.
 
   // Whether another observation has this cause too, as far as one can tell.
   bool Shows(const Observation& seen) const;

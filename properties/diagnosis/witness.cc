@@ -5,14 +5,13 @@
 
 #include "core/interrupt.h"
 #include "properties/axis_change.h"
+#include "properties/diagnosis/time_limit.h"
 #include "properties/draw_trial.h"
 #include "properties/generators/traits.h"
 
 namespace qverify::diagnosis {
 
-using Clock = std::chrono::steady_clock;
-
-Witness::Witness(const Finding& origin, const Subject& subject, const InvestigationLimits& limits)
+Witness::Witness(const Finding& origin, const Subject& subject)
     : subject_(subject),
       culprit_(origin.culprit),
       op_(origin.seen.input.op()),
@@ -20,21 +19,15 @@ Witness::Witness(const Finding& origin, const Subject& subject, const Investigat
       declared_(subject.SubsetOf(op_)),
       defined_only_(subject.is_outside() && IsWhollyDefined(origin.seen.expectation)) {
   if (!declared_.Contains(origin.traits)) declared_ = {};
-  if (limits.seconds) {
-    deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(
-                                   std::chrono::duration<double>(*limits.seconds));
-  }
 }
 
-bool Witness::CanAsk() const {
-  return culprit_ != nullptr && calls_left_ > 0 && !Interrupted() &&
-         (!deadline_ || Clock::now() < *deadline_);
-}
+bool Witness::CanAsk() const { return culprit_ != nullptr && calls_left_ > 0 && !MustStop(); }
 
-std::optional<Observation> Witness::Observe(const Trial& trial) {
+std::optional<Observation> Witness::Observe(Trial trial) {
   Reply reply = qverify::Ask(*culprit_, trial.input, *profile_);
-  calls_left_ -= std::min(calls_left_, CostOf(reply));
+  calls_left_ -= std::min(calls_left_, std::max(CostOf(reply), CostOf(trial.input)));
   if (Interrupted()) return std::nullopt;
+  trial.is_measured = false;
   return JudgeTrial(trial, {std::move(reply)}, subject_).observation;
 }
 

@@ -1,7 +1,6 @@
 #ifndef QVERIFY_PROPERTIES_DIAGNOSIS_WITNESS_H_
 #define QVERIFY_PROPERTIES_DIAGNOSIS_WITNESS_H_
 
-#include <chrono>
 #include <cstddef>
 #include <optional>
 
@@ -15,7 +14,7 @@ namespace qverify::diagnosis {
 // declared subset and the defined cases, as far as that failure did.
 class Witness {
  public:
-  Witness(const Finding& origin, const Subject& subject, const InvestigationLimits& limits);
+  Witness(const Finding& origin, const Subject& subject);
 
   // Sets what is left of the budget.
   void Allow(size_t calls) { calls_left_ = calls; }
@@ -31,7 +30,7 @@ class Witness {
   std::optional<Observation> AskAfresh(const Case& input);
 
  private:
-  std::optional<Observation> Observe(const Trial& trial);
+  std::optional<Observation> Observe(Trial trial);
 
   const Subject& subject_;
   const Implementation* culprit_;
@@ -40,7 +39,6 @@ class Witness {
   Subset declared_;
   bool defined_only_;
   size_t calls_left_ = 0;
-  std::optional<std::chrono::steady_clock::time_point> deadline_;
   Choices choices_ = Choices(0, 0);
 };
 

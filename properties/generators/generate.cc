@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/input_error.h"
 #include "properties/generators/internal/record.h"
 
 namespace qverify {
@@ -110,6 +111,16 @@ std::optional<Case> Fill(Choices& choices, const Case& outline, const Arithmetic
   return filled;
 }
 
+// Wishes that were drawn apart may add up to a shape past the limits, and are then in vain.
+std::optional<Case> Outline(const generators::Record& record, Choices& choices,
+                            const generators::Aim& aim) {
+  try {
+    return Case(record.outline(choices, aim));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 std::optional<Case> Generate(const Operator& op, const Profile& profile, const Wishes& wishes,
@@ -122,7 +133,7 @@ std::optional<Case> Generate(const Operator& op, const Profile& profile, const W
     const Condition preferred = Thinned(choices, wishes.preferred, attempt);
     const generators::Aim aim(rules, DrawTarget(choices, rules, unsuited), wishes.subset,
                               preferred);
-    const std::optional<Case> outline = Case::IfValid(record.outline(choices, aim));
+    const std::optional<Case> outline = Outline(record, choices, aim);
     if (!outline || !Examination(*outline, /*is_outline=*/true).MayBeIn(wishes.subset)) continue;
     if (IsNeedlesslyLarge(*outline, preferred, attempt)) continue;
     const Choice* choice = profile.Choose(*outline);

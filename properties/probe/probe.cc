@@ -84,6 +84,7 @@ class Prober {
     std::optional<Trial> trial = DrawTrial(op_, profile_, wishes, /*for_outside=*/true, choices_);
     if (!trial) return false;
     trial->where = fmt::format("probe {}", answers_.taken.size() + answers_.refused.size());
+    trial->is_measured = false;
     TrialResult result = run_(*trial);
     if (result.traits.empty()) return false;
     if (result.judgement().verdict != CaseVerdict::kSkipped) {

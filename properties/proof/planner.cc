@@ -1,6 +1,7 @@
 #include "properties/proof/planner.h"
 
 #include "properties/generators/traits.h"
+#include "properties/judged_share.h"
 #include "properties/proof/call.h"
 
 namespace qverify::proof {
@@ -56,7 +57,7 @@ class Planner {
 
   std::optional<SweepPlan::Length> Try(int64_t length) try {
     if (!IsDeclared(length, claim_.function.ZeroPosition()))
-      throw CannotProve{"outside the declared subset"};
+      throw CannotProve{std::string(kUndeclared)};
     const Allowance allowance = expected_.For(length);
     const int64_t input = ProbeInput(*allowance.corrected.body);
     Wrong ignored;
@@ -103,7 +104,7 @@ class Planner {
 
 SweepPlan PlanSweep(const Claim& claim, const Subject& subject,
                     const Implementation& implementation, Shard shard, Expected& expected) {
-  if (!subject.Offers(claim.function.op())) throw CannotProve{"outside the declared subset"};
+  if (!subject.Offers(claim.function.op())) throw CannotProve{std::string(kUndeclared)};
   return Planner(claim, subject, implementation, expected).Plan(shard);
 }
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "properties/diagnosis/time_limit.h"
 #include "properties/judge.h"
+#include "properties/judged_share.h"
 #include "properties/proof/counterexample.h"
 #include "properties/proof/planner.h"
 
@@ -99,8 +101,10 @@ std::optional<Case> Run(const Claim& claim, const Subject& subject,
     proof.seconds = std::chrono::duration<double>(Clock::now() - start).count();
     proof.own_seconds = result.own_seconds;
   }
-  if (proof.ranges.empty()) return std::nullopt;
-  return CaseOfMismatch(plan, proof.ranges.front().position);
+  std::optional<Case> failing;
+  if (!proof.ranges.empty())
+    diagnosis::Attempt({}, [&] { failing = CaseOfMismatch(plan, proof.ranges.front().position); });
+  return failing;
 }
 
 }  // namespace
@@ -132,6 +136,14 @@ Outcome Prove(const Claim& claim, const Subject& subject, const Implementation& 
   if (failing)
     outcome.counterexamples = Investigate(*failing, claim, subject, settings.investigation);
   return outcome;
+}
+
+void WeighProofs(Report& report) {
+  const auto is_declined = [](const Proof& proof) { return proof.skipped.starts_with("declined"); };
+  const auto declined = std::ranges::count_if(report.proofs, is_declined);
+  if (declined == 0) return WeighGivenCases(report, /*of_each_operator=*/false);
+  report.unjudged.push_back(
+      fmt::format("it declined {} of {} proofs", declined, report.proofs.size()));
 }
 
 void Record(Outcome outcome, Report& report) {

@@ -60,6 +60,9 @@ Outcome Join(const std::vector<Outcome>& shards);
 // Counts the outcome as one case.
 void Record(Outcome outcome, Report& report);
 
+// Once every proof of a whole run is recorded: makes it inconclusive if too little was proved.
+void WeighProofs(Report& report);
+
 // With all but the counts and the implementation filled in.
 Proof ProofOf(const Claim& claim);
 

@@ -16,10 +16,12 @@ Node CasesNode(const CaseCounts& cases) {
 }
 
 Node ElementsNode(const ElementCounts& elements) {
-  return {{"exact", elements.exact},
-          {"either", elements.either},
-          {"enclosed", elements.enclosed},
-          {"undefined", elements.undefined}};
+  Node node = {{"exact", elements.exact},
+               {"either", elements.either},
+               {"enclosed", elements.enclosed},
+               {"undefined", elements.undefined}};
+  if (elements.waived > 0) node["waived"] = elements.waived;
+  return node;
 }
 
 Node ResultNode(const ResultRow& row) {
@@ -44,9 +46,35 @@ Node ImplementationNode(const ImplementationRow& row) {
 }
 
 Node FailureNode(const Failure& failure) {
-  return {{"where", failure.where},     {"op", failure.op},
-          {"profile", failure.profile}, {"implementations", failure.implementations},
-          {"kind", Name(failure.kind)}, {"reason", failure.reason}};
+  Node node = {{"where", failure.where},     {"op", failure.op},
+               {"profile", failure.profile}, {"implementations", failure.implementations},
+               {"kind", Name(failure.kind)}, {"reason", failure.reason}};
+  if (!failure.name.empty()) node["name"] = failure.name;
+  return node;
+}
+
+Node ExitNode(const BadExit& exit) {
+  return {{"implementation", exit.implementation}, {"reason", exit.reason}, {"stderr", exit.log}};
+}
+
+// In the case format, with the reference's outputs.
+CaseRecord RecordOf(const Counterexample& counterexample) {
+  const std::string diagnosis = fmt::format("{}", fmt::join(counterexample.diagnosis, " "));
+  CaseRecord record = {.invalid = counterexample.invalid,
+                       .unchecked = counterexample.input,
+                       .op = counterexample.failure.op,
+                       .name = counterexample.failure.name,
+                       .profile = counterexample.failure.profile,
+                       .extra = {{"diagnosis", JsonString(diagnosis)},
+                                 {"kind", JsonString(Name(counterexample.failure.kind))}}};
+  if (!counterexample.invalid) {
+    record.source = counterexample.baseline.empty() ? "qverify reference" : counterexample.baseline;
+    record.outputs = counterexample.expected;
+  }
+  if (!counterexample.log.empty()) record.extra["stderr"] = JsonString(counterexample.log);
+  if (!counterexample.replay_command.empty())
+    record.extra["replay"] = JsonString(counterexample.replay_command);
+  return record;
 }
 
 Node MapNode(const MismatchMap& map) {
@@ -60,7 +88,7 @@ Node StairNode(const Stair& stair) {
 
 // A float's short text, read as a double and written again, is still that text.
 Node CounterexampleNode(const Counterexample& counterexample) {
-  Node node = Node::parse(Json(counterexample));
+  Node node = Node::parse(CaseJson(RecordOf(counterexample)));
   node["implementations"] = counterexample.failure.implementations;
   node["where"] = counterexample.failure.where;
   node["reason"] = counterexample.failure.reason;
@@ -148,6 +176,7 @@ std::string Json(const Report& report) {
   if (report.command == "compare") AddComparisons(report, node);
   if (report.model) AddLayers(*report.model, node);
   if (!report.bad_dumps.empty()) node["bad_dumps"] = report.bad_dumps;
+  if (!report.exits.empty()) node["exits"] = ArrayOf(report.exits, ExitNode);
   if (!report.unjudged.empty()) node["unjudged"] = report.unjudged;
   if (!report.scope.empty()) node["scope"] = report.scope;
   if (report.campaign) node["campaign"] = CampaignNode(*report.campaign);
@@ -163,21 +192,15 @@ std::string Json(const Report& report) {
   return Dump(node);
 }
 
-std::string Json(const Counterexample& counterexample) {
-  const std::string diagnosis = fmt::format("{}", fmt::join(counterexample.diagnosis, " "));
-  CaseRecord record = {.invalid = counterexample.invalid,
-                       .unchecked = counterexample.input,
-                       .op = counterexample.failure.op,
-                       .profile = counterexample.failure.profile,
-                       .extra = {{"diagnosis", JsonString(diagnosis)},
-                                 {"kind", JsonString(Name(counterexample.failure.kind))}}};
-  if (!counterexample.invalid) {
-    record.source = counterexample.baseline.empty() ? "qverify reference" : counterexample.baseline;
-    record.outputs = counterexample.expected;
-  }
-  if (!counterexample.log.empty()) record.extra["stderr"] = JsonString(counterexample.log);
-  if (!counterexample.replay_command.empty())
-    record.extra["replay"] = JsonString(counterexample.replay_command);
+// No implementation can be asked about a recorded failure. So its file holds the wrong outputs, and
+// fails when it is replayed.
+std::string CaseFileJson(const Counterexample& counterexample) {
+  CaseRecord record = RecordOf(counterexample);
+  if (!counterexample.failure.implementations.empty()) return CaseJson(record);
+  record.source = counterexample.failure.where;
+  record.extra["expected"] = CaseNode(counterexample.input, record.outputs)["outputs"].dump();
+  const bool has_outputs = counterexample.failure.kind == FailureKind::kWrong;
+  record.outputs = has_outputs ? std::optional(counterexample.actual) : std::nullopt;
   return CaseJson(record);
 }
 

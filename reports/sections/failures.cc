@@ -69,16 +69,21 @@ void AddLog(const std::string& log, Page& page) {
   page.Verbatim(lines, "    | ");
 }
 
+// Such as "cases.jsonl:3 (ties-uint8)".
+std::string PlaceText(const Node& failure) {
+  const std::string name = TextAt(failure, "name");
+  return TextAt(failure, "where") + (name.empty() ? "" : " (" + name + ")");
+}
+
 void AddIntroduction(const Node& found, const std::string& anchor, Page& page) {
   const std::vector<std::string> culprits = TextsAt(found, "implementations");
   const std::string op = TextAt(found, "op");
   if (found.contains("baseline"))
     return page.Heading(fmt::format("The smallest {} that separates {}, from {}:", op,
-                                    fmt::join(culprits, " and "), TextAt(found, "where")),
+                                    fmt::join(culprits, " and "), PlaceText(found)),
                         anchor);
-  page.Heading(
-      fmt::format("FAIL {} under {}, {}", op, TextAt(found, "profile"), TextAt(found, "where")),
-      anchor);
+  page.Heading(fmt::format("FAIL {} under {}, {}", op, TextAt(found, "profile"), PlaceText(found)),
+               anchor);
   if (culprits.empty()) return;
   page.Line("  on {}", fmt::join(culprits, ", "));
   if (FlagAt(found, "invalid") || FlagAt(found, "intermittent")) return;
@@ -94,7 +99,7 @@ void AddPlaces(const Node& report, bool verbose, Page& page) {
   const size_t shown = std::min(failures.size(), verbose ? failed : kMostFailuresShown);
   page.Section("Failing cases");
   for (size_t i = 0; i < shown; ++i)
-    page.Line("{}: {}: {}", TextAt(failures[i], "where"), TextAt(failures[i], "op"),
+    page.Line("{}: {}: {}", PlaceText(failures[i]), TextAt(failures[i], "op"),
               TextAt(failures[i], "reason"));
   if (failed > shown) page.Line("... and {} more.", failed - shown);
 }
@@ -152,6 +157,15 @@ void AddCounterexamples(const Node& report, Page& page) {
   const Node::array_t& all = ListAt(report, "counterexamples");
   for (size_t index = 0; index < all.size(); ++index)
     AddCounterexample(all[index], AnchorOfCounterexample(index), page);
+}
+
+void AddBadExits(const Node& report, Page& page) {
+  for (const Node& exit : ListAt(report, "exits")) {
+    page.Heading(
+        fmt::format("FAIL {}: {}", TextAt(exit, "implementation"), TextAt(exit, "reason")));
+    AddLog(TextAt(exit, "stderr"), page);
+    page.Gap();
+  }
 }
 
 void AddFailures(const Node& report, bool verbose, Page& page) {

@@ -60,6 +60,7 @@ void AddNotes(const Node& report, Page& page) {
   constexpr size_t kMostShown = 20;
   const std::vector<std::string> losses = TextsAt(report, "regressions");
   page.Gap();
+  AddBadExits(report, page);
   page.Lines(TextsAt(report, "notes"));
   if (!losses.empty()) page.Heading("FAIL against the baseline");
   for (size_t i = 0; i < std::min(losses.size(), kMostShown); ++i) page.Line("  {}", losses[i]);
@@ -89,9 +90,10 @@ void WriteCheck(const Node& report, bool verbose, Page& page) {
   AddWaiversAndRequirements(report, page);
   AddNotes(report, page);
   const Node& elements = report.at("elements");
-  page.Line("Elements: {} exact, {} one of two, {} enclosed, {} undefined",
+  const size_t waived = CountAt(elements, "waived");
+  page.Line("Elements: {} exact, {} one of two, {} enclosed, {} undefined{}",
             CountAt(elements, "exact"), CountAt(elements, "either"), CountAt(elements, "enclosed"),
-            CountAt(elements, "undefined"));
+            CountAt(elements, "undefined"), waived > 0 ? fmt::format(", {} waived", waived) : "");
   page.verdict = CasesText(report);
 }
 
@@ -127,6 +129,7 @@ void WriteCompare(const Node& report, bool verbose, Page& page) {
     AddSkips(report, verbose, page);
   }
   AddCounterexamples(report, page);
+  AddWaiversAndRequirements(report, page);
   AddNotes(report, page);
   const CaseCounts cases = CasesAt(report);
   page.verdict = fmt::format("{}: {} {} {}, {} {}, {} skipped", VerdictText(report), cases.passed,
@@ -154,31 +157,7 @@ void WriteFuzz(const Node& report, bool verbose, Page& page) {
                   cases.passed, cases.skipped, cases.failed, cases.failed == 1 ? "" : "s");
 }
 
-std::string WhyInconclusive(const Node& report) {
-  if (FlagAt(report, "interrupted")) return "interrupted";
-  if (report.contains("bad_dumps")) return "a bad dump";
-  if (report.contains("unjudged"))
-    return fmt::format("{}", fmt::join(TextsAt(report, "unjudged"), "; "));
-  const auto has_gaps = [](const Node& proof) { return TextAt(proof, "verdict") == "incomplete"; };
-  if (std::ranges::any_of(ListAt(report, "proofs"), has_gaps)) return "inputs were left out";
-  const std::vector<std::string> unchecked = TextsAt(report, "unchecked");
-  if (!unchecked.empty())
-    return fmt::format("nothing was checked for {}", fmt::join(unchecked, ", "));
-  return report.contains("cases") && CasesAt(report).checked() > 0 ? "too few cases"
-                                                                   : "nothing was checked";
-}
-
 }  // namespace
-
-std::string VerdictText(const Node& report) {
-  const std::string verdict = TextAt(report, "verdict");
-  std::string text = Uppercase(verdict);
-  if (verdict == "inconclusive") text += " (" + WhyInconclusive(report) + ")";
-  if (verdict == "fail" && FlagAt(report, "interrupted")) text += " (interrupted)";
-  if (!report.contains("shard")) return text;
-  return fmt::format("{} (shard {}/{})", text, CountAt(report.at("shard"), "index"),
-                     CountAt(report.at("shard"), "count"));
-}
 
 Page PageOf(const Node& report, bool verbose) {
   using Writer = void (*)(const Node&, bool, Page&);
@@ -199,7 +178,7 @@ Page PageOf(const Node& report, bool verbose) {
   if (writer == kWriters.end())
     throw InputError("is the report of an unknown command, " + Quoted(page.command));
   writer->second(report, verbose, page);
-  for (const std::string& clause : TextsAt(report, "scope")) page.verdict += "; " + clause;
+  page.verdict += VerdictClauses(report);
   return page;
 }
 

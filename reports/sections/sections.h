@@ -16,6 +16,8 @@ Page PageOf(const Node& report, bool verbose);
 
 // For example "INCONCLUSIVE (too few cases)".
 std::string VerdictText(const Node& report);
+// What follows the counts in the verdict's line: all else that the verdict rests on.
+std::string VerdictClauses(const Node& report);
 
 void AddResults(const Node& report, bool verbose, Page& page);
 void AddBenchmarks(const Node& report, Page& page);
@@ -26,6 +28,7 @@ void AddUnprobed(const Node& report, bool verbose, Page& page);
 void AddWaiversAndRequirements(const Node& report, Page& page);
 void AddCounterexample(const Node& found, const std::string& anchor, Page& page);
 void AddCounterexamples(const Node& report, Page& page);
+void AddBadExits(const Node& report, Page& page);
 // The counterexamples, and the other failures.
 void AddFailures(const Node& report, bool verbose, Page& page);
 void AddIdentifications(const Node& report, bool verbose, Page& page);

@@ -65,6 +65,7 @@ def test_a_killed_campaign_resumes_with_nothing_lost(qverify):
         try:
             wait_until(lambda: corpus(qverify.folder) and ".json" in state(qverify.folder))
             assert "is in use" in qverify.run("fuzz", *PLANTED).stderr
+            assert qverify.report("fuzz", "--summary", status=1)["counterexamples"]
         finally:
             os.killpg(process.pid, signal.SIGKILL)
     inputs = corpus(qverify.folder)

@@ -8,6 +8,7 @@
 
 #include "core/input_error.h"
 #include "core/text.h"
+#include "properties/judged_share.h"
 #include "tools/campaign/job.h"
 #include "tools/hosts/files.h"
 #include "tools/saved/counterexample_file.h"
@@ -38,7 +39,7 @@ void RequirePlainNames(const State& state) {
 Folder::Folder(fs::path path, Opening opening) : path_(std::move(path)) {
   const fs::path file = StateFile();
   if (!fs::exists(file)) {
-    if (opening == Opening::kMustExist) throw InputError(path_.string(), "holds no campaign");
+    if (opening != Opening::kCreateIfMissing) throw InputError(path_.string(), "holds no campaign");
     // A new campaign may start from the corpus of another.
     const auto is_foreign = [](const fs::path& entry) { return entry.filename() != "corpus"; };
     if (std::ranges::any_of(hosts::EntriesOf(path_), is_foreign))
@@ -48,7 +49,7 @@ Folder::Folder(fs::path path, Opening opening) : path_(std::move(path)) {
     fs::create_directories(path_, error);
     if (error) throw InputError(path_.string(), "cannot create this folder: " + error.message());
   }
-  Lock();
+  if (opening != Opening::kOnlyToRead) Lock();
   if (!fs::exists(file)) Save();
   const std::string text = hosts::ReadFile(file);
   Within(file.string(), [&] {
@@ -142,12 +143,12 @@ std::vector<FuzzFinding> Folder::Unexamined() {
   std::vector<FuzzFinding> findings;
   for (const fs::path& place : hosts::EntriesOf(work())) {
     if (hosts::EntriesOf(place / kFailedInputs).empty()) continue;
-    findings.push_back(
-        {.target = TargetOfInput(place),
-         .cause = "inputs that failed, and were not examined before the run stopped",
-         .file = place / kFailedInputs,
-         .replay_command =
-             "qverify fuzz --out " + ShellWord(saved::AsArgument(path_)) + state_.rerun_arguments});
+    findings.push_back({.target = TargetOfInput(place),
+                        .cause = "inputs that failed, and are not yet examined",
+                        .file = place / kFailedInputs,
+                        .replay_command = "qverify fuzz --cases 100 --out " +
+                                          ShellWord(saved::AsArgument(path_)) +
+                                          state_.rerun_arguments});
   }
   return findings;
 }
@@ -205,6 +206,16 @@ void CountCases(const Campaign& campaign, Report& report) {
   for (const FuzzFinding& finding : campaign.findings) {
     if (!finding.fixed) ++report.Row(finding.target, "").cases.failed;
   }
+  for (const FuzzTarget& target : campaign.targets)
+    WeighInputs(target.name, {.passed = target.passed, .skipped = target.skipped}, report);
+}
+
+// A parser is meant to refuse most of its inputs.
+void WeighInputs(const std::string& target, const CaseCounts& inputs, Report& report) {
+  if (!IsOperatorTarget(target) || inputs.passed == 0 || JudgedEnoughDraws(inputs)) return;
+  const std::string clause =
+      fmt::format("only {} of {} inputs of {} were judged", inputs.passed, inputs.total(), target);
+  if (std::ranges::count(report.unjudged, clause) == 0) report.unjudged.push_back(clause);
 }
 
 }  // namespace qverify::campaign

@@ -31,9 +31,9 @@ struct State {
 // several threads, and throw InputError.
 class Folder {
  public:
-  enum class Opening : uint8_t { kCreateIfMissing, kMustExist };
+  enum class Opening : uint8_t { kCreateIfMissing, kMustExist, kOnlyToRead };
 
-  // Locks it against other processes.
+  // Locks it against other processes, unless it is only read.
   Folder(fs::path path, Opening opening);
 
   fs::path CorpusOf(const std::string& target) const { return path_ / "corpus" / target; }
@@ -89,6 +89,9 @@ std::string RerunCommand(const fs::path& file, const std::string& arguments);
 
 // Each open finding of the campaign becomes a failed case.
 void CountCases(const Campaign& campaign, Report& report);
+
+// Makes the report inconclusive if too many inputs of an operator were skipped.
+void WeighInputs(const std::string& target, const CaseCounts& inputs, Report& report);
 
 }  // namespace qverify::campaign
 

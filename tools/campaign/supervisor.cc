@@ -47,6 +47,8 @@ class Supervisor {
     for (const std::string& target : plan_.targets) {
       const Effort effort = schedule_.EffortOn(target);
       passed += effort.passed;
+      WeighInputs(target, {.passed = effort.passed, .skipped = effort.executions - effort.passed},
+                  report);
       if (!effort.obstacle.empty())
         report.notes.push_back(fmt::format("No case of {} was run: {}.", target, effort.obstacle));
       const bool is_required =
@@ -213,6 +215,10 @@ Report Run(const Plan& plan, const Subject& subject, Folder& folder,
   supervisor.Run(show);
   Report report = folder.Summary();
   supervisor.RequireWork(report);
+  if (!subject.waivers.empty())
+    report.scope.push_back(
+        fmt::format("the passes include any that the {} waivers allow", subject.waivers.size()));
+  subject.Finish(report);
   return report;
 }
 

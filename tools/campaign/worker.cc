@@ -97,7 +97,7 @@ std::string Worker::Fuzz(const std::filesystem::path& corpus, uint32_t seed,
     const Progress progress = ParseProgress(line);
     observe(progress, EdgesIn(EndOfLog()));
     if (!progress.done) continue;
-    process.AskToExit();
+    process.AskToExit(hosts::Process::kSecondsToExit);
     return "";
   }
 }

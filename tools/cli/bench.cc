@@ -55,9 +55,7 @@ Report BenchWithProgress(const Options& options) {
   return report;
 }
 
-int RunBench(const Options& options) {
-  return Conclude(options, BenchWithProgress(options), std::nullopt);
-}
+int RunBench(const Options& options) { return Publish(options, BenchWithProgress(options)); }
 
 }  // namespace
 

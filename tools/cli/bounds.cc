@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iostream>
 
 #include "core/formats/case_file.h"
 #include "core/input_error.h"
-#include "core/text.h"
 #include "properties/parallel.h"
 #include "reports/json.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/files.h"
 #include "tools/cli/given_cases.h"
 #include "tools/cli/output.h"
 #include "tools/saved/counterexample_file.h"
@@ -56,7 +55,7 @@ int RunBounds(const Options& options) {
     for (LayerBounds& layer : layers)
       SaveWitnesses(layer, options.out.value_or("qverify-witnesses"));
   } catch (const InputError& error) {
-    std::cerr << "qverify: the witnesses were not saved: " << Printable(error.what()) << "\n";
+    ReportLostOutput(fmt::format("the witnesses were not saved: {}", error.what()));
   }
 
   const auto has_bounds = [&](const std::string& op) { return HasBounds(layers, op); };

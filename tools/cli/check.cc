@@ -17,16 +17,13 @@
 #include "tools/cli/shards.h"
 #include "tools/cli/subjects.h"
 #include "tools/config/draft.h"
-#include "tools/hosts/files.h"
 
 namespace qverify::cli {
 namespace {
 
-// Leaves the entries that can run. With none declared, the kernels are checked.
+// Leaves the entries that can run. With no file and no --impl, the kernels are checked.
 void KeepRunnable(config::Selection& selection, Report& report) {
-  if (selection.entries.front().host.name.empty() && selection.entries.front().run.empty()) {
-    selection.entries.front().run = "highway:all";
-  }
+  if (selection.entries.front().host.name.empty()) selection.entries = {selection.EntryToRun()};
   std::erase_if(selection.entries, [&](const config::Entry& entry) {
     if (!entry.run.empty()) return false;
     report.notes.push_back(
@@ -85,6 +82,7 @@ ProfilesByOp CheckEntry(const config::Entry& entry, const Options& options, bool
   } else {
     share.checks.push_back({{.is_whole = true, .report = Check(plan, subject, show)}});
   }
+  subject.Finish(share.frame);
   return plan.profile ? ForEveryOperator(plan.profile) : subject.profiles;
 }
 
@@ -105,24 +103,22 @@ void WriteDraft(const Options& options, const config::Selection& selection,
   for (const config::Entry& entry : selection.entries) names.push_back(entry.host.name);
   const bool is_whole = selection.config_path.empty();
   try {
-    hosts::WriteFile(path, is_whole ? config::DraftConfig(
-                                          report, selection.entries[0].run,
-                                          std::filesystem::absolute(path).parent_path(), profiles)
-                                    : config::DraftWaivers(report, names));
+    WriteOutput(path, is_whole ? config::DraftConfig(report, selection.entries[0].run,
+                                                     std::filesystem::absolute(path).parent_path(),
+                                                     profiles)
+                               : config::DraftWaivers(report, names));
     report.notes.push_back(
         fmt::format("Drafted {}{}. Review each waiver before you keep it.", path.string(),
                     is_whole ? "" : ", with waivers to add to " + selection.config_path));
   } catch (const InputError& error) {
-    report.notes.push_back(fmt::format("The draft was not saved: {}.", error.what()));
+    ReportLostOutput(fmt::format("the draft was not saved: {}", error.what()));
   }
 }
 
-void CheckDraftDestination(const Options& options, const config::Selection& selection) {
+void CheckDraftDestination(const Options& options) {
   if (options.shard)
     throw InputError("--draft", "needs a whole run, so it cannot be used with --shard");
   if (!options.force) RefuseToOverwrite(*options.draft);
-  if (*options.draft == selection.config_path)
-    throw InputError("--draft", "would overwrite the configuration in use");
 }
 
 int RunCheck(const Options& options) {
@@ -131,11 +127,18 @@ int RunCheck(const Options& options) {
   config::Selection selection = Select(options, /*by_default=*/true);
   share.replay_arguments = ReplayArguments(selection, options);
   KeepRunnable(selection, share.frame);
-  if (options.draft) CheckDraftDestination(options, selection);
+  if (options.draft) CheckDraftDestination(options);
   CatchInterrupts();
   ProfilesByOp profiles;
   for (const config::Entry& entry : selection.entries) {
-    if (!Interrupted()) profiles = CheckEntry(entry, options, selection.entries.size() > 1, share);
+    if (Interrupted()) break;
+    try {
+      profiles = CheckEntry(entry, options, selection.entries.size() > 1, share);
+    } catch (const InputError& error) {
+      // One that cannot start must not cost the failures of those before it.
+      if (options.shard || saved::Join({share}).verdict() != Verdict::kFail) throw;
+      share.frame.unjudged.emplace_back(error.what());
+    }
   }
   share.frame.interrupted = Interrupted();
   Report report = saved::Join({share});
@@ -149,8 +152,7 @@ int RunCheck(const Options& options) {
         {.ops = options.ops, .profile = GivenProfile(options.profile), .quick = true});
   }
   if (options.draft) WriteDraft(options, selection, profiles, report);
-  return Conclude(options, std::move(report), options.out.value_or(kFailuresFolder),
-                  share.replay_arguments);
+  return Conclude(options, std::move(report), share.replay_arguments);
 }
 
 }  // namespace
@@ -165,7 +167,7 @@ void DeclareCheck(CommandLine& line, Options& options) {
       .Ops()
       .Seed()
       .Count("--cases", options.cases,
-             fmt::format("Cases for each operator (default: {})", kDefaultCases))
+             fmt::format("Cases to judge for each operator (default: {})", kDefaultCases))
       .Time("Stop after this long; without --cases, go on until then")
       .Count("--min-cases", options.min_cases, "Exit with 3 if an operator had fewer checked cases")
       .Switch("--invalid", options.invalid, "Also send invalid cases, which must be refused")

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <filesystem>
 #include <iostream>
 
 #include "core/input_error.h"
@@ -117,13 +118,23 @@ Flags& Flags::Baseline() {
                           reports::kDefaultMaxLoss));
 }
 
+Flags& Flags::DataRoot() {
+  const auto parse = [&root = options_.data_root](const std::string& text) {
+    if (!std::filesystem::is_directory(text)) throw InputError(Quoted(text) + " is not a folder");
+    root = text;
+  };
+  return Parsed("--data-root", "DIR", parse,
+                "Let the raw and npy files of a case lie here too, and not only in its own folder");
+}
+
 Flags& Flags::Parameters(Help of_two_profiles) {
   return Words("FILE", options_.files,
                "Cases or a model, whose parameters are used; - is standard input")
       .Repeated("--op", "OP", options_.ops, "The operator; with files, only this one")
       .Repeated("--set", "NAME=VALUE", options_.settings,
                 "A parameter or an attribute; x=TYPE gives the type of the input")
-      .Repeated("--profile", "P", options_.profiles, "Default: the case's own. " + of_two_profiles);
+      .Repeated("--profile", "P", options_.profiles, "Default: the case's own. " + of_two_profiles)
+      .DataRoot();
 }
 
 Flags& Flags::Dumps(Help how_often) {
@@ -161,16 +172,18 @@ Flags CommandLine::Add(const std::string& name, const std::string& summary, Comm
   return {*commands_.emplace_back(app_->add_subcommand(name, summary), run).first, options_};
 }
 
-std::function<int()> CommandLine::Parse(int argc, char** argv) {
+std::function<int()> CommandLine::Parse() {
   try {
-    app_->parse(argc, argv);
+    app_->parse(std::vector(options_.arguments.rbegin(), options_.arguments.rend()));
   } catch (const CLI::Success& done) {
     return [status = app_->exit(done)] { return status; };
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
   for (const auto& [command, run] : commands_) {
-    if (command->parsed()) return [this, run] { return run(options_); };
+    if (!command->parsed()) continue;
+    options_.command = command->get_name();
+    return [this, run] { return run(options_); };
   }
   std::cerr << app_->help();
   return [] { return kExitBadInput; };

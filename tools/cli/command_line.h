@@ -58,6 +58,8 @@ class Flags {
   Flags& Shrinking();
   Flags& Renderings();
   Flags& Baseline();
+  // For the commands that read cases.
+  Flags& DataRoot();
   // For the commands that take parameters from flags or from case files.
   Flags& Parameters(Help of_two_profiles);
   // For those that take a model's dumps, or one operator's arrays.
@@ -82,7 +84,7 @@ class CommandLine {
 
   // Fills in the options, and gives what is to be run: a command, or the printing of help. Throws
   // InputError.
-  std::function<int()> Parse(int argc, char** argv);
+  std::function<int()> Parse();
 
  private:
   Options& options_;

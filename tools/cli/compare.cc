@@ -10,6 +10,7 @@
 #include "core/interrupt.h"
 #include "core/text.h"
 #include "properties/compare/generated.h"
+#include "properties/judged_share.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/model_source.h"
 #include "tools/cli/output.h"
@@ -29,18 +30,21 @@ bool NamesFile(const std::string& word) {
   return word == "-" || suffix == ".json" || suffix == ".jsonl" || NamesModel(word);
 }
 
-// The name of a profile stands for the reference under it, unless qverify.toml has that name.
+// The name of a profile stands for the reference under it.
 std::string Spelled(const std::string& word, const Options& options) {
   const bool is_profile =
       std::ranges::count(BuiltinProfiles(), Lowercase(word), &Profile::name) > 0 ||
       (config::ImplSpec::IsName(word) && Lowercase(word).ends_with(".toml"));
-  const std::string path = options.config.value_or(std::string(config::kUsualFile));
   if (!is_profile) return word;
-  if (!std::filesystem::exists(path)) return "reference@" + word;
+  const std::optional<std::string> path = options.config ? options.config : config::NearestConfig();
   const auto has_name = [&](const config::Entry& entry) { return entry.host.name == word; };
-  return std::ranges::any_of(config::LoadConfig(path).implementations, has_name)
-             ? word
-             : "reference@" + word;
+  if (path && std::ranges::any_of(config::LoadConfig(*path).implementations, has_name)) {
+    throw InputError(
+        fmt::format("{0} is both a profile and an implementation of {1}. Write reference@{2} for "
+                    "the profile; to compare the implementation, give it another name",
+                    Quoted(word), *path, word));
+  }
+  return "reference@" + word;
 }
 
 // One side for each target of "highway:all".
@@ -107,7 +111,7 @@ class Run {
 
   void AddCases(const std::filesystem::path& path) {
     ProfileSource profiles(options_.profile, fallbacks_);
-    CaseReader reader(path);
+    CaseReader reader(path, options_.data_root);
     for (auto record = reader.Next(); record && !Interrupted(); record = reader.Next()) {
       if (record->invalid || !IsAskedFor(record->op)) continue;
       const ProfilePtr profile = Within(record->where, [&] {
@@ -116,14 +120,19 @@ class Run {
       Comparer& comparer =
           of_files_.try_emplace(record->op, ComparerFor(record->op, "", /*is_generated=*/false))
               .first->second;
-      comparer.Run(1, [&](size_t) { return Trial{*record->input, profile, record->where}; });
+      comparer.Run(1, [&](size_t) {
+        return Trial{*record->input, profile, record->where, {}, {}, record->name};
+      });
     }
   }
 
   Report Finish() && {
     for (auto& entry : of_files_) std::move(entry.second).Finish(std::nullopt, report_);
-    for (const Subject& side : sides_)
+    if (!of_files_.empty()) WeighGivenCases(report_, /*of_each_operator=*/false);
+    for (const Subject& side : sides_) {
       report_.implementations.push_back({side.implementations.front()->name(), report_.Cases()});
+      side.Finish(report_);
+    }
     report_.command = "compare";
     report_.required_ops = options_.ops;
     report_.interrupted = Interrupted();
@@ -144,7 +153,7 @@ class Run {
   }
 
   Comparer ComparerFor(const std::string& op, const std::string& layer, bool is_generated) const {
-    return {sides_, {options_.jobs, LimitsOf(options_).calls, is_generated}, op, layer};
+    return {sides_, {options_.jobs, LimitsOf(options_), is_generated}, op, layer};
   }
 
   const Options& options_;
@@ -176,7 +185,7 @@ Report Compare(const Options& options) {
 }
 
 int RunCompare(const Options& options) {
-  return Conclude(options, Compare(options), options.out.value_or("qverify-differences"),
+  return Conclude(options, Compare(options),
                   ReplayArguments({.config_path = options.config.value_or("")}, options));
 }
 
@@ -192,6 +201,7 @@ void DeclareCompare(CommandLine& line, Options& options) {
       .Count("--cases", options.cases,
              fmt::format("Generated cases for each operator (default: {})", compare::kDefaultCases))
       .Out("Where separating cases are saved (default: qverify-differences)")
+      .DataRoot()
       .Hosting()
       .Shrinking()
       .Jobs()

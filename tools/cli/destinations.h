@@ -3,6 +3,7 @@
 #define QVERIFY_TOOLS_CLI_DESTINATIONS_H_
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reports/render.h"
@@ -16,10 +17,14 @@ struct Destination {
   std::string file;
 };
 
+bool IsRenderingFlag(std::string_view word);
+
+// The file to which standard output is redirected counts as "-".
 std::vector<Destination> DestinationsOf(const Options& options);
 
-// Refuses a rendering or an --out that cannot be written or would overwrite an input, and a
-// baseline that is no report, before any time is spent.
+// Refuses an output that cannot be written, or would replace an input or another output, and a
+// baseline that is no report, before any time is spent. An input that only a case or a model names
+// is known later, and WriteOutput() keeps it.
 void CheckDestinations(const Options& options);
 
 }  // namespace qverify::cli

@@ -19,8 +19,9 @@
 namespace qverify::cli {
 namespace {
 
-CaseRecord FindCase(const std::string& path, const std::optional<std::string>& wanted) {
-  CaseReader reader(path);
+CaseRecord FindCase(const std::string& path, const Options& options) {
+  const std::optional<std::string>& wanted = options.case_name;
+  CaseReader reader(path, options.data_root);
   while (std::optional<CaseRecord> record = reader.Next()) {
     if (wanted && record->name != *wanted && !record->where.ends_with(":" + *wanted)) continue;
     if (!record->input) throw InputError(record->where, record->refusal);
@@ -111,7 +112,7 @@ std::optional<std::string> Recorded(const CaseRecord& record, const OutputSpec& 
 
 int RunExplain(const Options& options) {
   const std::filesystem::path path = options.files.front();
-  const CaseRecord record = FindCase(path.string(), options.case_name);
+  const CaseRecord record = FindCase(path.string(), options);
   std::vector<ProfilePtr> profiles;
   profiles.reserve(options.profiles.size());
   for (const std::string& name : options.profiles) profiles.push_back(LoadProfile(name));
@@ -140,6 +141,7 @@ void DeclareExplain(CommandLine& line, Options& options) {
             "A row-major index, or coordinates such as 0,2,1 (default: the first disagreement)")
       .Text("--output", "NAME", options.output_name, "Such as dscale (default: the first output)")
       .Text("--case", "NAME", options.case_name, "A case's name or line (default: the first case)")
+      .DataRoot()
       .Renderings()
       .Examples(R"(
   qverify explain testdata/vectors/tflite.jsonl --case 40 --index 3

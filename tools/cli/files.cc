@@ -1,9 +1,12 @@
 #include "tools/cli/files.h"
 
-#include <iterator>
+#include <cerrno>
+#include <iostream>
 #include <system_error>
 
 #include "core/input_error.h"
+#include "core/input_files.h"
+#include "core/text.h"
 #include "tools/cli/templates.h"
 #include "tools/hosts/files.h"
 
@@ -18,7 +21,55 @@ bool Holds(const fs::path& path, const std::string& text) {
   return hosts::ReadFile(path) == text;
 }
 
+// A device, a pipe, or a descriptor such as /dev/stderr cannot be replaced by another file.
+bool IsStream(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path folder = path.parent_path();
+  return fs::is_other(path, ignored) || folder == "/dev" || folder == "/dev/fd";
+}
+
+bool has_lost_output = false;
+
 }  // namespace
+
+void ReportLostOutput(std::string_view what) {
+  has_lost_output = true;
+  std::cerr << "qverify: " << Printable(what) << "\n";
+}
+
+bool HasLostOutput() { return has_lost_output; }
+
+void Show(std::ostream& stream, std::string_view text) {
+  if (stream << text << std::flush) return;
+  const int error = errno;
+  stream.clear();
+  if (error != EPIPE)
+    ReportLostOutput("cannot write the text: " + std::generic_category().message(error));
+}
+
+fs::path PlaceOf(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code ignored;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, ignored); ++links)
+    path = path.parent_path() / fs::read_symlink(path);
+  return fs::weakly_canonical(fs::absolute(path));
+}
+
+void RefuseToReplaceInput(const fs::path& path) {
+  if (const std::optional<fs::path> input = InputFileAt(path))
+    throw InputError(Quoted(input->string()) + " is an input, and would be overwritten");
+}
+
+void WriteOutput(const fs::path& path, std::string_view text) {
+  if (path == "-") {
+    if (std::cout << text << std::flush) return;
+    const std::string why = std::generic_category().message(errno);
+    std::cout.clear();
+    throw InputError("cannot write to standard output", why);
+  }
+  RefuseToReplaceInput(path);
+  IsStream(path) ? hosts::WriteFile(path, text) : hosts::ReplaceFile(PlaceOf(path), text);
+}
 
 void RefuseToOverwrite(const fs::path& path) {
   std::error_code ignored;
@@ -30,9 +81,10 @@ void RefuseToOverwrite(const fs::path& path) {
 
 void WriteFiles(const Files& files, bool force) {
   for (const auto& [path, text] : files) {
+    RefuseToReplaceInput(path);
     if (!force && !Holds(path, text)) RefuseToOverwrite(path);
   }
-  for (const auto& [path, text] : files) hosts::WriteFile(path, text);
+  for (const auto& [path, text] : files) WriteOutput(path, text);
 }
 
 Files TemplatesOf(const std::string& set, const fs::path& folder) {

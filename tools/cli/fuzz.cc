@@ -88,8 +88,8 @@ std::string RerunArguments(const config::Selection& selection, const Options& op
 }
 
 std::string FolderOf(const Options& options, const saved::Share& share) {
-  return options.out.value_or(options.shard ? fmt::format("qverify-campaign-{}", share.shard.index)
-                                            : "qverify-campaign");
+  return options.out.value_or(
+      options.shard ? fmt::format("{}-{}", kCampaignFolder, share.shard.index) : kCampaignFolder);
 }
 
 // A terminal gets one line that is rewritten. A log gets a new one every minute.
@@ -142,7 +142,7 @@ bool RunsNothing(const Options& options) {
 
 Report AbsorbOrPromote(const Options& options, const saved::Share& share) {
   Folder folder(FolderOf(options, share), options.absorbed.empty()
-                                              ? Folder::Opening::kMustExist
+                                              ? Folder::Opening::kOnlyToRead
                                               : Folder::Opening::kCreateIfMissing);
   std::vector<std::string> notes;
   notes.reserve(options.absorbed.size() + 1);
@@ -172,7 +172,7 @@ int RunFuzz(const Options& options) {
       RunsNothing(options) ? AbsorbOrPromote(options, share) : FuzzOrMinimize(options, share);
   share.frame = report;
   if (options.shard) Attach(share, report);
-  const int status = Conclude(options, std::move(report), std::nullopt);
+  const int status = Publish(options, std::move(report));
   // Promoting findings succeeds whether or not they are fixed yet.
   return options.promote && status == kExitFail ? kExitPass : status;
 }

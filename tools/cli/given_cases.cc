@@ -60,7 +60,7 @@ void AddModel(const std::string& path, const Options& options, ProfileSource& pr
 
 void AddFile(const std::filesystem::path& path, const Options& options, ProfileSource& profiles,
              std::vector<GivenCase>& cases) {
-  CaseReader reader(path);
+  CaseReader reader(path, options.data_root);
   while (std::optional<CaseRecord> record = reader.Next()) {
     if (record->invalid) continue;
     if (!options.ops.empty() && std::ranges::count(options.ops, record->op) == 0) continue;

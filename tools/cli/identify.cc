@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iostream>
 #include <memory>
 
 #include "core/formats/case_file.h"
@@ -14,6 +13,8 @@
 #include "core/text.h"
 #include "properties/model/dumped_layer.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/failure_files.h"
+#include "tools/cli/files.h"
 #include "tools/cli/model_source.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress_line.h"
@@ -59,13 +60,15 @@ Report IdentifyImplementation(const config::Selection& selection, const Options&
 
   CatchInterrupts();
   const ProgressLine line;
-  return identify::IdentifyBox(PlanOf(options), subject, [&](std::string_view op) {
+  Report report = identify::IdentifyBox(PlanOf(options), subject, [&](std::string_view op) {
     line.Show(fmt::format("probing {}", op));
   });
+  subject.Finish(report);
+  return report;
 }
 
-void AddCases(const std::string& file, std::vector<Sample>& samples) {
-  CaseReader reader(file);
+void AddCases(const std::string& file, const Options& options, std::vector<Sample>& samples) {
+  CaseReader reader(file, options.data_root);
   while (std::optional<CaseRecord> record = reader.Next()) {
     if (record->invalid) continue;
     if (!record->outputs) throw InputError(record->where, "the case has no outputs to identify");
@@ -99,7 +102,7 @@ Report IdentifyFiles(const Options& options) {
       std::ranges::any_of(options.files, NamesModel)) {
     faults = AddLayers(options, samples);
   } else {
-    for (const std::string& file : options.files) AddCases(file, samples);
+    for (const std::string& file : options.files) AddCases(file, options, samples);
   }
   CatchInterrupts();
   Report report = identify::IdentifyRecorded(PlanOf(options), samples);
@@ -126,19 +129,21 @@ void SaveFindings(const std::filesystem::path& folder, Report& report) {
       "description = \"Fits what `qverify identify` observed\"\n" + ProfileToml(rules));
 }
 
-void AddCaveat(const Options& options, Report& report) {
+void AddCaveat(const Options& options, const std::string& arguments, Report& report) {
   const std::vector<std::string> common = CommonMatches(report.identifications);
   if (common.empty() && report.profile_file.empty()) return;
-  const std::string impl = report.implementations.empty()
-                               ? "I"
-                               : ShellWord(options.impl.value_or(report.implementations[0].name));
   report.notes.push_back(
       fmt::format("This names an arithmetic from {} cases. It is no proof, and a fault in what was "
                   "not probed would not show.",
                   report.Cases().checked()));
-  report.notes.push_back(
-      fmt::format("To look for faults: qverify check --impl {} --profile {}", impl,
-                  ShellWord(common.empty() ? report.profile_file : common.front())));
+  if (report.implementations.empty()) return;
+  std::string command =
+      fmt::format("qverify check --impl {} --profile {}{}",
+                  ShellWord(options.impl.value_or(report.implementations[0].name)),
+                  ShellWord(common.empty() ? report.profile_file : common.front()), arguments);
+  // The profile was fitted to these alone.
+  for (const std::string& op : options.ops) command += " --op " + op;
+  report.notes.push_back("To look for faults: " + command);
 }
 
 int RunIdentify(const Options& options) {
@@ -146,15 +151,14 @@ int RunIdentify(const Options& options) {
       !options.files.empty() || !options.dumps.empty() || DescribesOperator(options);
   const config::Selection selection = Select(options, /*by_default=*/!is_recorded);
   Report report = is_recorded ? IdentifyFiles(options) : IdentifyImplementation(selection, options);
-  const std::string folder = options.out.value_or("qverify-identified");
   // The findings matter more than the files, and the report holds them as well.
   try {
-    SaveFindings(folder, report);
+    SaveFindings(*FailuresFolder(options), report);
   } catch (const InputError& error) {
-    std::cerr << "qverify: the findings were not saved: " << Printable(error.what()) << "\n";
+    ReportLostOutput(fmt::format("the findings were not saved: {}", error.what()));
   }
-  AddCaveat(options, report);
-  return Conclude(options, std::move(report), folder, ReplayArguments(selection, options));
+  AddCaveat(options, ReplayArguments(selection, options), report);
+  return Conclude(options, std::move(report), ReplayArguments(selection, options));
 }
 
 }  // namespace
@@ -170,6 +174,7 @@ void DeclareIdentify(CommandLine& line, Options& options) {
              fmt::format("The most answers for each operator (default: {})",
                          identify::kDefaultAnswers))
       .Out("Where a profile and telling inputs are saved (default: qverify-identified)")
+      .DataRoot()
       .Hosting()
       .Shrinking()
       .Jobs()

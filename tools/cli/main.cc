@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <exception>
 #include <iostream>
 #include <new>
@@ -9,6 +10,8 @@
 #include "core/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/destinations.h"
+#include "tools/cli/files.h"
+#include "tools/cli/saved_reports.h"
 #include "tools/hosts/library.h"
 
 namespace qverify::cli {
@@ -21,7 +24,11 @@ constexpr const char* kFooter = R"(Examples:
   qverify campaign --help       check, prove or fuzz on a cluster, in the Python package
   qverify check --help          one command's options
 
-Exit status: 0 all agreed; 1 a mismatch or an error; 2 bad usage or input; 3 nothing was checked.)";
+Exit status: 0 all agreed; 1 a mismatch or an error; 2 bad usage or input; 3 too little was checked.)";
+
+// Before a command, this does only what precedes its run: it removes earlier reports, and checks
+// the usage and the destinations. `qverify campaign` runs the rest on other machines.
+constexpr std::string_view kPrepareCommand = "--prepare";
 
 int Main(int argc, char** argv) {
   if (argc == 3 && argv[1] == hosts::kLibraryCommand) {
@@ -30,7 +37,11 @@ int Main(int argc, char** argv) {
   }
   if (argc > 1 && argv[1] == std::string_view("campaign"))
     throw InputError("campaign is a command of the Python package, and of ./qverify in a checkout");
-  Options options;
+  // A reader that has gone must not end the run before its files are written.
+  std::signal(SIGPIPE, SIG_IGN);
+  const bool only_prepares = argc > 1 && argv[1] == kPrepareCommand;
+  Options options = {.arguments = {argv + (only_prepares ? 2 : 1), argv + argc}};
+  RemoveEarlierReports(options.arguments);
   options.jobs = std::max(1U, std::thread::hardware_concurrency());
   CommandLine line(options, "Verifies quantized kernels against each framework's exact arithmetic.",
                    kFooter);
@@ -40,10 +51,14 @@ int Main(int argc, char** argv) {
         DeclareReport, DeclareProfiles, DeclareInit, DeclareInstall, DeclareServe}) {
     declare(line, options);
   }
-  const std::function<int()> run = line.Parse(argc, argv);
+  const std::function<int()> run = line.Parse();
   for (const std::string& op : options.ops) OperatorNamed(op);
   CheckDestinations(options);
-  return run();
+  if (only_prepares) return kExitPass;
+  const int status = run();
+  Show(std::cout, "");
+  // A failure that was found matters more than a file that was not written.
+  return HasLostOutput() && status != kExitFail ? kExitBadInput : status;
 }
 
 }  // namespace

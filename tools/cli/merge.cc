@@ -1,7 +1,8 @@
 #include "core/input_error.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/failure_files.h"
 #include "tools/cli/output.h"
-#include "tools/hosts/files.h"
+#include "tools/cli/saved_reports.h"
 #include "tools/saved/share.h"
 
 namespace qverify::cli {
@@ -11,16 +12,25 @@ int RunMerge(const Options& options) {
   std::vector<saved::Share> shares;
   shares.reserve(options.files.size());
   for (const std::string& file : options.files) {
-    const std::string text = hosts::ReadFile(file);
+    const std::string text = ReadReportText(file);
     shares.push_back(Within(file, [&] { return saved::ShareIn(text); }));
   }
   saved::RequireOneRun(shares, options.files);
-  const std::string replay_arguments = shares.front().replay_arguments;
-  Report report = saved::Join(std::move(shares));
+  const std::string missing = saved::MissingShards(shares);
+  Report report = saved::Join(shares);
+  if (!missing.empty()) {
+    // Some shards cannot show a pass or a stale waiver, but a failure in them is one all the same.
+    report.requirements.clear();
+    for (WaiverRow& row : report.waivers) row.stale = false;
+    if (report.verdict() != Verdict::kFail) throw InputError(missing);
+    report.unjudged.push_back(missing);
+  }
   // A campaign's findings are in its folder already.
-  const std::optional<std::string> folder =
-      report.campaign ? options.out : options.out.value_or(kFailuresFolder);
-  return Conclude(options, std::move(report), folder, replay_arguments);
+  if (options.out || !report.campaign) {
+    SaveFailures(options, options.out.value_or(kFailuresFolder), shares.front().replay_arguments,
+                 report.campaign ? "" : shares.front().whole_command, report);
+  }
+  return Publish(options, std::move(report));
 }
 
 }  // namespace

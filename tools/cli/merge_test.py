@@ -53,6 +53,13 @@ def test_missing_repeated_and_whole_reports_are_refused(qverify):
     assert "whole.json" in refusal(qverify, "whole.json")
 
 
+def test_a_missing_shard_does_not_hide_the_failure_of_another(qverify):
+    first = shard(qverify, ["check", *FAULTY, "--op", "requantize", "--cases", 100], 1)
+    report = qverify.report("merge", first, status=1)
+    assert report["unjudged"] == ["of 2 shards, these are missing: 2"]
+    assert qverify.run_printed(report["counterexamples"][0]["replay"]) == 1
+
+
 @pytest.mark.parametrize(
     ("other", "named"),
     [

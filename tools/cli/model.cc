@@ -101,9 +101,7 @@ int RunModel(const Options& options) {
                                        : JudgeDumps(opened, options);
   report.command = "model";
   report.required_ops = options.ops;
-  return Conclude(options, std::move(report),
-                  options.out.value_or(options.export_layer ? "qverify-export" : kFailuresFolder),
-                  ReplayArguments(selection, options));
+  return Conclude(options, std::move(report), ReplayArguments(selection, options));
 }
 
 }  // namespace

@@ -17,14 +17,19 @@ inline constexpr int kExitNothingChecked = 3;
 inline constexpr int kExitBySignal = 128;  // Plus its number.
 
 inline constexpr const char* kFailuresFolder = "qverify-failures";
+inline constexpr const char* kCampaignFolder = "qverify-campaign";
 
 // Every command's options; each command accepts some of them.
 struct Options {
+  std::string command;
+  std::vector<std::string> arguments;  // As typed, from the command on.
+
   std::optional<std::string> impl;
   std::optional<std::string> profile;
   std::vector<std::string> profiles;  // For the commands that take several.
   std::vector<std::string> ops;
   std::vector<std::string> files;
+  std::string data_root;
 
   uint64_t seed = 0;
   std::optional<size_t> cases;

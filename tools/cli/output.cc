@@ -7,12 +7,15 @@
 #include <iostream>
 
 #include "core/input_error.h"
+#include "core/input_files.h"
 #include "core/interrupt.h"
-#include "core/text.h"
 #include "reports/baseline.h"
 #include "reports/json.h"
 #include "reports/render.h"
 #include "tools/cli/destinations.h"
+#include "tools/cli/failure_files.h"
+#include "tools/cli/files.h"
+#include "tools/cli/saved_reports.h"
 #include "tools/hosts/files.h"
 #include "tools/saved/counterexample_file.h"
 
@@ -35,14 +38,15 @@ bool WantsColour(int descriptor) {
 std::string SaveByContent(const fs::path& folder, const std::string& stem,
                           const std::string& suffix, const std::string& text) {
   const fs::path path = folder / fmt::format("{}-{}{}", stem, hosts::HexDigest(text), suffix);
-  hosts::WriteFile(path, text);
+  hosts::ReplaceFile(path, text);
+  NoteInputFile(path);
   return saved::AsArgument(path);
 }
 
 std::vector<std::string> RegressionsIn(const std::string& json, const Options& options) {
   if (!options.baseline) return {};
   return Within("--baseline", [&] {
-    return reports::Regressions(json, hosts::ReadFile(*options.baseline), options.max_loss);
+    return reports::Regressions(json, ReadReportText(*options.baseline), options.max_loss);
   });
 }
 
@@ -50,36 +54,30 @@ void Emit(const Options& options, const std::string& json) {
   const std::vector<Destination> destinations = DestinationsOf(options);
   const bool output_is_taken = std::ranges::count(destinations, "-", &Destination::file) > 0;
   const bool is_coloured = WantsColour(output_is_taken ? STDERR_FILENO : STDOUT_FILENO);
-  (output_is_taken ? std::cerr : std::cout)
-      << Render(json, is_coloured ? Format::kColouredText : Format::kText, options.verbose)
-      << std::flush;
   for (const Destination& destination : destinations) {
-    const std::string rendering = Render(json, destination.format, options.verbose);
-    if (destination.file == "-") {
-      std::cout << rendering << std::flush;
-    } else {
-      hosts::WriteFile(destination.file, rendering);
+    try {
+      WriteOutput(destination.file, Render(json, destination.format, options.verbose));
+    } catch (const std::exception& error) {
+      ReportLostOutput(fmt::format("{}: {}", destination.flag, error.what()));
     }
   }
-  if (!std::cout) throw InputError("cannot write to standard output");
+  Show(output_is_taken ? std::cerr : std::cout,
+       Render(json, is_coloured ? Format::kColouredText : Format::kText, options.verbose));
 }
 
-int Conclude(const Options& options, Report report, const std::optional<fs::path>& folder,
-             const std::string& replay_arguments) {
-  for (Counterexample& counterexample : report.counterexamples) {
-    // The verdict matters more than the file, and the report holds the case as well.
-    try {
-      if (folder) saved::SaveCounterexample(counterexample, *folder, replay_arguments);
-    } catch (const InputError& error) {
-      std::cerr << "qverify: a counterexample was not saved: " << Printable(error.what()) << "\n";
-    }
-  }
+int Conclude(const Options& options, Report report, const std::string& replay_arguments) {
+  if (const std::optional<fs::path> folder = FailuresFolder(options))
+    SaveFailures(options, *folder, replay_arguments, WholeCommand(options), report);
+  return Publish(options, std::move(report));
+}
+
+int Publish(const Options& options, Report report) {
   try {
     if (options.baseline && !report.interrupted)
       report.regressions = RegressionsIn(reports::Json(report), options);
-  } catch (const InputError&) {
-    Emit(options, reports::Json(report));
-    throw;
+  } catch (const InputError& error) {
+    ReportLostOutput(error.what());
+    report.unjudged.emplace_back("it was not compared with the baseline");
   }
   Emit(options, reports::Json(report));
   if (report.verdict() == Verdict::kPass) return kExitPass;

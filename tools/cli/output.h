@@ -20,14 +20,14 @@ std::string SaveByContent(const std::filesystem::path& folder, const std::string
 std::vector<std::string> RegressionsIn(const std::string& json, const Options& options);
 
 // Renders a JSON report in every form that was asked for. If one of those goes to standard output,
-// the text goes to standard error.
+// the text goes to standard error. One that cannot be written does not stop the others.
 void Emit(const Options& options, const std::string& json);
 
-// Saves the counterexamples in `folder`, if there is one, and emits the report. Returns the exit
-// status.
-int Conclude(const Options& options, Report report,
-             const std::optional<std::filesystem::path>& folder,
-             const std::string& replay_arguments = "");
+// Saves the counterexamples, and emits the report. Returns the exit status.
+int Conclude(const Options& options, Report report, const std::string& replay_arguments = "");
+
+// The same for a report whose counterexamples have been saved.
+int Publish(const Options& options, Report report);
 
 }  // namespace qverify::cli
 

@@ -111,11 +111,14 @@ void ProveImplementation(const Options& options, const config::Entry& entry, sav
   const proof::Settings settings = {share.shard, options.jobs, LimitsOf(options)};
 
   CatchInterrupts();
-  if (!options.resume) return SweepAll(claims, subject, settings, nullptr, share);
-  ResumeFile resume(*options.resume, DescribeRun(claims, entry, subject, settings.shard));
-  SweepAll(claims, subject, settings, &resume, share);
-  if (!Interrupted()) return resume.Remove();
-  resume.Write();
+  std::optional<ResumeFile> resume;
+  if (options.resume)
+    resume.emplace(*options.resume, DescribeRun(claims, entry, subject, settings.shard));
+  SweepAll(claims, subject, settings, resume ? &*resume : nullptr, share);
+  subject.Finish(share.frame);
+  if (!resume) return;
+  if (!Interrupted()) return resume->Remove();
+  resume->Write();
   share.frame.notes.emplace_back("The same command goes on from here.");
 }
 
@@ -153,9 +156,8 @@ int RunProve(const Options& options) {
   share.frame.interrupted = Interrupted();
   Report report = share.frame;
   for (const proof::Outcome& outcome : share.proofs) Record(outcome, report);
-  if (options.shard) Attach(share, report);
-  return Conclude(options, std::move(report), options.out.value_or(kFailuresFolder),
-                  share.replay_arguments);
+  options.shard ? Attach(share, report) : proof::WeighProofs(report);
+  return Conclude(options, std::move(report), share.replay_arguments);
 }
 
 }  // namespace

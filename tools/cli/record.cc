@@ -49,7 +49,13 @@ class Recording {
     questions_.push_back(std::move(question));
   }
 
-  int Write() && {
+  int Write(const Subject& subject) && {
+    Report ending;
+    subject.Finish(ending);
+    for (const BadExit& exit : ending.exits) {
+      ++failures_;
+      std::cerr << "qverify: " << Printable(exit.implementation + ": " + exit.reason) << "\n";
+    }
     if (questions_.empty()) {
       std::cerr << "qverify: there is no case to record\n";
       return kExitNothingChecked;
@@ -61,14 +67,18 @@ class Recording {
       files_[path_.parent_path() / "cases.c"] = hosts::CasesAsC(questions_);
     }
     if (path_ == "-") {
-      std::cout << lines << std::flush;
+      WriteOutput(path_, lines);
     } else {
       files_[path_] = std::move(lines);
       WriteFiles(files_, options_.force);
       std::cout << Printable(fmt::format("Wrote {} cases to {}", questions_.size(), path_.string()))
                 << "\n";
     }
-    return failures_ > 0 ? kExitFail : kExitPass;
+    if (failures_ > 0) return kExitFail;
+    if (declined_ <= questions_.size()) return kExitPass;
+    std::cerr << fmt::format("qverify: the implementation declined {} of {} cases\n", declined_,
+                             declined_ + questions_.size());
+    return kExitNothingChecked;
   }
 
  private:
@@ -86,6 +96,7 @@ class Recording {
                                          Judge({}, reply).reason))
                 << "\n";
     }
+    declined_ += reply.kind == Reply::Kind::kUnsupported ? 1 : 0;
     return reply.kind != Reply::Kind::kUnsupported;
   }
 
@@ -109,6 +120,7 @@ class Recording {
   std::vector<Question> questions_;
   Files files_;
   size_t failures_ = 0;
+  size_t declined_ = 0;
 };
 
 // A board gets only cases whose every output is defined.
@@ -151,7 +163,7 @@ int RunRecord(const Options& options) {
                       records_own_outputs ? subject.implementations.front().get() : nullptr);
   if (!options.files.empty()) {
     AddLayers(options, subject, recording);
-    return std::move(recording).Write();
+    return std::move(recording).Write(subject);
   }
 
   const ProfilePtr profile = GivenProfile(options.profile);
@@ -173,7 +185,7 @@ int RunRecord(const Options& options) {
                                           options.cases.value_or(kDefaultSuiteCases), options.jobs))
       recording.Add(trial);
   }
-  return std::move(recording).Write();
+  return std::move(recording).Write(subject);
 }
 
 }  // namespace

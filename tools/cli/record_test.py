@@ -38,6 +38,12 @@ def test_a_board_s_log_passes_among_the_noise_of_a_console(qverify, board):
     assert judge(qverify, log, 0)["cases"] == {"passed": 30, "failed": 0, "skipped": 0}
 
 
+@pytest.mark.parametrize("end", ["\r", "\n\r", "\r\r\n"])
+def test_a_log_may_end_its_lines_as_any_console_does(qverify, board, end):
+    log = ("booting\n" + board()).replace("\n", end)
+    assert judge(qverify, log, 0)["cases"]["passed"] == 30
+
+
 def test_a_board_s_fault_is_diagnosed_from_its_log(qverify, board):
     log = board("-((half - high) >> -shift)", "(high + half) >> -shift")
     assert "rounding = up" in judge(qverify, log, 1)["counterexamples"][0]["diagnosis"]

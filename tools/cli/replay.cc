@@ -6,6 +6,7 @@
 #include "core/interrupt.h"
 #include "core/operator.h"
 #include "properties/gate.h"
+#include "properties/judged_share.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile_source.h"
@@ -26,6 +27,13 @@ size_t ElementsOf(const Case& input) {
   return elements;
 }
 
+// A recorded suite names its cases by their ids.
+std::string NameOf(const CaseRecord& record) {
+  const auto id = record.extra.find("id");
+  if (!record.name.empty() || id == record.extra.end()) return record.name;
+  return id->second.starts_with('"') ? id->second.substr(1, id->second.size() - 2) : id->second;
+}
+
 class Replay {
  public:
   Replay(const Options& options, const config::Entry& entry)
@@ -33,11 +41,11 @@ class Replay {
         subject_(config::MakeSubject(entry)),
         profiles_(options.profile, subject_.profiles),
         gate_(subject_, {.jobs = options.jobs, .investigation = LimitsOf(options)}) {
-    if (options.log) log_.emplace(*options.log);
+    if (options.log) log_.emplace(*options.log, options.data_root);
   }
 
   void AddFile(const std::filesystem::path& path) {
-    CaseReader reader(path);
+    CaseReader reader(path, options_.data_root);
     for (auto record = reader.Next(); record && !Interrupted(); record = reader.Next()) {
       std::optional<Reply> recorded = RecordedReply(*record);
       if (!options_.ops.empty() && std::ranges::count(options_.ops, record->op) == 0) continue;
@@ -51,12 +59,26 @@ class Replay {
     }
   }
 
-  Report Finish() && {
+  void CheckLogBelongs() const {
     if (log_ && !Interrupted()) log_->CheckBelongs();
+  }
+
+  // Whether a case that was read so far fails. The log of another suite would fail them all.
+  bool HasFailure() {
+    if (log_) return false;
+    RunBatch();
+    return gate_.HasSeenFailure();
+  }
+
+  Report Finish() && {
     RunBatch();
     Report report = std::move(gate_).Finish();
     report.command = "replay";
     report.required_ops = options_.ops;
+    const bool has_kernel = !subject_.implementations.empty();
+    WeighGivenCases(report, /*of_each_operator=*/log_ || (has_kernel && subject_.is_outside()));
+    if (!has_kernel && !log_) report.scope.emplace_back("the outputs are those that were recorded");
+    subject_.Finish(report);
     return report;
   }
 
@@ -70,21 +92,20 @@ class Replay {
     return record.outputs ? std::optional(Reply::Outputs(*record.outputs)) : std::nullopt;
   }
 
-  // A program gets the case itself. For anything else, it is qverify that must refuse it.
+  // A program gets the case itself. Where no kernel is judged, it is qverify that must refuse it.
   void AddInvalid(const CaseRecord& record, const std::filesystem::path& folder) {
     RunBatch();  // Failures are listed in the order of the file.
-    if (record.input) {
-      gate_.Count(record.op, "", CaseVerdict::kFailed, record.where,
-                  "the case is marked invalid, but was accepted");
-    } else if (!options_.impl || !subject_.is_outside()) {
-      gate_.Count(record.op, "", log_ ? CaseVerdict::kSkipped : CaseVerdict::kPassed, record.where,
-                  "a board gets no invalid cases");
-    } else if (!record.unchecked ||
-               !gate_.RunInvalid(*record.unchecked, record.refusal,
-                                 *profiles_.For(record.op, record.profile, folder), record.where)) {
-      gate_.Count(record.op, "", CaseVerdict::kSkipped, record.where,
-                  "this invalid case cannot be passed to the implementation");
-    }
+    const auto count = [&](CaseVerdict verdict, std::string_view reason) {
+      gate_.Count(record.op, "", verdict, record.where, std::string(reason), NameOf(record));
+    };
+    if (record.input)
+      return count(CaseVerdict::kFailed, "the case is marked invalid, but was accepted");
+    if (!options_.impl && !log_) return count(CaseVerdict::kPassed, "");
+    const bool was_sent = subject_.is_outside() && !log_ && record.unchecked &&
+                          gate_.RunInvalid(*record.unchecked, record.refusal,
+                                           *profiles_.For(record.op, record.profile, folder),
+                                           record.where, NameOf(record));
+    if (!was_sent) count(CaseVerdict::kSkipped, kInvalidIsNotSent);
   }
 
   void Add(const CaseRecord& record, std::optional<Reply> recorded,
@@ -95,11 +116,12 @@ class Replay {
     }
     if (!subject_.implementations.empty() && !subject_.Declares(*record.input)) {
       gate_.Count(record.op, profile->name, CaseVerdict::kSkipped, record.where,
-                  "outside the declared subset");
+                  std::string(kUndeclared));
       return;
     }
     batch_elements_ += ElementsOf(*record.input);
-    batch_.push_back({*record.input, std::move(profile), record.where, std::move(recorded)});
+    batch_.push_back(
+        {*record.input, std::move(profile), record.where, std::move(recorded), {}, NameOf(record)});
   }
 
   void RunBatch() {
@@ -136,13 +158,22 @@ Report ReplayFiles(const Options& options, const config::Entry& entry) {
   Replay replay(options, entry);
   // Reading a terminal could not be interrupted otherwise.
   if (std::ranges::count(options.files, "-") == 0) CatchInterrupts();
-  for (const std::string& file : options.files) replay.AddFile(file);
+  try {
+    for (const std::string& file : options.files) replay.AddFile(file);
+    replay.CheckLogBelongs();
+  } catch (const InputError& error) {
+    // A bad case must not cost the failures before it.
+    if (!replay.HasFailure()) throw;
+    Report report = std::move(replay).Finish();
+    report.unjudged.push_back(std::string("the run stopped at ") + error.what());
+    return report;
+  }
   return std::move(replay).Finish();
 }
 
 int RunReplay(const Options& options) {
   const config::Selection selection = Select(options, /*by_default=*/false);
-  return Conclude(options, ReplayFiles(options, EntryToReplay(options, selection)), options.out,
+  return Conclude(options, ReplayFiles(options, EntryToReplay(options, selection)),
                   ReplayArguments(selection, options));
 }
 
@@ -157,6 +188,7 @@ void DeclareReplay(CommandLine& line, Options& options) {
       .Text("--log", "FILE", options.log,
             "Judge the replies that a board printed, instead of the recorded outputs")
       .Out("Save counterexamples here")
+      .DataRoot()
       .Hosting()
       .Shrinking()
       .Jobs()

@@ -4,7 +4,7 @@
 #include "reports/render.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
-#include "tools/hosts/files.h"
+#include "tools/cli/saved_reports.h"
 
 namespace qverify::cli {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 // Rendering succeeds whatever the report says. Only a baseline makes this a check.
 int RunReport(const Options& options) {
   const std::string& file = options.files.front();
-  const std::string saved = hosts::ReadFile(file == "-" ? "/dev/stdin" : file);
+  const std::string saved = ReadReportText(file);
   Within(file, [&] { reports::Render(saved, reports::Format::kText, options.verbose); });
   const std::vector<std::string> lost = RegressionsIn(saved, options);
   Emit(options, lost.empty() ? saved : reports::WithRegressions(saved, lost));

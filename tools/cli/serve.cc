@@ -1,5 +1,8 @@
+#include <iostream>
+
 #include "core/formats/server.h"
 #include "core/input_error.h"
+#include "core/text.h"
 #include "properties/trial.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/profile_source.h"
@@ -13,9 +16,16 @@ int RunServe(const Options& options) {
   if (subject.implementations.size() != 1)
     throw InputError("--impl", "serve needs one target, not all");
   ProfileSource profiles(options.profile, subject.profiles);
-  ServeStandardInput([&](const Case& input, const std::string& profile) {
-    return Ask(*subject.implementations.front(), input, *profiles.For(input.op().name, profile));
-  });
+  ServeStandardInput(
+      [&](const Case& input, const std::string& profile) {
+        return Ask(*subject.implementations.front(), input,
+                   *profiles.For(input.op().name, profile));
+      },
+      options.data_root);
+  Report ending;
+  subject.Finish(ending);
+  for (const BadExit& exit : ending.exits) std::cerr << exit.log << Printable(exit.reason) << "\n";
+  if (!ending.exits.empty()) return kExitFail;
   return kExitPass;
 }
 
@@ -25,6 +35,7 @@ void DeclareServe(CommandLine& line, Options& /*options*/) {
   line.Add("serve", "Answer cases from standard input, one a line", RunServe)
       .Impl("reference (the default), highway, highway:TARGET, fault:NAME or lib:PATH")
       .Profile("Answer by this profile, instead of each request's own")
+      .DataRoot()
       .Examples(R"(
   qverify serve --profile onnx < cases.jsonl)");
 }

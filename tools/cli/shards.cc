@@ -9,6 +9,7 @@
 #include "core/input_error.h"
 #include "core/profile_file/write.h"
 #include "core/text.h"
+#include "tools/cli/failure_files.h"
 #include "tools/cli/version.h"
 #include "tools/config/impl_spec.h"
 #include "tools/hosts/files.h"
@@ -69,7 +70,8 @@ saved::Share StartShare(const std::string& command, const Options& options) {
                   {"--invalid", options.invalid ? "given" : ""},
                   {"--op", fmt::format("{}", fmt::join(ops, " "))},
                   {"--profile", options.profile ? DigestOf(*LoadProfile(*options.profile)) : ""}},
-          .frame = {.command = command, .required_ops = options.ops}};
+          .frame = {.command = command, .required_ops = options.ops},
+          .whole_command = WholeCommand(options)};
 }
 
 void AddFactsOf(const config::Entry& entry, const Subject& subject, saved::RunFacts& facts) {

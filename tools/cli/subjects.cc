@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <cmath>
 
 #include "core/input_error.h"
 #include "core/text.h"
+#include "tools/cli/failure_files.h"
 
 namespace qverify::cli {
 
@@ -43,7 +44,12 @@ std::vector<RequirementRow> RequirementsOf(const config::Entry& entry, const Opt
 InvestigationLimits LimitsOf(const Options& options) {
   constexpr double kLeastSeconds = 10;
   InvestigationLimits limits = {options.shrink_calls.value_or(kDefaultShrinkCalls)};
-  if (options.seconds) limits.seconds = std::max(*options.seconds, kLeastSeconds);
+  if (!options.shrink_calls) limits.seconds = kDefaultDiagnosisSeconds;
+  if (options.seconds)
+    limits.seconds = std::clamp(*options.seconds, kLeastSeconds, limits.seconds.value_or(HUGE_VAL));
+  // A campaign saves its findings itself.
+  if (options.command != "fuzz")
+    limits.announce = [&options](const Counterexample& found) { AnnounceFailure(options, found); };
   return limits;
 }
 

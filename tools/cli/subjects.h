@@ -23,6 +23,7 @@ void RequireProfile(const Subject& subject, const ProfilePtr& given);
 // Those of the entry, for the operators that the command covers.
 std::vector<RequirementRow> RequirementsOf(const config::Entry& entry, const Options& options);
 
+// They refer to the options.
 InvestigationLimits LimitsOf(const Options& options);
 
 // What a replay needs besides its file and --impl, as arguments for a shell.

@@ -1,4 +1,5 @@
 import pytest
+from client import quantize
 
 HEAD = """
 [profiles]
@@ -118,3 +119,62 @@ def test_a_mistake_names_its_line_and_key(qverify, more, said):
     result = qverify.run("check")
     assert result.returncode == 2
     assert said in result.stderr
+
+
+@pytest.mark.parametrize(
+    "command", ["check", "fuzz --cases 1", "prove --op dequantize --set scale=1", "model MODEL"]
+)
+@pytest.mark.parametrize("named", [[], ["--config", "qverify.toml"]])
+def test_a_file_without_an_implementation_checks_no_other(qverify, root, command, named):
+    (qverify.folder / "qverify.toml").write_text('profiles.default = "tflite"')
+    (qverify.folder / "m.tflite").symlink_to(root / "testdata/models/unet_int8.tflite")
+    result = qverify.run(*command.replace("MODEL", "m.tflite").split(), *named)
+    assert (result.returncode, "has no [[implementation]]" in result.stderr) == (2, True)
+
+
+def test_the_file_is_found_from_a_subfolder(qverify):
+    qverify.run("init", "python")
+    qverify.folder /= "src/deep"
+    qverify.folder.mkdir(parents=True)
+    for named in [[], ["--impl", "kernel"]]:
+        [row] = qverify.report("check", "--cases", 10, *named)["implementations"]
+        assert row["name"] == "kernel"
+
+
+def test_a_name_that_is_also_a_profiles_is_not_guessed_at(qverify):
+    (qverify.folder / "qverify.toml").write_text(
+        'implementation = [{name = "tflite", run = "reference@xnnpack"}]'
+    )
+    options = ["--op", "requantize", "--cases", 50]
+    result = qverify.run("compare", "tflite", "xnnpack", *options)
+    assert (result.returncode, "reference@tflite" in result.stderr) == (2, True)
+    assert qverify.run("compare", "reference@tflite", "xnnpack", *options).returncode == 1
+
+
+def test_invalid_cases_alone_do_not_pass_a_kernel(qverify):
+    name = qverify.write_cases("c.json", {**quantize([1], 1, 999), "invalid": True})
+    assert qverify.report("replay", name, "--impl", "highway", status=3)["cases"]["passed"] == 0
+
+
+def test_an_implementation_that_cannot_start_does_not_cost_anothers_failure(qverify):
+    second = '\n[[implementation]]\nname = "dsp"\nrun = "cmd:./absent"\n'
+    report = check(qverify, "ties-away", second, 1)
+    assert report["counterexamples"]
+    assert "absent" in report["unjudged"][0]
+
+
+def test_waived_elements_are_counted_apart_and_measured(qverify):
+    (qverify.folder / "qverify.toml").write_text(f"{WAIVER}allow_steps = 1000")
+    zeros = {**quantize([0, 50, -100]), "profile": "onnx", "outputs": {"y": [0, 0, 0]}}
+    replay = ["replay", qverify.write_cases("c.json", zeros), "--config", "qverify.toml"]
+    report = qverify.report(*replay)
+    assert (report["elements"]["exact"], report["elements"]["waived"]) == (1, 2)
+    assert report["results"][0]["error"]["seen"] == 100
+    verdict = qverify.run(*replay).stdout.splitlines()[-1]
+    assert "1 of the passes are waived, with 2 wrong elements" in verdict
+
+
+def test_a_waiver_of_an_operator_that_never_ran_is_reported(qverify):
+    (qverify.folder / "qverify.toml").write_text(HEAD.format("none") + WAIVER + "allow_steps = 1")
+    verdict = qverify.run("check", "--cases", 5, "--op", "dequantize").stdout.splitlines()[-1]
+    assert "no case of quantize ran under the waiver at qverify.toml:9" in verdict

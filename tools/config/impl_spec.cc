@@ -1,8 +1,11 @@
 #include "tools/config/impl_spec.h"
 
+#include <cstdlib>
+#include <sstream>
 #include <utility>
 
 #include "core/input_error.h"
+#include "core/input_files.h"
 #include "core/text.h"
 #include "optimized/implementation.h"
 #include "properties/faults/faults.h"
@@ -69,6 +72,21 @@ std::vector<std::filesystem::path> ImplSpec::Files(const std::filesystem::path& 
     if (std::filesystem::is_regular_file(folder / word, ignored)) files.push_back(folder / word);
   }
   return files;
+}
+
+void NoteFilesOf(const std::string& impl, const std::filesystem::path& folder) try {
+  const ImplSpec spec = ImplSpec::Parse(impl, folder);
+  for (const std::filesystem::path& file : spec.Files(folder)) NoteInputFile(file);
+  if (spec.kind != "cmd") return;
+  const std::vector<std::string> words = hosts::SplitCommand(spec.argument);
+  // As in --weights=w.bin.
+  for (const std::string& word : words) NoteInputFile(folder / word.substr(word.find('=') + 1));
+  const char* const search_path = std::getenv("PATH");
+  std::istringstream places(search_path != nullptr ? search_path : "");
+  for (std::string place; std::getline(places, place, ':');)
+    NoteInputFile(folder / place / words.front());
+} catch (const InputError&) {
+  return;
 }
 
 ProfilesByOp ImplSpec::OwnProfiles() const {

@@ -32,6 +32,10 @@ struct ImplSpec {
   ProfilePtr own_profile;  // Its arithmetic, whatever it is judged by. May be null.
 };
 
+// Notes as inputs the files that a value of --impl may depend on, so that no output replaces one.
+// What is wrong with the value is left for ImplSpec to say.
+void NoteFilesOf(const std::string& impl, const std::filesystem::path& folder);
+
 }  // namespace qverify::config
 
 #endif  // QVERIFY_TOOLS_CONFIG_IMPL_SPEC_H_

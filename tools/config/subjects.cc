@@ -47,22 +47,38 @@ const Entry& Selection::OnlyEntry() const {
   return entries.front();
 }
 
-Entry Selection::EntryToRun() const {
+Entry Selection::EntryToRun(const std::string& kernels) const {
   Entry entry = OnlyEntry();
   if (entry.run.empty() && !entry.host.name.empty())
     throw InputError(Quoted(entry.host.name), "has no `run`, which this command needs");
-  if (entry.run.empty()) entry.run = "highway:all";
+  if (entry.run.empty() && !config_path.empty()) {
+    throw InputError(config_path,
+                     fmt::format("has no [[implementation]]; add one, or give --impl ({} for "
+                                 "qverify's own kernels)",
+                                 kernels));
+  }
+  if (entry.run.empty()) entry.run = kernels;
   return entry;
+}
+
+std::optional<std::string> NearestConfig() {
+  namespace fs = std::filesystem;
+  fs::path upward;
+  for (fs::path folder = fs::current_path();; folder = folder.parent_path(), upward /= "..") {
+    std::error_code ignored;
+    // A broken link counts, so that it is an error and not a reason to check something else.
+    if (fs::exists(fs::symlink_status(folder / kUsualFile, ignored))) return upward / kUsualFile;
+    if (!folder.has_relative_path()) return std::nullopt;
+  }
 }
 
 Selection Select(const Wanted& wanted, bool by_default) {
   const bool looks_for_file = wanted.impl ? ImplSpec::IsName(*wanted.impl) : by_default;
-  Config config;
-  if (wanted.config) {
-    config = LoadConfig(*wanted.config);
-  } else if (looks_for_file && std::filesystem::exists(kUsualFile)) {
-    config = LoadConfig(std::string(kUsualFile));
-  }
+  std::optional<std::string> path = wanted.config;
+  if (!path && looks_for_file) path = NearestConfig();
+  const Config config = path ? LoadConfig(*path) : Config();
+  for (const Entry& entry : config.implementations) NoteFilesOf(entry.run, entry.host.folder);
+  if (wanted.impl) NoteFilesOf(*wanted.impl, {});
   Selection selection = {EntriesFor(wanted.impl, config), config.path};
   for (Entry& entry : selection.entries) {
     if (wanted.timeout) entry.host.timeout = wanted.timeout;

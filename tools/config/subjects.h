@@ -25,12 +25,16 @@ struct Selection {
 
   // Throws InputError if there are several.
   const Entry& OnlyEntry() const;
-  // The same, or the Highway kernels if nothing is declared. Throws InputError for a board.
-  Entry EntryToRun() const;
+  // The same, or `kernels` if no file is used and --impl is not given. Throws InputError for a
+  // board, and for a file without an implementation: the user means a kernel of their own.
+  Entry EntryToRun(const std::string& kernels = "highway:all") const;
 };
 
+// The qverify.toml of the working folder, or else that of the nearest folder above it.
+std::optional<std::string> NearestConfig();
+
 // A file is used if --config names one, if --impl is a name, or with `by_default`, if there is no
-// --impl and the working folder has a qverify.toml. Without --impl, the entries are the file's
+// --impl and NearestConfig() finds one. Without --impl, the entries are the file's
 // implementations; if it has none, there is one entry, with nothing to run. Throws InputError.
 Selection Select(const Wanted& wanted, bool by_default);
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import struct
 import subprocess
 from collections.abc import Sequence
@@ -110,6 +111,24 @@ class Qverify:
         report = dict(json.loads(result.stdout))
         validator().validate(report)
         return report
+
+    def run_printed(self, command: str) -> int:
+        """The exit status of a command that a report printed, as a user's shell would run it."""
+        path = f"{self.program.parent}{os.pathsep}{os.environ['PATH']}"
+        return subprocess.run(
+            ["sh", "-c", command],
+            cwd=self.folder,
+            env=os.environ | {"PATH": path},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        ).returncode
+
+    def write_cases(self, name: str, *cases: Json) -> str:
+        path = (self.folder or Path()) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(json.dumps(one) + "\n" for one in cases))
+        return name
 
     def serve(self, requests: Sequence[Json], *options: str) -> list[Json]:
         lines = "".join(json.dumps(request) + "\n" for request in requests)

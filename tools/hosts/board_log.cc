@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <fstream>
 #include <utility>
 
@@ -10,26 +11,36 @@
 
 namespace qverify::hosts {
 
-BoardLog::BoardLog(const std::filesystem::path& path) : path_(path) {
+BoardLog::BoardLog(const std::filesystem::path& path, const std::filesystem::path& data_root)
+    : path_(path), folders_(DataFolders::Beside(path, data_root)) {
   std::ifstream file(path, std::ios::binary);
   if (!file || std::filesystem::is_directory(path))
     throw InputError(path.string(), "cannot read this log");
   size_t number = 0;
-  for (std::string line; std::getline(file, line);) {
-    ++number;
-    if (line.starts_with("\xFF\xFE"))
+  for (std::string text; std::getline(file, text);) {
+    if (text.starts_with("\xFF\xFE"))
       throw InputError(path.string(), "is UTF-16; save it as UTF-8");
-    if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-    // A serial console may put a time or a prompt in front, and a colour code behind.
-    const size_t start = line.starts_with('{') ? 0 : line.find(R"({"id")");
-    if (start == std::string::npos) continue;
-    const size_t end = line.rfind('}');
-    const size_t length =
-        end == std::string::npos || end < start ? std::string::npos : end + 1 - start;
-    Add(line.substr(start, length), fmt::format("{}:{}", path.string(), number));
+    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    // A serial console may end its lines with CR alone.
+    std::string_view rest = text;
+    do {
+      const size_t length = std::min(rest.find('\r'), rest.size());
+      AddLine(rest.substr(0, length), ++number);
+      rest.remove_prefix(std::min(length + 1, rest.size()));
+    } while (!rest.empty());
   }
   if (by_id_.empty() && without_id_.empty())
     throw InputError(path.string(), "holds no reply: no line of it starts with {");
+}
+
+// A serial console may put a time or a prompt in front, and a colour code behind.
+void BoardLog::AddLine(std::string_view line, size_t number) {
+  const size_t start = line.starts_with('{') ? 0 : line.find(R"({"id")");
+  if (start == std::string::npos) return;
+  const size_t end = line.rfind('}');
+  const size_t length =
+      end == std::string::npos || end < start ? std::string::npos : end + 1 - start;
+  Add(std::string(line.substr(start, length)), fmt::format("{}:{}", path_.string(), number));
 }
 
 void BoardLog::Add(std::string line, const std::string& where) {
@@ -52,7 +63,7 @@ Reply BoardLog::ReplyTo(const std::string& id, const std::vector<OutputSpec>& wa
   if (by_id_.empty() && found_ < without_id_.size()) line = &without_id_[found_];
   if (line == nullptr) return {Reply::Kind::kCrash, {}, "the log has no reply to this case"};
   ++found_;
-  return ParseReply(*line, id, wanted, path_.parent_path());
+  return ParseReply(*line, id, wanted, folders_);
 }
 
 void BoardLog::CheckBelongs() const {

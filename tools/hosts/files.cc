@@ -44,9 +44,12 @@ void WriteFile(const std::filesystem::path& path, std::string_view text) {
 }
 
 void ReplaceFile(const std::filesystem::path& path, std::string_view text) {
-  const std::filesystem::path next = path.string() + std::string(kUnfinished);
+  const std::filesystem::path next = fmt::format("{}.{}{}", path.string(), getpid(), kUnfinished);
   try {
     WriteFile(next, text);
+    std::error_code is_new;
+    const std::filesystem::perms mode = std::filesystem::status(path, is_new).permissions();
+    if (!is_new) std::filesystem::permissions(next, mode, is_new);
     Descriptor written;
     written.Reset(open(next.c_str(), O_RDONLY | O_CLOEXEC));
     if (fsync(written.get()) != 0 || rename(next.c_str(), path.c_str()) != 0) FailOn(path, "write");
@@ -62,10 +65,12 @@ std::string HexDigest(std::string_view contents) {
 
 std::vector<std::filesystem::path> EntriesOf(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> entries;
-  if (!std::filesystem::is_directory(folder)) return entries;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+  std::error_code is_missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, is_missing)) {
     if (entry.path().extension() != kUnfinished) entries.push_back(entry.path());
   }
+  if (is_missing && std::filesystem::is_directory(folder))
+    throw InputError(folder.string(), "cannot read this folder: " + is_missing.message());
   std::ranges::sort(entries);
   return entries;
 }

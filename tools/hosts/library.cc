@@ -230,7 +230,8 @@ void ServeLibrary(const std::string& path) {
   ReportMemoryFaultsTo(fileno(replies));
   std::ios::sync_with_stdio(false);
   for (std::string line; std::getline(std::cin, line);) {
-    const Request request = ParseRequest(line, Derived::kRead);
+    // Only qverify writes these requests, and its shared files are in a temporary folder.
+    const Request request = ParseRequest(line, "/", Derived::kRead);
     fmt::print(replies, "{}\n",
                request.hello ? OfferOfFilesJson(request.id)
                              : ReplyJson(AnswerAny(request, kernel), request.id));

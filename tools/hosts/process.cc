@@ -33,7 +33,6 @@ constexpr size_t kMostLogged = size_t{1} << 26;
 
 // A descendant may keep the pipes open, so an exit is looked for this often.
 constexpr double kTick = 0.05;
-constexpr double kTimeToExit = 0.5;
 
 class Deadline {
  public:
@@ -242,11 +241,16 @@ Process::Answer Process::Exchange(std::string_view request, double seconds, size
   }
 }
 
-void Process::AskToExit() {
+void Process::AskToExit(double seconds) {
   input_.Reset();
   std::string_view nothing;
-  for (const Deadline deadline(kTimeToExit); !HasExited() && deadline.left() > 0; pending_.clear())
+  const Deadline soonest(kSecondsToExit);
+  const Deadline latest(seconds);
+  while (!HasExited() && (Interrupted() ? soonest : latest).left() > 0) {
     Pump(0, nothing);
+    SkipLogLines();
+    if (pending_.starts_with('{')) pending_.clear();
+  }
 }
 
 bool Process::HasReadInput() const {
@@ -255,7 +259,7 @@ bool Process::HasReadInput() const {
 }
 
 std::string Process::HowItEnded() {
-  AskToExit();
+  AskToExit(kSecondsToExit);
   if (!status_) return "closed its standard output";
   if (WIFSIGNALED(*status_)) return "was ended by " + SignalName(WTERMSIG(*status_));
   return fmt::format("exited with status {}", WEXITSTATUS(*status_));

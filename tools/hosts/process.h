@@ -30,6 +30,8 @@ class Descriptor {
 // however that ends, unless they leave their process group on purpose.
 class Process {
  public:
+  static constexpr double kSecondsToExit = 0.5;
+
   enum class Event : uint8_t { kReply, kEnded, kTimedOut, kTooLong, kInterrupted };
 
   struct Answer {
@@ -46,8 +48,12 @@ class Process {
   // Sends a line, and waits for one that starts with '{' and has at most `longest` bytes.
   Answer Exchange(std::string_view request, double seconds, size_t longest);
 
-  // Closes its input, and gives it a moment to exit by itself.
-  void AskToExit();
+  // Closes its input, and gives it that long to exit by itself. An interrupt leaves it only
+  // kSecondsToExit.
+  void AskToExit(double seconds);
+
+  // Whether it has exited with a status other than 0, or was ended by a signal.
+  bool HasFailed() const { return status_.value_or(0) != 0; }
 
   // Whether it has read all of the last request.
   bool HasReadInput() const;

@@ -2,162 +2,33 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <chrono>
+#include <bit>
 #include <mutex>
 #include <utility>
 
 #include "core/formats/wire.h"
 #include "core/input_error.h"
+#include "core/interrupt.h"
 #include "core/text.h"
+#include "tools/hosts/conversation.h"
 #include "tools/hosts/fuzzer.h"
 #include "tools/hosts/library.h"
-#include "tools/hosts/process.h"
 #include "tools/hosts/question.h"
 #include "tools/hosts/shared_files.h"
 #include "tools/hosts/supports.h"
+#include "tools/hosts/taken_cases.h"
 
 namespace qverify::hosts {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using Event = Process::Event;
-using Kind = Reply::Kind;
-
-constexpr size_t kSpareReplyBytes = 1 << 20;
-constexpr size_t kReplyBytesForEachElement = 64;
 constexpr size_t kFewestSharedElements = 4096;
-
-double SecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-std::string WithLog(const std::string& problem, std::string log) {
-  while (log.ends_with('\n')) log.pop_back();
-  std::ranges::replace(log, '\n', '|');
-  return log.empty() ? problem : fmt::format("{}; it said: {}", problem, log);
-}
-
-// Keeps one process answering, and starts another whenever that one is lost.
-class Conversation {
- public:
-  Conversation(std::vector<std::string> command, const HostSettings& settings)
-      : command_(std::move(command)),
-        folder_(settings.folder),
-        timeout_(settings.timeout.value_or(kDefaultTimeout)),
-        start_timeout_(settings.start_timeout.value_or(std::max(10.0, 3 * timeout_))) {}
-
-  Conversation(const Conversation&) = delete;
-  Conversation& operator=(const Conversation&) = delete;
-  ~Conversation() { Restart(); }
-
-  // Returns the reply to the greeting, if there is one. Throws InputError if it cannot start.
-  std::string Start() {
-    process_.emplace(command_, folder_);
-    if (!greets_) return "";
-    const Clock::time_point start = Clock::now();
-    const Process::Answer answer =
-        process_->Exchange(GreetingJson(NextId()), start_timeout_, kSpareReplyBytes);
-    if (answer.event == Event::kReply || answer.event == Event::kInterrupted) {
-      has_answered_ = true;
-      return answer.line;
-    }
-    const bool has_ended = answer.event == Event::kEnded;
-    if (!process_->HasReadInput() && answer.event != Event::kTooLong) {
-      const std::string problem =
-          has_ended
-              ? fmt::format("it {} before it read a request", process_->HowItEnded())
-              : fmt::format("it read no request within {} s (--start-timeout)", start_timeout_);
-      throw InputError("cannot start", WithLog(problem, process_->TakeLog()));
-    }
-    // It has read the greeting, and cannot cope with that. It may still cope with cases.
-    greets_ = false;
-    time_to_start_ = has_ended ? 0.5 + 3 * SecondsSince(start) : 0;
-    process_.reset();
-    return "";
-  }
-
-  void Restart() {
-    if (process_) process_->AskToExit();
-    process_.reset();
-    is_patient_ = true;
-  }
-
-  Reply Ask(Question question, const std::vector<OutputSpec>& wanted) {
-    if (!is_patient_ && !has_answered_) return Reply::Unsupported("it has never answered");
-    double limit = Limit();
-    try {
-      if (!process_) {
-        Start();
-        limit += time_to_start_;
-      }
-      if (!process_) Start();
-    } catch (const InputError& error) {
-      process_.reset();
-      return {Kind::kCrash, {}, error.what()};
-    }
-    question.id = NextId();
-    size_t longest = kSpareReplyBytes;
-    for (const OutputSpec& output : wanted)
-      longest += kReplyBytesForEachElement * ElementCount(output.shape);
-    const Clock::time_point start = Clock::now();
-    const Process::Answer answer = process_->Exchange(RequestJson(question), limit, longest);
-    if (answer.event == Event::kReply) slowest_ = std::max(slowest_, SecondsSince(start));
-    Reply reply = answer.event == Event::kReply
-                      ? ParseReply(answer.line, question.id, wanted, folder_)
-                      : Mishap(answer, limit);
-    reply.log = process_->TakeLog();
-    has_hung_ = has_hung_ || reply.kind == Kind::kHang;
-    has_answered_ = has_answered_ || reply.kind != Kind::kHang;
-    is_patient_ = !has_hung_;
-    // After anything but a proper reply, its state and its place in the stream are unknown.
-    if (answer.event != Event::kReply || reply.kind > Kind::kError) process_.reset();
-    return reply;
-  }
-
- private:
-  std::string NextId() { return std::to_string(next_id_++); }
-
-  // Once it has hung, the verdict is certain, and waiting in full again would only be slow.
-  double Limit() const {
-    return is_patient_ ? timeout_ : std::min(timeout_, std::max(0.25, 20 * slowest_));
-  }
-
-  Reply Mishap(const Process::Answer& answer, double limit) {
-    if (answer.event == Event::kInterrupted) return Reply::Unsupported("interrupted");
-    if (answer.event == Event::kEnded) return {Kind::kCrash, {}, "it " + process_->HowItEnded()};
-    if (answer.event == Event::kTooLong) {
-      return {Kind::kMalformed,
-              {},
-              "its output is far longer than any reply, and was cut off: " + Quoted(answer.line)};
-    }
-    std::string message = fmt::format("no reply within {:.3g} s", limit);
-    if (answer.line.starts_with('{')) {
-      message += "; a reply was begun, but has no line end";
-    } else if (!has_answered_) {
-      message += "; check that it flushes its output after each line";
-    }
-    return {Kind::kHang, {}, message};
-  }
-
-  std::vector<std::string> command_;
-  std::filesystem::path folder_;
-  double timeout_;
-  double start_timeout_;
-  std::optional<Process> process_;
-  uint64_t next_id_ = 0;
-  bool greets_ = true;
-  double time_to_start_ = 0;  // What its first case may take besides, if it is not greeted.
-  double slowest_ = 0;
-  bool has_answered_ = false;
-  bool has_hung_ = false;
-  bool is_patient_ = true;  // The next case gets the whole timeout.
-};
 
 class Program : public Implementation {
  public:
-  Program(std::vector<std::string> command, HostSettings settings, bool takes_invalid)
-      : command_(std::move(command)),
+  Program(std::vector<std::string> command, HostSettings settings, bool takes_invalid,
+          const Program* original = nullptr)
+      : original_(original),
+        command_(std::move(command)),
         settings_(std::move(settings)),
         conversation_(command_, settings_),
         takes_invalid_(takes_invalid) {
@@ -168,15 +39,24 @@ class Program : public Implementation {
     if (!declaration.empty()) supports_ = ParseSupports(declaration, "its greeting");
   }
 
+  ~Program() override {
+    std::optional<Reply> ending = original_ != nullptr ? conversation_.Finish() : std::nullopt;
+    if (!ending) return;
+    const std::scoped_lock lock(original_->mutex_);
+    original_->bad_exit_of_twin_ = std::move(ending);
+  }
+
   std::string name() const override { return settings_.name; }
   bool is_outside() const override { return true; }
   std::optional<Supports> supports() const override { return supports_; }
   Introduction introduction() const override { return introduction_; }
 
   Reply Run(const Case& input, const Profile& profile) const override {
-    Question question = Pose(input, profile);
+    const Question question = Pose(input, profile);
     const std::scoped_lock lock(mutex_);
-    return conversation_.Ask(std::move(question), input.outputs());
+    Reply reply = Ask(question, input.outputs());
+    if (reply.kind == Reply::Kind::kOutputs) taken_.Add(question, input.outputs());
+    return reply;
   }
 
   std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& profile) const override {
@@ -190,7 +70,8 @@ class Program : public Implementation {
 
   // A program that offers no files may well drive one board.
   std::unique_ptr<Implementation> Twin() const override {
-    return takes_files_ ? std::make_unique<Program>(command_, settings_, takes_invalid_) : nullptr;
+    return takes_files_ ? std::make_unique<Program>(command_, settings_, takes_invalid_, this)
+                        : nullptr;
   }
 
   void Restart() const override {
@@ -198,18 +79,53 @@ class Program : public Implementation {
     conversation_.Restart();
   }
 
+  std::optional<Reply> Finish() const override {
+    const std::scoped_lock lock(mutex_);
+    const std::optional<Reply> own = conversation_.Finish();
+    return own ? own : bad_exit_of_twin_;
+  }
+
   std::optional<Reply> RunInvalid(const CaseData& invalid, const Profile& profile) const override {
     if (!takes_invalid_) return std::nullopt;
-    Question question = PoseInvalid(invalid, profile);
+    const Question question = PoseInvalid(invalid, profile);
     const std::scoped_lock lock(mutex_);
-    return conversation_.Ask(std::move(question), {});
+    return Ask(question, {});
   }
 
  private:
+  // A refusal is believed only while the program still takes what it took. That is tested after 1,
+  // 2, 4, ... refusals in a row, so that a search through many costs little more.
+  Reply Ask(const Question& question, const std::vector<OutputSpec>& wanted) const {
+    Reply reply = conversation_.Ask(question, wanted);
+    refusals_ = reply.kind == Reply::Kind::kUnsupported ? refusals_ + 1 : 0;
+    if (refusals_ == 0 || Interrupted()) return reply;
+    if (taken_.Has(question)) return Inconsistent(std::move(reply));
+    const TakenCases::Sample* earlier =
+        std::has_single_bit(refusals_) ? taken_.Next(question.input.op) : nullptr;
+    if (earlier == nullptr) return reply;
+    Reply again = conversation_.Ask(earlier->question, earlier->outputs);
+    if (again.kind == Reply::Kind::kOutputs || Interrupted()) return reply;
+    if (again.kind == Reply::Kind::kUnsupported) return Inconsistent(std::move(again));
+    again.message += ", on a case that it took earlier, and was asked again after this one";
+    return again;
+  }
+
+  Reply Inconsistent(Reply refusal) const {
+    refusals_ = 0;
+    conversation_.Restart();
+    refusal.kind = Reply::Kind::kInconsistent;
+    refusal.message = "it now declines a case that it took earlier: " + refusal.message;
+    return refusal;
+  }
+
+  const Program* original_;  // Of a twin.
   std::vector<std::string> command_;
   HostSettings settings_;
   mutable std::mutex mutex_;
   mutable Conversation conversation_;
+  mutable TakenCases taken_;
+  mutable size_t refusals_ = 0;  // In a row.
+  mutable std::optional<Reply> bad_exit_of_twin_;
   bool takes_invalid_;
   bool takes_files_ = false;
   std::optional<Supports> supports_;

@@ -66,7 +66,7 @@ class Server {
     if (request.at("op") == "time") {
       return {{"seconds", SecondsOf(fastest_.value(), request.at("calls"))}};
     }
-    const Request parsed = ParseRequest(line);
+    const Request parsed = ParseRequest(line, "/");
     return parsed.input ? Prepare(*parsed.input) : json{{"unsupported", parsed.error}};
   }
 

@@ -20,11 +20,14 @@ std::string AsArgument(const fs::path& path) {
   return (path.string().starts_with('-') ? "./" : "") + path.string();
 }
 
-void Locate(Counterexample& found, const fs::path& path, const std::string& arguments) {
+void Locate(Counterexample& found, const fs::path& path, const std::string& arguments,
+            const std::string& whole_command) {
   const std::vector<std::string>& culprits = found.failure.implementations;
   const std::string file = ShellWord(AsArgument(path));
   found.file = path.string();
-  if (culprits.empty()) {
+  if (!whole_command.empty()) {
+    found.replay_command = whole_command;
+  } else if (culprits.empty()) {
     found.replay_command = "qverify replay " + file;
   } else if (found.baseline.empty()) {
     found.replay_command =
@@ -35,17 +38,17 @@ void Locate(Counterexample& found, const fs::path& path, const std::string& argu
   }
 }
 
-void SaveCounterexample(Counterexample& found, const fs::path& folder,
-                        const std::string& arguments) {
+void SaveCounterexample(Counterexample& found, const fs::path& folder, const std::string& arguments,
+                        const std::string& whole_command) {
   constexpr size_t kDigits = 8;
   Counterexample written = found;
   written.failure.profile = ProfileSeenFrom(folder, found.failure.profile);
-  Locate(written, {}, arguments);
-  const std::string digest = hosts::HexDigest(reports::Json(written)).substr(0, kDigits);
+  Locate(written, {}, arguments, whole_command);
+  const std::string digest = hosts::HexDigest(reports::CaseFileJson(written)).substr(0, kDigits);
   const fs::path path = folder / fmt::format("{}-{}.json", found.failure.op, digest);
-  Locate(written, path, arguments);
-  hosts::ReplaceFile(path, reports::Json(written) + "\n");
-  Locate(found, path, arguments);
+  Locate(written, path, arguments, whole_command);
+  hosts::ReplaceFile(path, reports::CaseFileJson(written) + "\n");
+  Locate(found, path, arguments, whole_command);
 }
 
 }  // namespace qverify::saved

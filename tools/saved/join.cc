@@ -41,8 +41,23 @@ void AddCampaign(Report other, Report& report) {
   }
   other.implementations.clear();
   other.notes.clear();
+  other.exits.clear();
+  other.scope.clear();
   report.Add(other);
   campaign.folder.clear();
+}
+
+void NameTheSubject(Report& report) {
+  for (std::vector<std::string>* clauses : {&report.unjudged, &report.scope}) {
+    for (std::string& clause : *clauses) clause += " (" + report.implementations.front().name + ")";
+  }
+}
+
+void AddExits(const Report& other, Report& report) {
+  for (const BadExit& exit : other.exits) {
+    if (std::ranges::count(report.exits, exit.implementation, &BadExit::implementation) == 0)
+      report.exits.push_back(exit);
+  }
 }
 
 }  // namespace
@@ -50,15 +65,19 @@ void AddCampaign(Report other, Report& report) {
 Report Join(std::vector<Share> shares) {
   std::ranges::sort(shares, {}, [](const Share& share) { return share.shard.index; });
   Report report = shares.front().frame;
-  for (size_t entry = 0; entry < shares.front().checks.size(); ++entry) {
+  const size_t entries = shares.front().checks.size();
+  for (size_t entry = 0; entry < entries; ++entry) {
     Report own = JoinParts(Column(shares, &Share::checks, entry));
     own.SettleRequirements();
+    if (entries > 1) NameTheSubject(own);
     report.Add(own);
   }
   for (size_t index = 0; index < shares.front().proofs.size(); ++index) {
     proof::Record(proof::Join(Column(shares, &Share::proofs, index)), report);
   }
+  if (report.command == "prove") proof::WeighProofs(report);
   for (size_t i = 1; i < shares.size(); ++i) {
+    AddExits(shares[i].frame, report);
     if (report.campaign && shares[i].frame.campaign) AddCampaign(shares[i].frame, report);
   }
   return report;

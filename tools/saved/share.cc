@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/input_error.h"
 #include "core/text.h"
@@ -25,7 +26,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outcome, proof, counterexamples,
 namespace saved {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Share, shard, run, frame, checks, proofs,
-                                                replay_arguments)
+                                                replay_arguments, whole_command)
 
 namespace {
 
@@ -41,18 +42,6 @@ void RequireSameFacts(const RunFacts& first, const RunFacts& other, const std::s
                                  first_file, entry.first, Quoted(value_in(other)),
                                  Quoted(value_in(first))));
   }
-}
-
-void RequireEveryShard(const std::map<size_t, std::string>& file_of, size_t count) {
-  constexpr size_t kMostNamed = 12;
-  std::vector<size_t> missing;
-  for (size_t index = 1; index <= count && missing.size() < kMostNamed; ++index) {
-    if (!file_of.contains(index)) missing.push_back(index);
-  }
-  if (missing.empty()) return;
-  const bool has_more = count - file_of.size() > missing.size();
-  throw InputError(fmt::format("of {} shards, these are missing: {}{}", count,
-                               fmt::join(missing, ", "), has_more ? ", ..." : ""));
 }
 
 }  // namespace
@@ -87,7 +76,21 @@ void RequireOneRun(const std::vector<Share>& shares, const std::vector<std::stri
                                      shard.count, earlier->second));
     });
   }
-  RequireEveryShard(file_of, shares[0].shard.count);
+}
+
+std::string MissingShards(const std::vector<Share>& shares) {
+  constexpr size_t kMostNamed = 12;
+  const size_t count = shares.front().shard.count;
+  std::set<size_t> present;
+  for (const Share& share : shares) present.insert(share.shard.index);
+  std::vector<size_t> missing;
+  for (size_t index = 1; index <= count && missing.size() < kMostNamed; ++index) {
+    if (!present.contains(index)) missing.push_back(index);
+  }
+  if (missing.empty()) return "";
+  const bool has_more = count - present.size() > missing.size();
+  return fmt::format("of {} shards, these are missing: {}{}", count, fmt::join(missing, ", "),
+                     has_more ? ", ..." : "");
 }
 
 }  // namespace saved

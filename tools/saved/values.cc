@@ -81,8 +81,7 @@ void from_json(const json& node, Guard& guard) {
 void to_json(json& node, FailureKind kind) { node = Name(kind); }
 
 void from_json(const json& node, FailureKind& kind) {
-  for (uint8_t number = 0; number <= static_cast<uint8_t>(FailureKind::kAcceptedInvalid);
-       ++number) {
+  for (uint8_t number = 0; number <= static_cast<uint8_t>(FailureKind::kInconsistent); ++number) {
     kind = static_cast<FailureKind>(number);
     if (node == Name(kind)) return;
   }
@@ -91,11 +90,12 @@ void from_json(const json& node, FailureKind& kind) {
 
 QVERIFY_SAVED(CaseData, op, attrs, inputs)
 QVERIFY_SAVED(CaseCounts, passed, failed, skipped)
-QVERIFY_SAVED(ElementCounts, exact, either, enclosed, undefined)
+QVERIFY_SAVED(ElementCounts, exact, either, enclosed, undefined, waived)
 QVERIFY_SAVED(ErrorSummary, bound, seen, histogram)
 QVERIFY_SAVED(ResultRow, op, profile, cases, clampable, clamped, error, by_implementation)
 QVERIFY_SAVED(ImplementationRow, name, cases, version)
-QVERIFY_SAVED(Failure, where, op, profile, implementations, reason, kind)
+QVERIFY_SAVED(Failure, where, op, profile, implementations, reason, kind, name)
+QVERIFY_SAVED(BadExit, implementation, reason, log)
 QVERIFY_SAVED(MismatchMap, output, rows, columns, wrong)
 QVERIFY_SAVED(Stair, x, expected, actual)
 QVERIFY_SAVED(Counterexample, failure, input, invalid, expected, actual, diagnosis, picture,
@@ -104,7 +104,7 @@ QVERIFY_SAVED(Counterexample, failure, input, invalid, expected, actual, diagnos
 QVERIFY_SAVED(CoverageRow, op, trait, value, cases)
 QVERIFY_SAVED(WaiverRow, where, op, reason, matched, waived, stale)
 QVERIFY_SAVED(RequirementRow, where, op, when, needed, checked, lapses)
-QVERIFY_SAVED(LimitRow, implementation, op, refused)
+QVERIFY_SAVED(LimitRow, implementation, op, refused, taken)
 QVERIFY_SAVED(InputRange, first, last, first_bits, last_bits, count, outputs, position)
 // Without its timings.
 QVERIFY_SAVED_IN_PART(Proof, op, where, fixed, profile, implementation, subject, inputs, checked,
@@ -116,7 +116,7 @@ QVERIFY_SAVED(Campaign, folder, targets, findings)
 // Only what check, prove and fuzz fill in before their shards are joined.
 QVERIFY_SAVED_IN_PART(Report, command, seed, required_ops, results, implementations, elements,
                       skips, defects, failures, counterexamples, coverage, waivers, requirements,
-                      limits, notes, is_of_outside, interrupted, campaign)
+                      limits, notes, is_of_outside, interrupted, campaign, exits, unjudged, scope)
 // NOLINTEND(readability-identifier-naming)
 
 namespace saved {

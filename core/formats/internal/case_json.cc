@@ -89,6 +89,22 @@ void CheckEnvelope(const Json& json) {
                                version > kVersion ? "; update qverify" : ""));
 }
 
+void ConfineTensorFiles(const Json& json, const DataFolders& folders) {
+  const auto is_object = [](const Json& value) { return value.kind == Json::Kind::kObject; };
+  for (const JsonMember& part : json.AsObject()) {
+    if (!is_object(part.value) || !(part.key == "inputs" || part.key.ends_with("outputs")))
+      continue;
+    for (const JsonMember& tensor : part.value.AsObject()) {
+      for (const char* key : {"raw", "npy"}) {
+        const Json* path = is_object(tensor.value) ? tensor.value.Find(key) : nullptr;
+        if (path == nullptr || path->kind != Json::Kind::kString) continue;
+        Within(fmt::format("{}.{}: {}", part.key, tensor.key, key),
+               [&] { folders.Confine(path->AsString()); });
+      }
+    }
+  }
+}
+
 std::string OptionalString(const Json& json, std::string_view key) {
   const Json* member = json.Find(key);
   return member == nullptr ? "" : Within(key, [&] { return member->AsString(); });

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/case.h"
+#include "core/formats/data_folders.h"
 #include "core/formats/internal/json.h"
 #include "core/tensor.h"
 
@@ -14,6 +15,9 @@ namespace qverify::internal {
 
 // Checks that `json` is an object, of a version that this release reads.
 void CheckEnvelope(const Json& json);
+
+// Checks the path of every tensor of a case or a reply, before any is read.
+void ConfineTensorFiles(const Json& json, const DataFolders& folders);
 
 // Empty if the member is absent.
 std::string OptionalString(const Json& json, std::string_view key);

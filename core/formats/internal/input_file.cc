@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "core/input_error.h"
+#include "core/input_files.h"
 
 namespace qverify::internal {
 namespace {
@@ -32,6 +33,7 @@ InputFile::InputFile(const std::filesystem::path& path) {
   TypeOf(path);
   file_.reset(std::fopen(path.c_str(), "rbe"));
   if (!file_) CannotRead({errno, std::generic_category()});
+  NoteInputFile(path);
 }
 
 InputFile InputFile::StandardInput() {

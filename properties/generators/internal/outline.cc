@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/input_error.h"
 #include "core/operator.h"
 #include "properties/generators/internal/numbers.h"
 
@@ -12,6 +13,9 @@ namespace {
 
 // Short axes are dropped to 1 while a shape has more elements than this.
 constexpr size_t kUsualElements = 700;
+
+// Long axes that were wished for one by one may multiply to this, and no further.
+constexpr size_t kMostElementsByChance = size_t{1} << 21;
 
 // Spreads exactly `elements` over the axes.
 Shape DrawFactors(Choices& choices, size_t rank, int64_t elements) {
@@ -140,7 +144,9 @@ Shapes DrawShapes(Choices& choices, const Aim& aim, Words granularities, Attrs& 
   const size_t axis = DrawAxis(choices, aim, shapes.data);
   const size_t wrap = aim.Flag(choices, "negative_axis", 33) ? shapes.data.size() : 0;
   attrs["axis"] = static_cast<int64_t>(axis) - static_cast<int64_t>(wrap);
+  const size_t most = std::max(ElementCount(shapes.data), kMostElementsByChance);
   if (granularity != "tensor") shapes.data[axis] = aim.Fit(choices, "channels", shapes.data[axis]);
+  if (ElementCount(shapes.data) > most) throw InputError("the extents add up to too large a case");
   const int64_t extent = shapes.data[axis];
   if (granularity == "axis") shapes.parameters = {extent};
   if (granularity == "block") {

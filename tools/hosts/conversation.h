@@ -1,0 +1,59 @@
+#ifndef QVERIFY_TOOLS_HOSTS_CONVERSATION_H_
+#define QVERIFY_TOOLS_HOSTS_CONVERSATION_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/formats/wire.h"
+#include "tools/hosts/process.h"
+#include "tools/hosts/program.h"
+
+namespace qverify::hosts {
+
+// Keeps one process answering, and starts another whenever that one is lost.
+class Conversation {
+ public:
+  Conversation(std::vector<std::string> command, const HostSettings& settings);
+  Conversation(const Conversation&) = delete;
+  Conversation& operator=(const Conversation&) = delete;
+  ~Conversation() { Restart(); }
+
+  // Returns the reply to the greeting, if there is one. Throws InputError if it cannot start.
+  std::string Start();
+
+  Reply Ask(Question question, const std::vector<OutputSpec>& wanted);
+
+  // The next question goes to a new process.
+  void Restart();
+
+  // Waits for the process to exit. Gives a crash if it, or one that Restart() ended, did so with a
+  // failure status.
+  std::optional<Reply> Finish();
+
+ private:
+  std::string NextId() { return std::to_string(next_id_++); }
+  double Limit() const;
+  Reply Mishap(const Process::Answer& answer, double limit);
+  void End(double seconds);
+
+  std::vector<std::string> command_;
+  std::filesystem::path folder_;
+  double timeout_;
+  double start_timeout_;
+  std::optional<Process> process_;
+  std::optional<Reply> bad_exit_;
+  uint64_t next_id_ = 0;
+  bool greets_ = true;
+  double time_to_start_ = 0;  // What its first case may take besides, if it is not greeted.
+  double slowest_ = 0;
+  bool has_answered_ = false;
+  bool has_hung_ = false;
+  bool is_patient_ = true;  // The next case gets the whole timeout.
+};
+
+}  // namespace qverify::hosts
+
+#endif  // QVERIFY_TOOLS_HOSTS_CONVERSATION_H_
