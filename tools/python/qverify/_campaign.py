@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 from qverify._campaign_options import Options, parse
 from qverify._commands import PROGRAM
 from qverify._parcels import Parcel, inputs_of
-from qverify._shards import CAMPAIGN_ENTRIES, Outcome, Shard
+from qverify._shards import CAMPAIGN_ENTRIES, Outcome, Shard, Workplace
 
 if TYPE_CHECKING:
     from qverify._cluster import Cluster
@@ -81,7 +81,7 @@ def limits_of_rounds(options: Options) -> Iterator[list[str]]:
 class Campaign:
     options: Options
     cluster: "Cluster"
-    workplace: Path | Parcel
+    workplace: Workplace
     scratch: Path
 
     def shard(self, index: int, count: int, *more: str, campaign: Parcel | None = None) -> Shard:
@@ -94,16 +94,32 @@ class Campaign:
         return path
 
     def divide_and_merge(self) -> int:
+        """Whatever stops some shards, a failure that the others found is reported."""
         count = self.options.shards or SHARDS_PER_THREAD * self.cluster.threads()
-        outcomes = self.cluster.run([self.shard(index, count) for index in range(count)])
-        reports = [self.saved(f"shard-{index + 1}", one) for index, one in enumerate(outcomes)]
+        reports: list[Path] = []
+        errors: set[str] = set()
+        status = BAD_INPUT
+        try:
+            for index, outcome in self.cluster.run([self.shard(i, count) for i in range(count)]):
+                if outcome.status == BAD_INPUT:
+                    errors.add(outcome.errors.removeprefix("qverify: "))
+                else:
+                    reports.append(self.saved(f"shard-{index + 1}", outcome))
+        except KeyboardInterrupt:
+            status = INTERRUPTED
+        except Exception as error:  # Such as a scheduler that is lost.
+            errors.add(f"the cluster failed: {error!r}")
+        for message in sorted(errors):
+            print(f"qverify: {message}", file=sys.stderr)
+        if not reports:
+            return status
         out = [f"--out={self.options.out}"] if self.options.out else []
-        status = run_here("merge", *reports, *out, *self.options.for_report)
-        if status == BAD_INPUT:
+        merged = run_here("merge", *sorted(reports), *out, *self.options.for_report)
+        if merged == BAD_INPUT or len(reports) < count:
             kept = tempfile.mkdtemp(prefix="qverify-shards-", dir=".")
             shutil.copytree(self.scratch, kept, dirs_exist_ok=True)
             print(f"qverify: the shards' reports are in {kept}, for `merge`", file=sys.stderr)
-        return status
+        return status if merged == BAD_INPUT else merged
 
     def shards_of_round(self, folder: Path, limit: list[str]) -> list[Shard]:
         """The first shard goes on with the campaign itself, and the others with its corpus."""
@@ -122,15 +138,22 @@ class Campaign:
             run_quietly("fuzz", f"--out={folder}", f"--absorb={other}")
 
     def fuzz_one_round(self, folder: Path, limit: list[str]) -> list[Outcome]:
+        """What a shard brings back is kept, whatever becomes of the others."""
+        outcomes: dict[int, Outcome] = {}
         with ExitStack() as lock:
             lock.enter_context(locked(folder))
-            outcomes = self.cluster.run(self.shards_of_round(folder, limit))
-            with interrupts_deferred():
-                outcomes[0].campaign.unpack(folder)
-                lock.close()
-                for outcome in outcomes[1:]:
-                    self.absorb(outcome, folder)
-        return outcomes
+            try:
+                for index, outcome in self.cluster.run(self.shards_of_round(folder, limit)):
+                    outcomes[index] = outcome
+            finally:
+                with interrupts_deferred():
+                    if 0 in outcomes:
+                        outcomes[0].campaign.unpack(folder)
+                    lock.close()
+                    for index, outcome in sorted(outcomes.items()):
+                        if index > 0 and "campaign.json" in outcome.campaign.files:
+                            self.absorb(outcome, folder)
+        return [outcome for _, outcome in sorted(outcomes.items())]
 
     def fuzz(self) -> int:
         folder = Path(self.options.out or "qverify-campaign")
@@ -143,6 +166,8 @@ class Campaign:
             for number, limit in enumerate(limits_of_rounds(self.options), 1):
                 print(f"round {number}", file=sys.stderr)
                 outcomes = self.fuzz_one_round(folder, limit)
+                if any(outcome.status == BAD_INPUT for outcome in outcomes):
+                    break
         except KeyboardInterrupt:
             if not outcomes or self.options.seconds or self.options.cases or self.options.rounds:
                 raise
@@ -151,11 +176,19 @@ class Campaign:
     def conclude(self, folder: Path, last_round: list[Outcome]) -> int:
         """What earlier runs checked must not hide that this one checked too little."""
         summary = ["fuzz", f"--out={folder}", "--summary"]
+        if errors := {outcome.errors for outcome in last_round if outcome.status == BAD_INPUT}:
+            for message in sorted(errors):
+                print(f"qverify: {message.removeprefix('qverify: ')}", file=sys.stderr)
+            has_failed = (folder / "campaign.json").exists() and run_quietly(*summary) == FAIL
+            return run_here(*summary, *self.options.for_report) if has_failed else BAD_INPUT
+        failed = [outcome for outcome in last_round if outcome.status == FAIL]
         idle = [outcome for outcome in last_round if outcome.status == INCONCLUSIVE]
-        if not idle or run_quietly(*summary) == FAIL:
+        if not (failed or idle) or run_quietly(*summary) == FAIL:
             return run_here(*summary, *self.options.for_report)
-        report = self.saved("inconclusive", idle[0])
-        return run_here("report", report, *self.options.for_report) or INCONCLUSIVE
+        # The campaign keeps neither that, nor a program's bad exit.
+        worst = (failed or idle)[0]
+        report = self.saved("worst", worst)
+        return run_here("report", report, *self.options.for_report) or worst.status
 
 
 def run(options: Options) -> int:
@@ -163,20 +196,33 @@ def run(options: Options) -> int:
         from qverify._cluster import connected
     except ModuleNotFoundError as error:
         raise ValueError("campaign needs Dask; run: pip install distributed") from error
-    workplace = inputs_of(options.for_shards, options.send) if options.scheduler else Path.cwd()
+    out = [f"--out={options.out}"] if options.out else []
+    run_quietly("--prepare", *options.for_shards, *out, *options.for_report)
+    files, folder = None, Path.cwd()
+    if options.scheduler:
+        files, folder = inputs_of(options.for_shards, options.send)
+    # A local cluster sets its variables in this process too.
+    environment = dict(os.environ)
     with (
         connected(options.scheduler, options.workers) as cluster,
         tempfile.TemporaryDirectory(prefix="qverify") as scratch,
     ):
+        variables = {name: environment.get(name) for name in cluster.variables()}
+        workplace = Workplace(files, folder, variables)
         campaign = Campaign(options, cluster, workplace, Path(scratch))
         return campaign.fuzz() if options.command == "fuzz" else campaign.divide_and_merge()
 
 
 def main(arguments: list[str]) -> int:
+    # It removes the reports of an earlier run even if it cannot make sense of the words.
+    subprocess.run([PROGRAM, "--prepare", *arguments], capture_output=True, check=False)
     try:
         return run(parse(arguments))
     except KeyboardInterrupt:
         return INTERRUPTED
     except (OSError, ValueError) as error:
         print(f"qverify: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except Exception as error:  # Dask raises many kinds. Python's own status would mean a mismatch.
+        print(f"qverify: the cluster failed: {error!r}", file=sys.stderr)
         return BAD_INPUT

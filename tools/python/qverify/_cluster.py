@@ -6,8 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+import dask.config
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
+from qverify._parcels import Parcel
 from qverify._shards import Outcome, Shard, run_shard
 
 LOOPBACK = "127.0.0.1"
@@ -22,19 +24,27 @@ class Cluster:
     def threads(self) -> int:
         return sum(self.client.nthreads().values()) or 1
 
-    def run(self, shards: list[Shard]) -> list[Outcome]:
-        """Raises ValueError as soon as one is refused, or keeps ending its worker."""
+    def variables(self) -> set[str]:
+        """The names of those that Dask sets, by this machine's settings or by a worker's."""
+        return variables_set_by_dask().union(*self.client.run(variables_set_by_dask).values())
+
+    def run(self, shards: list[Shard]) -> Iterator[tuple[int, Outcome]]:
+        """Each shard's index and outcome, as it ends. One that is lost has status 2."""
         futures = self.client.map(run_shard, shards, pure=False, retries=RETRIES)
-        outcomes = {}
-        try:
-            for future in as_completed(futures):
-                outcome = outcomes[future.key] = future.result()
-                if outcome.status == 2:
-                    raise ValueError(outcome.errors.removeprefix("qverify: "))
-                print(f"{len(outcomes)} of {len(shards)} shards are done", file=sys.stderr)
-        except KilledWorker as error:
-            raise ValueError(f"a shard lost every worker that ran it: {error}") from error
-        return [outcomes[future.key] for future in futures]
+        for done, future in enumerate(as_completed(futures), 1):
+            try:
+                outcome = future.result()
+            except Exception as error:  # Dask has a kind for each way to lose a machine.
+                lost = "every worker that ran it" if isinstance(error, KilledWorker) else "its run"
+                outcome = Outcome(2, f"a shard lost {lost}: {error}", b"", Parcel({}))
+            print(f"{done} of {len(shards)} shards have ended", file=sys.stderr)
+            yield futures.index(future), outcome
+
+
+def variables_set_by_dask() -> set[str]:
+    nanny = dask.config.get("distributed.nanny")
+    own = {"DASK_INTERNAL_INHERIT_CONFIG", "PYTHONHASHSEED"}
+    return {*own, *dask.config.get("pre-spawn-environ", config=nanny), *nanny["environ"]}
 
 
 def local_cluster(workers: int | None) -> LocalCluster:

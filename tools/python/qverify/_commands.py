@@ -56,8 +56,8 @@ class Run:
     @contextmanager
     def started(self, *arguments: object) -> Iterator[subprocess.Popen[bytes]]:
         command = [str(word) for word in (PROGRAM, *arguments, *self.options)]
-        with (self.folder / "text").open("w") as text:
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=text, stderr=text)
+        with (self.folder / "text").open("w") as text, (self.folder / "log").open("w") as log:
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=text, stderr=log)
         try:
             yield process
             self.status = process.wait()
@@ -74,7 +74,8 @@ class Run:
     def report(self) -> Json:
         __tracebackhide__ = True
         if self.status not in (0, 1, 3):
-            raise ValueError(self.text().removeprefix("qverify: ") or f"exit status {self.status}")
+            log = (self.folder / "log").read_text(errors="replace").strip()
+            raise ValueError(log.removeprefix("qverify: ") or f"exit status {self.status}")
         report: Json = json.loads((self.folder / "report.json").read_text())
         if self.status != 0:
             raise (Mismatch if self.status == 1 else Inconclusive)(self.text(), report)
@@ -180,6 +181,7 @@ def bounds(
     op: str | None = None,
     profile: PathName | None = None,
     out: PathName | None = None,
+    data_root: PathName | None = None,
     **arguments: Any,
 ) -> Json:
     """Certified errors and accumulator ranges: of models or case files, or for `op` with these
@@ -193,6 +195,6 @@ def bounds(
             files = (run.folder / "case.json",)
             Path(files[0]).write_text(case_text(op, arguments))
         paths = [Path(file).absolute() for file in files]
-        with run.started("bounds", *flags(op=op, profile=profile), *paths):
+        with run.started("bounds", *flags(op=op, profile=profile, data_root=data_root), *paths):
             pass
         return run.report()

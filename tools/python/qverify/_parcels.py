@@ -73,13 +73,24 @@ def files_named(texts: Iterable[str], folder: Path) -> Iterator[Path]:
         yield from (Path(os.path.normpath(path)) for path in paths if os.path.isfile(path))
 
 
-def inputs_of(arguments: list[str], extra: list[str]) -> Parcel:
-    """The files that a command names by relative paths, and those that its TOML files name."""
+def folder_of_configuration() -> Path:
+    """That of the nearest qverify.toml, as the program finds it; or else the working folder."""
+    here = Path.cwd()
+    return next((up for up in (here, *here.parents) if os.path.lexists(up / "qverify.toml")), here)
+
+
+def inputs_of(arguments: list[str], extra: list[str]) -> tuple[Parcel, Path]:
+    """The files that a command names by relative paths, and those that its TOML files name.
+
+    They are packed as seen from the configuration's folder. Also gives the working folder so.
+    """
     for name in extra:
         if not os.path.exists(name):
             raise ValueError(f"--send: there is no {name}")
+    root = folder_of_configuration()
+    working_folder = Path.cwd().relative_to(root)
     found = {Path(name) for name in extra}
-    waiting = set(files_named([*arguments, "qverify.toml"], Path()))
+    waiting = set(files_named([*arguments, os.path.relpath(root / "qverify.toml")], Path()))
     while waiting:
         path = waiting.pop()
         found.add(path)
@@ -87,9 +98,9 @@ def inputs_of(arguments: list[str], extra: list[str]) -> Parcel:
             table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
             waiting |= set(files_named(strings_in(table), path.parent)) - found
     for path in found:
-        if leaves_folder(path):
+        if leaves_folder(working_folder / path):
             raise ValueError(
                 f"{path} cannot be sent to the workers; run from a folder that holds it, "
                 "or name it by an absolute path that they all have"
             )
-    return Parcel.of(Path(), sorted(found))
+    return Parcel.of(root, sorted(working_folder / path for path in found)), working_folder

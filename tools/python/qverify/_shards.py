@@ -1,5 +1,6 @@
 """The task that a Dask worker runs: one shard of one command."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,9 +17,24 @@ CAMPAIGN_ENTRIES = ("corpus", "findings", "campaign.json")
 
 
 @dataclass(frozen=True)
+class Workplace:
+    """Where a shard runs, which must look to the kernel as it does without Dask."""
+
+    files: Parcel | None  # None if the workers are on the user's machine.
+    folder: Path  # The working one. With files, it is relative to where they are unpacked.
+    # Dask sets such variables as OMP_NUM_THREADS in its workers. These are the user's values, or
+    # None for one that the user has not set.
+    variables: dict[str, str | None]
+
+    def environment(self) -> dict[str, str]:
+        merged = os.environ | self.variables
+        return {name: value for name, value in merged.items() if value is not None}
+
+
+@dataclass(frozen=True)
 class Shard:
     arguments: list[str]
-    workplace: Path | Parcel  # The user's folder on this machine, or the files that it needs.
+    workplace: Workplace
     campaign: Parcel | None = None
 
 
@@ -26,7 +42,7 @@ class Shard:
 class Outcome:
     status: int
     errors: str
-    report: bytes  # Empty if it was refused.
+    report: bytes  # Empty if it was refused, or lost.
     campaign: Parcel
 
 
@@ -35,15 +51,18 @@ def run_shard(shard: Shard) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="qverify") as name:
         scratch = Path(name)
         out, report = scratch / "out", scratch / "report.json"
-        folder = shard.workplace if isinstance(shard.workplace, Path) else scratch / "inputs"
-        if isinstance(shard.workplace, Parcel):
-            shard.workplace.unpack(folder)
+        folder = shard.workplace.folder
+        if shard.workplace.files is not None:
+            shard.workplace.files.unpack(scratch / "inputs")
+            folder = scratch / "inputs" / folder
+            folder.mkdir(parents=True, exist_ok=True)
         if shard.campaign:
             shard.campaign.unpack(out)
         command = [PROGRAM, *shard.arguments, "--out", out, "--json", report]
         result = subprocess.run(
             [sys.executable, "-IS", str(TETHER), *map(str, command)],
             cwd=folder,
+            env=shard.workplace.environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=False,
