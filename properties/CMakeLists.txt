@@ -11,6 +11,7 @@ qverify_library(gate
   coverage.cc
   diagnosis/causes.cc
   diagnosis/conv_misreadings.cc
+  diagnosis/excerpt.cc
   diagnosis/figures.cc
   diagnosis/hypothesis.cc
   diagnosis/investigation.cc
@@ -24,6 +25,7 @@ qverify_library(gate
   diagnosis/trigger.cc
   diagnosis/witness.cc
   draw_trial.cc
+  draws.cc
   gate.cc
   judged_share.cc
   observation.cc

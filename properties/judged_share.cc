@@ -29,6 +29,15 @@ CaseCounts CasesPutTo(const Report& report, std::string_view op) {
   return cases;
 }
 
+// Those, and the draws that gave no case. Invalid cases are in a row without a profile.
+CaseCounts DrawsOf(const Report& report, std::string_view op) {
+  CaseCounts draws;
+  for (const ResultRow& row : report.results) {
+    if (row.op == op && !row.profile.empty()) draws += row.cases;
+  }
+  return draws;
+}
+
 // What the probe learned, or else the values of traits with which no case was taken.
 std::vector<std::string> ConditionsOfSkips(const Report& report, std::string_view op) {
   std::vector<std::string> conditions;
@@ -73,15 +82,15 @@ void WeighGeneratedCases(Report& report) {
   report.scope.clear();
   std::vector<std::string_view> left_out;
   for (const Operator& op : AllOperators()) {
-    if (std::ranges::count(report.results, op.name, &ResultRow::op) == 0) continue;
-    const CaseCounts cases = CasesPutTo(report, op.name);
+    const CaseCounts cases = DrawsOf(report, op.name);
+    if (cases.total() == 0) continue;
     const bool is_refused = std::ranges::any_of(report.limits, [&](const LimitRow& limit) {
       return limit.op == op.name && limit.refused.empty();
     });
     if (cases.checked() > 0) {
       if (!JudgedEnoughDraws(cases))
         report.unjudged.push_back(ShareText(cases, fmt::format("cases of {}", op.name)));
-      if (report.is_of_outside && cases.skipped > 0)
+      if (report.is_of_outside && CasesPutTo(report, op.name).skipped > 0)
         report.scope.push_back("it declined " + SkipsText(report, op.name));
     } else if (is_refused || !report.is_of_outside) {
       left_out.push_back(op.name);

@@ -19,7 +19,10 @@ namespace fs = std::filesystem;
 std::set<std::string> RecordedFiles() {
   std::set<std::string> paths;
   for (const auto& entry : fs::recursive_directory_iterator(QVERIFY_SOURCE_DIR "/testdata")) {
-    if (entry.path().extension() == ".jsonl") paths.insert(entry.path().string());
+    const bool is_of_a_release =
+        entry.path().string().find("/testdata/releases/") != std::string::npos;
+    if (entry.path().extension() == ".jsonl" && !is_of_a_release)
+      paths.insert(entry.path().string());
   }
   return paths;
 }

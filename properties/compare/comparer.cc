@@ -115,6 +115,8 @@ void Comparer::Run(size_t count, const std::function<std::optional<Trial>(size_t
   });
   for (size_t index = 0; index < count; ++index) {
     if (trials[index]) Record(*trials[index], answers[index]);
+    if (!trials[index] && !Interrupted())
+      Skip("no case was found that all of them take and define");
   }
 }
 

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "properties/diagnosis/excerpt.h"
 #include "properties/diagnosis/time_limit.h"
 
 namespace qverify::diagnosis {
@@ -86,6 +87,21 @@ void Contest(const Hypotheses& hypotheses, Failures failures, size_t least_votes
   }
 }
 
+// Where the failures are all large, it drops those that an excerpt of each refutes.
+Hypotheses Screened(Hypotheses hypotheses, Failures failures) {
+  std::vector<Observation> excerpts;
+  for (const Observation* failure : failures) {
+    std::optional<Observation> excerpt = ExcerptOf(*failure);
+    if (!excerpt) return hypotheses;
+    excerpts.push_back(*std::move(excerpt));
+  }
+  std::erase_if(hypotheses, [&](const Hypothesis& hypothesis) {
+    return std::ranges::none_of(
+        excerpts, [&](const Observation& excerpt) { return hypothesis.Permits(excerpt); });
+  });
+  return hypotheses;
+}
+
 }  // namespace
 
 std::optional<size_t> Hypothesis::Surplus(const Observation& failure) const {
@@ -116,13 +132,13 @@ Hypotheses SimpleHypotheses(const Operator& op) {
 std::optional<Account> BestAccount(Failures failures) {
   if (failures.empty()) return std::nullopt;
   const Operator& op = failures.front()->input.op();
-  const Hypotheses profiles = ProfileHypotheses(op);
+  const Hypotheses profiles = Screened(ProfileHypotheses(op), failures);
   const size_t least_votes = std::min(kLeastExactVotes, failures.size() / 2 + 1);
   Account best;
-  Contest(SimpleHypotheses(op), failures, least_votes, best);
+  Contest(Screened(SimpleHypotheses(op), failures), failures, least_votes, best);
   // There are many pairs, so one counts only if it accounts for everything.
   if (failures.front()->judgement.elements.total() <= kMostElementsForPairs)
-    Contest(AxisPairHypotheses(op), failures, failures.size(), best);
+    Contest(Screened(AxisPairHypotheses(op), failures), failures, failures.size(), best);
   Contest(profiles, failures, least_votes, best);
   if (best.votes == 0) return std::nullopt;
   for (const Hypothesis& profile : profiles) {

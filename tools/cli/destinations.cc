@@ -33,8 +33,8 @@ constexpr std::array<Rendering, 4> kRenderings = {
 
 void NoteInputsOf(const Options& options) {
   for (const char* file : {"/proc/self/exe", "/dev/stdin"}) NoteInputFile(file);
-  for (const auto& input : {config::NearestConfig(), options.profile, options.config, options.log,
-                            options.input, options.baseline, options.scale, options.zero_point}) {
+  for (const auto& input : {options.profile, options.config, options.log, options.input,
+                            options.baseline, options.scale, options.zero_point}) {
     if (input) NoteInputFile(*input);
   }
   for (const auto& list :
@@ -46,7 +46,7 @@ void NoteInputsOf(const Options& options) {
   if (options.impl) config::NoteFilesOf(*options.impl, {});
   try {
     // Reading these notes the files that they name.
-    Select(options, /*by_default=*/true);
+    Select(options, /*by_default=*/options.command != "init");
     if (options.profile) LoadProfile(*options.profile);
   } catch (const InputError&) {
     return;  // The command says so, if it uses them.
@@ -96,6 +96,9 @@ void CheckDestinations(const Options& options) {
   std::vector<std::pair<std::string, std::string>> outputs;  // Each flag, and its file.
   for (const Destination& destination : DestinationsOf(options))
     outputs.emplace_back(destination.flag, destination.file);
+  // Only a draft or an example may replace a configuration, even one that is not in use.
+  const std::optional<std::string> configuration = config::NearestConfig();
+  if (configuration && !options.draft && !outputs.empty()) NoteInputFile(*configuration);
   if (options.draft) outputs.emplace_back("--draft", *options.draft);
   if (options.resume) outputs.emplace_back("--resume", *options.resume);
 

@@ -38,7 +38,7 @@ bool WantsColour(int descriptor) {
 std::string SaveByContent(const fs::path& folder, const std::string& stem,
                           const std::string& suffix, const std::string& text) {
   const fs::path path = folder / fmt::format("{}-{}{}", stem, hosts::HexDigest(text), suffix);
-  hosts::ReplaceFile(path, text);
+  if (!InputFileAt(path)) hosts::ReplaceFile(path, text);
   NoteInputFile(path);
   return saved::AsArgument(path);
 }

@@ -97,6 +97,13 @@ def test_a_subset_without_cases_is_no_pass(qverify):
     assert "no case of quantize was found" in str(check(qverify, "none", impossible, 3)["skips"])
 
 
+def test_a_draft_may_replace_a_configuration_that_is_not_in_use(qverify):
+    (qverify.folder / "qverify.toml").write_text("version = 1")
+    draft = ["--draft", "qverify.toml", "--force"]
+    assert qverify.run("check", "--impl", "fault:none", "--cases", 5, *draft).returncode == 0
+    assert "fault:none" in (qverify.folder / "qverify.toml").read_text()
+
+
 @pytest.mark.parametrize(
     ("more", "said"),
     [

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/input_files.h"
 #include "core/profile.h"
 #include "core/text.h"
 #include "reports/json.h"
@@ -47,7 +48,8 @@ void SaveCounterexample(Counterexample& found, const fs::path& folder, const std
   const std::string digest = hosts::HexDigest(reports::CaseFileJson(written)).substr(0, kDigits);
   const fs::path path = folder / fmt::format("{}-{}.json", found.failure.op, digest);
   Locate(written, path, arguments, whole_command);
-  hosts::ReplaceFile(path, reports::CaseFileJson(written) + "\n");
+  // A saved failure may be what is being replayed.
+  if (!InputFileAt(path)) hosts::ReplaceFile(path, reports::CaseFileJson(written) + "\n");
   Locate(found, path, arguments, whole_command);
 }
 
