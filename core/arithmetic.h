@@ -239,6 +239,9 @@ struct MinMaxArithmetic {
     kReciprocal,       // f(f(u * inverse) - z0).
     kDivide,           // f(f(u / s) - z0).
     kReciprocalFused,  // f(u * inverse - z0).
+    // Counts steps from the lower bound lo: y = f(f(away(f(u * f(1 / s))) * s) + lo). A NaN acts as
+    // lo. Unlike the others, it never flushes subnormals.
+    kFromLowerBound,
   };
 
   Scaling scaling{};

@@ -97,7 +97,8 @@ std::vector<Axis> List(FakeQuantArithmetic& a) {
 }
 
 std::vector<Axis> List(MinMaxArithmetic& a) {
-  return {Of("scaling", a.scaling, {"reciprocal", "divide", "reciprocal-fused"})};
+  return {
+      Of("scaling", a.scaling, {"reciprocal", "divide", "reciprocal-fused", "from-lower-bound"})};
 }
 
 std::vector<Axis> List(MinMaxGradArithmetic&) { return {}; }

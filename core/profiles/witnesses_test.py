@@ -182,6 +182,11 @@ witness(
     {"tensorflow": [2.0235295], "tensorflow-fma": [1.9764706]},
 )
 witness("ties-up", fake_quant_min_max([0.5, -0.5, -1.5], -128, 127), {TENSORFLOW: [1, 0, -1]})
+witness(
+    "from-lower-bound",
+    fake_quant_min_max([0.1, "nan"], -1.3, 2.1),
+    {"tflite litert": [0.106666684, -1.3066666]},
+)
 witness("moved-down", fake_quant_min_max([-9, 9], 2, 5), {TENSORFLOW: [0, 3]})
 witness("moved-up", fake_quant_min_max([-9, 9], -5, -2), {TENSORFLOW: [-3, 0]})
 witness(

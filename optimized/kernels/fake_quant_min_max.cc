@@ -34,18 +34,23 @@ struct Nudged {
 };
 
 // Moves the range so that 0 falls on a level.
-Nudged Nudge(double min, double max, IntRange levels) {
+Nudged Nudge(double min, double max, IntRange levels, MinMaxArithmetic::Scaling scaling) {
+  const bool flushes = scaling != MinMaxArithmetic::Scaling::kFromLowerBound;
+  const auto f = [&](double value) -> double {
+    return flushes ? Flushed(value) : static_cast<float>(value);
+  };
+  min = f(min);
+  max = f(max);
   if (min == 0 && max == 0) return {};
   const auto qmin = static_cast<double>(levels.min);
   const auto qmax = static_cast<double>(levels.max);
-  const double span = Flushed(max - min);
-  const double scale = Flushed(span / (qmax - qmin));
-  const double inverse = Flushed((qmax - qmin) / span);
-  const double zero_point =
-      std::round(std::clamp(Flushed(qmin - Flushed(min / scale)), qmin, qmax));
-  const double low = Flushed((qmin - zero_point) * scale);
-  const double high = Flushed((qmax - zero_point) * scale);
-  return {low, high, scale, inverse, std::floor(Flushed(Flushed(-low * inverse) + 0.5))};
+  const double span = f(max - min);
+  const double scale = f(span / (qmax - qmin));
+  const double inverse = f(flushes ? (qmax - qmin) / span : 1 / scale);
+  const double zero_point = std::round(std::clamp(f(qmin - f(min / scale)), qmin, qmax));
+  const double low = f((qmin - zero_point) * scale);
+  const double high = f((qmax - zero_point) * scale);
+  return {low, high, scale, inverse, std::floor(f(f(-low * inverse) + 0.5))};
 }
 
 Status Check(const MinMaxSpec& spec) {
@@ -88,7 +93,7 @@ MinMaxFakeQuantizer::Plan::Plan(const MinMaxSpec& spec, Target target)
     : layout(spec.layout), arithmetic(spec.arithmetic), stages(MinMaxStagesFor(target)) {
   for (size_t i = 0; i < layout.parameters(); ++i) {
     const Nudged nudged =
-        Nudge(Flushed(ParameterAt(spec.min, i)), Flushed(ParameterAt(spec.max, i)), spec.levels);
+        Nudge(ParameterAt(spec.min, i), ParameterAt(spec.max, i), spec.levels, arithmetic.scaling);
     low.push_back(static_cast<float>(nudged.low));
     high.push_back(static_cast<float>(nudged.high));
     scale.push_back(static_cast<float>(nudged.scale));

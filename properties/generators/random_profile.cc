@@ -112,7 +112,7 @@ void Draw(Choices& choices, FakeQuantArithmetic& drawn) {
 }
 
 void Draw(Choices& choices, MinMaxArithmetic& drawn) {
-  drawn.scaling = UpTo(choices, MinMaxArithmetic::Scaling::kReciprocalFused);
+  drawn.scaling = UpTo(choices, MinMaxArithmetic::Scaling::kFromLowerBound);
 }
 
 void Draw(Choices& /*choices*/, MinMaxGradArithmetic& /*drawn*/) {}

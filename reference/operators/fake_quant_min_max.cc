@@ -1,5 +1,5 @@
 // TensorFlow's fake quantization and its gradient. They run with subnormals flushed, so `ftz` in
-// their formulas rounds to float32 and flushes.
+// their formulas rounds to float32 and flushes. TensorFlow Lite's does not flush.
 #include "reference/error_terms.h"
 #include "reference/evaluator.h"
 #include "reference/float_sum.h"
@@ -23,35 +23,41 @@ struct Nudged {
   Real hi;
 };
 
-Nudged Nudge(const MinMaxOp& op, size_t entry, Steps& steps) {
-  const Real min = steps.Note("min", Flushed(Parameter(op.min, entry)));
-  const Real max = steps.Note("max", Flushed(Parameter(op.max, entry)));
+Nudged Nudge(const MinMaxOp& op, size_t entry, Scaling scaling, Steps& steps) {
+  const bool flushes = scaling != Scaling::kFromLowerBound;
+  const auto f = [&](const Real& x) { return flushes ? Ftz(x) : F32(x); };
+  const std::string_view name = flushes ? "ftz" : "f32";
+  const Real min = steps.Note("min", f(Parameter(op.min, entry)));
+  const Real max = steps.Note("max", f(Parameter(op.max, entry)));
   if (op.vars && min.is_zero() && max.is_zero()) return {.is_unset = true};
   steps.Require(min < max, "min < max, or both are variables and 0");
 
   const Real qmin = op.levels.min;
   const Real qmax = op.levels.max;
-  const Real span = steps.Note("span", Ftz(max - min), "ftz(max - min)");
+  const Real span = steps.Note("span", f(max - min), "{}(max - min)", name);
   Nudged nudged;
-  nudged.s = steps.Note("s", Ftz(span / (qmax - qmin)), "ftz(span / (qmax - qmin))");
-  nudged.inverse = steps.Note("inverse", Ftz((qmax - qmin) / span), "ftz((qmax - qmin) / span)");
+  nudged.s = steps.Note("s", f(span / (qmax - qmin)), "{}(span / (qmax - qmin))", name);
+  nudged.inverse =
+      flushes ? steps.Note("inverse", Ftz((qmax - qmin) / span), "ftz((qmax - qmin) / span)")
+              : steps.Note("inverse", F32(1 / nudged.s), "f32(1 / s)");
   steps.Require(nudged.s.is_finite() && !nudged.s.is_zero() && nudged.inverse.is_finite(),
                 "s and its inverse are finite");
-  const Real unrounded = Clamp(Ftz(qmin - Ftz(min / nudged.s)), op.levels);
+  const Real unrounded = Clamp(f(qmin - f(min / nudged.s)), op.levels);
   const Real z = steps.Note("z", Round(unrounded, Mode::kAway),
-                            "away(clamp(ftz(qmin - ftz(min / s)), qmin, qmax))");
-  nudged.lo = steps.Note("lo", Ftz((qmin - z) * nudged.s), "ftz((qmin - z) * s)");
-  nudged.hi = steps.Note("hi", Ftz((qmax - z) * nudged.s), "ftz((qmax - z) * s)");
+                            "away(clamp({0}(qmin - {0}(min / s)), qmin, qmax))", name);
+  nudged.lo = steps.Note("lo", f((qmin - z) * nudged.s), "{}((qmin - z) * s)", name);
+  nudged.hi = steps.Note("hi", f((qmax - z) * nudged.s), "{}((qmax - z) * s)", name);
   return nudged;
 }
 
 class NudgedRanges {
  public:
-  explicit NudgedRanges(const MinMaxOp& op) : op_(op), map_(op.x.shape(), op.placement) {}
+  explicit NudgedRanges(const MinMaxOp& op, Scaling scaling = {})
+      : op_(op), scaling_(scaling), map_(op.x.shape(), op.placement) {}
 
   const ParameterMap& map() const { return map_; }
   const Nudged& OfEntry(size_t entry, Steps& steps) {
-    return cache_.Get(entry, steps, [&](Steps& own) { return Nudge(op_, entry, own); });
+    return cache_.Get(entry, steps, [&](Steps& own) { return Nudge(op_, entry, scaling_, own); });
   }
   const Nudged& OfElement(size_t index, Steps& steps) {
     return OfEntry(map_.EntryOf(index), steps);
@@ -59,19 +65,23 @@ class NudgedRanges {
 
  private:
   const MinMaxOp& op_;
+  Scaling scaling_;
   ParameterMap map_;
   PerEntry<Nudged> cache_;
 };
 
 class Forward : public Evaluator {
  public:
-  Forward(const MinMaxOp& op, Scaling scaling) : op_(op), scaling_(scaling), ranges_(op) {}
+  Forward(const MinMaxOp& op, Scaling scaling) : op_(op), scaling_(scaling), ranges_(op, scaling) {}
 
   Outcome Element(size_t /*output*/, size_t index, Steps& steps) override {
-    const Real x = steps.Note("x", Flushed(ValueAt(op_.x, index)));
+    const bool is_from_lower_bound = scaling_ == Scaling::kFromLowerBound;
+    const Real given = ValueAt(op_.x, index);
+    const Real x = steps.Note("x", is_from_lower_bound ? given : Flushed(given));
     const Nudged& range = ranges_.OfElement(index, steps);
     if (range.is_unset) return steps.Note("y", 0, "0, as min = max = 0");
     steps.NotePlace(x, range.lo, range.hi);
+    if (is_from_lower_bound) return FromLowerBound(x, range, steps);
     const Real u =
         steps.Note("u", Ftz(Clamp(x, range.lo, range.hi) - range.lo), "ftz(clamp(x, lo, hi) - lo)");
     const Real t = Scaled(u, range, steps);
@@ -92,7 +102,7 @@ class Forward : public Evaluator {
   }
 
   // Eight roundings (s, inverse, lo, u, the product, less z0, plus 1/2, and y) each move a number
-  // of at most qmax - qmin + 1 steps.
+  // of at most qmax - qmin + 1 steps. Counting from the lower bound takes no more.
   std::optional<Real> ErrorBound() override {
     return WorstOverEntries(ranges_.map().entries(), [&](size_t entry) -> std::optional<Real> {
       Steps steps;
@@ -105,6 +115,14 @@ class Forward : public Evaluator {
   bool IsTypical() const override { return op_.levels.max < 256; }
 
  private:
+  static Real FromLowerBound(const Real& x, const Nudged& range, Steps& steps) {
+    const Real clamped = x.is_nan() ? range.lo : Clamp(x, range.lo, range.hi);
+    const Real u = steps.Note("u", F32(clamped - range.lo), "f32(clamp(x, lo, hi) - lo)");
+    const Real t = steps.Note("t", F32(u * range.inverse), "f32(u * inverse)");
+    const Real q = steps.Note("q", Round(t, Mode::kAway), "away(t)");
+    return steps.Note("y", F32(F32(q * range.s) + range.lo), "f32(f32(q * s) + lo)");
+  }
+
   Real Scaled(const Real& u, const Nudged& range, Steps& steps) const {
     const Real z0 = steps.Note("z0", Floor(Ftz(Ftz(-range.lo * range.inverse) + Half())),
                                "floor(ftz(ftz(-lo * inverse) + 1/2))");

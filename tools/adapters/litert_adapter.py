@@ -34,7 +34,9 @@ def supports(variant: str) -> dict[str, dict[str, Any]]:
     # A file cannot tell one channel's scale from a whole tensor's.
     conversion = {"granularity": granularity, "channels": [0, {"min": 2}], "rank": {"max": 6}}
     usable = {"scales": ["ordinary", "extreme"]} if variant == "xnnpack" else {}
-    return {
+    # The delegate does not take FAKE_QUANT.
+    plain = {"form": "args", "granularity": "tensor", "narrow_range": False, "rank": {"max": 6}}
+    return ({} if variant == "xnnpack" else {"fake_quant_min_max": plain}) | {
         "quantize": {"input": "float32", "output": codes, "clamp": "none", **conversion},
         "dequantize": {"input": codes, "output": "float32", **conversion, **usable},
         "requantize": {
@@ -84,6 +86,17 @@ def conversion(case: Case) -> bytes:
     operator.outputs = [tensor_of(model, case, y_type, case.x.shape, sides[1])]
     name = "DEQUANTIZE" if case.op == "dequantize" else "QUANTIZE"
     return model.finish(name, operator, operator.inputs[0])
+
+
+def fake_quant(case: Case) -> bytes:
+    model, operator, options = Model(), schema.OperatorT(), schema.FakeQuantOptionsT()
+    options.min, options.max = float(case.inputs["min"]), float(case.inputs["max"])
+    options.numBits = case.attrs["num_bits"]
+    operator.inputs = [model.tensor("float32", case.x.shape)]
+    operator.outputs = [model.tensor("float32", case.x.shape)]
+    operator.builtinOptionsType = schema.BuiltinOptions.FakeQuantOptions
+    operator.builtinOptions = options
+    return model.finish("FAKE_QUANT", operator, operator.inputs[0])
 
 
 def geometry(case: Case) -> tuple[int, list[int]]:
@@ -143,7 +156,8 @@ def convolution(case: Case) -> bytes:
 
 
 def run(case: Case, resolver: str) -> Any:
-    model = convolution(case) if case.op == "conv2d_transpose" else conversion(case)
+    writers = {"conv2d_transpose": convolution, "fake_quant_min_max": fake_quant}
+    model = writers.get(case.op, conversion)(case)
     interpreter = Interpreter(
         model_content=model, num_threads=1, experimental_op_resolver_type=OpResolverType[resolver]
     )

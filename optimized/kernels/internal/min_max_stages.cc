@@ -51,9 +51,28 @@ void ForwardAs(const MinMaxLanes& lanes, Tile tile) {
   });
 }
 
+template <Spacing kSpacing>
+void ForwardFromLowerBound(const MinMaxLanes& lanes, Tile tile) {
+  const LaneParameter<float, kSpacing> low(lanes.low, tile);
+  const LaneParameter<float, kSpacing> high(lanes.high, tile);
+  const LaneParameter<float, kSpacing> scale(lanes.scale, tile);
+  const LaneParameter<float, kSpacing> inverse(lanes.inverse, tile);
+  // For t >= 0, away(t) = floor(f(t + this)). Adding 1/2 itself would carry this very t up to 1.
+  constexpr float kJustUnderHalf = 0x1.fffffep-2F;
+  StoreReals(tile, [&](size_t i) HWY_ATTR {
+    const Float32s x = LoadElements(kFloats, tile.x, i);
+    const Float32s raised = hn::IfThenElse(hn::Gt(x, low.At(i)), x, low.At(i));
+    const Float32s t = hn::Mul(hn::Sub(hn::Min(raised, high.At(i)), low.At(i)), inverse.At(i));
+    const Float32s steps = hn::Floor(hn::Add(t, hn::Set(kFloats, kJustUnderHalf)));
+    const Float32s y = hn::Add(hn::Mul(steps, scale.At(i)), low.At(i));
+    return hn::IfThenZeroElse(hn::Eq(scale.At(i), hn::Zero(kFloats)), y);
+  });
+}
+
 template <Spacing kSpacing, bool kOrdinary>
 void ForwardBy(Scaling scaling, const MinMaxLanes& lanes, const Tile& tile) {
   using enum MinMaxArithmetic::Scaling;
+  if (scaling == kFromLowerBound) return ForwardFromLowerBound<kSpacing>(lanes, tile);
   if (scaling == kDivide) return ForwardAs<kSpacing, kOrdinary, kDivide>(lanes, tile);
   if (scaling == kReciprocal) return ForwardAs<kSpacing, kOrdinary, kReciprocal>(lanes, tile);
   ForwardAs<kSpacing, kOrdinary, kReciprocalFused>(lanes, tile);
