@@ -20,15 +20,15 @@ int64_t Rank(const Tensor& tensor, size_t index) {
   return bits < sign ? static_cast<int64_t>(bits) : -1 - static_cast<int64_t>(bits - sign);
 }
 
-int64_t KeyOf(const Tensor& first, const Tensor& second, size_t index) {
+// Of at most the largest bar in size.
+int64_t DifferenceAt(const Tensor& first, const Tensor& second, size_t index) {
   if (std::isnan(first.FloatAt(index)) || std::isnan(second.FloatAt(index))) return Histogram::kNan;
   const int64_t from = Rank(first, index);
   const int64_t to = Rank(second, index);
   const uint64_t distance =
       static_cast<uint64_t>(std::max(from, to)) - static_cast<uint64_t>(std::min(from, to));
   const auto within = static_cast<int64_t>(std::min<uint64_t>(distance, kBars.back()));
-  const int64_t bar = *(std::ranges::upper_bound(kBars, within) - 1);
-  return to < from ? -bar : bar;
+  return to < from ? -within : within;
 }
 
 }  // namespace
@@ -37,8 +37,14 @@ void Histogram::Add(const Tensor& first, const Tensor& second) {
   elements += first.size();
   if (first == second) return;
   for (size_t index = 0; index < first.size(); ++index) {
-    if (!SameElement(first, second, index)) ++histogram[KeyOf(first, second, index)];
+    if (!SameElement(first, second, index)) AddDifference(DifferenceAt(first, second, index));
   }
+}
+
+void Histogram::AddDifference(int64_t difference) {
+  const int64_t bar =
+      difference == kNan ? kNan : *(std::ranges::upper_bound(kBars, std::abs(difference)) - 1);
+  ++histogram[difference < 0 ? -bar : bar];
 }
 
 Histogram& Histogram::operator+=(const Histogram& other) {

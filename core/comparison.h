@@ -33,6 +33,8 @@ struct Histogram {
 
   // Needs tensors of one type and size.
   void Add(const Tensor& first, const Tensor& second);
+  // Counts one difference other than 0, or kNan. It does not count an element.
+  void AddDifference(int64_t difference);
   Histogram& operator+=(const Histogram& other);
   size_t differing() const;
 };

@@ -19,6 +19,10 @@ std::string Model::PlaceOf(const Layer& layer) const {
   return path.empty() ? layer.name : path + ": " + layer.name;
 }
 
+bool IsFixed(const std::optional<Shape>& pattern) {
+  return pattern && std::ranges::all_of(*pattern, [](int64_t extent) { return extent >= 0; });
+}
+
 Shape FilledIn(Shape shape) {
   constexpr int64_t kUsualExtent = 16;
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,13 +34,23 @@ struct Layer {
   std::vector<ModelTensor> inputs;
   std::vector<ModelTensor> outputs;
   std::string not_covered;  // Why no case describes it. Empty if one does.
+  std::string op;           // That of its kind, covered or not. Empty if qverify has none.
+
+  bool computes = true;                     // False if it only moves data, or works out a shape.
+  bool is_nested = false;                   // It lies outside the main graph.
+  std::optional<double> multiply_adds = 0;  // For a batch of one. Absent if a shape is not known.
+  // Places among the layers. Together, their cases take in all that this layer does.
+  std::vector<size_t> part_of;
 
   // The rest is for a covered layer. That has one output, and one input unless x is a constant.
-  std::string op;
   std::optional<Tensor> constant_x;
   Shape usual_shape;  // Of x, with its open extents filled in.
   // The case for an x of the model's own rank. Throws InputError.
   std::function<CaseData(const Tensor& x)> bind;
+  // What the runtime's optimizer puts in the place of a float bias.
+  std::optional<Tensor> rounded_bias;
+  // A convolution's result before it is quantized, where the graph has a tensor for that.
+  std::optional<ModelTensor> real_output;
 
   bool is_covered() const { return not_covered.empty(); }
 
@@ -51,13 +62,21 @@ struct Layer {
 
 struct Model {
   std::string path;
-  std::string profile;  // That of the format's own runtime.
-  std::vector<ModelTensor> inputs;
-  std::vector<Layer> layers;  // Each comes after those that it reads.
+  std::string profile;              // That of the format's own runtime.
+  std::vector<ModelTensor> inputs;  // With the constants that a run may override.
+  std::vector<ModelTensor> outputs;
+  std::vector<Layer> layers;         // Each comes after those that it reads; nested ones last.
+  std::set<std::string> overridden;  // The constants to which a dump gave other values.
 
   // For example "unet.tflite: node4".
   std::string PlaceOf(const Layer& layer) const;
 };
+
+// A tensor as one run of the model had it. Absent if that is not known. Throws InputError.
+using DumpedTensors = std::function<std::optional<Tensor>(const ModelTensor&)>;
+
+// Whether the shape is known, and has no open extent.
+bool IsFixed(const std::optional<Shape>& pattern);
 
 // A batch of 1, and 16 for any other open extent.
 Shape FilledIn(Shape shape);

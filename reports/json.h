@@ -15,7 +15,8 @@ std::string Json(const Report& report);
 std::string Json(const Explanation& explanation);
 std::string Json(const std::vector<ProfileSheet>& sheets);
 
-std::string Json(const std::vector<LayerBounds>& layers, Verdict verdict);
+// `share` has the clauses for the verdict's line.
+std::string Json(const std::vector<LayerBounds>& layers, Verdict verdict, const Report& share);
 
 // In the case format, on one line.
 std::string Json(const Counterexample& counterexample);

@@ -1,4 +1,5 @@
 qverify_library(layers
+  any_numbers.cc
   check_layers.cc
   divergence.cc
   dumped_layer.cc
@@ -7,5 +8,7 @@ qverify_library(layers
   layers.cc
   likeness.cc
   reading.cc
+  run.cc
+  share.cc
   two_dumps.cc)
 target_link_libraries(qverify_layers PUBLIC qverify_identify qverify_model_files)

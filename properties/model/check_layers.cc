@@ -1,11 +1,14 @@
 #include "properties/model/check_layers.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "core/interrupt.h"
 #include "properties/draw_trial.h"
 #include "properties/gate.h"
+#include "properties/model/share.h"
 #include "properties/parallel.h"
 #include "properties/throughput.h"
 #include "reference/bounds/bounds.h"
@@ -15,6 +18,8 @@ namespace {
 
 // Layers run together until they have this many input elements, so that every thread has work.
 constexpr size_t kElementsInABatch = size_t{1} << 22;
+
+bool IsDeclined(std::string_view reason) { return reason.starts_with("declined"); }
 
 class LayerCheck {
  public:
@@ -50,7 +55,9 @@ class LayerCheck {
     AddBounds(model_, plan_, rows_);
     Report report = std::move(gate_).Finish();
     CountNotCovered(rows_, report);
+    AddShareOfRows(report);
     if (has_stand_in_) {
+      report.scope.emplace_back("float32 convolutions were judged under `exact` instead");
       report.notes.emplace_back(
           "The kernels do not convolve in float32, as the model's runtime does. So those layers "
           "were checked and timed under `exact`; their bounds are still the runtime's.");
@@ -65,6 +72,19 @@ class LayerCheck {
     Trial trial;
     bool at_its_bounds = false;
   };
+
+  void AddShareOfRows(Report& report) const {
+    LayersDone share = {.ops = plan_.ops};
+    for (const LayerRow& row : rows_) share.is_done.push_back(row.verdict != CaseVerdict::kSkipped);
+    std::string name;
+    for (const auto& implementation : subject_.implementations)
+      name += (name.empty() ? "" : ", ") + implementation->name();
+    share.whose =
+        subject_.is_outside()
+            ? "on " + name
+            : fmt::format("on qverify's own kernels ({}), not on the model's runtime", name);
+    AddShare(model_, share, report);
+  }
 
   ProfilePtr ProfileThatIsOffered(const Trial& trial) {
     if (plan_.has_chosen_profiles || subject_.is_outside()) return trial.profile;
@@ -92,11 +112,13 @@ class LayerCheck {
     elements_ = 0;
   }
 
-  // A layer fails if any of its cases does, and else passes if any does.
+  // A layer fails if any of its cases does. Else it passes if one does, and none was declined.
   void Record(const Entry& entry, const Judgement& judgement) {
     LayerRow& row = rows_[entry.row];
     if (row.verdict == CaseVerdict::kFailed) return;
-    if (row.verdict == CaseVerdict::kPassed && judgement.verdict != CaseVerdict::kFailed) return;
+    const bool overrules =
+        judgement.verdict == CaseVerdict::kFailed || IsDeclined(judgement.reason);
+    if (!overrules && (row.verdict == CaseVerdict::kPassed || IsDeclined(row.reason))) return;
     row.verdict = judgement.verdict;
     row.reason = judgement.reason;
     if (row.verdict != CaseVerdict::kPassed) return;

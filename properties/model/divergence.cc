@@ -45,12 +45,11 @@ ProfilePtr NameFor(const Identification& found, const ProfilePtr& own) {
 
 class Explanation {
  public:
-  Explanation(const Model& model, size_t place, const std::vector<Dump>& dumps, const Plan& plan,
-              Report& report)
-      : model_(model),
-        layer_(model.layers[place]),
+  Explanation(const Model& model, size_t place, const std::vector<DumpedRun>& runs,
+              const Plan& plan, Report& report)
+      : layer_(model.layers[place]),
         place_(place),
-        dumps_(dumps),
+        runs_(runs),
         plan_(plan),
         report_(report),
         row_(report.model->layers[place]) {}
@@ -61,7 +60,7 @@ class Explanation {
     if (!layer_.is_covered()) Say("That layer is not covered, so its arithmetic is not known.");
     for (size_t side = 0; side < row_.dumps.size(); ++side) {
       if (row_.dumps[side].status == Status::kAbsent) continue;
-      Say("On its own input, {} {}.", dumps_[side].name, FitText(row_.dumps[side].arithmetic));
+      Say("On its own input, {} {}.", runs_[side].dump.name, FitText(row_.dumps[side].arithmetic));
     }
     if (!row_.dumps.empty()) AddCounterexample();
   }
@@ -83,7 +82,7 @@ class Explanation {
   }
 
   void Investigate(size_t side, const ProfilePtr& judged_by, const Subject& subject) {
-    const identify::Sample sample = Examine(model_, layer_, dumps_[side], judged_by).value().sample;
+    const identify::Sample sample = Examine(runs_[side], place_, judged_by).value().sample;
     Gate gate(subject, {.investigation = plan_.investigation});
     gate.Run(1, [&](size_t) { return Trial{sample.input, judged_by, sample.where, sample.reply}; });
     report_.counterexamples = std::move(gate).Finish().counterexamples;
@@ -111,10 +110,9 @@ class Explanation {
     Investigate(side, other ? other : own, subject);
   }
 
-  const Model& model_;
   const Layer& layer_;
   size_t place_;
-  const std::vector<Dump>& dumps_;
+  const std::vector<DumpedRun>& runs_;
   const Plan& plan_;
   Report& report_;
   const LayerRow& row_;
@@ -138,15 +136,15 @@ void SayWhatFitsThroughout(size_t side, ModelFindings& findings) {
 
 }  // namespace
 
-void ExplainFirstDivergence(const Model& model, const std::vector<Dump>& dumps, const Plan& plan,
-                            Report& report) {
+void ExplainFirstDivergence(const Model& model, const std::vector<DumpedRun>& runs,
+                            const Plan& plan, Report& report) {
   const std::vector<LayerRow>& rows = report.model->layers;
   const auto first = std::ranges::find(rows, CaseVerdict::kFailed, &LayerRow::verdict);
   if (first != rows.end()) {
     report.model->first_divergence = first->name;
-    Explanation(model, first - rows.begin(), dumps, plan, report).Add();
+    Explanation(model, first - rows.begin(), runs, plan, report).Add();
   }
-  for (size_t side = 0; side < dumps.size(); ++side) SayWhatFitsThroughout(side, *report.model);
+  for (size_t side = 0; side < runs.size(); ++side) SayWhatFitsThroughout(side, *report.model);
 }
 
 }  // namespace qverify::model

@@ -118,18 +118,37 @@ class Examination {
   Tensor y_;
 };
 
+// The rounded bias must explain most of what the model's own does not.
+void TryRoundedBias(const Tensor& bias, const Profile& profile, DumpedLayer& found) {
+  const auto wrong_under = [&](const Case& input) {
+    const std::optional<Expectation> expectation = TryExpect(input, profile);
+    return expectation ? Judge(*expectation, found.sample.reply).mismatches.size() : 0;
+  };
+  const size_t wrong = wrong_under(found.sample.input);
+  if (wrong == 0) return;
+  CaseData data = found.sample.input.data();
+  data.inputs["bias"] = bias;
+  Case optimized(std::move(data));
+  if (2 * wrong_under(optimized) >= wrong) return;
+  found.sample.input = std::move(optimized);
+  found.has_rounded_bias = true;
+}
+
 }  // namespace
 
-std::optional<DumpedLayer> Examine(const Model& model, const Layer& layer, const Dump& dump,
-                                   const ProfilePtr& profile) {
+std::optional<DumpedLayer> Examine(const DumpedRun& run, size_t place, const ProfilePtr& profile) {
+  const Model& model = run.model;
+  const Dump& dump = run.dump;
+  const Layer& layer = model.layers[place];
+  if (!layer.is_covered()) return std::nullopt;
   ModelTensor output = layer.outputs.front();
   if (!dump.arrays.contains(output.name)) return std::nullopt;
   const std::optional<Loaded> x =
       layer.constant_x ? Loaded{*layer.constant_x} : Load(dump, layer.inputs.front());
   if (!x) return std::nullopt;
-  const std::string place = fmt::format("{}, on the input of shape {} in {}", model.PlaceOf(layer),
+  const std::string where = fmt::format("{}, on the input of shape {} in {}", model.PlaceOf(layer),
                                         ShapeText(x->tensor.shape()), dump.name);
-  const Case input = Within(place, [&] { return layer.CaseOn(x->tensor); });
+  const Case input = Within(where, [&] { return layer.CaseOn(x->tensor); });
   output.shape = OutputPattern(input, x->tensor);
   const Loaded y = Load(dump, output).value();
 
@@ -138,7 +157,16 @@ std::optional<DumpedLayer> Examine(const Model& model, const Layer& layer, const
   for (const std::string& fault : {y.fault, x->fault}) {
     if (!fault.empty()) found.faults.insert(found.faults.begin(), fault);
   }
+  if (layer.rounded_bias && profile->Spelling() == model.profile)
+    TryRoundedBias(*layer.rounded_bias, *profile, found);
   return found;
+}
+
+std::string RoundedBiasNote(const Dump& dump, size_t layers) {
+  return fmt::format(
+      "{} of the convolutions in {} fit with the float bias rounded to int32, as ONNX Runtime's "
+      "optimizer rounds it. They were judged, and matched to profiles, with that bias.",
+      layers, dump.name);
 }
 
 }  // namespace qverify::model

@@ -4,15 +4,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <utility>
 
 #include "core/interrupt.h"
-#include "core/text.h"
 #include "properties/axis_change.h"
 #include "properties/identify/identify.h"
 #include "properties/model/check_layers.h"
 #include "properties/model/divergence.h"
 #include "properties/model/dumped_layer.h"
+#include "properties/model/share.h"
 #include "properties/model/two_dumps.h"
 #include "properties/parallel.h"
 
@@ -26,7 +28,18 @@ struct Extras {
   ElementCounts elements;
   std::vector<std::string> bad_dumps;
   std::string defect;
+  std::array<bool, 2> has_rounded_bias = {};  // In each dump.
+  bool was_compared = false;                  // Both dumps have all its outputs.
 };
+
+// A layer may be covered only with what one of the dumps settles.
+Model MostCovered(const std::vector<DumpedRun>& runs) {
+  Model model = runs.front().model;
+  for (size_t place = 0; place < model.layers.size(); ++place) {
+    if (!model.layers[place].is_covered()) model.layers[place] = runs.back().model.layers[place];
+  }
+  return model;
+}
 
 DumpFinding Judged(const DumpedLayer& dumped, const ProfilePtr& profile, Extras& extras) {
   DumpFinding finding;
@@ -54,37 +67,62 @@ DumpFinding Judged(const DumpedLayer& dumped, const ProfilePtr& profile, Extras&
   return finding;
 }
 
-void JudgeSides(const Model& model, const Layer& layer, const std::vector<Dump>& dumps,
-                const Plan& plan, LayerRow& row, Extras& extras) {
-  const ProfilePtr& profile = plan.profiles.at(layer.op);
-  for (const Dump& dump : dumps) {
-    const std::optional<DumpedLayer> dumped = Examine(model, layer, dump, profile);
+// TensorFlow Lite goes on as LiteRT, whose reference kernels scale a uint8 convolution a little
+// differently. Either is the format's own runtime.
+void AllowLiteRt(LayerRow& row) {
+  DumpFinding& finding = row.dumps.back();
+  if (finding.status != Status::kDiverges ||
+      std::ranges::count(finding.arithmetic.matches, "litert", &Identification::Match::profile) ==
+          0)
+    return;
+  row.profile = "litert";
+  finding.status = Status::kAgrees;
+  finding.detail.clear();
+}
+
+void JudgeSides(const std::vector<DumpedRun>& runs, size_t place, const Plan& plan,
+                const ProfilePtr& profile, LayerRow& row, Extras& extras) {
+  for (size_t side = 0; side < runs.size(); ++side) {
+    const Dump& dump = runs[side].dump;
+    const std::optional<DumpedLayer> dumped = Examine(runs[side], place, profile);
     if (!dumped) {
       row.dumps.push_back({.detail = "the dump lacks its input or its output"});
       continue;
     }
     Describe(dumped->sample.input, row);
     row.dumps.push_back(Judged(*dumped, profile, extras));
+    if (!plan.has_chosen_profiles && runs.size() == 1 && profile->name == "tflite")
+      AllowLiteRt(row);
+    extras.has_rounded_bias.at(side) = dumped->has_rounded_bias;
     for (const std::string& fault : dumped->faults)
       extras.bad_dumps.push_back(fmt::format("In {}, {}", dump.name, fault));
   }
 }
 
 // Faults that a covered layer has shown already are not told again in other words.
-void CompareSides(const Layer& layer, const std::vector<Dump>& dumps, LayerRow& row,
+void CompareSides(const Layer& layer, const Dump& first, const Dump& second, LayerRow& row,
                   Extras& extras) {
   const bool has_faults = !extras.bad_dumps.empty();
+  extras.was_compared = true;
   for (const ModelTensor& output : layer.outputs) {
-    const std::optional<TensorComparison> comparison = CompareTensor(dumps[0], dumps[1], output);
+    const std::optional<TensorComparison> comparison = CompareTensor(first, second, output);
+    extras.was_compared = extras.was_compared && comparison;
     if (!comparison) continue;
     if (!row.difference) row.difference.emplace();
     *row.difference += comparison->differences;
     if (!has_faults) std::ranges::copy(comparison->faults, std::back_inserter(extras.bad_dumps));
   }
+  // Quantizing may hide a difference.
+  if (!layer.real_output || (row.difference && row.difference->differing() > 0)) return;
+  const std::optional<TensorComparison> real = CompareTensor(first, second, *layer.real_output);
+  if (!real) return;
+  if (real->differences.differing() > 0) row.difference = real->differences;
+  if (!has_faults) std::ranges::copy(real->faults, std::back_inserter(extras.bad_dumps));
 }
 
-// Unless a side `must_follow_profile`, any built-in arithmetic will do.
-void SetVerdict(bool must_follow_profile, bool has_bad_dump, LayerRow& row) {
+// Unless a side `must_follow_profile`, any built-in arithmetic will do, and it is enough that two
+// dumps agree.
+void SetVerdict(bool must_follow_profile, const Extras& extras, LayerRow& row) {
   for (const DumpFinding& finding : row.dumps) {
     if (finding.status == Status::kDiverges &&
         (must_follow_profile || finding.arithmetic.matches.empty())) {
@@ -93,19 +131,17 @@ void SetVerdict(bool must_follow_profile, bool has_bad_dump, LayerRow& row) {
       return;
     }
   }
-  const auto is_absent = [](const DumpFinding& finding) {
-    return finding.status == Status::kAbsent;
-  };
-  if (has_bad_dump) {
+  const auto absent = std::ranges::find(row.dumps, Status::kAbsent, &DumpFinding::status);
+  const bool agree = extras.was_compared && row.difference;
+  if (!extras.bad_dumps.empty()) {
     row.reason = "a bad dump";
   } else if (row.difference && row.difference->differing() > 0) {
     row.verdict = CaseVerdict::kFailed;
     row.reason = fmt::format("the dumps differ in {} of {} elements", row.difference->differing(),
                              row.difference->elements);
-  } else if (const auto absent = std::ranges::find_if(row.dumps, is_absent);
-             absent != row.dumps.end()) {
+  } else if (absent != row.dumps.end() && (must_follow_profile || !agree)) {
     row.reason = absent->detail;
-  } else if (!row.dumps.empty()) {
+  } else if (!row.dumps.empty() || agree) {
     row.verdict = CaseVerdict::kPassed;
     row.reason.clear();
   }
@@ -126,54 +162,69 @@ void Count(const Model& model, const Layer& layer, const LayerRow& row, const Ex
   }
 }
 
-// Returns whether the two runs had different inputs, so that nothing can be learned from comparing
-// them.
-bool InputsDiffer(const Model& model, const std::vector<Dump>& dumps, Report& report) {
-  bool differ = false;
-  for (const ModelTensor& input : model.inputs) {
-    const std::optional<TensorComparison> comparison = CompareTensor(dumps[0], dumps[1], input);
-    if (!comparison) continue;
-    std::ranges::copy(comparison->faults, std::back_inserter(report.bad_dumps));
-    if (comparison->differences.differing() == 0) continue;
-    differ = true;
-    report.bad_dumps.push_back(fmt::format(
-        "The runs had different inputs: {} differs in {} of {} elements", Quoted(input.name),
-        comparison->differences.differing(), comparison->differences.elements));
-  }
-  return differ;
+// Two dumps are of the main graph. What a node of that calls is compared through the node's
+// outputs.
+void AddShareOfDumps(const Model& model, const std::vector<DumpedRun>& runs, const Plan& plan,
+                     const std::vector<LayerRow>& rows, Report& report) {
+  const bool are_two = runs.size() == 2;
+  LayersDone share = {.verb = are_two ? "compared" : "judged",
+                      .ops = plan.ops,
+                      .whose = "in " + runs.front().dump.name};
+  if (are_two) share.whose += " and " + runs.back().dump.name;
+  Model asked = model;
+  if (are_two && plan.ops.empty()) std::erase_if(asked.layers, std::mem_fn(&Layer::is_nested));
+  for (size_t place = 0; place < asked.layers.size(); ++place)
+    share.is_done.push_back(rows[place].verdict != CaseVerdict::kSkipped);
+  AddShare(asked, share, report);
+  if (!are_two || !plan.has_chosen_profiles) return;
+  const auto held = std::ranges::count_if(rows, [](const LayerRow& row) {
+    return !row.dumps.empty() && row.verdict != CaseVerdict::kSkipped;
+  });
+  report.scope.push_back(fmt::format("{} of them could be held to --profile", held));
+}
+
+void AddNotes(const Dump& dump, size_t rounded_biases, Report& report) {
+  if (rounded_biases > 0) report.notes.push_back(RoundedBiasNote(dump, rounded_biases));
+  if (dump.unmatched.empty()) return;
+  report.notes.push_back(fmt::format("Arrays of {} that match no computed tensor: {}, such as {}.",
+                                     dump.name, dump.unmatched.size(), dump.unmatched.front()));
 }
 
 }  // namespace
 
-Report JudgeDumps(const Model& model, const std::vector<Dump>& dumps, const Plan& plan) {
+Report JudgeDumps(const std::vector<DumpedRun>& runs, const Plan& plan) {
   Report report;
-  const bool compares = dumps.size() == 2 && !InputsDiffer(model, dumps, report);
+  const Model model = MostCovered(runs);
+  const bool compares = runs.size() == 2 && !InputsDiffer(runs[0], runs[1], report);
   // Two dumps are held to each other, and a single operator has no runtime of its own.
   const bool must_follow_profile =
-      plan.has_chosen_profiles || (dumps.size() == 1 && !model.profile.empty());
+      plan.has_chosen_profiles || (runs.size() == 1 && !model.profile.empty());
   std::vector<LayerRow> rows(model.layers.size());
   std::vector<Extras> extras(rows.size());
   ParallelFor(rows.size(), plan.jobs, [&](size_t i) {
     const Layer& layer = model.layers[i];
     rows[i] = RowOf(layer, plan);
     if (Interrupted()) return;
-    if (plan.Takes(layer)) JudgeSides(model, layer, dumps, plan, rows[i], extras[i]);
-    if (compares) CompareSides(layer, dumps, rows[i], extras[i]);
-    SetVerdict(must_follow_profile, !extras[i].bad_dumps.empty(), rows[i]);
+    if (plan.Takes(layer))
+      JudgeSides(runs, i, plan, plan.profiles.at(layer.op), rows[i], extras[i]);
+    if (compares) CompareSides(layer, runs[0].dump, runs[1].dump, rows[i], extras[i]);
+    SetVerdict(must_follow_profile, extras[i], rows[i]);
   });
   for (size_t i = 0; i < rows.size(); ++i)
     Count(model, model.layers[i], rows[i], extras[i], report);
   AddBounds(model, plan, rows);
+  if (!model.path.empty()) AddShareOfDumps(model, runs, plan, rows, report);
+  if (runs.size() == 1 && !must_follow_profile)
+    report.scope.emplace_back("any built-in arithmetic was allowed");
+  if (runs.size() == 2) CompareOutputs(runs[0], runs[1], report);
 
   report.model = {.path = model.path, .layers = std::move(rows)};
-  for (const Dump& dump : dumps) {
-    report.model->dumps.push_back(dump.name);
-    if (dump.unmatched.empty()) continue;
-    report.notes.push_back(
-        fmt::format("Arrays of {} that match no computed tensor: {}, such as {}.", dump.name,
-                    dump.unmatched.size(), dump.unmatched.front()));
+  for (size_t side = 0; side < runs.size(); ++side) {
+    report.model->dumps.push_back(runs[side].dump.name);
+    const auto is_rounded = [&](const Extras& of) { return of.has_rounded_bias.at(side); };
+    AddNotes(runs[side].dump, std::ranges::count_if(extras, is_rounded), report);
   }
-  ExplainFirstDivergence(model, dumps, plan, report);
+  ExplainFirstDivergence(model, runs, plan, report);
   report.interrupted = Interrupted();
   return report;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/input_error.h"
@@ -43,9 +44,10 @@ Tensor WithBytes(const Tensor& tensor, DType dtype, std::byte flipped_bits) {
 
 // An array of the other 8-bit type keeps its bits, as bare bytes would. Whether it has an offset
 // too is for its values to show.
-Tensor ReadAs(const ArrayFile& array, std::optional<DType> dtype) {
+Tensor ReadAs(const ArrayFile& array, const ModelTensor& tensor) {
+  const std::optional<DType> dtype = tensor.dtype;
   const std::optional<DType> other = dtype ? OtherByteType(*dtype) : std::nullopt;
-  if (!other || array.is_bare()) return array.Read(dtype);
+  if (!other || array.is_bare()) return array.Read(dtype, ElementsOf(tensor));
   const auto read_other = [&] { return WithBytes(array.Read(other), *dtype, std::byte{0}); };
   if (array.StoredType() == other) return read_other();
   try {
@@ -78,17 +80,9 @@ std::optional<Shape> Solved(Shape pattern, size_t elements) {
   return ElementCount(pattern) == elements ? std::optional(pattern) : std::nullopt;
 }
 
-// With axes of one element put in or left out.
 std::optional<Tensor> Shaped(const Tensor& tensor, const Shape& pattern) {
-  if (Meets(tensor.shape(), pattern)) return tensor;
-  Shape batched = tensor.shape();
-  batched.insert(batched.begin(), 1);
-  if (tensor.rank() > 1 && Meets(batched, pattern)) return tensor.Reshaped(batched);
-  const std::optional<Shape> solved = Solved(pattern, tensor.size());
-  const Shape extents = WithoutOnes(tensor.shape());
-  if (solved && (extents.size() <= 1 || extents == WithoutOnes(*solved)))
-    return tensor.Reshaped(*solved);
-  return std::nullopt;
+  const std::optional<Shape> shape = FittedShape(tensor.shape(), pattern);
+  return shape ? std::optional(tensor.Reshaped(*shape)) : std::nullopt;
 }
 
 Loaded Fitted(const Tensor& tensor, const Shape& pattern, const std::string& name) {
@@ -102,12 +96,24 @@ Loaded Fitted(const Tensor& tensor, const Shape& pattern, const std::string& nam
     }
   }
   // An elementwise layer may well do without the shape.
-  if (tensor.rank() == 1 && std::ranges::count(pattern, kOpenExtent) > 2) return {tensor};
+  if (tensor.rank() == 1 && std::ranges::count(pattern | std::views::drop(1), kOpenExtent) > 1)
+    return {tensor};
   throw InputError(fmt::format("holds {} {}, but the tensor {} has shape {}", Name(tensor.dtype()),
                                ShapeText(tensor.shape()), Quoted(name), PatternText(pattern)));
 }
 
 }  // namespace
+
+std::optional<Shape> FittedShape(const Shape& shape, const Shape& pattern) {
+  if (Meets(shape, pattern)) return shape;
+  Shape batched = shape;
+  batched.insert(batched.begin(), 1);
+  if (shape.size() > 1 && Meets(batched, pattern)) return batched;
+  std::optional<Shape> solved = Solved(pattern, ElementCount(shape));
+  const Shape extents = WithoutOnes(shape);
+  if (solved && (extents.size() <= 1 || extents == WithoutOnes(*solved))) return solved;
+  return std::nullopt;
+}
 
 std::optional<DType> OtherByteType(DType dtype) {
   if (Bits(dtype) != 8) return std::nullopt;
@@ -145,10 +151,15 @@ std::vector<Reading> ReadingsOf(const Tensor& dumped, bool type_is_guessed) {
   return readings;
 }
 
+std::optional<size_t> ElementsOf(const ModelTensor& tensor) {
+  if (!IsFixed(tensor.shape)) return std::nullopt;
+  return Within(Quoted(tensor.name), [&] { return ElementCount(tensor.shape.value()); });
+}
+
 std::optional<Loaded> Load(const Dump& dump, const ModelTensor& tensor) {
   const auto found = dump.arrays.find(tensor.name);
   if (found == dump.arrays.end()) return std::nullopt;
-  const Tensor stored = ReadAs(found->second, tensor.dtype);
+  const Tensor stored = ReadAs(found->second, tensor);
   if (!tensor.shape) return Loaded{stored};
   return Within(found->second.where(), [&] { return Fitted(stored, *tensor.shape, tensor.name); });
 }

@@ -42,6 +42,13 @@ std::vector<Reading> ReadingsOf(const Tensor& dumped, bool type_is_guessed);
 // uint8 for int8, and int8 for uint8.
 std::optional<DType> OtherByteType(DType dtype);
 
+// `shape` made to meet the pattern, by putting in or leaving out axes of one element, or by folding
+// a vector. Absent if it cannot be.
+std::optional<Shape> FittedShape(const Shape& shape, const Shape& pattern);
+
+// Absent unless the model fixes the shape. Throws InputError.
+std::optional<size_t> ElementsOf(const ModelTensor& tensor);
+
 struct Loaded {
   Tensor tensor;
   std::string fault;  // What its shape alone shows to be wrong. That has been put right.

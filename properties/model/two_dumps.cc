@@ -2,12 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "core/input_error.h"
 #include "core/text.h"
+#include "properties/model/any_numbers.h"
 #include "properties/model/likeness.h"
 #include "properties/model/reading.h"
 
 namespace qverify::model {
+namespace {
+
+// Where the model states none: that of the arrays, if they have the same, or are int8 and uint8.
+std::optional<DType> SharedType(const ArrayFile& first, const ArrayFile& second) {
+  if (first.is_bare() || second.is_bare()) return (first.is_bare() ? second : first).StoredType();
+  const std::optional<DType> one = first.StoredType();
+  const std::optional<DType> other = second.StoredType();
+  return one && other && (one == other || OtherByteType(*one) == other) ? one : std::nullopt;
+}
+
+}  // namespace
 
 std::optional<TensorComparison> CompareTensor(const Dump& first, const Dump& second,
                                               const ModelTensor& tensor) {
@@ -15,12 +30,12 @@ std::optional<TensorComparison> CompareTensor(const Dump& first, const Dump& sec
     return std::nullopt;
   // Where the model states no type or shape, the second dump must follow the first.
   ModelTensor described = tensor;
-  for (const Dump* dump : {&first, &second}) {
-    if (!described.dtype) described.dtype = dump->arrays.at(tensor.name).StoredType();
-  }
-  if (!described.dtype) return std::nullopt;
+  const ArrayFile& in_first = first.arrays.at(tensor.name);
+  const ArrayFile& in_second = second.arrays.at(tensor.name);
+  if (!described.dtype) described.dtype = SharedType(in_first, in_second);
+  if (!described.dtype) return TensorComparison{CompareAnyNumbers(in_first, in_second, tensor)};
   const Loaded one = Load(first, described).value();
-  if (one.tensor.rank() > 1 || !described.shape) described.shape = one.tensor.shape();
+  if (one.tensor.rank() > 1) described.shape = one.tensor.shape();
   const Loaded other = Load(second, described).value();
   if (other.tensor.size() != one.tensor.size()) {
     throw InputError(fmt::format("the tensor {} has shape {} in {}, but {} in {}",
@@ -46,6 +61,56 @@ std::optional<TensorComparison> CompareTensor(const Dump& first, const Dump& sec
   }
   comparison.differences.Add(one.tensor, aligned);
   return comparison;
+}
+
+bool InputsDiffer(const DumpedRun& first, const DumpedRun& second, Report& report) {
+  std::vector<std::string> differences;
+  for (const ModelTensor& input : first.model.inputs) {
+    const std::optional<TensorComparison> comparison =
+        CompareTensor(first.dump, second.dump, input);
+    if (first.model.overridden.contains(input.name) !=
+        second.model.overridden.contains(input.name)) {
+      differences.push_back("only one overrides " + Quoted(input.name));
+    } else if (comparison && comparison->differences.differing() > 0) {
+      differences.push_back(fmt::format("{} differs in {} of {} elements", Quoted(input.name),
+                                        comparison->differences.differing(),
+                                        comparison->differences.elements));
+    }
+    if (comparison) std::ranges::copy(comparison->faults, std::back_inserter(report.bad_dumps));
+  }
+  for (const std::string& difference : differences)
+    report.bad_dumps.push_back("The runs had different inputs: " + difference);
+  return !differences.empty();
+}
+
+void CompareOutputs(const DumpedRun& first, const DumpedRun& second, Report& report) {
+  Histogram all;
+  std::vector<std::string> missing;
+  for (const ModelTensor& output : first.model.outputs) {
+    const std::optional<TensorComparison> comparison =
+        CompareTensor(first.dump, second.dump, output);
+    if (comparison) {
+      all += comparison->differences;
+    } else {
+      missing.push_back(Quoted(output.name));
+    }
+  }
+  if (!missing.empty()) {
+    report.unjudged.push_back(
+        fmt::format("a dump lacks the model's output {}{}", missing.front(),
+                    missing.size() > 1 ? fmt::format(" and {} more", missing.size() - 1) : ""));
+  } else if (all.elements == 0) {
+    report.unjudged.emplace_back("the outputs are empty");
+  }
+  if (all.differing() > 0) {
+    report.scope.push_back(
+        fmt::format("the outputs differ in {} of {} elements", all.differing(), all.elements));
+  } else if (all.elements == 0) {
+    report.scope.emplace_back("the outputs were not compared");
+  } else {
+    report.scope.emplace_back(missing.empty() ? "the outputs agree"
+                                              : "only some outputs were compared");
+  }
 }
 
 }  // namespace qverify::model

@@ -10,6 +10,8 @@
 #include "core/comparison.h"
 #include "core/formats/model/dump.h"
 #include "core/model.h"
+#include "core/report.h"
+#include "properties/model/run.h"
 
 namespace qverify::model {
 
@@ -18,9 +20,17 @@ struct TensorComparison {
   std::vector<std::string> faults;  // Of the dumps. They were put right before the comparison.
 };
 
-// Absent unless both dumps have the tensor, in a type that can be read. Throws InputError.
+// Absent unless both dumps have the tensor. Throws InputError.
 std::optional<TensorComparison> CompareTensor(const Dump& first, const Dump& second,
                                               const ModelTensor& tensor);
+
+// Whether the runs had different inputs, so that nothing can be learned from comparing them. If so,
+// that is added to the report's bad dumps. Throws InputError.
+bool InputsDiffer(const DumpedRun& first, const DumpedRun& second, Report& report);
+
+// Says in the verdict's line whether the model's outputs agree. No report passes unless they were
+// all compared. Throws InputError.
+void CompareOutputs(const DumpedRun& first, const DumpedRun& second, Report& report);
 
 }  // namespace qverify::model
 

@@ -57,9 +57,11 @@ Node LayerNode(const LayerBounds& layer) {
   return node;
 }
 
-std::string Json(const std::vector<LayerBounds>& layers, Verdict verdict) {
+std::string Json(const std::vector<LayerBounds>& layers, Verdict verdict, const Report& share) {
   Node node = Header("bounds", verdict);
   node["layers"] = ArrayOf(layers, LayerNode);
+  if (!share.unjudged.empty()) node["unjudged"] = share.unjudged;
+  if (!share.scope.empty()) node["scope"] = share.scope;
   return Dump(node);
 }
 

@@ -61,6 +61,9 @@ void AddBounds(const Node& report, bool verbose, Page& page) {
       page.Line("  To run its witnesses: qverify replay {} --impl I",
                 ShellWord(TextAt(layer, "witness_file")));
   }
+  if (!report.contains("scope")) return;
+  page.Gap();
+  page.verdict = VerdictText(report);
 }
 
 }  // namespace qverify::reports

@@ -21,7 +21,8 @@ std::string LayerVerdictText(const Node& layer) {
   const bool dumps_differ =
       layer.contains("difference") && CountAt(layer.at("difference"), "differing") > 0;
   if (HasFailed(layer)) return dumps_differ ? "DIFFERS" : "FAIL";
-  return IsCovered(layer) ? TextAt(layer, "verdict") : "not covered";
+  if (IsCovered(layer)) return TextAt(layer, "verdict");
+  return TextAt(layer, "verdict") == "pass" ? "same" : "not covered";
 }
 
 std::string OutputShapeText(const Node& layer) {

@@ -43,7 +43,8 @@ bool HasBounds(const std::vector<LayerBounds>& layers, const std::string& op) {
 
 int RunBounds(const Options& options) {
   const ProfilePtr other = SecondProfile(options);
-  const std::vector<GivenCase> cases = GivenCases(options, UsualProfiles());
+  const Given given = GivenCases(options, UsualProfiles());
+  const std::vector<GivenCase>& cases = given.cases;
   std::vector<LayerBounds> layers(cases.size());
   ParallelFor(cases.size(), options.jobs, [&](size_t i) {
     layers[i] = Within(cases[i].where, [&] {
@@ -59,9 +60,14 @@ int RunBounds(const Options& options) {
     std::cerr << "qverify: the witnesses were not saved: " << Printable(error.what()) << "\n";
   }
 
+  std::vector<bool> is_bounded(layers.size());
+  for (size_t i = 0; i < layers.size(); ++i) is_bounded[i] = layers[i].skipped.empty();
+  Report share;
+  given.AddShares("bounded", options.ops, is_bounded, share);
   const auto has_bounds = [&](const std::string& op) { return HasBounds(layers, op); };
-  const bool is_done = has_bounds("") && std::ranges::all_of(options.ops, has_bounds);
-  Emit(options, reports::Json(layers, is_done ? Verdict::kPass : Verdict::kInconclusive));
+  const bool is_done =
+      has_bounds("") && std::ranges::all_of(options.ops, has_bounds) && share.unjudged.empty();
+  Emit(options, reports::Json(layers, is_done ? Verdict::kPass : Verdict::kInconclusive, share));
   return is_done ? kExitPass : kExitNothingChecked;
 }
 

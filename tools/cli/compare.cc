@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -10,6 +11,7 @@
 #include "core/interrupt.h"
 #include "core/text.h"
 #include "properties/compare/generated.h"
+#include "properties/model/share.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/model_source.h"
 #include "tools/cli/output.h"
@@ -86,7 +88,9 @@ class Run {
   void AddModel(const std::string& path) {
     const Model model = OpenModel(path);
     const model::Plan plan = PlanFor(model, options_, given_);
+    model::LayersDone share = {.verb = "compared", .ops = options_.ops, .whose = "of " + path};
     for (const Layer& layer : model.layers) {
+      share.is_done.push_back(false);
       if (!layer.is_covered()) {
         ++report_.Row("not covered", "").cases.skipped;
         ++report_.skips["not covered: " + layer.kind];
@@ -99,10 +103,17 @@ class Run {
           report_.counterexamples,
           [&](const Counterexample& known) { return known.failure.op == layer.op; });
       Comparer comparer = ComparerFor(layer.op, model.PlaceOf(layer), /*is_generated=*/false);
+      const CaseCounts before = report_.Cases();
       comparer.Run(trials.size(), [&](size_t i) { return trials[i]; });
       if (has_example) comparer.ForgetCases();
       std::move(comparer).Finish(std::nullopt, report_);
+      share.is_done.back() = report_.Cases().checked() == before.checked() + trials.size();
     }
+    std::vector<std::string> names;
+    names.reserve(sides_.size());
+    for (const Subject& side : sides_) names.push_back(side.implementations.front()->name());
+    share.whose += fmt::format(", on {}", fmt::join(names, " and "));
+    AddShare(model, share, report_);
   }
 
   void AddCases(const std::filesystem::path& path) {

@@ -29,7 +29,7 @@ def test_the_separating_input_is_small_and_separates(qverify):
 
 def test_equal_implementations_agree_on_a_models_layers(qverify, root):
     model = root / "testdata/models/unet_uint8io.tflite"
-    report = qverify.report("compare", "highway@tflite", "tflite", model)
+    report = qverify.report("compare", "highway@tflite", "tflite", model, status=3)
     assert [comparison["op"] for comparison in report["comparisons"]].count("conv2d_transpose") == 4
     assert report["cases"]["skipped"] == 5
     for comparison in report["comparisons"]:

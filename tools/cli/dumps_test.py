@@ -6,6 +6,8 @@ import zipfile
 import numpy as np
 import pytest
 
+COVERED = ["--op", "quantize", "--op", "dequantize", "--op", "conv2d_transpose"]
+
 
 class Unet:
     """A model, and the arrays of one run on LiteRT's reference kernels."""
@@ -21,7 +23,7 @@ class Unet:
 
     def judge(self, *dumps, status=0):
         options = [word for dump in dumps for word in ("--dump", dump)]
-        return self.qverify.report("model", self.model, *options, status=status)
+        return self.qverify.report("model", self.model, *options, *COVERED, status=status)
 
     def changed(self, layer, change):
         name = self.output_of[layer]
@@ -150,7 +152,7 @@ def test_a_folder_of_files_as_people_save_them_gives_the_same_result(unet, form)
 
 def test_a_missing_tensor_leaves_its_layers_unjudged(unet):
     del unet.arrays[unet.output_of["node8"]]
-    report = unet.judge(unet.changed("node4", np.copy))
+    report = unet.judge(unet.changed("node4", np.copy), status=3)
     assert [row_of(report, name)["verdict"] for name in ("node8", "node9")] == ["skipped"] * 2
 
 

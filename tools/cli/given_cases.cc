@@ -7,6 +7,7 @@
 #include "core/formats/model/model_file.h"
 #include "core/input_error.h"
 #include "core/operator.h"
+#include "properties/model/share.h"
 #include "tools/cli/model_source.h"
 #include "tools/cli/profile_source.h"
 #include "tools/cli/settings.h"
@@ -47,13 +48,16 @@ Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings
 }
 
 void AddModel(const std::string& path, const Options& options, ProfileSource& profiles,
-              std::vector<GivenCase>& cases) {
-  const Model model = OpenModel(path);
+              Given& given) {
+  auto& [model, places] = given.models.emplace_back(OpenModel(path));
   const model::Plan plan = PlanFor(model, options, nullptr);
   for (const Layer& layer : model.layers) {
+    places.emplace_back();
     if (!plan.Takes(layer)) continue;
-    cases.push_back({layer.UsualCase(), profiles.For(layer.op, plan.profiles.at(layer.op)->name),
-                     model.PlaceOf(layer)});
+    places.back() = given.cases.size();
+    given.cases.push_back({layer.UsualCase(),
+                           profiles.For(layer.op, plan.profiles.at(layer.op)->name),
+                           model.PlaceOf(layer)});
   }
   SayWhatIsNotCovered(model);
 }
@@ -73,7 +77,17 @@ void AddFile(const std::filesystem::path& path, const Options& options, ProfileS
 
 }  // namespace
 
-std::vector<GivenCase> GivenCases(const Options& options, const ProfilesByOp& fallbacks) {
+void Given::AddShares(std::string_view verb, const std::vector<std::string>& ops,
+                      const std::vector<bool>& is_done, Report& report) const {
+  for (const auto& [model, places] : models) {
+    model::LayersDone share = {.verb = verb, .ops = ops, .whose = "of " + model.path};
+    for (const std::optional<size_t> place : places)
+      share.is_done.push_back(place && is_done[*place]);
+    AddShare(model, share, report);
+  }
+}
+
+Given GivenCases(const Options& options, const ProfilesByOp& fallbacks) {
   ProfileSource profiles(
       options.profiles.empty() ? std::nullopt : std::optional(options.profiles[0]), fallbacks);
   if (options.files.empty()) {
@@ -81,14 +95,14 @@ std::vector<GivenCase> GivenCases(const Options& options, const ProfilesByOp& fa
       throw InputError("give case files, or one --op with --set NAME=VALUE");
     const Operator& op = OperatorNamed(options.ops.front());
     Case input = CaseOfSettings(op, options.settings);
-    return {{std::move(input), profiles.For(op.name, ""), "from --set"}};
+    return {.cases = {{std::move(input), profiles.For(op.name, ""), "from --set"}}};
   }
   if (!options.settings.empty()) throw InputError("--set", "cannot be used with case files");
-  std::vector<GivenCase> cases;
+  Given given;
   for (const std::string& file : options.files)
-    NamesModel(file) ? AddModel(file, options, profiles, cases)
-                     : AddFile(file, options, profiles, cases);
-  return cases;
+    NamesModel(file) ? AddModel(file, options, profiles, given)
+                     : AddFile(file, options, profiles, given.cases);
+  return given;
 }
 
 ProfilePtr SecondProfile(const Options& options) {

@@ -2,11 +2,15 @@
 #ifndef QVERIFY_TOOLS_CLI_GIVEN_CASES_H_
 #define QVERIFY_TOOLS_CLI_GIVEN_CASES_H_
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/case.h"
+#include "core/model.h"
 #include "core/profile.h"
+#include "core/report.h"
 #include "properties/subject.h"
 #include "tools/cli/options.h"
 
@@ -18,10 +22,24 @@ struct GivenCase {
   std::string where;
 };
 
+struct Given {
+  struct OfModel {
+    Model model;
+    std::vector<std::optional<size_t>> cases;  // For each layer, its place among the cases.
+  };
+
+  std::vector<GivenCase> cases;
+  std::vector<OfModel> models;
+
+  // Adds the share of each model that the command did `verb`. `is_done` has an entry for each case.
+  void AddShares(std::string_view verb, const std::vector<std::string>& ops,
+                 const std::vector<bool>& is_done, Report& report) const;
+};
+
 // The profile is the first of --profile; else the case's own; else the operator's in `fallbacks`.
 // A model gives its covered layers, and says on standard error which are not. Cases that are marked
 // invalid are left out. Throws InputError.
-std::vector<GivenCase> GivenCases(const Options& options, const ProfilesByOp& fallbacks);
+Given GivenCases(const Options& options, const ProfilesByOp& fallbacks);
 
 // The second --profile, or null. Throws InputError.
 ProfilePtr SecondProfile(const Options& options);

@@ -13,6 +13,7 @@
 #include "core/profile_file/write.h"
 #include "core/text.h"
 #include "properties/model/dumped_layer.h"
+#include "properties/model/share.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/model_source.h"
 #include "tools/cli/output.h"
@@ -73,37 +74,47 @@ void AddCases(const std::string& file, std::vector<Sample>& samples) {
   }
 }
 
-// Returns what is wrong with the dump.
-std::vector<std::string> AddLayers(const Options& options, std::vector<Sample>& samples) {
-  const auto [model, dumps] = OpenDumpedModel(options);
-  if (dumps.size() != 1)
+// Returns what the report must say about the dump: its faults, and the share of the model.
+Report AddLayers(const Options& options, std::vector<Sample>& samples) {
+  const DumpedModel opened = OpenDumpedModel(options);
+  if (opened.runs.size() != 1)
     throw InputError("identify needs one --dump or --output; `qverify model` compares two");
+  const auto& [model, dump] = opened.runs.front();
   const model::Plan plan = PlanFor(model, options, nullptr);
-  std::vector<std::string> faults;
-  for (const Layer& layer : model.layers) {
+  Report report;
+  model::LayersDone share = {"examined", options.ops, std::vector(model.layers.size(), false),
+                             "in " + dump.name};
+  size_t rounded_biases = 0;
+  for (size_t place = 0; place < model.layers.size(); ++place) {
+    const Layer& layer = model.layers[place];
     if (!plan.Takes(layer)) continue;
-    const auto dumped = model::Examine(model, layer, dumps.front(), plan.profiles.at(layer.op));
+    const auto dumped = model::Examine(opened.runs.front(), place, plan.profiles.at(layer.op));
     if (!dumped) continue;
+    share.is_done[place] = !dumped->is_unrelated;
     if (!dumped->is_unrelated) samples.push_back(dumped->sample);
+    if (dumped->has_rounded_bias) ++rounded_biases;
     for (const std::string& fault : dumped->faults)
-      faults.push_back(fmt::format("In {}, {}", dumps.front().name, fault));
+      report.bad_dumps.push_back(fmt::format("In {}, {}", dump.name, fault));
   }
-  return faults;
+  if (rounded_biases > 0) report.notes.push_back(model::RoundedBiasNote(dump, rounded_biases));
+  if (!model.path.empty()) AddShare(model, share, report);
+  return report;
 }
 
 Report IdentifyFiles(const Options& options) {
   if (options.impl) throw InputError("--impl", "cannot be used with recorded outputs");
   std::vector<Sample> samples;
-  std::vector<std::string> faults;
+  Report of_dump;
   if (DescribesOperator(options) || !options.dumps.empty() ||
       std::ranges::any_of(options.files, NamesModel)) {
-    faults = AddLayers(options, samples);
+    of_dump = AddLayers(options, samples);
   } else {
     for (const std::string& file : options.files) AddCases(file, samples);
   }
   CatchInterrupts();
   Report report = identify::IdentifyRecorded(PlanOf(options), samples);
-  report.bad_dumps = faults;
+  report.Add(of_dump);
+  report.bad_dumps = of_dump.bad_dumps;
   return report;
 }
 

@@ -80,7 +80,7 @@ Report JudgeDumps(const DumpedModel& opened, const Options& options) {
   CatchInterrupts();
   const ProgressLine line;
   line.Show("judging the dumps");
-  return model::JudgeDumps(opened.model, opened.dumps,
+  return model::JudgeDumps(opened.runs,
                            PlanFor(opened.model, options, GivenProfile(options.profile)));
 }
 
@@ -97,8 +97,8 @@ Report CheckModel(const Model& model, const config::Selection& selection, const 
 int RunModel(const Options& options) {
   const DumpedModel opened = OpenDumpedModel(options);
   const config::Selection selection = Select(options, /*by_default=*/false);
-  Report report = opened.dumps.empty() ? CheckModel(opened.model, selection, options)
-                                       : JudgeDumps(opened, options);
+  Report report = opened.runs.empty() ? CheckModel(opened.model, selection, options)
+                                      : JudgeDumps(opened, options);
   report.command = "model";
   report.required_ops = options.ops;
   return Conclude(options, std::move(report),

@@ -71,10 +71,20 @@ DumpedModel OneOperator(const Options& options) {
     bound.inputs["x"] = other;
     return bound;
   };
-  DumpedModel one = {{.layers = {std::move(layer)}}};
+  DumpedModel one = {{.inputs = layer.inputs, .outputs = layer.outputs, .layers = {layer}}};
   for (const std::string& y : options.outputs)
-    one.dumps.push_back({y, {{"x", x}, {"y", OneArray(y)}}});
+    one.runs.push_back({one.model, {y, {{"x", x}, {"y", OneArray(y)}}}});
   return one;
+}
+
+DumpedModel ModelFile(const Options& options) {
+  if (options.files.size() != 1)
+    throw InputError("give one .tflite or .onnx file; or --op, --input and --output");
+  if (options.dumps.size() > kMostDumps) throw InputError("--dump", "may be given at most twice");
+  DumpedModel opened = {OpenModel(options.files.front())};
+  for (const std::string& path : options.dumps)
+    opened.runs.push_back(model::OpenRun(opened.model, path, *reference::MakeImplementation()));
+  return opened;
 }
 
 }  // namespace
@@ -94,7 +104,7 @@ model::Plan PlanFor(const Model& model, const Options& options, const ProfilePtr
 void SayWhatIsNotCovered(const Model& model) {
   std::map<std::string, size_t> kinds;
   for (const Layer& layer : model.layers) {
-    if (!layer.is_covered()) ++kinds[layer.kind];
+    if (!layer.is_covered() && layer.computes && layer.part_of.empty()) ++kinds[layer.kind];
   }
   std::vector<std::string> counts;
   counts.reserve(kinds.size());
@@ -110,13 +120,8 @@ bool DescribesOperator(const Options& options) {
 }
 
 DumpedModel OpenDumpedModel(const Options& options) {
-  if (DescribesOperator(options)) return OneOperator(options);
-  if (options.files.size() != 1)
-    throw InputError("give one .tflite or .onnx file; or --op, --input and --output");
-  if (options.dumps.size() > kMostDumps) throw InputError("--dump", "may be given at most twice");
-  DumpedModel opened = {OpenModel(options.files.front())};
-  for (const std::string& path : options.dumps)
-    opened.dumps.push_back(OpenDump(path, opened.model));
+  DumpedModel opened = DescribesOperator(options) ? OneOperator(options) : ModelFile(options);
+  if (opened.runs.size() == 2) model::RequireTwoRuns(opened.runs[0], opened.runs[1]);
   return opened;
 }
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/formats/model/dump.h"
 #include "core/model.h"
 #include "properties/model/layers.h"
+#include "properties/model/run.h"
 #include "tools/cli/commands.h"
 
 namespace qverify::cli {
@@ -21,12 +21,12 @@ Model OpenModel(const std::string& path);
 model::Plan PlanFor(const Model& model, const Options& options, const ProfilePtr& given,
                     const ProfilesByOp& declared = {});
 
-// On standard error, for the commands whose reports have no place for it.
+// On standard error, for the commands whose reports do not list the layers.
 void SayWhatIsNotCovered(const Model& model);
 
 struct DumpedModel {
   Model model;
-  std::vector<Dump> dumps;
+  std::vector<model::DumpedRun> runs;
 };
 
 // Whether the options describe one operator, by --op, --input and --output.

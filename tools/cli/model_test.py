@@ -21,7 +21,7 @@ def cases_in(text):
 @pytest.mark.parametrize("name", ["unet_int8", "unet_uint8io", "unet_16x8"])
 def test_layers_have_the_parameters_that_the_runtime_reported(qverify, models, name):
     recorded = cases_in((models / f"{name}.jsonl").read_text())
-    report = qverify.report("model", models / f"{name}.tflite")
+    report = qverify.report("model", models / f"{name}.tflite", status=3)
     assert [f"{name}-{layer['name']}" for layer in report["layers"]] == [
         case["name"] for case in recorded
     ]

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <algorithm>
+#include <map>
 
 #include "core/input_error.h"
 #include "core/interrupt.h"
@@ -32,13 +33,18 @@ std::string DigestOfClaims(const std::vector<Claim>& claims) {
   return hosts::HexDigest(text);
 }
 
+// For each given case, the places of its claims.
+using ClaimsByCase = std::vector<std::vector<size_t>>;
+
 // Each distinct function once. A case that has none is counted as skipped.
-std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, saved::Share& share) {
+std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, ClaimsByCase& places,
+                            saved::Share& share) {
   Report& report = share.frame;
   std::vector<Claim> claims;
-  std::set<std::pair<uint64_t, std::string>> seen;
+  std::map<std::pair<uint64_t, std::string>, size_t> seen;
   for (const auto& [input, profile, where] : cases) {
     const std::string op(input.op().name);
+    places.emplace_back();
     if (!IsElementwise(input) || Bits(input.data().inputs.at("x").dtype()) > 32) {
       ++report.Row(op, profile->name).cases.skipped;
       ++report.skips[fmt::format("this {} has too many inputs to run them all", op)];
@@ -46,7 +52,10 @@ std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, saved::Share& s
     }
     const std::vector<ScalarFunction> functions = ScalarFunction::AllOf(input);
     for (const ScalarFunction& function : functions) {
-      if (!seen.emplace(Digest(function.CaseOf(2, 0).data()), profile->Spelling()).second) continue;
+      const auto [known, is_new] = seen.try_emplace(
+          {Digest(function.CaseOf(2, 0).data()), profile->Spelling()}, claims.size());
+      places.back().push_back(known->second);
+      if (!is_new) continue;
       const std::string entry =
           functions.size() > 1 ? fmt::format(", entry {}", function.entry()) : "";
       claims.push_back({function, profile, where + entry});
@@ -54,6 +63,20 @@ std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, saved::Share& s
   }
   share.run["the functions to prove"] = DigestOfClaims(claims);
   return claims;
+}
+
+// A model's layer counts once each of its claims has been taken up.
+void AddModelShares(const Given& given, const ClaimsByCase& places, const Options& options,
+                    saved::Share& share) {
+  std::map<size_t, bool> is_swept;
+  for (const proof::Outcome& outcome : share.proofs)
+    is_swept.try_emplace(outcome.proof.subject, true).first->second &=
+        outcome.proof.skipped.empty();
+  std::vector<bool> is_done;
+  for (const std::vector<size_t>& own : places)
+    is_done.push_back(!own.empty() &&
+                      std::ranges::all_of(own, [&](size_t claim) { return is_swept[claim]; }));
+  given.AddShares("swept", options.ops, is_done, share.frame);
 }
 
 // All on which the sweeps of a run depend, as far as one can tell.
@@ -106,28 +129,36 @@ void ProveImplementation(const Options& options, const config::Entry& entry, sav
   subject.waivers.clear();
   if (options.files.empty() && options.profiles.empty()) RequireProfile(subject, nullptr);
   const bool is_free = subject.profiles.empty() && !subject.is_outside();
-  const std::vector<Claim> claims =
-      ClaimsOf(GivenCases(options, is_free ? UsualProfiles() : subject.profiles), share);
+  const Given given = GivenCases(options, is_free ? UsualProfiles() : subject.profiles);
+  ClaimsByCase places;
+  const std::vector<Claim> claims = ClaimsOf(given.cases, places, share);
   const proof::Settings settings = {share.shard, options.jobs, LimitsOf(options)};
 
   CatchInterrupts();
-  if (!options.resume) return SweepAll(claims, subject, settings, nullptr, share);
-  ResumeFile resume(*options.resume, DescribeRun(claims, entry, subject, settings.shard));
-  SweepAll(claims, subject, settings, &resume, share);
-  if (!Interrupted()) return resume.Remove();
-  resume.Write();
+  std::optional<ResumeFile> resume;
+  if (options.resume)
+    resume.emplace(*options.resume, DescribeRun(claims, entry, subject, settings.shard));
+  SweepAll(claims, subject, settings, resume ? &*resume : nullptr, share);
+  AddModelShares(given, places, options, share);
+  if (!given.models.empty()) share.frame.scope.back() += ", on " + entry.run;
+  if (!resume) return;
+  if (!Interrupted()) return resume->Remove();
+  resume->Write();
   share.frame.notes.emplace_back("The same command goes on from here.");
 }
 
 void CompareProfiles(const Options& options, const Profile& other, saved::Share& share) {
   share.run["the second profile"] = DigestOf(other);
-  const std::vector<Claim> claims = ClaimsOf(GivenCases(options, {}), share);
+  const Given given = GivenCases(options, {});
+  ClaimsByCase places;
+  const std::vector<Claim> claims = ClaimsOf(given.cases, places, share);
   CatchInterrupts();
   for (size_t index = 0; index < claims.size() && !Interrupted(); ++index) {
     proof::Outcome outcome = CompareProfiles(claims[index], other, share.shard);
     outcome.proof.subject = index;
     share.proofs.push_back(std::move(outcome));
   }
+  AddModelShares(given, places, options, share);
 }
 
 // The reference under another profile needs no sweep either.

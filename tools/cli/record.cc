@@ -10,6 +10,7 @@
 #include "core/input_error.h"
 #include "core/text.h"
 #include "properties/axis_change.h"
+#include "properties/model/share.h"
 #include "properties/suite.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/files.h"
@@ -34,19 +35,21 @@ class Recording {
     path_ = names_file ? out : out / "cases.jsonl";
   }
 
-  void Add(const Trial& trial, const std::string& prefix = "") {
+  // Returns whether the suite now has the case.
+  bool Add(const Trial& trial, const std::string& prefix = "") {
     const std::string name = fmt::format("{}{}-{:08x}", prefix, trial.input.op().name,
                                          static_cast<uint32_t>(Digest(trial.input.data())));
-    if (!names_.insert(name).second) return;
+    if (!names_.insert(name).second) return true;
     Question question = hosts::Pose(trial.input, *trial.profile);
     question.id = JsonString(name);
     if (NamesProfileFile(question.profile)) {
       question.profile =
           ("." / fs::proximate(question.profile, fs::absolute(path_).parent_path())).string();
     }
-    if (!AddOutputs(trial, question)) return;
+    if (!AddOutputs(trial, question)) return false;
     if (options_.format == "npy") AddNpyFiles(name, question);
     questions_.push_back(std::move(question));
+    return true;
   }
 
   int Write() && {
@@ -115,12 +118,14 @@ class Recording {
 void AddLayers(const Options& options, const Subject& subject, Recording& recording) {
   const Model model = OpenModel(options.files.front());
   const model::Plan plan = PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
+  model::LayersDone share = {.verb = "recorded", .ops = options.ops, .whose = "of " + model.path};
   for (const Layer& layer : model.layers) {
+    share.is_done.push_back(false);
     if (!plan.Takes(layer)) continue;
     Trial trial = model::TrialsOf(model, layer, plan).front();
     trial.expectation = TryExpect(trial.input, *trial.profile);
     if (trial.expectation && IsWhollyDefined(*trial.expectation) && subject.Declares(trial.input)) {
-      recording.Add(trial, fmt::format("node{}-", layer.node));
+      share.is_done.back() = recording.Add(trial, fmt::format("node{}-", layer.node));
     } else {
       std::cerr << Printable(fmt::format(
                        "qverify: {} is left out: it is not declared, or {} does not define it",
@@ -129,6 +134,9 @@ void AddLayers(const Options& options, const Subject& subject, Recording& record
     }
   }
   SayWhatIsNotCovered(model);
+  Report report;
+  AddShare(model, share, report);
+  std::cerr << Printable("qverify: " + report.scope.front()) << "\n";
 }
 
 void CheckFormat(const Options& options) {

@@ -116,7 +116,7 @@ QVERIFY_SAVED(Campaign, folder, targets, findings)
 // Only what check, prove and fuzz fill in before their shards are joined.
 QVERIFY_SAVED_IN_PART(Report, command, seed, required_ops, results, implementations, elements,
                       skips, defects, failures, counterexamples, coverage, waivers, requirements,
-                      limits, notes, is_of_outside, interrupted, campaign)
+                      limits, notes, is_of_outside, interrupted, campaign, unjudged, scope)
 // NOLINTEND(readability-identifier-naming)
 
 namespace saved {

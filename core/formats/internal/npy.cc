@@ -96,6 +96,8 @@ ByteVector Convert(const ByteVector& bytes, const NpyHeader& header, DType dtype
 }
 
 DType ChooseType(const NpyHeader& header, std::optional<DType> stated) {
+  if (header.kind == 'b' || header.kind == 'c' || header.width > 8)
+    throw InputError(fmt::format("has the unsupported NumPy type '{}'", header.descr));
   if (!stated) {
     if (const std::optional<DType> own = OwnType(header)) return *own;
     throw InputError(fmt::format("has the NumPy type '{}', so it needs a dtype", header.descr));
@@ -117,7 +119,7 @@ DType ChooseType(const NpyHeader& header, std::optional<DType> stated) {
 }  // namespace
 
 std::optional<DType> OwnType(const NpyHeader& header) {
-  if (header.kind == 'V') return std::nullopt;
+  if (header.kind != 'f' && header.kind != 'i' && header.kind != 'u') return std::nullopt;
   const std::string_view family = header.kind == 'f' ? "float" : "int";
   return DTypeNamed(fmt::format("{}{}{}", header.kind == 'u' ? "u" : "", family, 8 * header.width));
 }
@@ -128,16 +130,21 @@ Tensor ReadNpy(const std::filesystem::path& path, std::optional<DType> dtype) {
   return ReadNpyData(file, header, dtype);
 }
 
-Tensor ReadNpyData(ByteSource& file, const NpyHeader& header, std::optional<DType> dtype) {
-  const DType type = ChooseType(header, dtype);
+ByteVector ReadNpyBytes(ByteSource& file, const NpyHeader& header) {
   const size_t size = ElementCount(header.shape) * header.width;
   if (file.remaining() != size) {
     throw InputError(fmt::format("'{}' of shape {} needs {} bytes, but there are {}", header.descr,
                                  ShapeText(header.shape), size, file.remaining()));
   }
   ByteVector bytes = file.Read(size);
-  if (header.big_endian) SwapBytes(bytes, header.width);
+  if (header.big_endian) SwapBytes(bytes, header.width / (header.kind == 'c' ? 2 : 1));
   if (header.fortran_order) bytes = ToRowMajor(bytes, header.shape, header.width);
+  return bytes;
+}
+
+Tensor ReadNpyData(ByteSource& file, const NpyHeader& header, std::optional<DType> dtype) {
+  const DType type = ChooseType(header, dtype);
+  ByteVector bytes = ReadNpyBytes(file, header);
   if (header.kind != 'V' && OwnType(header) != type) bytes = Convert(bytes, header, type);
   return {type, header.shape, std::move(bytes)};
 }

@@ -2,8 +2,10 @@
 #ifndef QVERIFY_CORE_FORMATS_INTERNAL_NPY_H_
 #define QVERIFY_CORE_FORMATS_INTERNAL_NPY_H_
 
+#include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 #include "core/dtype.h"
 #include "core/formats/internal/npy_header.h"
@@ -17,6 +19,9 @@ Tensor ReadNpy(const std::filesystem::path& path, std::optional<DType> dtype);
 
 // The same, for what follows a header that has been read.
 Tensor ReadNpyData(ByteSource& file, const NpyHeader& header, std::optional<DType> dtype);
+
+// The same, unconverted: little-endian elements in row-major order.
+std::vector<std::byte> ReadNpyBytes(ByteSource& file, const NpyHeader& header);
 
 // The type that has the file's own bits, if there is one.
 std::optional<DType> OwnType(const NpyHeader& header);

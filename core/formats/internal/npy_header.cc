@@ -15,8 +15,9 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kMaxHeaderBytes = size_t{1} << 20;
-constexpr std::array<std::string_view, 13> kTypes = {"f2", "f4", "f8", "i1", "i2", "i4", "i8",
-                                                     "u1", "u2", "u4", "u8", "V1", "V2"};
+constexpr std::array<std::string_view, 19> kTypes = {"b1", "c8",  "c16", "c32", "f1", "f2", "f4",
+                                                     "f8", "f16", "i1",  "i2",  "i4", "i8", "u1",
+                                                     "u2", "u4",  "u8",  "V1",  "V2"};
 
 [[noreturn]] void BadHeader() { throw InputError("has a malformed NumPy header"); }
 
@@ -96,8 +97,8 @@ void ReadType(LiteralReader& reader, NpyHeader& header) {
   if (std::ranges::find(kTypes, type) == kTypes.end()) {
     throw InputError("has the unsupported NumPy type " + Quoted(header.descr));
   }
-  header.kind = type[0];
-  header.width = static_cast<size_t>(type[1] - '0');
+  header.kind = type == "f1" ? 'V' : type[0];  // ml_dtypes saves one of its 8-bit floats so.
+  header.width = std::stoul(std::string(type.substr(1)));
 }
 
 NpyHeader ParseDictionary(std::string_view text) {

@@ -12,8 +12,10 @@ namespace qverify::internal {
 
 struct NpyHeader {
   std::string descr;  // Such as "<f4".
-  char kind = 'f';    // 'f' for floats, 'i' and 'u' for integers, 'V' for opaque bytes.
-  size_t width = 4;   // Bytes an element.
+  // 'f' for floats, 'c' for pairs of them, 'i' and 'u' for integers, 'b' for bool, and 'V' for
+  // opaque bytes.
+  char kind = 'f';
+  size_t width = 4;  // Bytes an element.
   bool big_endian = false;
   bool fortran_order = false;
   Shape shape;

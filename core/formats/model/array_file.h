@@ -3,6 +3,7 @@
 #ifndef QVERIFY_CORE_FORMATS_MODEL_ARRAY_FILE_H_
 #define QVERIFY_CORE_FORMATS_MODEL_ARRAY_FILE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -12,6 +13,14 @@
 #include "core/tensor.h"
 
 namespace qverify {
+
+// An array as it is stored, in any of NumPy's types of number.
+struct StoredArray {
+  char kind = 'V';   // NumPy's letter: one of "biufc", or 'V' for bytes of an unknown meaning.
+  size_t width = 1;  // Bytes an element.
+  Shape shape;
+  std::vector<std::byte> bytes;  // Little-endian, in row-major order.
+};
 
 // Functions throw InputError, naming the file.
 class ArrayFile {
@@ -27,10 +36,16 @@ class ArrayFile {
   std::optional<DType> StoredType() const;
 
   // Converts to `dtype`, provided that no element changes its value. Without one, float64 becomes
-  // float32 in that way. Bare bytes need a type, and give a vector.
-  Tensor Read(std::optional<DType> dtype) const;
+  // float32 in that way. Bare bytes need a type, and give a vector. So do codes of under 8 bits
+  // that are packed into bytes, which the number of `elements` helps to tell.
+  Tensor Read(std::optional<DType> dtype, std::optional<size_t> elements = std::nullopt) const;
+
+  // Bare bytes give a vector of kind 'V'.
+  StoredArray ReadAsStored(std::optional<size_t> elements) const;
 
   bool is_bare() const { return kind_ == Kind::kBare; }
+  // Whether both are one array of one file, by whatever paths.
+  bool IsSameAs(const ArrayFile& other) const;
 
  private:
   enum class Kind : uint8_t { kNpy, kMember, kBare };

@@ -52,7 +52,9 @@ class Names {
  public:
   explicit Names(const Model& model) {
     for (const ModelTensor& tensor : model.inputs) Add(tensor);
+    for (const ModelTensor& tensor : model.outputs) Add(tensor);
     for (const Layer& layer : model.layers) {
+      if (layer.real_output) Add(*layer.real_output);
       for (const ModelTensor& tensor : layer.inputs) Add(tensor);
       for (const ModelTensor& tensor : layer.outputs) Add(tensor);
     }
@@ -116,7 +118,8 @@ void Match(const ArrayFile& array, const std::vector<std::string>& keys, const N
 
 [[noreturn]] void NothingMatches(const Dump& dump, const Model& model) {
   if (dump.unmatched.empty())
-    throw InputError(dump.name, "holds no .npy, .npz, .raw, .bin or .dat file");
+    throw InputError(dump.name,
+                     "holds no .npy, .npz, .raw, .bin or .dat file; text files are not read");
   const std::string example =
       model.inputs.empty() ? "" : ", such as " + Quoted(model.inputs.front().name);
   throw InputError(dump.name,

@@ -1,5 +1,6 @@
 #include "core/formats/model/model_file.h"
 
+#include "core/formats/model/layer_work.h"
 #include "core/formats/model/mapped_file.h"
 #include "core/formats/model/readers.h"
 #include "core/input_error.h"
@@ -12,7 +13,8 @@ bool NamesModel(const std::filesystem::path& path) {
   return suffix == ".tflite" || suffix == ".onnx";
 }
 
-Model ReadModel(const std::filesystem::path& path, const Implementation& reference) {
+Model ReadModel(const std::filesystem::path& path, const Implementation& reference,
+                const DumpedTensors& dumped) {
   return Within(path.string(), [&] {
     const internal::MappedFile file(path);
     const std::string_view bytes = file.bytes();
@@ -28,9 +30,10 @@ Model ReadModel(const std::filesystem::path& path, const Implementation& referen
     if (!is_tflite && suffix != ".onnx" && bytes.front() != '\x08')
       throw InputError("is neither a .tflite nor an .onnx model");
 
-    Model model =
-        is_tflite ? internal::ReadTflite(bytes) : internal::ReadOnnx(bytes, path, reference);
+    Model model = is_tflite ? internal::ReadTflite(bytes, dumped)
+                            : internal::ReadOnnx(bytes, path, reference, dumped);
     model.path = path.string();
+    internal::MarkShapeArithmetic(model.layers);
     return model;
   });
 }

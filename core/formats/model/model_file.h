@@ -14,8 +14,11 @@ namespace qverify {
 bool NamesModel(const std::filesystem::path& path);
 
 // `reference` works out the constants that a model quantizes or dequantizes as it runs.
-// Throws InputError, naming the file and the layer.
-Model ReadModel(const std::filesystem::path& path, const Implementation& reference);
+// `dumped` settles what the file leaves open: shapes, types, and constants that may be overridden.
+// The list of layers is the same with it and without. Throws InputError, naming the file and the
+// layer.
+Model ReadModel(const std::filesystem::path& path, const Implementation& reference,
+                const DumpedTensors& dumped = {});
 
 }  // namespace qverify
 

@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
+#include <map>
 #include <set>
 #include <utility>
 
+#include "core/formats/model/layer_work.h"
 #include "core/formats/model/onnx_conv.h"
 #include "core/formats/model/onnx_graph.h"
+#include "core/formats/model/onnx_nested.h"
 #include "core/formats/model/onnx_schema.h"
 #include "core/formats/model/readers.h"
 #include "core/input_error.h"
@@ -17,9 +21,8 @@ namespace {
 
 // A shape for x that suits the scales, with all that the file says about it.
 Shape UsualShape(const std::optional<Shape>& pattern, const CaseData& conversion) {
-  constexpr int64_t kElementsOfUnknownShape = 1024;
   const Shape& scales = conversion.inputs.at("scale").shape();
-  if (scales.empty()) return FilledIn(pattern.value_or(Shape{kElementsOfUnknownShape}));
+  if (scales.empty()) return FilledIn(pattern.value_or(ShapeIfUnknown()));
 
   const int64_t stated = std::get<int64_t>(conversion.attrs.at("axis"));
   if (!IntRange{-int64_t{kMaxRank}, kMaxRank}.Contains(stated))
@@ -48,12 +51,10 @@ void DescribeConversion(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
     return;
   }
   if (node.Input(0).empty()) throw InputError("has no input");
-  const bool quantizes = node.Is("QuantizeLinear");
   ModelTensor& x = layer.inputs.front();
-  // x has the type of the scale that divides it, or of the zero point that is taken from it.
-  if (!x.dtype) x.dtype = graph.Describe(node.Input(quantizes ? 1 : 2)).dtype;
-  if (!x.dtype) throw NotCovered{"the file does not state the type of its input"};
-  if (quantizes && !IsFloat(*x.dtype)) throw NotCovered{"it quantizes integers"};
+  x = graph.InputOf(node);
+  if (node.Is("QuantizeLinear") && !IsFloat(x.dtype.value()))
+    throw NotCovered{"it quantizes integers"};
   if (!x.shape) x.shape = layer.outputs.front().shape;
   layer.usual_shape = UsualShape(x.shape, conversion);
 }
@@ -72,20 +73,61 @@ void Describe(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
   if (node.Is("QuantizeLinear") || node.Is("DequantizeLinear"))
     return DescribeConversion(graph, node, layer);
   if (node.Is("DynamicQuantizeLinear")) throw NotCovered{"its scale is computed at run time"};
-  throw NotCovered{std::string(kOtherKind)};
+  throw NotCovered{std::string(layer.computes ? kOtherKind : kOnlyMovesData)};
+}
+
+std::vector<ModelTensor> Described(const OnnxGraph& graph,
+                                   const std::vector<std::string_view>& values) {
+  std::vector<ModelTensor> tensors;
+  tensors.reserve(values.size());
+  for (const std::string_view value : values) tensors.push_back(graph.Describe(value));
+  return tensors;
+}
+
+bool MovesData(const OnnxGraph& graph, const OnnxNode& node) {
+  const std::optional<DType> from = graph.Describe(node.Input(0)).dtype;
+  if (node.Is("Cast")) return from && from == graph.Describe(node.Output()).dtype;
+  return node.Is(node.kind) && OnlyMovesData(node.kind);
+}
+
+// A node is wholly part of some convolutions if nothing else can see its result: that is one's
+// output, or is read only within them.
+void MarkPartsOfConvs(const OnnxGraph& graph, std::vector<Layer>& layers) {
+  std::map<const OnnxNode*, std::vector<size_t>> convs_of;
+  for (size_t place = 0; place < layers.size(); ++place) {
+    const OnnxNode& node = graph.nodes()[layers[place].node];
+    if (!node.Is("ConvTranspose") || !layers[place].is_covered()) continue;
+    convs_of[&node].push_back(place);
+    for (const OnnxNode* part : PartsOfOnnxConv(graph, node)) convs_of[part].push_back(place);
+  }
+  for (Layer& layer : layers) {
+    const OnnxNode& node = graph.nodes()[layer.node];
+    const std::vector<size_t>& convs = convs_of[&node];
+    if (convs.empty() || node.Is("ConvTranspose")) continue;
+    const bool is_hidden =
+        std::ranges::count(graph.outputs(), node.Output()) == 0 &&
+        std::ranges::all_of(graph.ReadersOf(node.Output()), [&](const OnnxNode* reader) {
+          return std::ranges::find_first_of(convs_of[reader], convs) != convs_of[reader].end();
+        });
+    if (!is_hidden && layers[convs.front()].outputs.front().name != node.Output()) continue;
+    layer.part_of = convs;
+    if (layer.op.empty()) layer.not_covered = "it is judged as part of a convolution";
+  }
 }
 
 }  // namespace
 
 Model ReadOnnx(std::string_view bytes, const std::filesystem::path& path,
-               const Implementation& reference) {
+               const Implementation& reference, const DumpedTensors& dumped) {
   const Message stored(bytes);
   if (!stored.Bytes(onnx::model::kGraph)) throw InputError("is not an ONNX model: it has no graph");
   if (!stored.Bytes(onnx::model::kOpsets))
     throw InputError("is cut short: it names no operator set");
-  OnnxGraph graph(stored.Child(onnx::model::kGraph), path, reference);
+  OnnxGraph graph(stored, path, reference, dumped);
 
-  Model model = {.profile = "onnxruntime", .inputs = Computed(graph, graph.inputs())};
+  Model model = {.profile = "onnxruntime",
+                 .inputs = Described(graph, graph.inputs()),
+                 .outputs = Computed(graph, graph.outputs())};
   std::set<std::string_view> names = {""};
   for (size_t place = 0; place < graph.nodes().size(); ++place) {
     const OnnxNode& node = graph.nodes()[place];
@@ -95,10 +137,17 @@ Model ReadOnnx(std::string_view bytes, const std::filesystem::path& path,
                    .node = place,
                    .kind = std::string(node.kind),
                    .inputs = Computed(graph, node.inputs),
-                   .outputs = Computed(graph, node.outputs)};
-    TryToCover(layer, [&](Layer& covered) { Describe(graph, node, covered); });
+                   .outputs = Computed(graph, node.outputs),
+                   .op = node.Operator(),
+                   .computes = !MovesData(graph, node)};
+    layer.multiply_adds =
+        MultiplyAdds(node.kind, Described(graph, node.inputs), layer.outputs, dumped);
+    TryToCover(layer, dumped, [&](Layer& covered) { Describe(graph, node, covered); });
     model.layers.push_back(std::move(layer));
   }
+  MarkPartsOfConvs(graph, model.layers);
+  std::ranges::move(NestedOnnxLayers(stored), std::back_inserter(model.layers));
+  model.overridden = graph.overridden();
   return model;
 }
 

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 
+#include "core/formats/model/onnx_conv_geometry.h"
 #include "core/formats/model/readers.h"
 #include "core/input_error.h"
 
@@ -103,17 +105,24 @@ Shape AddWeights(OnnxGraph& graph, const OnnxNode& conv, CaseData& data) {
   return shape;
 }
 
-// Whether a bias with these parameters counts in f32(input_scale * kernel_scale).
+float ChannelEntry(const Tensor& parameter, size_t channel) {
+  return parameter.size() == 0 ? NAN
+                               : static_cast<float>(parameter.FloatAt(channel % parameter.size()));
+}
+
+float UnitOfSums(const CaseData& conv, size_t channel) {
+  return ChannelEntry(conv.inputs.at("input_scale"), 0) *
+         ChannelEntry(conv.inputs.at("kernel_scale"), channel);
+}
+
+// Whether a bias with these parameters counts in that unit.
 bool IsInUnitsOfSums(const CaseData& conversion, const CaseData& conv, size_t channels) {
-  const auto at = [](const Tensor& parameter, size_t channel) {
-    return static_cast<float>(parameter.FloatAt(channel % parameter.size()));
-  };
   const auto zero_point = conversion.inputs.find("zero_point");
   for (size_t channel = 0; channel < channels; ++channel) {
-    const float unit =
-        at(conv.inputs.at("input_scale"), 0) * at(conv.inputs.at("kernel_scale"), channel);
-    if (at(conversion.inputs.at("scale"), channel) != unit) return false;
-    if (zero_point != conversion.inputs.end() && at(zero_point->second, channel) != 0) return false;
+    if (ChannelEntry(conversion.inputs.at("scale"), channel) != UnitOfSums(conv, channel))
+      return false;
+    if (zero_point != conversion.inputs.end() && ChannelEntry(zero_point->second, channel) != 0)
+      return false;
   }
   return true;
 }
@@ -130,85 +139,25 @@ Tensor BiasOf(OnnxGraph& graph, std::string_view value, const CaseData& conv) {
                                                                                            : real;
 }
 
-// The attributes of the height or the width. A 1-D convolution has the default height.
-struct Extent {
-  int64_t kernel = 1;
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  int64_t begin = 0;
-  int64_t end = 0;
-  int64_t output_padding = 0;
-  std::optional<int64_t> output;
-  std::string auto_pad;
-};
-
-Extent ExtentOf(const OnnxNode& conv, const Shape& weights, size_t axis) {
-  const size_t axes = weights.size() - 2;
-  const auto entry = [&](std::string_view name, size_t count, size_t place, int64_t fallback) {
-    const Shape values = conv.Ints(name, Shape(count, fallback));
-    if (values.size() != count) throw InputError(name, fmt::format("needs {} values", count));
-    if (!RangeOf(DType::kInt32).Contains(values[place])) throw InputError(name, "is too large");
-    return values[place];
-  };
-  Extent extent = {.kernel = weights[2 + axis],
-                   .stride = entry("strides", axes, axis, 1),
-                   .dilation = entry("dilations", axes, axis, 1),
-                   .begin = entry("pads", 2 * axes, axis, 0),
-                   .end = entry("pads", 2 * axes, axes + axis, 0),
-                   .output_padding = entry("output_padding", axes, axis, 0),
-                   .auto_pad = std::string(conv.Text("auto_pad"))};
-  // Some exporters put the batch and the channels in front.
-  const size_t stated = conv.Ints("output_shape", {}).size();
-  if (stated > 0)
-    extent.output =
-        entry("output_shape", std::max(stated, axes), std::max(stated, axes) - axes + axis, 0);
-  if (extent.begin < 0 || extent.end < 0) throw NotCovered{"its padding is negative"};
-  return extent;
-}
-
-// A stated size of the output overrides the pads. The odd pixel is cropped at the end only under
-// SAME_UPPER. A size that the kernel does not reach adds to the end.
-Extent ForInput(Extent extent, int64_t input) {
-  if (!extent.output && !extent.auto_pad.starts_with("SAME")) return extent;
-  const int64_t uncropped = (input - 1) * extent.stride + (extent.kernel - 1) * extent.dilation +
-                            1 + extent.output_padding;
-  const int64_t excess = uncropped - extent.output.value_or(input * extent.stride);
-  const int64_t cropped = std::max<int64_t>(excess, 0);
-  extent.begin = extent.auto_pad == "SAME_UPPER" ? cropped / 2 : cropped - cropped / 2;
-  extent.end = cropped - extent.begin;
-  if (extent.output) extent.output_padding += cropped - excess;
-  return extent;
-}
-
-void SetGeometry(const OnnxNode& conv, const Shape& weights, const CaseData& parameters,
-                 Layer& layer) {
-  const size_t rank = weights.size();
-  const Extent height = rank == 4 ? ExtentOf(conv, weights, 0) : Extent();
-  const Extent width = ExtentOf(conv, weights, rank - 3);
-  layer.bind = [=](const Tensor& x) {
-    if (x.rank() != rank) throw InputError(fmt::format("its input must have {} axes", rank));
-    const Shape image = {x.shape()[0], x.shape()[1], rank == 4 ? x.shape()[2] : 1,
-                         x.shape().back()};
-    const Extent rows = ForInput(height, image[2]);
-    const Extent columns = ForInput(width, image[3]);
-    CaseData data = parameters;
-    data.inputs["x"] = x.Reshaped(image);
-    data.attrs["strides"] = Shape{rows.stride, columns.stride};
-    data.attrs["dilation"] = Shape{rows.dilation, columns.dilation};
-    data.attrs["padding"] = Shape{rows.begin, columns.begin, rows.end, columns.end};
-    data.attrs["output_padding"] = Shape{rows.output_padding, columns.output_padding};
-    return data;
-  };
-
-  std::optional<Shape>& pattern = layer.inputs.front().shape;
-  if (!pattern || pattern->size() != rank) pattern = Shape(rank, kOpenExtent);
-  if ((*pattern)[1] == kOpenExtent) (*pattern)[1] = weights[0];
-  layer.usual_shape = FilledIn(*pattern);
-  for (size_t axis = 2; axis < rank; ++axis) {
-    const Extent& extent = axis + 1 == rank ? width : height;
-    if ((*pattern)[axis] != kOpenExtent || !extent.output || extent.stride < 1) continue;
-    layer.usual_shape[axis] = (*extent.output + extent.stride - 1) / extent.stride;
+// ONNX Runtime's default optimization turns a float bias b into the int32 even(f(b / p)), where p
+// is f(input_scale * kernel_scale). It leaves the bias alone if there are groups and several
+// scales. Absent then, and if int32 cannot hold a result.
+std::optional<Tensor> RoundedBias(const OnnxGraph& graph, const CaseData& conv) {
+  const Tensor& bias = conv.inputs.at("bias");
+  const Tensor& scales = conv.inputs.at("kernel_scale");
+  if (bias.rank() != 1 || (scales.rank() != 0 && conv.attrs.at("groups") != Attr(int64_t{1})))
+    return std::nullopt;
+  std::vector<double> units(bias.size());
+  for (size_t channel = 0; channel < units.size(); ++channel) {
+    units[channel] = UnitOfSums(conv, channel);
+    if (!std::isfinite(units[channel]) ||
+        !(std::abs(bias.FloatAt(channel) / units[channel]) < 0x1.fffffep30))
+      return std::nullopt;
   }
+  return graph.Convert({"quantize",
+                        {{"dtype", "int32"}, {"axis", int64_t{0}}},
+                        {{"scale", Tensor::OfFloats(DType::kFloat32, bias.shape(), units)}}},
+                       bias);
 }
 
 }  // namespace
@@ -228,13 +177,26 @@ void DescribeOnnxConv(OnnxGraph& graph, const OnnxNode& conv, Layer& layer) {
   data.attrs["dtype"] = quantizer.attrs.at("dtype");
   for (size_t i = 0; i + 1 < ending.size(); ++i) AddClamp(graph, *ending[i], quantizer, data.attrs);
 
-  ModelTensor x = graph.Describe(dequantizer.Input(0));
-  if (!x.dtype) x.dtype = graph.Describe(dequantizer.Input(2)).dtype;
-  if (!x.dtype) throw NotCovered{"the file does not state the type of its input"};
-  if (Bits(*x.dtype) > 16) throw NotCovered{"its input has more than 16 bits"};
+  ModelTensor x = graph.InputOf(dequantizer);
+  if (Bits(x.dtype.value()) > 16) throw NotCovered{"its input has more than 16 bits"};
   layer.inputs = {std::move(x)};
   layer.outputs = {graph.Describe(ending.back()->Output())};
+  layer.real_output = graph.Describe(conv.Output());
+  if (graph.IsStored(conv.Input(2)) && data.inputs.at("bias").dtype() == DType::kFloat32)
+    layer.rounded_bias = RoundedBias(graph, data);
   SetGeometry(conv, weights, data, layer);
+}
+
+std::vector<const OnnxNode*> PartsOfOnnxConv(const OnnxGraph& graph, const OnnxNode& conv) {
+  std::vector<const OnnxNode*> parts = Ending(graph, conv);
+  for (const size_t place : {0, 1, 2}) {
+    const OnnxNode* dequantizer = graph.WriterOf(conv.Input(place));
+    if (dequantizer == nullptr || !dequantizer->Is("DequantizeLinear")) continue;
+    parts.push_back(dequantizer);
+    const OnnxNode* quantizer = graph.WriterOf(dequantizer->Input(0));
+    if (place != 0 && quantizer != nullptr) parts.push_back(quantizer);
+  }
+  return parts;
 }
 
 }  // namespace qverify::internal

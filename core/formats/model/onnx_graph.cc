@@ -1,5 +1,6 @@
 #include "core/formats/model/onnx_graph.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/formats/model/onnx_schema.h"
@@ -16,7 +17,36 @@ ModelTensor DescribeStored(const Message& tensor) {
           .shape = tensor.Ints(onnx::tensor::kShape)};
 }
 
+// Whether the first output has the type of the first input.
+bool KeepsType(const OnnxNode& node) {
+  // clang-format off
+  static const std::set<std::string_view> kKinds = {
+      "Abs", "Add", "AveragePool", "BatchNormalization", "Concat", "Conv", "ConvTranspose",
+      "DepthToSpace", "Div", "Expand", "Flatten", "Gather", "Gelu", "Gemm", "GlobalAveragePool",
+      "HardSigmoid", "HardSwish", "InstanceNormalization", "LayerNormalization", "LeakyRelu",
+      "MatMul", "MaxPool", "Mul", "Neg", "PRelu", "Pad", "ReduceMean", "Reshape", "Resize",
+      "Sigmoid", "Slice", "Softmax", "Split", "Squeeze", "Sub", "Tanh", "Transpose", "Unsqueeze"};
+  // clang-format on
+  return kKinds.contains(node.kind) && node.Is(node.kind);
+}
+
 }  // namespace
+
+OnnxNode::OnnxNode(const Message& stored)
+    : name(stored.Text(onnx::node::kName)),
+      kind(stored.Text(onnx::node::kKind)),
+      domain(stored.Text(onnx::node::kDomain)),
+      inputs(stored.Texts(onnx::node::kInputs)),
+      outputs(stored.Texts(onnx::node::kOutputs)) {
+  for (const Message& attribute : stored.Children(onnx::node::kAttributes))
+    attributes[attribute.Text(onnx::attribute::kName)] = attribute;
+}
+
+std::string OnnxNode::Operator() const {
+  if (kind == "QuantizeLinear" || kind == "DynamicQuantizeLinear") return "quantize";
+  if (kind == "DequantizeLinear") return "dequantize";
+  return kind == "ConvTranspose" ? "conv2d_transpose" : "";
+}
 
 bool OnnxNode::Is(std::string_view standard) const {
   return kind == standard && (domain.empty() || domain == "ai.onnx" || domain == "com.microsoft");
@@ -38,9 +68,15 @@ std::string_view OnnxNode::Text(std::string_view attribute) const {
   return found == attributes.end() ? "" : found->second.Text(onnx::attribute::kText);
 }
 
-OnnxGraph::OnnxGraph(const Message& graph, std::filesystem::path path,
-                     const Implementation& reference)
-    : path_(std::move(path)), reference_(reference) {
+OnnxGraph::OnnxGraph(const Message& model, std::filesystem::path path,
+                     const Implementation& reference, const DumpedTensors& dumped)
+    : path_(std::move(path)), reference_(reference), dumped_(dumped) {
+  for (const Message& opset : model.Children(onnx::model::kOpsets)) {
+    const std::string_view domain = opset.Text(onnx::opset::kDomain);
+    if (domain.empty() || domain == "ai.onnx")
+      opset_ = opset.Int(onnx::opset::kVersion).value_or(0);
+  }
+  const Message graph = model.Child(onnx::model::kGraph);
   for (const int field : {onnx::graph::kInputs, onnx::graph::kOutputs, onnx::graph::kValues}) {
     for (const Message& value : graph.Children(field)) Declare(value);
   }
@@ -48,11 +84,11 @@ OnnxGraph::OnnxGraph(const Message& graph, std::filesystem::path path,
     stored_[tensor.Text(onnx::tensor::kName)] = tensor;
     described_[tensor.Text(onnx::tensor::kName)] = DescribeStored(tensor);
   }
-  for (const Message& value : graph.Children(onnx::graph::kInputs)) {
-    if (!IsStored(value.Text(onnx::value::kName)))
-      inputs_.push_back(value.Text(onnx::value::kName));
-  }
-  for (const Message& node : graph.Children(onnx::graph::kNodes)) AddNode(node);
+  for (const Message& value : graph.Children(onnx::graph::kInputs))
+    inputs_.push_back(value.Text(onnx::value::kName));
+  for (const Message& value : graph.Children(onnx::graph::kOutputs))
+    outputs_.push_back(value.Text(onnx::value::kName));
+  for (const Message& node : graph.Children(onnx::graph::kNodes)) AddNode(OnnxNode(node));
 }
 
 void OnnxGraph::Declare(const Message& value) {
@@ -63,15 +99,10 @@ void OnnxGraph::Declare(const Message& value) {
   Shape& shape = tensor.shape.emplace();
   for (const Message& extent :
        type.Child(onnx::tensor_type::kShape).Children(onnx::shape::kExtents))
-    shape.push_back(extent.Int(onnx::extent::kValue).value_or(kOpenExtent));
+    shape.push_back(std::max(extent.Int(onnx::extent::kValue).value_or(kOpenExtent), kOpenExtent));
 }
 
-void OnnxGraph::AddNode(const Message& stored) {
-  OnnxNode node = {stored.Text(onnx::node::kName), stored.Text(onnx::node::kKind),
-                   stored.Text(onnx::node::kDomain), stored.Texts(onnx::node::kInputs),
-                   stored.Texts(onnx::node::kOutputs)};
-  for (const Message& attribute : stored.Children(onnx::node::kAttributes))
-    node.attributes[attribute.Text(onnx::attribute::kName)] = attribute;
+void OnnxGraph::AddNode(OnnxNode node) {
   for (const std::string_view input : node.inputs) readers_.emplace(input, nodes_.size());
   for (const std::string_view output : node.outputs) {
     if (output.empty()) continue;
@@ -84,16 +115,46 @@ void OnnxGraph::AddNode(const Message& stored) {
   nodes_.push_back(std::move(node));
 }
 
+// Its one attribute is a tensor, a number or a list of numbers. Any other is of a type that no case
+// has, which an empty message stands for.
+void OnnxGraph::AddConstant(const OnnxNode& node) {
+  const std::string_view y = node.Output();
+  const auto [form, value] = *node.attributes.begin();
+  const bool is_list = form.ends_with('s');
+  const auto shape_of = [&](auto& numbers) {
+    if (!is_list) numbers.resize(1);  // A writer may leave out a 0.
+    return is_list ? Shape{std::ssize(numbers)} : Shape();
+  };
+  if (form == "value_float" || form == "value_floats") {
+    std::vector<uint64_t> bits =
+        value.FloatBits(is_list ? onnx::attribute::kFloats : onnx::attribute::kFloat);
+    const Shape shape = shape_of(bits);
+    constants_[y] = Tensor::OfBits(DType::kFloat32, shape, bits);
+  } else if (form == "value_int" || form == "value_ints") {
+    std::vector<int64_t> numbers =
+        value.Ints(is_list ? onnx::attribute::kInts : onnx::attribute::kInt);
+    const Shape shape = shape_of(numbers);
+    constants_[y] = Tensor::OfInts(DType::kInt64, shape, numbers);
+  } else {
+    stored_[y] = value.Child(onnx::attribute::kTensor);
+    described_[y] = DescribeStored(stored_[y]);
+    return;
+  }
+  described_[y] = {.dtype = constants_[y].dtype(), .shape = constants_[y].shape()};
+}
+
 // Many files state the types and shapes of their inputs and outputs alone.
 void OnnxGraph::Infer(const OnnxNode& node) {
   const std::string_view y = node.Output();
   ModelTensor inferred = Describe(node.Input(0));
   const std::optional<DType> cast = onnx::ElementType(node.Int("to", 0));
-  if (node.Is("Constant") && node.attributes.contains("value")) {
-    stored_[y] = node.attributes.at("value").Child(onnx::attribute::kTensor);
-    inferred = DescribeStored(stored_[y]);
-  } else if (node.Is("Identity") || (node.Is("Cast") && cast && cast == inferred.dtype)) {
+  if (node.Is("Constant") && !node.attributes.empty()) return AddConstant(node);
+  if (node.Is("Identity") || (node.Is("Cast") && cast && cast == inferred.dtype)) {
     origins_[y] = Origin(node.Input(0));
+  } else if (node.Is("Cast")) {
+    inferred.dtype = cast;
+  } else if (KeepsType(node)) {
+    inferred.shape.reset();
   } else if (node.Is("QuantizeLinear")) {
     inferred.dtype = node.Input(2).empty() ? DType::kUInt8 : Describe(node.Input(2)).dtype;
   } else if (node.Is("DequantizeLinear")) {
@@ -132,14 +193,35 @@ ModelTensor OnnxGraph::Describe(std::string_view value) const {
   return tensor;
 }
 
+// Codes have the type of their zero point. Before opset 23, real data has that of its scale.
+ModelTensor OnnxGraph::InputOf(const OnnxNode& conversion) const {
+  constexpr int64_t kFirstOpsetOfMixedTypes = 23;
+  const bool quantizes = conversion.Is("QuantizeLinear");
+  ModelTensor x = Describe(conversion.Input(0));
+  if (!x.dtype && (!quantizes || opset_ < kFirstOpsetOfMixedTypes))
+    x.dtype = Describe(conversion.Input(quantizes ? 1 : 2)).dtype;
+  if (x.dtype) return x;
+  // Dumped codes tell nothing, since runtimes hand out 8-bit floats as uint8 too.
+  const std::optional<Tensor> seen = quantizes ? Dumped(dumped_, x) : std::nullopt;
+  if (!seen) throw NotCovered{"the file does not state the type of its input"};
+  x.dtype = seen->dtype();
+  return x;
+}
+
 std::optional<Tensor> OnnxGraph::Stored(std::string_view value) {
   const std::string_view origin = Origin(value);
+  if (const auto known = constants_.find(origin); known != constants_.end()) return known->second;
   if (!stored_.contains(origin)) return std::nullopt;
-  if (!constants_.contains(origin)) {
-    constants_[origin] = Within("tensor " + Quoted(origin),
-                                [&] { return ReadOnnxTensor(stored_.at(origin), path_); });
+  const ModelTensor described = Describe(origin);
+  ElementCount(described.shape.value_or(Shape()));  // One over the limit costs only its own layer.
+  Tensor tensor = FromFile("tensor " + Quoted(origin),
+                           [&] { return ReadOnnxTensor(stored_.at(origin), path_); });
+  const bool is_input = std::ranges::count(inputs_, origin) > 0;
+  if (const std::optional<Tensor> given = is_input ? Dumped(dumped_, described) : std::nullopt) {
+    if (*given != tensor) overridden_.emplace(origin);
+    tensor = *given;
   }
-  return constants_.at(origin);
+  return constants_[origin] = tensor;
 }
 
 // A model from quantization-aware training stores real weights, and quantizes them on each run.

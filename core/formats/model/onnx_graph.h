@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +25,8 @@ struct OnnxNode {
   std::vector<std::string_view> outputs;
   std::map<std::string_view, Message> attributes;
 
+  explicit OnnxNode(const Message& stored);
+
   // Whether it is that standard operator, or ONNX Runtime's own of the same name.
   bool Is(std::string_view standard) const;
   // Empty where an optional one is left out.
@@ -31,15 +35,22 @@ struct OnnxNode {
   int64_t Int(std::string_view attribute, int64_t fallback) const;
   Shape Ints(std::string_view attribute, const Shape& fallback) const;
   std::string_view Text(std::string_view attribute) const;
+  // The operator that qverify has for its kind. Empty if there is none.
+  std::string Operator() const;
 };
 
-// It refers to the file's bytes. Functions throw InputError or NotCovered.
+// It refers to the file's bytes. Functions throw what TryToCover() catches.
 class OnnxGraph {
  public:
-  OnnxGraph(const Message& graph, std::filesystem::path path, const Implementation& reference);
+  OnnxGraph(const Message& model, std::filesystem::path path, const Implementation& reference,
+            const DumpedTensors& dumped);
 
   const std::vector<OnnxNode>& nodes() const { return nodes_; }
+  // With the initializers that are listed as inputs, which a run may override.
   const std::vector<std::string_view>& inputs() const { return inputs_; }
+  const std::vector<std::string_view>& outputs() const { return outputs_; }
+  // Those of the initializers read so far to which the dump gave other values.
+  const std::set<std::string>& overridden() const { return overridden_; }
 
   // Null for an input or an initializer.
   const OnnxNode* WriterOf(std::string_view value) const;
@@ -47,8 +58,12 @@ class OnnxGraph {
 
   // With its type and shape, as far as the file states them or they follow at once.
   ModelTensor Describe(std::string_view value) const;
+  // The x of a QuantizeLinear or a DequantizeLinear, with a type.
+  ModelTensor InputOf(const OnnxNode& conversion) const;
 
-  bool IsStored(std::string_view value) const { return stored_.contains(Origin(value)); }
+  bool IsStored(std::string_view value) const {
+    return stored_.contains(Origin(value)) || constants_.contains(Origin(value));
+  }
   // The value, if it is stored, or is a stored one that is quantized as the model runs.
   std::optional<Tensor> Constant(std::string_view value);
 
@@ -58,7 +73,8 @@ class OnnxGraph {
   Tensor Convert(CaseData conversion, const Tensor& x) const;
 
  private:
-  void AddNode(const Message& stored);
+  void AddNode(OnnxNode node);
+  void AddConstant(const OnnxNode& node);
   void Declare(const Message& value);
   void Infer(const OnnxNode& node);
   // Looks through the nodes that only pass a value on.
@@ -67,8 +83,12 @@ class OnnxGraph {
 
   std::filesystem::path path_;
   const Implementation& reference_;
+  const DumpedTensors& dumped_;
+  int64_t opset_ = 0;
   std::vector<OnnxNode> nodes_;
   std::vector<std::string_view> inputs_;
+  std::vector<std::string_view> outputs_;
+  std::set<std::string> overridden_;
   std::map<std::string_view, size_t> writers_;
   std::multimap<std::string_view, size_t> readers_;
   std::map<std::string_view, std::string_view> origins_;

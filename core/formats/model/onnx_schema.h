@@ -11,7 +11,13 @@
 namespace qverify::internal::onnx {
 
 namespace model {
-enum : uint8_t { kGraph = 7, kOpsets = 8 };
+enum : uint8_t { kGraph = 7, kOpsets = 8, kFunctions = 25 };
+}
+namespace opset {
+enum : uint8_t { kDomain = 1, kVersion = 2 };
+}
+namespace function {
+enum : uint8_t { kName = 1, kNodes = 7 };
 }
 namespace graph {
 enum : uint8_t { kNodes = 1, kInitializers = 5, kInputs = 11, kOutputs = 12, kValues = 13 };
@@ -20,7 +26,16 @@ namespace node {
 enum : uint8_t { kInputs = 1, kOutputs = 2, kName = 3, kKind = 4, kAttributes = 5, kDomain = 7 };
 }
 namespace attribute {
-enum : uint8_t { kName = 1, kFloat = 2, kInt = 3, kText = 4, kTensor = 5, kFloats = 7, kInts = 8 };
+enum : uint8_t {
+  kName = 1,
+  kFloat = 2,
+  kInt = 3,
+  kText = 4,
+  kTensor = 5,
+  kGraph = 6,
+  kFloats = 7,
+  kInts = 8
+};
 }
 namespace tensor {
 enum : uint8_t {

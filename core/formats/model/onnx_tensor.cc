@@ -9,6 +9,7 @@
 
 #include "core/formats/model/mapped_file.h"
 #include "core/formats/model/onnx_schema.h"
+#include "core/formats/model/packing.h"
 #include "core/formats/model/readers.h"
 #include "core/input_error.h"
 #include "core/text.h"
@@ -55,9 +56,8 @@ Tensor ReadExternal(const Message& tensor, DType dtype, const Shape& shape, cons
     const MappedFile file(ExternalPath(entries["location"], model));
     const uint64_t size = file.bytes().size();
     const uint64_t offset = Count(entries["offset"]);
-    const uint64_t length = entries.contains("length")
-                                ? Count(entries["length"])
-                                : (ElementCount(shape) * Bits(dtype) + 7) / 8;
+    const uint64_t length = entries.contains("length") ? Count(entries["length"])
+                                                       : PackedSize(dtype, ElementCount(shape));
     if (offset > size || length > size - offset) {
       throw InputError(fmt::format(
           "is cut short: it has {} bytes, but {} are needed from offset {}", size, length, offset));

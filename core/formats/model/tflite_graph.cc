@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
+#include "core/formats/model/packing.h"
 #include "core/formats/model/readers.h"
 #include "core/input_error.h"
 #include "core/text.h"
@@ -35,6 +37,14 @@ std::optional<DType> OwnType(const tflite::Tensor& tensor) {
 }
 
 }  // namespace
+
+int32_t IndexAt(const flatbuffers::Vector<int32_t>* indexes, size_t place) {
+  return place < SizeOf(indexes) ? indexes->Get(place) : -1;
+}
+
+std::vector<int32_t> Indexes(const flatbuffers::Vector<int32_t>* indexes) {
+  return Copied(indexes);
+}
 
 TfliteGraph::TfliteGraph(std::string_view file, const tflite::Model& model, size_t subgraph)
     : file_(file),
@@ -78,13 +88,18 @@ bool TfliteGraph::IsConstant(const tflite::Tensor& tensor) const {
   return !BytesOf(tensor).empty() || tensor.external_buffer() != 0;
 }
 
+ModelTensor TfliteGraph::Describe(int32_t index) const {
+  if (index == -1) return {};
+  ModelTensor tensor = {.dtype = OwnType(At(index)), .shape = Pattern(index)};
+  tensor.name = names_[index];
+  if (prefix_.empty()) tensor.index = index;
+  return tensor;
+}
+
 std::vector<ModelTensor> TfliteGraph::Computed(const flatbuffers::Vector<int32_t>* indexes) const {
   std::vector<ModelTensor> tensors;
   for (const int32_t index : Copied(indexes)) {
-    if (index == -1 || IsConstant(At(index))) continue;
-    ModelTensor& tensor = tensors.emplace_back();
-    tensor = {names_[index], {}, OwnType(At(index)), Pattern(index)};
-    if (prefix_.empty()) tensor.index = index;
+    if (index != -1 && !IsConstant(index)) tensors.push_back(Describe(index));
   }
   return tensors;
 }
@@ -96,9 +111,11 @@ DType TfliteGraph::TypeOf(int32_t index) const {
 
 Shape TfliteGraph::StoredShape(int32_t index) const { return ShapeOf(At(index).shape()); }
 
-Shape TfliteGraph::Pattern(int32_t index) const {
-  const Shape signature = ShapeOf(At(index).shape_signature());
-  return signature.empty() ? StoredShape(index) : signature;
+std::optional<Shape> TfliteGraph::Pattern(int32_t index) const {
+  Shape signature = ShapeOf(At(index).shape_signature());
+  if (!signature.empty()) return signature;
+  const bool has_rank = !StoredShape(index).empty() || At(index).has_rank() || IsConstant(index);
+  return has_rank ? std::optional(StoredShape(index)) : std::nullopt;
 }
 
 TfliteGraph::Quantization TfliteGraph::QuantizationOf(int32_t index) const {
@@ -120,17 +137,36 @@ TfliteGraph::Quantization TfliteGraph::QuantizationOf(int32_t index) const {
   });
 }
 
+bool TfliteGraph::ShareQuantization(int32_t one, int32_t other) const {
+  const auto parameters = [&](int32_t index) {
+    const tflite::Quantization* stored = At(index).quantization();
+    return std::pair(Copied(stored == nullptr ? nullptr : stored->scale()),
+                     Copied(stored == nullptr ? nullptr : stored->zero_point()));
+  };
+  return parameters(one) == parameters(other);
+}
+
 std::optional<Tensor> TfliteGraph::Constant(int32_t index) {
   const tflite::Tensor& tensor = At(index);
   if (!IsConstant(tensor)) return std::nullopt;
   if (tensor.sparsity() != nullptr) throw NotCovered{"it has a sparse tensor"};
   if (tensor.external_buffer() != 0) throw NotCovered{"its weights are in another file"};
   if (!constants_.contains(index)) {
-    constants_[index] = Within("tensor " + Quoted(names_[index]), [&] {
+    ElementCount(StoredShape(index));  // A tensor over the limit costs only its own layer.
+    constants_[index] = FromFile("tensor " + Quoted(names_[index]), [&] {
       return Unpack(TypeOf(index), StoredShape(index), BytesOf(tensor));
     });
   }
   return constants_.at(index);
+}
+
+void SetInput(TfliteGraph& graph, int32_t x, Layer& layer) {
+  graph.TypeOf(x);
+  layer.constant_x = graph.Constant(x);
+  layer.usual_shape = FilledIn(graph.Pattern(x).value_or(ShapeIfUnknown()));
+  layer.inputs.clear();
+  if (!layer.constant_x) layer.inputs = {graph.Describe(x)};
+  if (layer.outputs.size() != 1) throw InputError("must have one output");
 }
 
 }  // namespace qverify::internal

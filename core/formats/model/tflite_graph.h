@@ -15,14 +15,24 @@
 
 namespace qverify::internal {
 
-// Each function throws InputError for an inconsistent file, and NotCovered for a form of tensor
-// that no case has.
+// -1 where there is none.
+int32_t IndexAt(const flatbuffers::Vector<int32_t>* indexes, size_t place);
+std::vector<int32_t> Indexes(const flatbuffers::Vector<int32_t>* indexes);
+
+// Functions throw InputError or Unreadable for an inconsistent file, and NotCovered for a form of
+// tensor that no case has.
 class TfliteGraph {
  public:
   struct Quantization {
     Tensor scale;  // Both are scalars, or vectors along `axis`.
     Tensor zero_point;
     int64_t axis = 0;
+
+    // `side` is the prefix of the two inputs' names, such as "input_".
+    void AddTo(CaseData& data, const std::string& side) const {
+      data.inputs[side + "scale"] = scale;
+      data.inputs[side + "zero_point"] = zero_point;
+    }
   };
 
   // `file` holds the model, and any buffers that lie beyond it.
@@ -31,17 +41,22 @@ class TfliteGraph {
   // Of the nodes and tensors of any subgraph but the first.
   const std::string& prefix() const { return prefix_; }
 
+  ModelTensor Describe(int32_t index) const;
   // Leaves out the constants, and the optional tensors that are absent.
   std::vector<ModelTensor> Computed(const flatbuffers::Vector<int32_t>* indexes) const;
 
   DType TypeOf(int32_t index) const;
-  Shape StoredShape(int32_t index) const;
-  Shape Pattern(int32_t index) const;  // With its open extents.
+  // With its open extents. Absent if even the rank is open.
+  std::optional<Shape> Pattern(int32_t index) const;
   Quantization QuantizationOf(int32_t index) const;
+  // Whether the two have the same scales and zero points, or both have none.
+  bool ShareQuantization(int32_t one, int32_t other) const;
+  bool IsConstant(int32_t index) const { return IsConstant(At(index)); }
   std::optional<Tensor> Constant(int32_t index);
 
  private:
   const tflite::Tensor& At(int32_t index) const;
+  Shape StoredShape(int32_t index) const;
   std::string_view BytesOf(const tflite::Tensor& tensor) const;
   bool IsConstant(const tflite::Tensor& tensor) const;
 
@@ -52,6 +67,9 @@ class TfliteGraph {
   std::vector<std::string> names_;
   std::map<int32_t, Tensor> constants_;
 };
+
+// Makes the tensor `x` the covered layer's one input.
+void SetInput(TfliteGraph& graph, int32_t x, Layer& layer);
 
 }  // namespace qverify::internal
 

@@ -1,0 +1,18 @@
+// The strides and the padding of a ConvTranspose, which may depend on its input's shape.
+
+#ifndef QVERIFY_CORE_FORMATS_MODEL_ONNX_CONV_GEOMETRY_H_
+#define QVERIFY_CORE_FORMATS_MODEL_ONNX_CONV_GEOMETRY_H_
+
+#include "core/formats/model/onnx_graph.h"
+#include "core/model.h"
+
+namespace qverify::internal {
+
+// Gives the layer, which has its input, a case of `parameters` and the node's geometry. `weights`
+// is their shape as the model has it.
+void SetGeometry(const OnnxNode& conv, const Shape& weights, const CaseData& parameters,
+                 Layer& layer);
+
+}  // namespace qverify::internal
+
+#endif  // QVERIFY_CORE_FORMATS_MODEL_ONNX_CONV_GEOMETRY_H_

@@ -1,0 +1,30 @@
+// One run of a model: its dump, and the model with what that dump settles.
+
+#ifndef QVERIFY_PROPERTIES_MODEL_RUN_H_
+#define QVERIFY_PROPERTIES_MODEL_RUN_H_
+
+#include <filesystem>
+
+#include "core/formats/model/dump.h"
+#include "core/implementation.h"
+#include "core/model.h"
+
+namespace qverify::model {
+
+struct DumpedRun {
+  Model model;
+  Dump dump;
+};
+
+// Reads the model's file again, with the shapes, the types and the overridden constants of the dump
+// at `path`. Throws InputError.
+DumpedRun OpenRun(const Model& model, const std::filesystem::path& path,
+                  const Implementation& reference);
+
+// Throws InputError if the two have a result from one and the same file, which would agree with
+// itself. They may share the model's inputs.
+void RequireTwoRuns(const DumpedRun& first, const DumpedRun& second);
+
+}  // namespace qverify::model
+
+#endif  // QVERIFY_PROPERTIES_MODEL_RUN_H_
