@@ -63,6 +63,10 @@ int RunBounds(const Options& options) {
   for (size_t i = 0; i < layers.size(); ++i) is_bounded[i] = layers[i].skipped.empty();
   Report share;
   given.AddShares("bounded", options.ops, is_bounded, share);
+  const auto bounded = static_cast<size_t>(std::ranges::count(is_bounded, true));
+  if (given.models.empty() && bounded > 0 && 2 * bounded < layers.size())
+    share.unjudged.push_back(
+        fmt::format("only {} of {} cases were bounded", bounded, layers.size()));
   const auto has_bounds = [&](const std::string& op) { return HasBounds(layers, op); };
   const bool is_done =
       has_bounds("") && std::ranges::all_of(options.ops, has_bounds) && share.unjudged.empty();

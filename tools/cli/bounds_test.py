@@ -59,3 +59,9 @@ def test_printed_bounds_are_rounded_outward(qverify):
 def test_nothing_bounded_is_not_a_pass(qverify):
     report = qverify.report("bounds", "-", stdin=json.dumps(choose_qparams(0, 1)), status=3)
     assert report["layers"][0]["skipped"]
+
+
+def test_a_file_that_is_mostly_without_bounds_is_inconclusive(qverify):
+    cases = [pointwise_conv([0], [1, 1, 1]), choose_qparams(0, 1), choose_qparams(0, 2)]
+    report = qverify.report("bounds", qverify.write_cases("c.jsonl", *cases), status=3)
+    assert report["unjudged"] == ["only 1 of 3 cases were bounded"]

@@ -65,12 +65,11 @@ Report Export(const Model& model, const Subject& subject, const model::Plan& pla
 }
 
 config::Entry EntryToCheck(const config::Selection& selection) {
-  config::Entry entry = selection.OnlyEntry();
+  const config::Entry& entry = selection.OnlyEntry();
   if (entry.run.empty() && !entry.host.name.empty())
     throw InputError(Quoted(entry.host.name),
                      "has no `run`; give it the layers by `qverify record MODEL`");
-  if (entry.run.empty()) entry.run = "highway";
-  return entry;
+  return selection.EntryToRun("highway");
 }
 
 Report JudgeDumps(const DumpedModel& opened, const Options& options) {
@@ -88,15 +87,17 @@ Report CheckModel(const Model& model, const config::Selection& selection, const 
   const Subject subject = config::MakeSubject(EntryToCheck(selection));
   const model::Plan plan = PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
   CatchInterrupts();
-  if (options.export_layer) return Export(model, subject, plan, options);
   const ProgressLine line;
-  return model::CheckLayers(model, subject, plan,
-                            [&](const Layer& layer) { line.Show("checking " + layer.name); });
+  const auto show = [&](const Layer& layer) { line.Show("checking " + layer.name); };
+  Report report = options.export_layer ? Export(model, subject, plan, options)
+                                       : model::CheckLayers(model, subject, plan, show);
+  subject.Finish(report);
+  return report;
 }
 
 int RunModel(const Options& options) {
   const DumpedModel opened = OpenDumpedModel(options);
-  const config::Selection selection = Select(options, /*by_default=*/false);
+  const config::Selection selection = Select(options, /*by_default=*/opened.runs.empty());
   Report report = opened.runs.empty() ? CheckModel(opened.model, selection, options)
                                       : JudgeDumps(opened, options);
   report.command = "model";
@@ -109,7 +110,7 @@ int RunModel(const Options& options) {
 void DeclareModel(CommandLine& line, Options& options) {
   line.Add("model", "Check, bound and time a model's layers, or judge its dumps", RunModel)
       .Words("FILE", options.files, "A .tflite or .onnx file", Arity::kAtMostOne)
-      .Impl("As for check (default: highway)")
+      .Impl("As for check (default: that of qverify.toml, or else highway)")
       .Profile("The arithmetic to judge by (default: tflite or onnxruntime, by the format)")
       .Ops()
       .Dumps("; give two to compare them")

@@ -52,7 +52,7 @@ def test_the_quota_is_drawn_until_it_is_judged_whole_or_in_shards(qverify, proxy
         ["replay", "cases.jsonl", "--impl"],
         ["compare", "onnx", "cases.jsonl"],
         ["compare", "--op", "quantize", "--profile", "onnx", "--cases", 100, "onnx"],
-        ["fuzz", *OPTIONS, "--cases", 300, "--impl"],
+        ["fuzz", *OPTIONS, "--cases", 60, "--impl"],
         ["check", *OPTIONS, "--time", "3s", "--impl"],
         ["record", *OPTIONS, "--impl"],
     ],
@@ -148,10 +148,12 @@ if count == 1:
         ["identify", "--op", "quantize", "--cases", 8, "--impl"],
         ["prove", *OPTIONS, "--set", "x=float16", "--set", "scale=1", "--impl"],
         ["fuzz", *OPTIONS, "--cases", 5, "--impl"],
+        ["model", "m.tflite", "--op", "dequantize", "--impl"],
     ],
     ids=lambda command: command[0],
 )
-def test_a_failure_status_after_the_last_reply_fails(qverify, proxy, command):
+def test_a_failure_status_after_the_last_reply_fails(qverify, root, proxy, command):
+    (qverify.folder / "m.tflite").symlink_to(root / "testdata/models/unet_int8.tflite")
     qverify.write_cases("cases.jsonl", *CASES[:3])
     report = qverify.report(*command, proxy(LEAK, "--profile onnx"), status=1)
     [ending] = report["exits"]

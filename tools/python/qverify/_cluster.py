@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 
 import dask.config
@@ -35,10 +36,17 @@ class Cluster:
             try:
                 outcome = future.result()
             except Exception as error:  # Dask has a kind for each way to lose a machine.
-                lost = "every worker that ran it" if isinstance(error, KilledWorker) else "its run"
-                outcome = Outcome(2, f"a shard lost {lost}: {error}", b"", Parcel({}))
+                outcome = Outcome(2, why_lost(error), b"", Parcel({}))
             print(f"{done} of {len(shards)} shards have ended", file=sys.stderr)
             yield futures.index(future), outcome
+
+
+def why_lost(error: Exception) -> str:
+    if isinstance(error, CancelledError):
+        return "the scheduler was lost, or cancelled a shard"
+    if isinstance(error, KilledWorker):
+        return f"a shard lost every worker that ran it: {error}"
+    return f"a shard was lost: {error}"
 
 
 def variables_set_by_dask() -> set[str]:
@@ -63,6 +71,8 @@ def local_cluster(workers: int | None) -> LocalCluster:
 
 @contextmanager
 def connected(scheduler: str | None, workers: int | None) -> Iterator[Cluster]:
+    # It would log each attempt to reach a lost scheduler, with a traceback.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         address = scheduler or stack.enter_context(local_cluster(workers))
         client = stack.enter_context(Client(address))

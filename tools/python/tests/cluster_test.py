@@ -127,6 +127,7 @@ def test_a_lost_scheduler_is_no_mismatch(qverify, proxy):
         cluster.sync(cluster.scheduler.close)
         errors = process.communicate()[1]
     assert (process.returncode, "Traceback" in errors) == (2, False), errors
+    assert "the scheduler was lost" in errors
 
 
 def test_the_outputs_of_a_campaign_are_guarded_too(qverify):
