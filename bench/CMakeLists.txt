@@ -3,14 +3,14 @@ qverify_library(bench
   buffer.cc
   check.cc
   elementwise.cc
-  layer.cc
-  layers.cc
+  operators/conv2d_transpose/layer.cc
+  operators/conv2d_transpose/layers.cc
   limits.cc
-  plain_conv.cc
+  operators/conv2d_transpose/plain_conv.cc
   race.cc
-  random_layers.cc
+  operators/conv2d_transpose/random_layers.cc
   suite.cc
-  timing.cc)
+  )
 target_link_libraries(qverify_bench
   PUBLIC qverify::core
   PRIVATE qverify::optimized qverify::judge qverify::reference hwy::hwy)

@@ -9,13 +9,13 @@
 #include "bench/buffer.h"
 #include "bench/check.h"
 #include "bench/limits.h"
-#include "bench/plain_conv.h"
+#include "bench/operators/conv2d_transpose/plain_conv.h"
 #include "bench/race.h"
 #include "bench/suite.h"
-#include "bench/timing.h"
 #include "core/input_error.h"
 #include "core/operator.h"
-#include "core/text.h"
+#include "core/support/text.h"
+#include "core/support/timing.h"
 #include "optimized/implementation.h"
 #include "optimized/kernels/conv2d_transpose.h"
 
@@ -36,7 +36,7 @@ kernels::Target ChooseTarget(const std::string& name) {
   throw InputError(UnknownChoice("target", name, {names.begin(), names.end()}));
 }
 
-std::vector<Workload> ChooseWorkloads(const Options& options) {
+std::vector<Workload> ChooseWorkloads(const BenchPlan& options) {
   std::vector<std::string_view> ops;
   ops.reserve(options.ops.size());
   for (const std::string& op : options.ops) ops.push_back(OperatorNamed(op).name);
@@ -98,14 +98,14 @@ Judgement Check(const Workload& workload, const Profile& profile, const Runner& 
 }
 
 Benchmark NotTimed(Benchmark result, bool failed, std::string why) {
-  result.outcome = failed ? Benchmark::Outcome::kFailed : Benchmark::Outcome::kSkipped;
+  result.status = failed ? Benchmark::Status::kFailed : Benchmark::Status::kSkipped;
   result.message = std::move(why);
   return result;
 }
 
 class Bench {
  public:
-  explicit Bench(const Options& options)
+  explicit Bench(const BenchPlan& options)
       : options_(options), target_(ChooseTarget(options.target)) {
     if (options.threads > 1) pool_ = *kernels::MakeThreadPool(options.threads);
   }
@@ -154,7 +154,7 @@ class Bench {
 
   void AddRivals(const Workload& workload, const Case& input, const Runner& runner,
                  internal::Race& race) const {
-    const auto* conv = std::get_if<ConvOp>(&input.operation());
+    const auto* conv = std::get_if<TransposedConvOp>(&input.operation());
     if (conv != nullptr) {
       race.AddLimit("dot-product peak", internal::DotProductPeak(workload.work, target_));
     } else {
@@ -168,7 +168,7 @@ class Bench {
     for (Peer* peer : options_.peers) race.AddPeer(*peer, input, ours);
   }
 
-  const Options& options_;
+  const BenchPlan& options_;
   kernels::Target target_;
   std::shared_ptr<kernels::Threads> pool_;
 };
@@ -182,7 +182,7 @@ std::optional<Case> TypicalCase(std::string_view op) {
   return std::nullopt;
 }
 
-std::vector<Benchmark> RunBenchmarks(const Options& options, const Progress& progress) {
+std::vector<Benchmark> RunBenchmarks(const BenchPlan& options, const Progress& progress) {
   const Bench bench(options);
   const std::vector<Workload> workloads = ChooseWorkloads(options);
   std::optional<double> seconds = options.seconds;

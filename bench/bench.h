@@ -1,6 +1,5 @@
 // Times the Highway kernels on a fixed suite, after checking their outputs.
-#ifndef QVERIFY_BENCH_BENCH_H_
-#define QVERIFY_BENCH_BENCH_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -11,12 +10,12 @@
 #include <vector>
 
 #include "bench/peer.h"
-#include "core/benchmark.h"
 #include "core/profile.h"
+#include "core/report/benchmark.h"
 
 namespace qverify::bench {
 
-struct Options {
+struct BenchPlan {
   std::vector<std::string> ops;  // Empty for every operator.
   std::string target;            // Such as "avx2". Empty for the best one that this CPU runs.
   ProfilePtr profile;            // Null for each workload's usual one.
@@ -42,8 +41,6 @@ using Progress = std::function<void(size_t done, size_t total, std::string_view 
 
 // One result for each chosen workload, in the order of the suite; choose_qparams has none.
 // Throws InputError for an unknown operator or target, or a filter that matches nothing.
-std::vector<Benchmark> RunBenchmarks(const Options& options, const Progress& progress = {});
+std::vector<Benchmark> RunBenchmarks(const BenchPlan& options, const Progress& progress = {});
 
 }  // namespace qverify::bench
-
-#endif  // QVERIFY_BENCH_BENCH_H_

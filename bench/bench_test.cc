@@ -8,11 +8,11 @@
 #include <set>
 
 #include "bench/check.h"
-#include "bench/plain_conv.h"
+#include "bench/operators/conv2d_transpose/plain_conv.h"
 #include "bench/suite.h"
-#include "bench/timing.h"
 #include "core/input_error.h"
 #include "core/operator.h"
+#include "core/support/timing.h"
 #include "reference/reference.h"
 
 namespace qverify::bench::internal {
@@ -22,7 +22,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Key;
 using ::testing::ThrowsMessage;
-using Outcome = Benchmark::Outcome;
+using Status = Benchmark::Status;
 
 Workload Named(std::string_view name) { return *std::ranges::find(Suite(), name, &Workload::name); }
 
@@ -49,7 +49,7 @@ TEST(Suite, CountsOnlyTheProductsThatLandInsideTheOutput) {
 TEST(PlainConv, EqualsTheReferenceOnLayersThatAreSeldomClamped) {
   for (const std::string_view name : {"dcgan", "fsrcnn", "depthwise", "seed_valid", "seed_same"}) {
     const Case input = Case(Named(name).timed());
-    PlainConv plain(std::get<ConvOp>(input.operation()));
+    PlainConv plain(std::get<TransposedConvOp>(input.operation()));
     plain.Run();
     const Expectation expected = Expected(input, "tflite");
     EXPECT_TRUE(
@@ -133,7 +133,7 @@ TEST(RunBenchmarks, RandomLayersPassTheirChecksOnTwoThreads) {
       RunBenchmarks({.seconds = 0, .threads = 2, .random_layers = 4, .seed = 1});
   ASSERT_EQ(results.size(), 4);
   for (const Benchmark& result : results) {
-    ASSERT_EQ(result.outcome, Outcome::kTimed) << result.shape << ": " << result.message;
+    ASSERT_EQ(result.status, Status::kTimed) << result.shape << ": " << result.message;
     EXPECT_EQ(result.threaded->threads, 2);
   }
 }
@@ -159,7 +159,7 @@ TEST(TimeInterleaved, AlternatesAndReportsTheSecondsOfOneCall) {
 TEST(RunBenchmarks, QuickRunTimesEachVectorizedOperatorOnce) {
   std::multiset<std::string> ops = {"choose_qparams"};
   for (const Benchmark& result : RunBenchmarks({.seconds = 0, .quick = true})) {
-    EXPECT_EQ(result.outcome, Outcome::kTimed) << result.name << ": " << result.message;
+    EXPECT_EQ(result.status, Status::kTimed) << result.name << ": " << result.message;
     EXPECT_GT(result.rate, 0);
     EXPECT_TRUE(result.peers.empty());
     EXPECT_EQ(result.dot_product.has_value(), result.op == "conv2d_transpose");
@@ -173,7 +173,7 @@ TEST(RunBenchmarks, EveryCachedKernelPassesItsCheck) {
   const std::vector<Benchmark> results = RunBenchmarks({.filter = "_16k", .seconds = 0});
   EXPECT_EQ(results.size(), 14);
   for (const Benchmark& result : results) {
-    EXPECT_EQ(result.outcome, Outcome::kTimed) << result.name << ": " << result.message;
+    EXPECT_EQ(result.status, Status::kTimed) << result.name << ": " << result.message;
   }
 }
 
@@ -194,7 +194,7 @@ TEST(RunBenchmarks, SkipsWhatTheProfileLacks) {
   const std::vector<Benchmark> results =
       RunBenchmarks({.ops = {"quantize"}, .profile = BuiltinProfile("tensorflow"), .quick = true});
   ASSERT_EQ(results.size(), 1);
-  EXPECT_EQ(results[0].outcome, Outcome::kSkipped);
+  EXPECT_EQ(results[0].status, Status::kSkipped);
   EXPECT_FALSE(results[0].message.empty());
 }
 

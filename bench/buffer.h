@@ -1,5 +1,4 @@
-#ifndef QVERIFY_BENCH_BUFFER_H_
-#define QVERIFY_BENCH_BUFFER_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdlib>
@@ -24,5 +23,3 @@ class Buffer {
 };
 
 }  // namespace qverify::bench
-
-#endif  // QVERIFY_BENCH_BUFFER_H_

@@ -1,11 +1,10 @@
 // Vouches for a workload's outputs, so that no wrong kernel is timed.
-#ifndef QVERIFY_BENCH_CHECK_H_
-#define QVERIFY_BENCH_CHECK_H_
+#pragma once
 
 #include "bench/suite.h"
 #include "core/profile.h"
 #include "core/tensor.h"
-#include "properties/judge.h"
+#include "properties/judge/judge.h"
 
 namespace qverify::bench::internal {
 
@@ -14,5 +13,3 @@ namespace qverify::bench::internal {
 Judgement CheckOutputs(const Workload& workload, const Profile& profile, const Tensors& outputs);
 
 }  // namespace qverify::bench::internal
-
-#endif  // QVERIFY_BENCH_CHECK_H_

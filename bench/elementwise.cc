@@ -2,8 +2,8 @@
 #include <array>
 #include <utility>
 
-#include "bench/noise.h"
 #include "bench/suite.h"
+#include "properties/generators/noise.h"
 
 namespace qverify::bench::internal {
 namespace {

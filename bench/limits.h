@@ -1,10 +1,9 @@
 // Loops that do only what bounds a kernel's speed.
-#ifndef QVERIFY_BENCH_LIMITS_H_
-#define QVERIFY_BENCH_LIMITS_H_
+#pragma once
 
 #include <cstdint>
 
-#include "bench/timing.h"
+#include "core/support/timing.h"
 #include "optimized/kernels/target.h"
 #include "optimized/prepared_call.h"
 
@@ -19,5 +18,3 @@ Contender DotProductPeak(int64_t products, kernels::Target target);
 Contender MemoryBound(const optimized::Buffers& buffers, kernels::Target target);
 
 }  // namespace qverify::bench::internal
-
-#endif  // QVERIFY_BENCH_LIMITS_H_

@@ -1,13 +1,12 @@
 // Somebody else's kernels, to be timed beside ours.
-#ifndef QVERIFY_BENCH_PEER_H_
-#define QVERIFY_BENCH_PEER_H_
+#pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "bench/timing.h"
 #include "core/case.h"
+#include "core/support/timing.h"
 
 namespace qverify::bench {
 
@@ -33,5 +32,3 @@ class Peer {
 };
 
 }  // namespace qverify::bench
-
-#endif  // QVERIFY_BENCH_PEER_H_

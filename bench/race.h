@@ -1,6 +1,5 @@
 // Times one workload: ours beside whatever it is compared with.
-#ifndef QVERIFY_BENCH_RACE_H_
-#define QVERIFY_BENCH_RACE_H_
+#pragma once
 
 #include <functional>
 #include <string>
@@ -8,8 +7,8 @@
 
 #include "bench/peer.h"
 #include "bench/suite.h"
-#include "bench/timing.h"
-#include "core/benchmark.h"
+#include "core/report/benchmark.h"
+#include "core/support/timing.h"
 
 namespace qverify::bench::internal {
 
@@ -41,5 +40,3 @@ class Race {
 };
 
 }  // namespace qverify::bench::internal
-
-#endif  // QVERIFY_BENCH_RACE_H_

@@ -6,8 +6,8 @@
 #include <string>
 #include <variant>
 
-#include "bench/layer.h"
-#include "properties/judge.h"
+#include "bench/operators/conv2d_transpose/layer.h"
+#include "properties/judge/judge.h"
 #include "reference/reference.h"
 
 namespace qverify::bench {

@@ -1,6 +1,5 @@
 // The workloads, as cases with fixed pseudo-random data.
-#ifndef QVERIFY_BENCH_SUITE_H_
-#define QVERIFY_BENCH_SUITE_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -52,5 +51,3 @@ std::vector<Workload> RandomLayerWorkloads(size_t count, uint64_t seed);
 std::vector<Workload> ElementwiseWorkloads();
 
 }  // namespace qverify::bench::internal
-
-#endif  // QVERIFY_BENCH_SUITE_H_

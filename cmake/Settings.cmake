@@ -38,11 +38,25 @@ else()
   set(QVERIFY_HIGHWAY_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 endif()
 
-# Usage: qverify_library(NAME [HEADER_SET common|boost|json] SOURCE...)
+# Usage: qverify_sources(VARIABLE FOLDER...)
+# Sets VARIABLE to the sources that lie directly in the folders, without their tests.
+function(qverify_sources variable)
+  list(TRANSFORM ARGN APPEND /*.cc OUTPUT_VARIABLE patterns)
+  file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
+  list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
+  # A folder itself changes when a file is added. CONFIGURE_DEPENDS would run on every build.
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Usage: qverify_library(NAME [SOURCE...] [HEADER_SET common|boost|json] [FOLDERS FOLDER...])
 # Adds the static library qverify_NAME, whose headers are included by their path from the root.
 function(qverify_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER_SET" "")
-  add_library(qverify_${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER_SET" "FOLDERS")
+  if(arg_FOLDERS)
+    qverify_sources(found ${arg_FOLDERS})
+  endif()
+  add_library(qverify_${name} STATIC ${arg_UNPARSED_ARGUMENTS} ${found})
   if(NOT arg_HEADER_SET)
     qverify_use_headers(qverify_${name} common)
   else()

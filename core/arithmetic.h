@@ -5,8 +5,7 @@
 // e once to float32 and float64, ties to even. s is a scale and z a zero point.
 //
 // This header has no dependencies, so the kernels can use it.
-#ifndef QVERIFY_CORE_ARITHMETIC_H_
-#define QVERIFY_CORE_ARITHMETIC_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -326,5 +325,3 @@ constexpr std::string_view Conflict(const MinMaxArithmetic&) { return {}; }
 constexpr std::string_view Conflict(const MinMaxGradArithmetic&) { return {}; }
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_ARITHMETIC_H_

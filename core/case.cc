@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "core/float_bits.h"
 #include "core/input_error.h"
+#include "core/numbers/float_bits.h"
 #include "core/operator.h"
 #include "core/operators/validator.h"
 

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_CASE_H_
-#define QVERIFY_CORE_CASE_H_
+#pragma once
 
 #include <cstdint>
 #include <functional>
@@ -74,5 +73,3 @@ class Case {
 };
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_CASE_H_

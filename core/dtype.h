@@ -1,6 +1,5 @@
 // Element types. This header has no dependencies, so the kernels can use it.
-#ifndef QVERIFY_CORE_DTYPE_H_
-#define QVERIFY_CORE_DTYPE_H_
+#pragma once
 
 #include <array>
 #include <cstddef>
@@ -83,5 +82,3 @@ constexpr IntRange RangeOf(DType dtype) {
 }
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_DTYPE_H_

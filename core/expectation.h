@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_EXPECTATION_H_
-#define QVERIFY_CORE_EXPECTATION_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -16,6 +15,14 @@ enum class Allowed : uint8_t {
   kUndefined,  // Anything: the framework promises nothing.
 };
 
+// What is allowed for one output element: a float's bit pattern, or an integer as an int64.
+struct AllowedElement {
+  Allowed allowed = Allowed::kExact;
+  uint64_t value = 0;
+  uint64_t low = 0;  // The ends of an enclosure.
+  uint64_t high = 0;
+};
+
 struct ExpectedTensor {
   std::string name;
   Tensor value;  // An allowed value for every element.
@@ -23,6 +30,8 @@ struct ExpectedTensor {
   // The ends of each enclosure. Both are `value` where there is none.
   Tensor low;
   Tensor high;
+
+  bool operator==(const ExpectedTensor&) const = default;
 };
 
 // What the reference allows for the outputs of one case.
@@ -41,6 +50,8 @@ struct Expectation {
   size_t clampable = 0;
   size_t clamped = 0;
 
+  bool operator==(const Expectation&) const = default;
+
   // The `value` of each output.
   Tensors Values() const;
 };
@@ -52,5 +63,3 @@ inline Tensors Expectation::Values() const {
 }
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_EXPECTATION_H_

@@ -1,8 +1,7 @@
 // Conditions on what a case is like. Profiles choose their rules by them, and users declare what
 // their implementation takes.
 
-#ifndef QVERIFY_CORE_GUARD_H_
-#define QVERIFY_CORE_GUARD_H_
+#pragma once
 
 #include <cstdint>
 #include <limits>
@@ -73,5 +72,3 @@ std::string ConditionText(const Condition& condition);
 std::string ConditionToml(const Condition& condition);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_GUARD_H_

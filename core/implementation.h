@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_IMPLEMENTATION_H_
-#define QVERIFY_CORE_IMPLEMENTATION_H_
+#pragma once
 
 #include <cstdint>
 #include <map>
@@ -108,5 +107,3 @@ class Implementation {
 };
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_IMPLEMENTATION_H_

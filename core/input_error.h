@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_INPUT_ERROR_H_
-#define QVERIFY_CORE_INPUT_ERROR_H_
+#pragma once
 
 #include <stdexcept>
 #include <string>
@@ -28,5 +27,3 @@ auto Within(std::string_view where, const Action& action) -> decltype(action()) 
 }
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_INPUT_ERROR_H_

@@ -1,7 +1,6 @@
 // A network, as the list of its layers. core/formats/model/ reads one from a file.
 
-#ifndef QVERIFY_CORE_MODEL_H_
-#define QVERIFY_CORE_MODEL_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -88,5 +87,3 @@ bool Meets(const Shape& shape, const Shape& pattern);
 std::string PatternText(const Shape& pattern);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_MODEL_H_

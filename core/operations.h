@@ -1,6 +1,5 @@
 // The typed form of each operator's inputs and attributes, after validation.
-#ifndef QVERIFY_CORE_OPERATIONS_H_
-#define QVERIFY_CORE_OPERATIONS_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -126,7 +125,9 @@ struct ConvExtent {
   int64_t output_padding = 0;
 };
 
-struct ConvOp {
+// What the operators with weights share. Each output is a sum of (x - zx) * (w - zw) and a bias,
+// which is then rescaled and clamped. They differ only in which terms an output has.
+struct WeightedOp {
   using Arithmetic = ConvArithmetic;
   Tensor x;
   Tensor w;
@@ -135,10 +136,13 @@ struct ConvOp {
   std::optional<Tensor> bias;
   std::optional<Rescaling> rescaling;  // Absent for raw accumulators.
   Codes output;
-
-  int64_t batch = 1;
-  int64_t input_channels = 1;   // Of all groups.
   int64_t output_channels = 1;  // Of all groups.
+  int64_t terms = 1;            // The most that one output has.
+};
+
+struct TransposedConvOp : WeightedOp {
+  int64_t batch = 1;
+  int64_t input_channels = 1;  // Of all groups.
   int64_t groups = 1;
   ConvExtent height;
   ConvExtent width;
@@ -148,7 +152,7 @@ struct ConvOp {
 };
 
 using Operation = std::variant<QuantizeOp, DequantizeOp, RequantizeOp, ChooseQParamsOp, MinMaxOp,
-                               MinMaxGradOp, FakeQuantOp, FakeQuantGradOp, ConvOp>;
+                               MinMaxGradOp, FakeQuantOp, FakeQuantGradOp, TransposedConvOp>;
 
 using Arithmetic =
     std::variant<QuantizeArithmetic, DequantizeArithmetic, RequantizeArithmetic, QParamsArithmetic,
@@ -165,5 +169,3 @@ auto Visit(const Operation& operation, const Arithmetic& arithmetic, const Actio
 }
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_OPERATIONS_H_

@@ -5,7 +5,7 @@
 
 #include "core/input_error.h"
 #include "core/operators/operators.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {
@@ -31,7 +31,7 @@ std::span<const Operator> AllOperators() {
   static const std::array kOperators = {
       QuantizeOperator(),      DequantizeOperator(),    RequantizeOperator(),
       ChooseQParamsOperator(), MinMaxOperator(),        MinMaxGradOperator(),
-      FakeQuantOperator(),     FakeQuantGradOperator(), ConvOperator(),
+      FakeQuantOperator(),     FakeQuantGradOperator(), TransposedConvOperator(),
   };
   return kOperators;
 }

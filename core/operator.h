@@ -1,6 +1,5 @@
 // The table of operators: what each one's cases may hold. core/operators/ has the rows.
-#ifndef QVERIFY_CORE_OPERATOR_H_
-#define QVERIFY_CORE_OPERATOR_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -54,5 +53,3 @@ const Operator& OperatorNamed(std::string_view name);
 DType ParseDType(std::string_view name);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_OPERATOR_H_

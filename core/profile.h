@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_PROFILE_H_
-#define QVERIFY_CORE_PROFILE_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -93,5 +92,3 @@ ProfilePtr LoadProfile(const std::string& name_or_path);
 ProfilePtr ParseProfile(std::string_view toml, const std::string& path);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_PROFILE_H_

@@ -9,8 +9,8 @@
 #include <cstring>
 #include <utility>
 
-#include "core/float_bits.h"
 #include "core/input_error.h"
+#include "core/numbers/float_bits.h"
 
 namespace qverify {
 namespace {

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_TENSOR_H_
-#define QVERIFY_CORE_TENSOR_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -79,5 +78,3 @@ using Tensors = std::map<std::string, Tensor, std::less<>>;
 bool SameElement(const Tensor& a, const Tensor& b, size_t index);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_TENSOR_H_

@@ -107,7 +107,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* bytes, size_t size, size_t ma
                                           unsigned seed) {
   fuzz::session->NoteMutation();
   const fuzz::Form form = fuzz::session->form();
-  if (form == fuzz::Form::kChoices) max_size = std::min(max_size, fuzz::kLongestChoices);
+  if (form == fuzz::Form::kDice) max_size = std::min(max_size, fuzz::kLongestChoices);
   return fuzz::Mutate(form, {bytes, max_size}, std::min(size, max_size), seed);
 }
 

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "fuzz/target.h"
-#include "properties/generators/choices.h"
+#include "properties/generators/dice.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* bytes, size_t size, size_t max_size);
 
@@ -56,40 +56,40 @@ std::vector<std::pair<size_t, size_t>> TokensOf(std::string_view text) {
 }
 
 // The syntax stays sound, so that the input gets past the lexer.
-size_t ReplaceToken(std::span<uint8_t> buffer, size_t size, Choices& choices) {
+size_t ReplaceToken(std::span<uint8_t> buffer, size_t size, Dice& dice) {
   std::string text(buffer.begin(), buffer.begin() + static_cast<ptrdiff_t>(size));
   const auto tokens = TokensOf(text);
   if (tokens.empty()) return LLVMFuzzerMutate(buffer.data(), size, buffer.size());
-  const auto [start, length] = tokens[choices.Index(tokens.size())];
-  const auto [other_start, other_length] = tokens[choices.Index(tokens.size())];
-  const std::string edge(kEdgeValues[choices.Index(kEdgeValues.size())]);
-  text.replace(start, length, choices.Chance(1, 2) ? edge : text.substr(other_start, other_length));
+  const auto [start, length] = tokens[dice.Index(tokens.size())];
+  const auto [other_start, other_length] = tokens[dice.Index(tokens.size())];
+  const std::string edge(kEdgeValues[dice.Index(kEdgeValues.size())]);
+  text.replace(start, length, dice.Chance(1, 2) ? edge : text.substr(other_start, other_length));
   text.resize(std::min(text.size(), buffer.size()));
   std::ranges::copy(text, buffer.begin());
   return text.size();
 }
 
 // Offsets and lengths stay right if the size does.
-size_t ReplaceField(std::span<uint8_t> buffer, size_t size, Choices& choices) {
+size_t ReplaceField(std::span<uint8_t> buffer, size_t size, Dice& dice) {
   const auto value =
-      choices.OneOf<int64_t>({0, 1, 2, 3, -1, 127, 255, 65536, INT32_MAX, INT32_MIN, INT64_MAX});
-  const auto width = choices.OneOf<size_t>({1, 1, 2, 4, 4, 8});
-  if (size >= width) std::memcpy(&buffer[choices.Index(size / width) * width], &value, width);
+      dice.OneOf<int64_t>({0, 1, 2, 3, -1, 127, 255, 65536, INT32_MAX, INT32_MIN, INT64_MAX});
+  const auto width = dice.OneOf<size_t>({1, 1, 2, 4, 4, 8});
+  if (size >= width) std::memcpy(&buffer[dice.Index(size / width) * width], &value, width);
   return size;
 }
 
 }  // namespace
 
 size_t Mutate(Form form, std::span<uint8_t> buffer, size_t size, unsigned seed) {
-  Choices choices(seed, 0);
-  if (form == Form::kText && choices.Chance(2, 3)) return ReplaceToken(buffer, size, choices);
-  if (form == Form::kBinary && choices.Chance(1, 2)) return ReplaceField(buffer, size, choices);
-  if (form != Form::kChoices || choices.Chance(1, 2))
+  Dice dice(seed, 0);
+  if (form == Form::kText && dice.Chance(2, 3)) return ReplaceToken(buffer, size, dice);
+  if (form == Form::kBinary && dice.Chance(1, 2)) return ReplaceField(buffer, size, dice);
+  if (form != Form::kDice || dice.Chance(1, 2))
     return LLVMFuzzerMutate(buffer.data(), size, buffer.size());
   // New choices from some point on. They also stand in for a seed corpus: an empty input is all
   // zeros, which are the simplest choices.
-  const size_t kept = choices.Chance(1, 2) ? 0 : choices.UpTo(size);
-  for (uint8_t& byte : buffer.subspan(kept)) byte = static_cast<uint8_t>(choices.UpTo(255));
+  const size_t kept = dice.Chance(1, 2) ? 0 : dice.UpTo(size);
+  for (uint8_t& byte : buffer.subspan(kept)) byte = static_cast<uint8_t>(dice.UpTo(255));
   return buffer.size();
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/profile_file/write.h"
-#include "properties/draw_trial.h"
+#include "properties/gate/draw_trial.h"
 #include "properties/generators/random_profile.h"
 #include "properties/laws/laws.h"
 #include "tools/config/impl_spec.h"
@@ -14,8 +14,8 @@ namespace qverify::fuzz {
 namespace {
 
 // One that is not built in gets the name of the file that it would be saved as.
-ProfilePtr DrawProfile(const Operator& op, Choices& choices) {
-  Profile profile = BuiltinOrRandomProfile(op, choices);
+ProfilePtr DrawProfile(const Operator& op, Dice& dice) {
+  Profile profile = BuiltinOrRandomProfile(op, dice);
   const auto name_of = [](const ProfilePtr& builtin) { return builtin->name; };
   if (std::ranges::count(BuiltinProfiles(), profile.name, name_of) == 0)
     profile.path = campaign::DrawnProfileName(ProfileToml(profile.rules));
@@ -52,29 +52,32 @@ void OperatorTarget::LoadLibrary() {
 
 std::optional<Trial> OperatorTarget::TrialOf(Bytes input) const {
   if (!stream_) return std::nullopt;
-  Choices choices(input);
+  Dice dice(input);
   const std::vector<ProfilePtr>& profiles = stream_->profiles;
   const ProfilePtr profile =
-      draws_arithmetic_ ? DrawProfile(op_, choices) : profiles[choices.Index(profiles.size())];
+      draws_arithmetic_ ? DrawProfile(op_, dice) : profiles[dice.Index(profiles.size())];
   // A learned limit may be wrong, so some cases ignore them all.
-  const Subset subset = choices.Chance(1, 16) ? stream_->declared : stream_->Narrowed();
+  const Subset subset = dice.Chance(1, 16) ? stream_->declared : stream_->Narrowed();
   if (subset.required.empty() && subset.forbidden.empty())
-    return DrawTrial(op_, profile, {}, stream_->for_outside, choices);
+    return DrawTrial(op_, profile, {}, stream_->for_outside, dice);
   // Finding a case inside a subset takes many draws, and more choices than an input has.
-  choices.GoOnAtRandom();
-  return DrawTrial(op_, profile, {subset}, stream_->for_outside, choices);
+  dice.GoOnAtRandom();
+  return DrawTrial(op_, profile, {subset}, stream_->for_outside, dice);
 }
 
-Outcome OperatorTarget::Run(Bytes input) const {
+InputResult OperatorTarget::Run(Bytes input) const {
   const std::optional<Trial> trial = TrialOf(input);
   if (!trial) return {CaseVerdict::kSkipped};
   if (draws_arithmetic_) {
-    const laws::Outcome outcome =
+    const laws::Ruling speeds = laws::FastEqualsPlain(trial->input, *trial->profile);
+    if (speeds.broken())
+      return InputResult::Failed("the two speeds of the reference disagree\n" + speeds.how);
+    const laws::Ruling outcome =
         laws::KernelsEqualReference(trial->input, *trial->profile, subject_.implementations);
     if (outcome.broken())
-      return Outcome::Failed("a kernel and the reference disagree\n" + outcome.how);
-    return {outcome.kind == laws::Outcome::Kind::kHeld ? CaseVerdict::kPassed
-                                                       : CaseVerdict::kSkipped};
+      return InputResult::Failed("a kernel and the reference disagree\n" + outcome.how);
+    return {outcome.kind == laws::Ruling::Kind::kHeld ? CaseVerdict::kPassed
+                                                      : CaseVerdict::kSkipped};
   }
   const Judgement judgement = JudgeTrial(*trial, Replies(*trial, subject_), subject_).judgement();
   return {judgement.verdict, "a wrong answer\n" + judgement.reason};

@@ -1,12 +1,11 @@
-#ifndef QVERIFY_FUZZ_OPERATOR_TARGET_H_
-#define QVERIFY_FUZZ_OPERATOR_TARGET_H_
+#pragma once
 
 #include <filesystem>
 #include <optional>
 #include <vector>
 
 #include "fuzz/target.h"
-#include "properties/stream.h"
+#include "properties/gate/stream.h"
 #include "tools/campaign/job.h"
 
 namespace qverify::fuzz {
@@ -20,7 +19,7 @@ class OperatorTarget {
   // From now on a lib: runs in this process.
   void LoadLibrary();
 
-  Outcome Run(Bytes input) const;
+  InputResult Run(Bytes input) const;
 
   // Shrinks and diagnoses the cases of these inputs, as `check` would.
   campaign::Examination Examine(const std::vector<std::filesystem::path>& inputs) const;
@@ -40,5 +39,3 @@ class OperatorTarget {
 };
 
 }  // namespace qverify::fuzz
-
-#endif  // QVERIFY_FUZZ_OPERATOR_TARGET_H_

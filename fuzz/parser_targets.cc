@@ -146,9 +146,9 @@ Target ParserTarget(std::string_view name) {
     try {
       parse({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     } catch (const InputError& refusal) {
-      if (*refusal.what() == '\0') return Outcome::Failed("a refusal without a message");
+      if (*refusal.what() == '\0') return InputResult::Failed("a refusal without a message");
     }
-    return Outcome();
+    return InputResult();
   };
   return {run, form};
 }

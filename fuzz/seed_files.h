@@ -1,9 +1,8 @@
-#ifndef QVERIFY_FUZZ_SEED_FILES_H_
-#define QVERIFY_FUZZ_SEED_FILES_H_
+#pragma once
 
 #include <vector>
 
-#include "core/embedded_file.h"
+#include "core/support/embedded_file.h"
 
 namespace qverify::fuzz {
 
@@ -11,5 +10,3 @@ namespace qverify::fuzz {
 const std::vector<EmbeddedFile>& SeedFiles();
 
 }  // namespace qverify::fuzz
-
-#endif  // QVERIFY_FUZZ_SEED_FILES_H_

@@ -28,7 +28,7 @@ constexpr size_t kFewestExecutions = 20;
 
 std::FILE* supervisor = nullptr;
 
-void AbortIfFailed(const Outcome& outcome) {
+void AbortIfFailed(const InputResult& outcome) {
   if (outcome.verdict == CaseVerdict::kSkipped) fmt::print(stderr, "{}", campaign::kSkippedLine);
   if (outcome.verdict != CaseVerdict::kFailed) return;
   const std::string cause = outcome.reason.substr(0, outcome.reason.find('\n'));
@@ -58,11 +58,11 @@ Session::Session(campaign::Job job, Target target, bool fuzzing)
   if (fuzzing_ && progress_.done) Report();
 }
 
-Outcome Session::Try(Bytes input) const {
+InputResult Session::Try(Bytes input) const {
   try {
     return target_.run(input);
   } catch (const std::exception& error) {
-    return Outcome::Failed(error.what());
+    return InputResult::Failed(error.what());
   }
 }
 
@@ -94,7 +94,7 @@ void Session::Count(CaseVerdict verdict) {
 }
 
 bool Session::Run(Bytes input) {
-  const Outcome outcome = Try(input);
+  const InputResult outcome = Try(input);
   if (!fuzzing_) {
     AbortIfFailed(outcome);
     return true;

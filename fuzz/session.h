@@ -1,5 +1,4 @@
-#ifndef QVERIFY_FUZZ_SESSION_H_
-#define QVERIFY_FUZZ_SESSION_H_
+#pragma once
 
 #include <chrono>
 
@@ -31,7 +30,7 @@ class Session {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Outcome Try(Bytes input) const;
+  InputResult Try(Bytes input) const;
   void Count(CaseVerdict verdict);
   void Keep(Bytes input);
   void Report();
@@ -47,5 +46,3 @@ class Session {
 };
 
 }  // namespace qverify::fuzz
-
-#endif  // QVERIFY_FUZZ_SESSION_H_

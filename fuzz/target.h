@@ -1,6 +1,5 @@
 // What the fuzzer runs.
-#ifndef QVERIFY_FUZZ_TARGET_H_
-#define QVERIFY_FUZZ_TARGET_H_
+#pragma once
 
 #include <cstdint>
 #include <functional>
@@ -9,34 +8,36 @@
 #include <string_view>
 #include <vector>
 
-#include "core/tally.h"
+#include "core/report/tally.h"
 
 namespace qverify::fuzz {
 
 using Bytes = std::span<const uint8_t>;
 
-struct Outcome {
+struct InputResult {
   CaseVerdict verdict = CaseVerdict::kPassed;
   // Of a failure. Its first line tells it from other failures, so that has nothing that varies.
   std::string reason;
 
-  static Outcome Failed(std::string reason) { return {CaseVerdict::kFailed, std::move(reason)}; }
+  static InputResult Failed(std::string reason) {
+    return {CaseVerdict::kFailed, std::move(reason)};
+  }
 };
 
 // What an input is, and so how it is best mutated.
 enum class Form : uint8_t {
-  kChoices,  // Those of a generator, so any bytes are a valid case.
+  kDice,  // Those of a generator, so any bytes are a valid case.
   kText,
   kBinary,
 };
 
 struct Target {
-  std::function<Outcome(Bytes)> run;
-  Form form = Form::kChoices;
+  std::function<InputResult(Bytes)> run;
+  Form form = Form::kDice;
   std::string obstacle;  // Why it can be given no case.
 };
 
-Outcome RunApi(Bytes bytes);
+InputResult RunApi(Bytes bytes);
 
 // A parser passes by taking its input, or by refusing it with a message.
 Target ParserTarget(std::string_view name);
@@ -48,5 +49,3 @@ std::vector<std::string> SeedsOf(std::string_view target);
 size_t Mutate(Form form, std::span<uint8_t> buffer, size_t size, unsigned seed);
 
 }  // namespace qverify::fuzz
-
-#endif  // QVERIFY_FUZZ_TARGET_H_

@@ -5,9 +5,9 @@
 
 #include "core/input_error.h"
 #include "core/operator.h"
-#include "core/text.h"
-#include "optimized/internal/bind.h"
+#include "core/support/text.h"
 #include "optimized/internal/checked_run.h"
+#include "optimized/operators/bind.h"
 
 namespace qverify::optimized {
 namespace {

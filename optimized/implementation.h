@@ -1,6 +1,5 @@
 // The Highway kernels as an Implementation, which answers cases under a profile.
-#ifndef QVERIFY_OPTIMIZED_IMPLEMENTATION_H_
-#define QVERIFY_OPTIMIZED_IMPLEMENTATION_H_
+#pragma once
 
 #include <memory>
 #include <string_view>
@@ -25,5 +24,3 @@ std::variant<PreparedCall, Reply> Prepare(const Case& input, const Profile& prof
                                           kernels::Target target);
 
 }  // namespace qverify::optimized
-
-#endif  // QVERIFY_OPTIMIZED_IMPLEMENTATION_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_PREPARED_CALL_H_
-#define QVERIFY_OPTIMIZED_PREPARED_CALL_H_
+#pragma once
 
 #include <cstddef>
 #include <functional>
@@ -75,5 +74,3 @@ class PreparedCall {
 };
 
 }  // namespace qverify::optimized
-
-#endif  // QVERIFY_OPTIMIZED_PREPARED_CALL_H_

@@ -1,16 +1,16 @@
-qverify_library(judge judge.cc)
+qverify_library(judge judge/judge.cc)
 target_link_libraries(qverify_judge PUBLIC qverify_core)
 
 add_subdirectory(generators)
 add_subdirectory(laws)
 
 qverify_library(gate
-  axis_change.cc
-  check.cc
-  check_parts.cc
-  coverage.cc
+  judge/knob_change.cc
+  gate/check.cc
+  gate/check_parts.cc
+  gate/coverage.cc
   diagnosis/causes.cc
-  diagnosis/conv_misreadings.cc
+  operators/conv2d_transpose/misreadings.cc
   diagnosis/excerpt.cc
   diagnosis/figures.cc
   diagnosis/hypothesis.cc
@@ -23,21 +23,21 @@ qverify_library(gate
   diagnosis/roles.cc
   diagnosis/time_limit.cc
   diagnosis/trigger.cc
-  diagnosis/witness.cc
-  draw_trial.cc
-  draws.cc
-  gate.cc
-  judged_share.cc
-  observation.cc
-  parallel.cc
+  diagnosis/questioner.cc
+  gate/draw_trial.cc
+  gate/draws.cc
+  gate/gate.cc
+  gate/judged_share.cc
+  judge/observation.cc
+  gate/parallel.cc
   probe/limits.cc
   probe/probe.cc
-  stream.cc
-  subject.cc
-  suite.cc
-  throughput.cc
-  trial.cc
-  waiver.cc)
+  gate/stream.cc
+  gate/subject.cc
+  gate/suite.cc
+  gate/throughput.cc
+  judge/trial.cc
+  judge/waiver.cc)
 target_link_libraries(qverify_gate
   PUBLIC qverify_bounds qverify_generators qverify_judge
   PRIVATE Threads::Threads)
@@ -49,5 +49,5 @@ add_subdirectory(model)
 add_subdirectory(proof)
 
 qverify_test(gate
-  SOURCES diagnosis/diagnosis_test.cc gate_test.cc probe/probe_test.cc
+  SOURCES diagnosis/diagnosis_test.cc gate/gate_test.cc probe/probe_test.cc
   LIBRARIES qverify_gate qverify_formats qverify_reports)

@@ -1,13 +1,12 @@
-#ifndef QVERIFY_REFERENCE_ERROR_BOUND_H_
-#define QVERIFY_REFERENCE_ERROR_BOUND_H_
+#pragma once
 
 #include <optional>
 
 #include "core/case.h"
-#include "core/comparison.h"
 #include "core/expectation.h"
 #include "core/profile.h"
-#include "core/tally.h"
+#include "core/report/comparison.h"
+#include "core/report/tally.h"
 
 namespace qverify::reference {
 
@@ -32,5 +31,3 @@ RealError DistanceFromReal(const Case& input, const Profile& profile, const Tens
                            bool only_typical);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_ERROR_BOUND_H_

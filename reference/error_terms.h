@@ -3,8 +3,7 @@
 // An operator computes clamp(round(T * (1 + delta)) + z) where the real-number result is
 // clamp(T + z). Clamping never widens a difference, and beyond the reach of the range both results
 // are drawn to the same end. So the error is at most RoundingError + |delta| * Reach.
-#ifndef QVERIFY_REFERENCE_ERROR_TERMS_H_
-#define QVERIFY_REFERENCE_ERROR_TERMS_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -71,5 +70,3 @@ std::optional<Real> WorstOverEntries(size_t entries, const Bound& bound) {
 }
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_ERROR_TERMS_H_

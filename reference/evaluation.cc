@@ -3,24 +3,27 @@
 #include <fmt/format.h>
 
 #include "core/operator.h"
+#include "reference/fast/evaluators.h"
 #include "reference/rounding.h"
 
 namespace qverify::reference {
 namespace {
 
-std::unique_ptr<Evaluator> EvaluatorFor(const Case& input, const Arithmetic& arithmetic) {
-  return Visit(input.operation(), arithmetic,
-               [](const auto& op, const auto& typed) { return MakeEvaluator(op, typed); });
+std::unique_ptr<Evaluator> EvaluatorFor(const Case& input, const Arithmetic& arithmetic,
+                                        Speed speed) {
+  return Visit(input.operation(), arithmetic, [&](const auto& op, const auto& typed) {
+    return speed == Speed::kFast ? MakeFastEvaluator(op, typed) : MakeEvaluator(op, typed);
+  });
 }
 
 }  // namespace
 
 Evaluation::Evaluation(const Case& input, const Arithmetic& arithmetic,
-                       const std::optional<Body>& body)
+                       const std::optional<Body>& body, Speed speed)
     : input_(input),
       body_(body),
-      tail_evaluator_(EvaluatorFor(input, arithmetic)),
-      body_evaluator_(body ? EvaluatorFor(input, body->arithmetic) : nullptr) {}
+      tail_evaluator_(EvaluatorFor(input, arithmetic, speed)),
+      body_evaluator_(body ? EvaluatorFor(input, body->arithmetic, speed) : nullptr) {}
 
 std::string_view Evaluation::Refusal() const {
   const std::string_view refusal = tail_evaluator_->Refusal();
@@ -33,7 +36,7 @@ bool Evaluation::InBody(size_t index) const {
 
 AllowedElement Evaluation::Element(size_t output, size_t index, Steps& steps) {
   const DType dtype = input_.outputs()[output].dtype;
-  const Outcome outcome = At(index).Element(output, index, steps);
+  const ElementValue outcome = At(index).Element(output, index, steps);
   const uint64_t value = BitsOf(dtype, outcome.value);
   if (!steps.broken_condition().empty()) return {Allowed::kUndefined, value, value, value};
   if (!outcome.enclosure) return {Allowed::kExact, value, value, value};

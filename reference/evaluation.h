@@ -1,7 +1,7 @@
-#ifndef QVERIFY_REFERENCE_EVALUATION_H_
-#define QVERIFY_REFERENCE_EVALUATION_H_
+#pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,10 +14,13 @@
 
 namespace qverify::reference {
 
+enum class Speed : uint8_t { kFast, kPlain };
+
 // A case under an arithmetic that may differ between a body and its tail. It refers to the case.
 class Evaluation {
  public:
-  Evaluation(const Case& input, const Arithmetic& arithmetic, const std::optional<Body>& body);
+  Evaluation(const Case& input, const Arithmetic& arithmetic, const std::optional<Body>& body,
+             Speed speed = Speed::kFast);
 
   // Why the arithmetic cannot take the case. Empty if it can.
   std::string_view Refusal() const;
@@ -42,5 +45,3 @@ class Evaluation {
 std::string MissingRule(const Case& input, const Profile& profile);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_EVALUATION_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_REFERENCE_EVALUATOR_H_
-#define QVERIFY_REFERENCE_EVALUATOR_H_
+#pragma once
 
 #include <cstddef>
 #include <memory>
@@ -19,9 +18,9 @@ struct Interval {
 };
 
 // What is allowed for one output element, where its Steps leave it defined.
-struct Outcome {
-  Outcome(Real only_value) : value(std::move(only_value)) {}  // Implicit: the usual case.
-  Outcome(Real one_value, Interval ends)
+struct ElementValue {
+  ElementValue(Real only_value) : value(std::move(only_value)) {}  // Implicit: the usual case.
+  ElementValue(Real one_value, Interval ends)
       : value(std::move(one_value)), enclosure(std::move(ends)) {}
 
   Real value;
@@ -37,7 +36,7 @@ class Evaluator {
   virtual std::string_view Refusal() const { return {}; }
 
   // `output` counts in the order of Case::outputs().
-  virtual Outcome Element(size_t output, size_t index, Steps& steps) = 0;
+  virtual ElementValue Element(size_t output, size_t index, Steps& steps) = 0;
 
   // How far `y`, as element `index` of the first output, is from the real-number result, in steps
   // of the quantization grid. Absent where that has no meaning.
@@ -63,8 +62,6 @@ std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxOp&, const MinMaxArithmetic
 std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxGradOp&, const MinMaxGradArithmetic&);
 std::unique_ptr<Evaluator> MakeEvaluator(const FakeQuantOp&, const FakeQuantArithmetic&);
 std::unique_ptr<Evaluator> MakeEvaluator(const FakeQuantGradOp&, const FakeQuantArithmetic&);
-std::unique_ptr<Evaluator> MakeEvaluator(const ConvOp&, const ConvArithmetic&);
+std::unique_ptr<Evaluator> MakeEvaluator(const TransposedConvOp&, const ConvArithmetic&);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_EVALUATOR_H_

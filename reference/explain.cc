@@ -19,7 +19,7 @@ WorkingStep Shown(const Steps::Step& step) {
   return {std::string(step.name), step.formula, value, is_cut ? step.value.FractionText() : ""};
 }
 
-std::string ResultText(const Outcome& outcome, const Steps& steps) {
+std::string ResultText(const ElementValue& outcome, const Steps& steps) {
   if (!steps.broken_condition().empty()) return "undefined";
   if (!outcome.enclosure) return DecimalText(outcome.value);
   return fmt::format("from {} to {}", DecimalText(outcome.enclosure->low),
@@ -37,7 +37,7 @@ void RemarkOnDefect(const Case& input, const Defect& defect, size_t output, size
   Evaluation evaluation(input, defect.arithmetic, defect.body);
   if (!evaluation.Refusal().empty()) return;
   Steps steps;
-  const Outcome outcome = evaluation.At(index).Element(output, index, steps);
+  const ElementValue outcome = evaluation.At(index).Element(output, index, steps);
   const std::string corrected = ResultText(outcome, steps);
   if (corrected == working.result) return;
   working.remarks.push_back(fmt::format(
@@ -56,7 +56,7 @@ Worked Work(const Case& input, const Profile& profile, size_t output, size_t ind
   working.unsupported = evaluation.Refusal();
   if (!working.unsupported.empty()) return worked;
 
-  const Outcome outcome = evaluation.At(index).Element(output, index, worked.steps);
+  const ElementValue outcome = evaluation.At(index).Element(output, index, worked.steps);
   working.result = ResultText(outcome, worked.steps);
   for (const Steps::Step& step : worked.steps.steps()) working.steps.push_back(Shown(step));
   if (choice->body)

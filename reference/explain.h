@@ -1,12 +1,11 @@
-#ifndef QVERIFY_REFERENCE_EXPLAIN_H_
-#define QVERIFY_REFERENCE_EXPLAIN_H_
+#pragma once
 
 #include <cstddef>
 #include <vector>
 
 #include "core/case.h"
-#include "core/explanation.h"
 #include "core/profile.h"
+#include "core/report/explanation.h"
 
 namespace qverify::reference {
 
@@ -19,5 +18,3 @@ Explanation Explain(const Case& input, const std::vector<ProfilePtr>& profiles, 
 std::vector<RuleSheet> DescribeRules(const Profile& profile);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_EXPLAIN_H_

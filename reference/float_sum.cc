@@ -55,7 +55,7 @@ Real FloatSum::WorstError() const {
   return gamma * (positive_ + negative_) + Roundings() * underflow;
 }
 
-Outcome FloatSum::Result(std::string_view formula, Steps& steps) const {
+ElementValue FloatSum::Result(std::string_view formula, Steps& steps) const {
   const Real sum = steps.Note("sum", positive_ - negative_ + non_finite_,
                               "the exact sum of {}, which float32 adds in any order", formula);
   if (sum.is_nan() || IsExactInEveryOrder()) return sum;

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_REFERENCE_FLOAT_SUM_H_
-#define QVERIFY_REFERENCE_FLOAT_SUM_H_
+#pragma once
 
 #include <cstdint>
 #include <limits>
@@ -29,7 +28,7 @@ class FloatSum {
   void AddMany(int64_t count, int lowest_bit, const Real& positive, const Real& negative);
 
   // One value if every order agrees, otherwise an enclosure. `formula` describes the terms.
-  Outcome Result(std::string_view formula, Steps& steps) const;
+  ElementValue Result(std::string_view formula, Steps& steps) const;
 
  private:
   bool IsExactInEveryOrder() const;
@@ -45,5 +44,3 @@ class FloatSum {
 };
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_FLOAT_SUM_H_

@@ -15,8 +15,8 @@ namespace {
 
 Real FromFloat(float value) { return Decode(kFloat32, std::bit_cast<uint32_t>(value)); }
 
-Outcome SumOf(const std::vector<float>& terms, Steps& steps,
-              FloatSum::Terms kind = FloatSum::Terms::kFloats) {
+ElementValue SumOf(const std::vector<float>& terms, Steps& steps,
+                   FloatSum::Terms kind = FloatSum::Terms::kFloats) {
   FloatSum sum(kind);
   for (const float term : terms) sum.Add(FromFloat(term));
   return sum.Result("", steps);
@@ -49,7 +49,7 @@ TEST(FloatSum, HoldsEveryOrderAndIsOneValueOnlyIfTheyAgree) {
     std::set<float> results;
     AddEveryWay(terms, results);
     Steps steps;
-    const Outcome outcome = SumOf(terms, steps);
+    const ElementValue outcome = SumOf(terms, steps);
     const Interval ends = outcome.enclosure.value_or(Interval{outcome.value, outcome.value});
     ASSERT_TRUE(ends.low <= FromFloat(*results.begin()) &&
                 FromFloat(*results.rbegin()) <= ends.high);
@@ -62,7 +62,7 @@ TEST(FloatSum, HoldsEveryOrderAndIsOneValueOnlyIfTheyAgree) {
 
 TEST(FloatSum, EnclosureIsAsNarrowAsTheFormulaSays) {
   Steps steps;
-  const Outcome outcome = SumOf({0x1p24F, 1, 1}, steps);
+  const ElementValue outcome = SumOf({0x1p24F, 1, 1}, steps);
   // 2 / (2^24 - 2) * (2^24 + 2) is just over 2.
   ASSERT_TRUE(outcome.enclosure);
   EXPECT_TRUE(outcome.enclosure->low == (1 << 24));
@@ -85,7 +85,7 @@ TEST(FloatSum, PassesOnInfinitiesAndNan) {
 
 TEST(FloatSum, AllowsAPartialSumToBeFlushed) {
   Steps steps;
-  const Outcome outcome =
+  const ElementValue outcome =
       SumOf({0x1.8p-126F, -0x1p-126F, 0x1p-126F}, steps, FloatSum::Terms::kFlushedFloats);
   ASSERT_TRUE(outcome.enclosure);
   EXPECT_TRUE(outcome.enclosure->low <= FromFloat(0x1p-126F));

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/axes.h"
+#include "core/knobs.h"
 #include "core/operator.h"
 #include "reference/evaluation.h"
 #include "reference/explain.h"

@@ -67,7 +67,7 @@ Tensors DerivedInputs(const Case& input, const Profile& profile) {
   if (const auto* op = std::get_if<RequantizeOp>(&input.operation())) {
     return FixedPointOf(std::get<RequantizeArithmetic>(choice->arithmetic), {}, op->rescaling);
   }
-  const auto* op = std::get_if<ConvOp>(&input.operation());
+  const auto* op = std::get_if<TransposedConvOp>(&input.operation());
   if (op == nullptr || !op->rescaling) return {};
   const auto& arithmetic = std::get<ConvArithmetic>(choice->arithmetic);
   if (arithmetic.pipeline != ConvArithmetic::Pipeline::kInteger) return {};

@@ -1,7 +1,6 @@
 // What the reference knows about a case besides its outputs.
 
-#ifndef QVERIFY_REFERENCE_INSPECT_H_
-#define QVERIFY_REFERENCE_INSPECT_H_
+#pragma once
 
 #include <optional>
 #include <vector>
@@ -29,5 +28,3 @@ std::vector<ElementView> Inspect(const Case& input, const Profile& profile, cons
 Tensors DerivedInputs(const Case& input, const Profile& profile);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_INSPECT_H_

@@ -1,7 +1,7 @@
 #include "reference/oracle.h"
 
 #include "reference/evaluation.h"
-#include "reference/operators/conv_band.h"
+#include "reference/fast/conv_band.h"
 
 namespace qverify::reference {
 
@@ -18,7 +18,7 @@ AllowedElement Oracle::At(size_t output, size_t index) {
 }
 
 bool InBody(const Case& input, const Body& body, size_t index) {
-  const auto* conv = std::get_if<ConvOp>(&input.operation());
+  const auto* conv = std::get_if<TransposedConvOp>(&input.operation());
   if (conv == nullptr) {
     const size_t elements = input.data().inputs.at("x").size();
     return index < elements - elements % body.multiple;

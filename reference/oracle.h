@@ -1,7 +1,6 @@
 // The reference, one element at a time: for searches that give up at the first disagreement.
 
-#ifndef QVERIFY_REFERENCE_ORACLE_H_
-#define QVERIFY_REFERENCE_ORACLE_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -15,14 +14,6 @@
 namespace qverify::reference {
 
 class Evaluation;
-
-// What is allowed for one output element, as bit patterns of its type.
-struct AllowedElement {
-  Allowed allowed = Allowed::kExact;
-  uint64_t value = 0;
-  uint64_t low = 0;  // The ends of an enclosure.
-  uint64_t high = 0;
-};
 
 // It refers to the case.
 class Oracle {
@@ -44,5 +35,3 @@ class Oracle {
 bool InBody(const Case& input, const Body& body, size_t index);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_ORACLE_H_

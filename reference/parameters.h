@@ -1,5 +1,4 @@
-#ifndef QVERIFY_REFERENCE_PARAMETERS_H_
-#define QVERIFY_REFERENCE_PARAMETERS_H_
+#pragma once
 
 #include <cstddef>
 #include <vector>
@@ -33,5 +32,3 @@ class ParameterMap {
 Real Parameter(const Tensor& parameter, size_t entry);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_PARAMETERS_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_REFERENCE_REAL_H_
-#define QVERIFY_REFERENCE_REAL_H_
+#pragma once
 
 #include <boost/multiprecision/cpp_int.hpp>
 #include <compare>
@@ -113,5 +112,3 @@ bool Identical(const Real& a, const Real& b);
 std::string DecimalText(const Real& x, int digits = 30);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_REAL_H_

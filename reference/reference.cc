@@ -48,12 +48,27 @@ void AddOutput(Evaluation& evaluation, const OutputSpec& spec, Expectation& expe
 }
 
 std::variant<Expectation, Unsupported> ExpectUnder(const Case& input, const Arithmetic& arithmetic,
-                                                   const std::optional<Body>& body) {
-  Evaluation evaluation(input, arithmetic, body);
+                                                   const std::optional<Body>& body, Speed speed) {
+  Evaluation evaluation(input, arithmetic, body, speed);
   if (!evaluation.Refusal().empty()) return Unsupported{std::string(evaluation.Refusal())};
   Expectation expectation;
   for (const OutputSpec& spec : input.outputs()) AddOutput(evaluation, spec, expectation);
   return expectation;
+}
+
+std::variant<Expectation, Unsupported> ExpectAt(Speed speed, const Case& input,
+                                                const Profile& profile) {
+  const Choice* choice = profile.Choose(input);
+  if (choice == nullptr) return Unsupported{MissingRule(input, profile)};
+  auto result = ExpectUnder(input, choice->arithmetic, choice->body, speed);
+  auto* expectation = std::get_if<Expectation>(&result);
+  if (expectation == nullptr || !choice->defect) return result;
+
+  auto corrected = ExpectUnder(input, choice->defect->arithmetic, choice->defect->body, speed);
+  if (std::holds_alternative<Unsupported>(corrected)) return corrected;
+  expectation->defect = choice->defect->name;
+  expectation->corrected = std::move(std::get<Expectation>(corrected).outputs);
+  return result;
 }
 
 class ReferenceImplementation : public Implementation {
@@ -72,17 +87,12 @@ class ReferenceImplementation : public Implementation {
 }  // namespace
 
 std::variant<Expectation, Unsupported> Expect(const Case& input, const Profile& profile) {
-  const Choice* choice = profile.Choose(input);
-  if (choice == nullptr) return Unsupported{MissingRule(input, profile)};
-  auto result = ExpectUnder(input, choice->arithmetic, choice->body);
-  auto* expectation = std::get_if<Expectation>(&result);
-  if (expectation == nullptr || !choice->defect) return result;
+  return ExpectAt(Speed::kFast, input, profile);
+}
 
-  auto corrected = ExpectUnder(input, choice->defect->arithmetic, choice->defect->body);
-  if (std::holds_alternative<Unsupported>(corrected)) return corrected;
-  expectation->defect = choice->defect->name;
-  expectation->corrected = std::move(std::get<Expectation>(corrected).outputs);
-  return result;
+std::variant<Expectation, Unsupported> ExpectByDefinition(const Case& input,
+                                                          const Profile& profile) {
+  return ExpectAt(Speed::kPlain, input, profile);
 }
 
 std::unique_ptr<Implementation> MakeImplementation() {

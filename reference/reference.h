@@ -1,7 +1,6 @@
 // The executable specification. Every value is an exact rational or integer, and every rounding is
 // an explicit step. This header keeps Boost out of its users' builds.
-#ifndef QVERIFY_REFERENCE_REFERENCE_H_
-#define QVERIFY_REFERENCE_REFERENCE_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -23,12 +22,14 @@ struct Unsupported {
 
 std::variant<Expectation, Unsupported> Expect(const Case& input, const Profile& profile);
 
+// The same by the plain definitions alone, which are far too slow for a layer of real size.
+std::variant<Expectation, Unsupported> ExpectByDefinition(const Case& input,
+                                                          const Profile& profile);
+
 // The exact sums of a convolution, without bias, in the order of its output.
-std::vector<int64_t> Accumulators(const ConvOp& op);
+std::vector<int64_t> Accumulators(const TransposedConvOp& op);
 
 // Answers with the values of Expect().
 std::unique_ptr<Implementation> MakeImplementation();
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_REFERENCE_H_

@@ -1,6 +1,5 @@
 // Every rounding that the reference does, and the bit patterns of the results.
-#ifndef QVERIFY_REFERENCE_ROUNDING_H_
-#define QVERIFY_REFERENCE_ROUNDING_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -65,5 +64,3 @@ Real ValueAt(const Tensor& tensor, size_t index);
 uint64_t BitsOf(DType dtype, const Real& x);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_ROUNDING_H_

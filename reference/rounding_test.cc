@@ -9,7 +9,7 @@
 #include <cmath>
 #include <random>
 
-#include "core/float_bits.h"
+#include "core/numbers/float_bits.h"
 
 namespace qverify::reference {
 namespace {

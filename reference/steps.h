@@ -1,5 +1,4 @@
-#ifndef QVERIFY_REFERENCE_STEPS_H_
-#define QVERIFY_REFERENCE_STEPS_H_
+#pragma once
 
 #include <fmt/core.h>
 
@@ -110,5 +109,3 @@ class PerEntry {
 };
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_STEPS_H_

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/formats/case_file.h"
-#include "properties/judge.h"
+#include "properties/judge/judge.h"
 #include "reference/error_bound.h"
 #include "reference/reference.h"
 

@@ -1,6 +1,5 @@
 // What a run has lost against a stored report. docs/reports.md gives the rules.
-#ifndef QVERIFY_REPORTS_BASELINE_H_
-#define QVERIFY_REPORTS_BASELINE_H_
+#pragma once
 
 #include <string>
 #include <string_view>
@@ -19,5 +18,3 @@ std::vector<std::string> Regressions(std::string_view json, std::string_view bas
 std::string WithRegressions(std::string_view json, const std::vector<std::string>& regressions);
 
 }  // namespace qverify::reports
-
-#endif  // QVERIFY_REPORTS_BASELINE_H_

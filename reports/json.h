@@ -1,13 +1,12 @@
 // The JSON renderings. docs/reports.md lists their keys, which are a promise to users' scripts.
-#ifndef QVERIFY_REPORTS_JSON_H_
-#define QVERIFY_REPORTS_JSON_H_
+#pragma once
 
 #include <string>
 #include <vector>
 
-#include "core/bounds.h"
-#include "core/explanation.h"
-#include "core/report.h"
+#include "core/report/bounds.h"
+#include "core/report/explanation.h"
+#include "core/report/report.h"
 
 namespace qverify::reports {
 
@@ -22,5 +21,3 @@ std::string Json(const std::vector<LayerBounds>& layers, Verdict verdict, const 
 std::string CaseFileJson(const Counterexample& counterexample);
 
 }  // namespace qverify::reports
-
-#endif  // QVERIFY_REPORTS_JSON_H_

@@ -9,7 +9,7 @@
 #include <set>
 #include <sstream>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "reports/sections/sections.h"
 #include "reports/writers.h"
 

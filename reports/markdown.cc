@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "reports/writers.h"
 
 namespace qverify::reports {

@@ -1,6 +1,5 @@
 // A report as blocks of plain text, in no format yet.
-#ifndef QVERIFY_REPORTS_PAGE_H_
-#define QVERIFY_REPORTS_PAGE_H_
+#pragma once
 
 #include <fmt/format.h>
 
@@ -90,5 +89,3 @@ class Page {
 std::string_view FirstWord(std::string_view line);
 
 }  // namespace qverify::reports
-
-#endif  // QVERIFY_REPORTS_PAGE_H_

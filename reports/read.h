@@ -1,7 +1,6 @@
 // A JSON report in memory. Every rendering is made from this, so a saved report renders as its
 // command did.
-#ifndef QVERIFY_REPORTS_READ_H_
-#define QVERIFY_REPORTS_READ_H_
+#pragma once
 
 #include <cstdint>
 #include <nlohmann/json.hpp>
@@ -10,7 +9,7 @@
 #include <vector>
 
 #include "core/input_error.h"
-#include "core/tally.h"
+#include "core/report/tally.h"
 
 namespace qverify::reports {
 
@@ -46,5 +45,3 @@ CaseCounts CasesOf(const Node& counts);
 inline CaseCounts CasesAt(const Node& node) { return CasesOf(node.at("cases")); }
 
 }  // namespace qverify::reports
-
-#endif  // QVERIFY_REPORTS_READ_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_REPORTS_RENDER_H_
-#define QVERIFY_REPORTS_RENDER_H_
+#pragma once
 
 #include <cstdint>
 #include <string>
@@ -20,5 +19,3 @@ bool IsRendering(std::string_view start);
 void CheckStartOfReport(std::string_view start);
 
 }  // namespace qverify::reports
-
-#endif  // QVERIFY_REPORTS_RENDER_H_

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "reports/writers.h"
 
 namespace qverify::reports {

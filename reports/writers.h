@@ -1,6 +1,5 @@
 // One function for each format. Only these know how to escape text.
-#ifndef QVERIFY_REPORTS_WRITERS_H_
-#define QVERIFY_REPORTS_WRITERS_H_
+#pragma once
 
 #include <string>
 
@@ -17,5 +16,3 @@ std::string HtmlOf(const Page& page);
 std::string JUnitOf(const Node& report, const std::string& text);
 
 }  // namespace qverify::reports
-
-#endif  // QVERIFY_REPORTS_WRITERS_H_

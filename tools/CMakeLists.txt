@@ -1,45 +1,22 @@
-qverify_library(hosts
-  hosts/board_log.cc
-  hosts/c_cases.cc
-  hosts/conditions.cc
-  hosts/conversation.cc
-  hosts/files.cc
-  hosts/fuzzer.cc
-  hosts/guarded_buffer.cc
-  hosts/library.cc
-  hosts/process.cc
-  hosts/program.cc
-  hosts/question.cc
-  hosts/sanitizer_report.cc
-  hosts/shared_files.cc
-  hosts/split_command.cc
-  hosts/taken_cases.cc)
+qverify_library(hosts FOLDERS hosts)
 target_link_libraries(qverify_hosts
   PUBLIC qverify_formats qverify_gate
   PRIVATE tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 
-qverify_library(config config/config.cc config/draft.cc config/impl_spec.cc config/subjects.cc)
+qverify_library(config FOLDERS config)
 target_link_libraries(qverify_config
   PUBLIC qverify_hosts
   PRIVATE qverify_adapters qverify_faults qverify_optimized tomlplusplus::tomlplusplus)
 
-qverify_library(saved HEADER_SET json saved/counterexample_file.cc saved/join.cc saved/share.cc
-  saved/values.cc)
+qverify_library(saved HEADER_SET json FOLDERS saved)
 target_link_libraries(qverify_saved PUBLIC qverify_hosts qverify_proof qverify_reports)
 
-qverify_library(campaign HEADER_SET json
-  campaign/folder.cc
-  campaign/job.cc
-  campaign/schedule.cc
-  campaign/supervisor.cc
-  campaign/triage.cc
-  campaign/upkeep.cc
-  campaign/worker.cc)
+qverify_library(campaign HEADER_SET json FOLDERS campaign)
 target_link_libraries(qverify_campaign PUBLIC qverify_config qverify_saved)
 
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 set(plugin ${CMAKE_CURRENT_SOURCE_DIR}/plugin)
-qverify_embed_files(templates.cc tools/cli/templates.h qverify::cli::Templates
+qverify_embed_files(templates.cc tools/cli/output/templates.h qverify::cli::Templates
   board/cases.h=${plugin}/cases.h
   board/qverify.h=${plugin}/qverify.h
   board/runner.c=${plugin}/runner.c
@@ -53,44 +30,13 @@ qverify_embed_files(templates.cc tools/cli/templates.h qverify::cli::Templates
 
 configure_file(cli/version.h.in cli/version.h)
 
-add_executable(qverify
-  ${CMAKE_CURRENT_BINARY_DIR}/templates.cc
-  cli/bench.cc
-  cli/bounds.cc
-  cli/check.cc
-  cli/command_line.cc
-  cli/compare.cc
-  cli/destinations.cc
-  cli/explain.cc
-  cli/failure_files.cc
-  cli/files.cc
-  cli/fuzz.cc
-  cli/given_cases.cc
-  cli/identify.cc
-  cli/init.cc
-  cli/install.cc
-  cli/main.cc
-  cli/merge.cc
-  cli/model.cc
-  cli/model_source.cc
-  cli/output.cc
-  cli/profile_source.cc
-  cli/profiles.cc
-  cli/prove.cc
-  cli/record.cc
-  cli/replay.cc
-  cli/report.cc
-  cli/resume_file.cc
-  cli/saved_reports.cc
-  cli/serve.cc
-  cli/settings.cc
-  cli/shards.cc
-  cli/subjects.cc)
+qverify_sources(sources cli cli/arguments cli/commands cli/output)
+add_executable(qverify ${CMAKE_CURRENT_BINARY_DIR}/templates.cc ${sources})
 target_link_libraries(qverify PRIVATE
   qverify_adapters qverify_bench qverify_campaign qverify_compare qverify_layers qverify_optimized
   qverify_peers CLI11::CLI11)
 target_include_directories(qverify PRIVATE ${PROJECT_BINARY_DIR})
-set_source_files_properties(cli/command_line.cc PROPERTIES
+set_source_files_properties(cli/arguments/command_line.cc PROPERTIES
   # Parsing arguments takes no time, but optimizing CLI11 does.
   COMPILE_OPTIONS -O0
   SKIP_PRECOMPILE_HEADERS ON)
@@ -102,26 +48,26 @@ if(QVERIFY_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
 
-qverify_pytest(cli/bounds_test.py)
-qverify_pytest(cli/merge_test.py)
-qverify_pytest(cli/check_test.py)
-qverify_pytest(cli/compare_test.py)
-qverify_pytest(cli/dumps_test.py)
-qverify_pytest(cli/identify_test.py)
-qverify_pytest(cli/model_files_test.py)
-qverify_pytest(cli/model_share_test.py)
-qverify_pytest(cli/model_test.py)
-qverify_pytest(cli/two_dumps_test.py)
-qverify_pytest(cli/prove_test.py)
+qverify_pytest(cli/commands/bounds_test.py)
+qverify_pytest(cli/commands/merge_test.py)
+qverify_pytest(cli/commands/check_test.py)
+qverify_pytest(cli/commands/compare_test.py)
+qverify_pytest(cli/commands/dumps_test.py)
+qverify_pytest(cli/commands/identify_test.py)
+qverify_pytest(cli/commands/model_files_test.py)
+qverify_pytest(cli/commands/model_share_test.py)
+qverify_pytest(cli/commands/model_test.py)
+qverify_pytest(cli/commands/two_dumps_test.py)
+qverify_pytest(cli/commands/prove_test.py)
 qverify_pytest(cli/main_test.py)
-qverify_pytest(cli/profiles_test.py)
-qverify_pytest(cli/init_test.py)
-qverify_pytest(cli/record_test.py)
-qverify_pytest(cli/replay_test.py)
-qverify_pytest(cli/rerun_test.py)
-qverify_pytest(cli/outputs_test.py)
-qverify_pytest(cli/data_root_test.py)
-qverify_pytest(cli/large_failures_test.py)
+qverify_pytest(cli/commands/profiles_test.py)
+qverify_pytest(cli/commands/init_test.py)
+qverify_pytest(cli/commands/record_test.py)
+qverify_pytest(cli/commands/replay_test.py)
+qverify_pytest(cli/output/rerun_test.py)
+qverify_pytest(cli/output/outputs_test.py)
+qverify_pytest(cli/arguments/data_root_test.py)
+qverify_pytest(cli/output/large_failures_test.py)
 qverify_pytest(cli/release_test.py)
 qverify_pytest(hosts/declines_test.py)
 if(QVERIFY_BUILD_FUZZERS AND NOT QVERIFY_COVERAGE)

@@ -9,7 +9,7 @@
 #include "core/formats/internal/json.h"
 #include "core/formats/internal/tensor_json.h"
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {

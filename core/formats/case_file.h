@@ -1,6 +1,5 @@
 // Files of cases, as docs/case-format.md describes them.
-#ifndef QVERIFY_CORE_FORMATS_CASE_FILE_H_
-#define QVERIFY_CORE_FORMATS_CASE_FILE_H_
+#pragma once
 
 #include <filesystem>
 #include <map>
@@ -71,5 +70,3 @@ std::string CaseJson(const CaseRecord& record);
 std::string JsonString(std::string_view text);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_FORMATS_CASE_FILE_H_

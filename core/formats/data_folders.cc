@@ -3,7 +3,7 @@
 #include <system_error>
 
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_FORMATS_DATA_FOLDERS_H_
-#define QVERIFY_CORE_FORMATS_DATA_FOLDERS_H_
+#pragma once
 
 #include <filesystem>
 
@@ -22,5 +21,3 @@ struct DataFolders {
 };
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_FORMATS_DATA_FOLDERS_H_

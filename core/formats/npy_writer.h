@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_FORMATS_NPY_WRITER_H_
-#define QVERIFY_CORE_FORMATS_NPY_WRITER_H_
+#pragma once
 
 #include <string>
 
@@ -12,5 +11,3 @@ namespace qverify {
 std::string NpyBytes(const Tensor& tensor);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_FORMATS_NPY_WRITER_H_

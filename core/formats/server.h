@@ -1,6 +1,5 @@
 // The answering side of the wire protocol.
-#ifndef QVERIFY_CORE_FORMATS_SERVER_H_
-#define QVERIFY_CORE_FORMATS_SERVER_H_
+#pragma once
 
 #include <filesystem>
 #include <functional>
@@ -18,5 +17,3 @@ void ServeStandardInput(
     const std::filesystem::path& data_root = {});
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_FORMATS_SERVER_H_

@@ -1,7 +1,6 @@
 // Both sides of the wire protocol, as docs/case-format.md describes it.
 
-#ifndef QVERIFY_CORE_FORMATS_WIRE_H_
-#define QVERIFY_CORE_FORMATS_WIRE_H_
+#pragma once
 
 #include <filesystem>
 #include <optional>
@@ -76,5 +75,3 @@ Reply ParseReply(std::string_view line, std::string_view id, const std::vector<O
 std::string SupportsToml(std::string_view line);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_FORMATS_WIRE_H_

@@ -11,7 +11,7 @@ Operation Validate(Validator& in) {
   in.RequireSameShape("max", "min");
   op.codes = in.OutputCodes();
   if (op.codes.range.min == op.codes.range.max) BadAttr("qmax", "must be above qmin");
-  in.AddFact("scheme", in.Choice("scheme", {"affine", "symmetric"}));
+  in.AddFact("scheme", in.Word("scheme", {"affine", "symmetric"}));
   in.AddOutput("scale", DType::kFloat32, op.min.shape());
   in.AddOutput("zero_point", DType::kInt32, op.min.shape());
   return op;

@@ -4,7 +4,7 @@
 
 #include "core/operators/operators.h"
 #include "core/operators/validator.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {
@@ -23,10 +23,10 @@ const Tensor& ReadOperand(const Validator& in, std::string_view name) {
   return operand;
 }
 
-void ReadLayouts(Validator& in, ConvOp& op) {
-  op.data_layout = in.Choice("data_layout", {"NCHW", "NHWC"});
+void ReadLayouts(Validator& in, TransposedConvOp& op) {
+  op.data_layout = in.Word("data_layout", {"NCHW", "NHWC"});
   in.Get<std::string>("out_layout", op.data_layout);
-  op.out_layout = in.Choice("out_layout", {"NCHW", "NHWC"});
+  op.out_layout = in.Word("out_layout", {"NCHW", "NHWC"});
   auto& kernel_layout = in.Get<std::string>("kernel_layout", "IOHW");
   if (!std::ranges::is_permutation(Uppercase(kernel_layout), std::string_view("IOHW"))) {
     BadAttr("kernel_layout", Quoted(kernel_layout) + " is not an order of the letters IOHW");
@@ -34,15 +34,15 @@ void ReadLayouts(Validator& in, ConvOp& op) {
   op.kernel_layout = kernel_layout = Uppercase(kernel_layout);
 }
 
-int64_t DataExtent(const ConvOp& op, char letter) {
+int64_t DataExtent(const TransposedConvOp& op, char letter) {
   return op.x.shape()[op.data_layout.find(letter)];
 }
 
-int64_t KernelExtent(const ConvOp& op, char letter) {
+int64_t KernelExtent(const TransposedConvOp& op, char letter) {
   return op.w.shape()[op.kernel_layout.find(letter)];
 }
 
-void ReadChannels(Validator& in, ConvOp& op) {
+void ReadChannels(Validator& in, TransposedConvOp& op) {
   op.batch = DataExtent(op, 'N');
   op.input_channels = DataExtent(op, 'C');
   if (KernelExtent(op, 'I') != op.input_channels) {
@@ -59,7 +59,7 @@ void ReadChannels(Validator& in, ConvOp& op) {
 }
 
 // `letter` is 'H' or 'W'.
-ConvExtent ReadExtent(Validator& in, const ConvOp& op, char letter) {
+ConvExtent ReadExtent(Validator& in, const TransposedConvOp& op, char letter) {
   const size_t axis = letter == 'H' ? 0 : 1;
   const std::vector<int64_t> padding = in.IntList("padding", {0, kLargestAttr}, {0, 0, 0, 0});
   ConvExtent extent = {
@@ -112,7 +112,7 @@ Tensor ReadBias(const Validator& in) {
   BadInput("bias", fmt::format("must be int32, int64 or float32, not {}", Name(dtype)));
 }
 
-void AddFacts(Validator& in, const ConvOp& op) {
+void AddFacts(Validator& in, const TransposedConvOp& op) {
   const auto is_vector = [&](std::string_view name) {
     return in.HasInput(name) && in.Input(name).rank() != 0;
   };
@@ -132,13 +132,14 @@ void AddFacts(Validator& in, const ConvOp& op) {
 }
 
 Operation Validate(Validator& in) {
-  ConvOp op;
+  TransposedConvOp op;
   op.x = ReadOperand(in, "x");
   op.w = ReadOperand(in, "w");
   ReadLayouts(in, op);
   ReadChannels(in, op);
   op.height = ReadExtent(in, op, 'H');
   op.width = ReadExtent(in, op, 'W');
+  op.terms = op.height.kernel * op.width.kernel * (op.input_channels / op.groups);
 
   CheckParameterShapes(in, op.output_channels);
   op.input_zero_point = in.ZeroPoint("input_zero_point", op.x.dtype());
@@ -158,7 +159,7 @@ Operation Validate(Validator& in) {
 
 }  // namespace
 
-Operator ConvOperator() {
+Operator TransposedConvOperator() {
   return {
       .name = "conv2d_transpose",
       .inputs = {{"x", std::nullopt},

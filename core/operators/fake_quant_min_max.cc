@@ -21,7 +21,7 @@ MinMaxOp ReadForward(Validator& in) {
   op.placement = in.Place({"min", "max"});
   const int64_t num_bits = in.Int("num_bits", {2, 16}, 8);
   op.levels = {in.Get<bool>("narrow_range", false) ? 1 : 0, (int64_t{1} << num_bits) - 1};
-  const std::string_view form = in.Choice("form", {"args", "vars"});
+  const std::string_view form = in.Word("form", {"args", "vars"});
   in.AddFact("form", form);
   op.vars = form == "vars";
   if (!op.vars) CheckArgs(op);

@@ -1,6 +1,5 @@
 // The rows of the table of operators.
-#ifndef QVERIFY_CORE_OPERATORS_OPERATORS_H_
-#define QVERIFY_CORE_OPERATORS_OPERATORS_H_
+#pragma once
 
 #include "core/operator.h"
 
@@ -14,8 +13,6 @@ Operator MinMaxOperator();
 Operator MinMaxGradOperator();
 Operator FakeQuantOperator();
 Operator FakeQuantGradOperator();
-Operator ConvOperator();
+Operator TransposedConvOperator();
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_OPERATORS_OPERATORS_H_

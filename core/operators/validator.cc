@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {
@@ -129,8 +129,8 @@ std::vector<int64_t> Validator::IntList(std::string_view name, IntRange range,
   return values;
 }
 
-std::string_view Validator::Choice(std::string_view name,
-                                   const std::vector<std::string_view>& choices) {
+std::string_view Validator::Word(std::string_view name,
+                                 const std::vector<std::string_view>& choices) {
   auto& given = Get<std::string>(name, std::string(choices.front()));
   for (const std::string_view choice : choices) {
     if (Lowercase(choice) != Lowercase(given)) continue;

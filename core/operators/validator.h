@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_OPERATORS_VALIDATOR_H_
-#define QVERIFY_CORE_OPERATORS_VALIDATOR_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -52,7 +51,7 @@ class Validator {
   std::vector<int64_t> IntList(std::string_view name, IntRange range,
                                const std::vector<int64_t>& fallback);
   // One of `choices`, in any letter case. The first is the default.
-  std::string_view Choice(std::string_view name, const std::vector<std::string_view>& choices);
+  std::string_view Word(std::string_view name, const std::vector<std::string_view>& choices);
   // The attribute "dtype".
   DType Type(std::optional<DType> fallback = {});
   // The attributes "qmin" and "qmax", which lie within `limits`.
@@ -84,5 +83,3 @@ class Validator {
 };
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_OPERATORS_VALIDATOR_H_

@@ -1,9 +1,8 @@
-#ifndef QVERIFY_CORE_PROFILE_FILE_BUILTIN_TEXTS_H_
-#define QVERIFY_CORE_PROFILE_FILE_BUILTIN_TEXTS_H_
+#pragma once
 
 #include <vector>
 
-#include "core/embedded_file.h"
+#include "core/support/embedded_file.h"
 
 namespace qverify {
 
@@ -11,5 +10,3 @@ namespace qverify {
 const std::vector<EmbeddedFile>& BuiltinProfileTexts();
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_PROFILE_FILE_BUILTIN_TEXTS_H_

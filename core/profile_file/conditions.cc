@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/dtype.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {

@@ -1,7 +1,6 @@
 // The TOML spellings that profiles and qverify.toml share.
 
-#ifndef QVERIFY_CORE_PROFILE_FILE_CONDITIONS_H_
-#define QVERIFY_CORE_PROFILE_FILE_CONDITIONS_H_
+#pragma once
 
 #include <string_view>
 #include <vector>
@@ -20,5 +19,3 @@ Guard ReadGuard(std::string_view fact, const std::vector<std::string_view>& word
                 const TomlField& field);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_PROFILE_FILE_CONDITIONS_H_

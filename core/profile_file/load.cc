@@ -11,7 +11,7 @@
 #include "core/profile_file/builtin_texts.h"
 #include "core/profile_file/rule.h"
 #include "core/profile_file/toml_fields.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <limits>
 
-#include "core/axes.h"
+#include "core/knobs.h"
 #include "core/profile_file/conditions.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {
@@ -50,18 +50,18 @@ RatioLimits ReadRatioLimits(const TomlField& field) {
           ReadExponent(field.Find("at_most"))};
 }
 
-// `base` with the axes that `table` sets. The table may also have `other_keys`.
+// `base` with the knobs that `table` sets. The table may also have `other_keys`.
 Arithmetic Overridden(Arithmetic base, const TomlField& table, const Words& other_keys) {
-  const std::vector<Axis> axes = AxesOf(base);
+  const std::vector<Knob> knobs = KnobsOf(base);
   RatioLimits* limits = RatioLimitsOf(base);
-  Words keys = NamesOf(axes);
+  Words keys = NamesOf(knobs);
   if (limits != nullptr) keys.emplace_back("ratio_limits");
   keys.insert(keys.end(), other_keys.begin(), other_keys.end());
   table.AllowKeys(keys);
 
-  for (const Axis& axis : axes) {
-    const auto field = table.Find(axis.name);
-    if (field) *axis.index = static_cast<uint8_t>(field->OneOf(axis.choices));
+  for (const Knob& knob : knobs) {
+    const auto field = table.Find(knob.name);
+    if (field) *knob.index = static_cast<uint8_t>(field->OneOf(knob.choices));
   }
   if (const auto field = table.Find("ratio_limits")) *limits = ReadRatioLimits(*field);
   if (!Conflict(base).empty()) table.Fail(Conflict(base));
@@ -83,7 +83,7 @@ Body ReadBody(const Operator& op, const Arithmetic& tail, const TomlField& table
 std::optional<Defect> ReadDefect(const Operator& op, const Choice& faulty, const TomlField& rule) {
   const auto name = rule.Find("defect");
   const auto corrected = rule.Find("corrected");
-  if (name && !corrected) name->Fail("needs `corrected`, the axes that undo it");
+  if (name && !corrected) name->Fail("needs `corrected`, the knobs that undo it");
   if (!corrected) return std::nullopt;
   Defect defect = {name ? name->Text() : fmt::format("{}-defect", op.name),
                    Overridden(faulty.arithmetic, *corrected, {}), faulty.body};

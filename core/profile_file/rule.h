@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_PROFILE_FILE_RULE_H_
-#define QVERIFY_CORE_PROFILE_FILE_RULE_H_
+#pragma once
 
 #include "core/operator.h"
 #include "core/profile.h"
@@ -11,5 +10,3 @@ namespace qverify {
 Rule ReadRule(const Operator& op, const TomlField& table);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_PROFILE_FILE_RULE_H_

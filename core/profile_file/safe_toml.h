@@ -1,6 +1,5 @@
 // toml++ 3.3, without its undefined behaviour on some inputs. Nothing else includes it directly.
-#ifndef QVERIFY_CORE_PROFILE_FILE_SAFE_TOML_H_
-#define QVERIFY_CORE_PROFILE_FILE_SAFE_TOML_H_
+#pragma once
 
 #include <cstdint>
 
@@ -22,5 +21,3 @@
 
 #include <toml++/toml.h>
 #pragma pop_macro("NDEBUG")
-
-#endif  // QVERIFY_CORE_PROFILE_FILE_SAFE_TOML_H_

@@ -8,8 +8,8 @@
 #include <fstream>
 
 #include "core/input_error.h"
-#include "core/input_files.h"
-#include "core/text.h"
+#include "core/support/input_files.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {

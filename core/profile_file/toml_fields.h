@@ -1,6 +1,5 @@
 // Typed access to a TOML document, with messages that give the file, the line and the key.
-#ifndef QVERIFY_CORE_PROFILE_FILE_TOML_FIELDS_H_
-#define QVERIFY_CORE_PROFILE_FILE_TOML_FIELDS_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -48,5 +47,3 @@ std::string TomlFileText(const std::string& path, std::string_view what);
 toml::table ParseToml(std::string_view text, const std::string& path);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_PROFILE_FILE_TOML_FIELDS_H_

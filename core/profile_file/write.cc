@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/axes.h"
+#include "core/knobs.h"
 #include "core/operator.h"
 
 namespace qverify {
@@ -19,12 +19,12 @@ std::string LimitsToml(const RatioLimits& limits) {
 
 // The keys that turn `base` into `arithmetic`.
 std::vector<std::string> Overrides(Arithmetic arithmetic, Arithmetic base) {
-  const std::vector<Axis> axes = AxesOf(arithmetic);
-  const std::vector<Axis> base_axes = AxesOf(base);
+  const std::vector<Knob> knobs = KnobsOf(arithmetic);
+  const std::vector<Knob> base_knobs = KnobsOf(base);
   std::vector<std::string> keys;
-  for (size_t i = 0; i < axes.size(); ++i) {
-    if (axes[i].value() == base_axes[i].value()) continue;
-    keys.push_back(fmt::format(R"({} = "{}")", axes[i].name, axes[i].value()));
+  for (size_t i = 0; i < knobs.size(); ++i) {
+    if (knobs[i].value() == base_knobs[i].value()) continue;
+    keys.push_back(fmt::format(R"({} = "{}")", knobs[i].name, knobs[i].value()));
   }
   const RatioLimits* limits = RatioLimitsOf(arithmetic);
   if (limits != nullptr && *limits != *RatioLimitsOf(base))

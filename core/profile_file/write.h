@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_PROFILE_FILE_WRITE_H_
-#define QVERIFY_CORE_PROFILE_FILE_WRITE_H_
+#pragma once
 
 #include <string>
 #include <vector>
@@ -15,5 +14,3 @@ std::vector<std::string> RuleLines(const Rule& rule);
 std::string ProfileToml(const std::vector<Rule>& rules);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_PROFILE_FILE_WRITE_H_

@@ -1,6 +1,5 @@
 // The whole library API. docs/library.md is its manual.
-#ifndef QVERIFY_OPTIMIZED_API_API_H_
-#define QVERIFY_OPTIMIZED_API_API_H_
+#pragma once
 
 #include "optimized/api/basics.h"
 #include "optimized/api/burn_json.h"
@@ -13,5 +12,3 @@
 #include "optimized/api/quantizer.h"
 #include "optimized/api/scheme.h"
 #include "optimized/api/strategy.h"
-
-#endif  // QVERIFY_OPTIMIZED_API_API_H_

@@ -1,6 +1,5 @@
 // What the whole API shares: errors as values, and plain tensors.
-#ifndef QVERIFY_OPTIMIZED_API_BASICS_H_
-#define QVERIFY_OPTIMIZED_API_BASICS_H_
+#pragma once
 
 #include <cstring>
 #include <vector>
@@ -37,5 +36,3 @@ Result<std::vector<T>> ToVector(const Tensor& tensor) {
 }
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_BASICS_H_

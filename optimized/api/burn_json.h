@@ -1,6 +1,5 @@
 // Burn 0.14's QuantizationStrategy and TensorData, as serde_json reads and writes them.
-#ifndef QVERIFY_OPTIMIZED_API_BURN_JSON_H_
-#define QVERIFY_OPTIMIZED_API_BURN_JSON_H_
+#pragma once
 
 #include <cstdint>
 #include <string>
@@ -24,5 +23,3 @@ Result<std::string> ToBurnJson(const QuantizedData& data);
 Result<QuantizedData> DataFromBurnJson(std::string_view text);
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_BURN_JSON_H_

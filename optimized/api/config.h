@@ -1,6 +1,5 @@
 // ToRSh's configuration of a quantizer.
-#ifndef QVERIFY_OPTIMIZED_API_CONFIG_H_
-#define QVERIFY_OPTIMIZED_API_CONFIG_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -108,5 +107,3 @@ class QuantConfigBuilder {
 };
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_CONFIG_H_

@@ -54,7 +54,7 @@ Result<Case> GeometryCase(const QuantizedTensor& x, const QuantizedTensor& w,
        {"outputs.y", "the output would have over 2^28 elements"}});
 }
 
-Status CheckDeclaredSizes(const ConvOp& op, const ConvOptions& options) {
+Status CheckDeclaredSizes(const TransposedConvOp& op, const ConvOptions& options) {
   if (options.channels && *options.channels != op.output_channels) {
     return Status::Invalid("channels must be groups times the kernel's extent along O");
   }
@@ -66,7 +66,7 @@ Status CheckDeclaredSizes(const ConvOp& op, const ConvOptions& options) {
 }
 
 // One entry if w is per-tensor, and otherwise one for each output channel of all groups.
-Result<QParams> KernelParams(const QuantizedTensor& w, const ConvOp& op) {
+Result<QParams> KernelParams(const QuantizedTensor& w, const TransposedConvOp& op) {
   const Scheme& scheme = w.scheme();
   if (scheme.sharing == Sharing::kTensor) return w.params();
   const char letter = op.kernel_layout[scheme.axis];
@@ -177,7 +177,7 @@ Result<QuantizedTensor> Conv2dTranspose(const QuantizedTensor& x, const Quantize
   if (const Status status = CheckOutput(output); !status.ok()) return status;
   const Result<Case> geometry = GeometryCase(x, w, options);
   if (!geometry.ok()) return geometry.status();
-  const auto& op = std::get<ConvOp>(geometry->operation());
+  const auto& op = std::get<TransposedConvOp>(geometry->operation());
   if (const Status status = CheckDeclaredSizes(op, options); !status.ok()) return status;
   const Result<QParams> w_params = KernelParams(w, op);
   if (!w_params.ok()) return w_params.status();

@@ -1,6 +1,5 @@
 // The quantized transposed convolution, with TVM's arguments or TensorFlow Lite's.
-#ifndef QVERIFY_OPTIMIZED_API_CONV2D_TRANSPOSE_H_
-#define QVERIFY_OPTIMIZED_API_CONV2D_TRANSPOSE_H_
+#pragma once
 
 #include <array>
 #include <cstdint>
@@ -56,5 +55,3 @@ Result<QuantizedTensor> Conv2dTranspose(const QuantizedTensor& x, const Quantize
                                         const ConvOutput& output = {});
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_CONV2D_TRANSPOSE_H_

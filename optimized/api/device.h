@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_API_DEVICE_H_
-#define QVERIFY_OPTIMIZED_API_DEVICE_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -42,5 +41,3 @@ class Device {
 };
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_DEVICE_H_

@@ -1,6 +1,5 @@
 // TensorFlow's FakeQuantWithMinMaxArgs and its gradient, for float32.
-#ifndef QVERIFY_OPTIMIZED_API_FAKE_QUANT_H_
-#define QVERIFY_OPTIMIZED_API_FAKE_QUANT_H_
+#pragma once
 
 #include <cstdint>
 
@@ -25,5 +24,3 @@ Result<Tensor> FakeQuantWithMinMaxArgsGradient(const Tensor& gradients, const Te
                                                const Device& device = {});
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_FAKE_QUANT_H_

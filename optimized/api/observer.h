@@ -1,6 +1,5 @@
 // Calibration: from data to ranges, and from ranges to parameters.
-#ifndef QVERIFY_OPTIMIZED_API_OBSERVER_H_
-#define QVERIFY_OPTIMIZED_API_OBSERVER_H_
+#pragma once
 
 #include <algorithm>
 #include <cstdint>
@@ -86,5 +85,3 @@ class Observer {
 Result<QParams> ChooseParams(const Tensor& x, const Scheme& scheme, const Device& device = {});
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_OBSERVER_H_

@@ -87,7 +87,7 @@ TEST(TfLiteConvOptions, GivesThePaddingOfEveryRecordedLayer) {
   CaseReader reader(QVERIFY_SOURCE_DIR "/testdata/vectors/tflite.jsonl");
   int layers = 0;
   while (const std::optional<CaseRecord> record = reader.Next()) {
-    const auto* op = std::get_if<ConvOp>(&record->input->operation());
+    const auto* op = std::get_if<TransposedConvOp>(&record->input->operation());
     if (op == nullptr) continue;
     const auto given = qverify::internal::ParseJson(record->extra.at("tflite"));
     const ConvOptions options = Must(TfLiteConvOptions(

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_API_QUANTIZED_TENSOR_H_
-#define QVERIFY_OPTIMIZED_API_QUANTIZED_TENSOR_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -80,5 +79,3 @@ class QuantizedTensor {
 };
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_QUANTIZED_TENSOR_H_

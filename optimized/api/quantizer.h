@@ -1,6 +1,5 @@
 // Puts a configuration to work.
-#ifndef QVERIFY_OPTIMIZED_API_QUANTIZER_H_
-#define QVERIFY_OPTIMIZED_API_QUANTIZER_H_
+#pragma once
 
 #include <map>
 #include <optional>
@@ -54,5 +53,3 @@ Result<std::map<std::string, QuantizerOutput>> QuantizeAll(const Tensors& tensor
                                                            Target target = Target::Best());
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_QUANTIZER_H_

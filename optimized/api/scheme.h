@@ -1,6 +1,5 @@
 // How real numbers map to codes: real = scale * (code - zero_point).
-#ifndef QVERIFY_OPTIMIZED_API_SCHEME_H_
-#define QVERIFY_OPTIMIZED_API_SCHEME_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -67,5 +66,3 @@ struct QParams {
 };
 
 }  // namespace qverify::api
-
-#endif  // QVERIFY_OPTIMIZED_API_SCHEME_H_

@@ -1,6 +1,5 @@
 // Burn's per-tensor strategies, with its arithmetic, as small values.
-#ifndef QVERIFY_OPTIMIZED_API_STRATEGY_H_
-#define QVERIFY_OPTIMIZED_API_STRATEGY_H_
+#pragma once
 
 #include <concepts>
 #include <cstddef>
@@ -109,5 +108,3 @@ struct std::hash<qverify::api::Quantization<kMode, Real, Code>> {
     return std::hash<Real>()(strategy.scale()) * 31 + std::hash<Code>()(strategy.offset());
   }
 };
-
-#endif  // QVERIFY_OPTIMIZED_API_STRATEGY_H_

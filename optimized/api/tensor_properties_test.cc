@@ -1,7 +1,7 @@
 // Quantized tensors against the reference, on every target.
 #include <algorithm>
 
-#include "core/float_bits.h"
+#include "core/numbers/float_bits.h"
 #include "optimized/api/internal/property_support.h"
 
 namespace qverify::api::internal {

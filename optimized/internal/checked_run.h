@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_INTERNAL_CHECKED_RUN_H_
-#define QVERIFY_OPTIMIZED_INTERNAL_CHECKED_RUN_H_
+#pragma once
 
 #include "core/implementation.h"
 #include "optimized/kernels/status.h"
@@ -16,5 +15,3 @@ Reply ReplyOf(kernels::Status failure);
 Reply CheckedRun(const PreparedCall& call);
 
 }  // namespace qverify::optimized::internal
-
-#endif  // QVERIFY_OPTIMIZED_INTERNAL_CHECKED_RUN_H_

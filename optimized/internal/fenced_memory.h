@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_INTERNAL_FENCED_MEMORY_H_
-#define QVERIFY_OPTIMIZED_INTERNAL_FENCED_MEMORY_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -33,5 +32,3 @@ class FencedMemory {
 };
 
 }  // namespace qverify::optimized::internal
-
-#endif  // QVERIFY_OPTIMIZED_INTERNAL_FENCED_MEMORY_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CHOOSE_QPARAMS_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CHOOSE_QPARAMS_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -28,5 +27,3 @@ struct QParams {
 Result<QParams> ChooseQParams(float min, float max, const QParamsSpec& spec);
 
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CHOOSE_QPARAMS_H_

@@ -2,8 +2,7 @@
 //   y[n, o, h * stride + kh * dilation - pad_begin, ...] +=
 //       (x[n, i, h, w] - input_zero_point) * (weights[i, o, kh, kw] - kernel_zero_point[o]),
 // starting from the bias. docs/convolution.md tells how it is computed.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV2D_TRANSPOSE_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV2D_TRANSPOSE_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -125,5 +124,3 @@ class Conv2dTranspose {
 };
 
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV2D_TRANSPOSE_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_KERNELS_DEQUANTIZE_H_
-#define QVERIFY_OPTIMIZED_KERNELS_DEQUANTIZE_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -42,5 +41,3 @@ class Dequantizer {
 };
 
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_DEQUANTIZE_H_

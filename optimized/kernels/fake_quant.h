@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_KERNELS_FAKE_QUANT_H_
-#define QVERIFY_OPTIMIZED_KERNELS_FAKE_QUANT_H_
+#pragma once
 
 #include <memory>
 #include <span>
@@ -57,5 +56,3 @@ class FakeQuantizer {
 };
 
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_FAKE_QUANT_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_KERNELS_FAKE_QUANT_MIN_MAX_H_
-#define QVERIFY_OPTIMIZED_KERNELS_FAKE_QUANT_MIN_MAX_H_
+#pragma once
 
 #include <memory>
 #include <span>
@@ -52,5 +51,3 @@ class MinMaxFakeQuantizer {
 };
 
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_FAKE_QUANT_MIN_MAX_H_

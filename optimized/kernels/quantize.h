@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_KERNELS_QUANTIZE_H_
-#define QVERIFY_OPTIMIZED_KERNELS_QUANTIZE_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -44,5 +43,3 @@ class Quantizer {
 };
 
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_QUANTIZE_H_

@@ -1,6 +1,5 @@
 // Errors as values. The kernels throw nothing.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_STATUS_H_
-#define QVERIFY_OPTIMIZED_KERNELS_STATUS_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -60,5 +59,3 @@ class [[nodiscard]] Result {
 };
 
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_STATUS_H_

@@ -1,6 +1,5 @@
 // Lets one run use several threads. Its results have the same bits for any number of them.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_THREADS_H_
-#define QVERIFY_OPTIMIZED_KERNELS_THREADS_H_
+#pragma once
 
 #include <cstddef>
 #include <functional>
@@ -31,5 +30,3 @@ class Threads {
 Result<std::shared_ptr<Threads>> MakeThreadPool(size_t count);
 
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_THREADS_H_

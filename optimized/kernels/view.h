@@ -1,6 +1,5 @@
 // Arrays whose element type is known only at run time. They may lie at any byte alignment.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_VIEW_H_
-#define QVERIFY_OPTIMIZED_KERNELS_VIEW_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -61,5 +60,3 @@ MutableView MutableViewOf(Range&& values) {
 }
 
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_VIEW_H_

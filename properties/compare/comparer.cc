@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "core/interrupt.h"
-#include "properties/axis_change.h"
+#include "core/support/interrupt.h"
 #include "properties/diagnosis/figures.h"
 #include "properties/diagnosis/time_limit.h"
+#include "properties/gate/judged_share.h"
+#include "properties/gate/parallel.h"
+#include "properties/gate/throughput.h"
 #include "properties/generators/shrink.h"
 #include "properties/identify/evidence.h"
-#include "properties/judged_share.h"
-#include "properties/parallel.h"
-#include "properties/throughput.h"
+#include "properties/judge/knob_change.h"
 #include "reference/error_bound.h"
 
 namespace qverify::compare {

@@ -1,7 +1,6 @@
 // Runs the same cases on several implementations, and adds up how their outputs differ.
 
-#ifndef QVERIFY_PROPERTIES_COMPARE_COMPARER_H_
-#define QVERIFY_PROPERTIES_COMPARE_COMPARER_H_
+#pragma once
 
 #include <cstddef>
 #include <functional>
@@ -11,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "core/report.h"
+#include "core/report/report.h"
 #include "properties/diagnosis/findings.h"
-#include "properties/subject.h"
-#include "properties/trial.h"
+#include "properties/gate/subject.h"
+#include "properties/judge/trial.h"
 
 namespace qverify::compare {
 
@@ -76,5 +75,3 @@ class Comparer {
 };
 
 }  // namespace qverify::compare
-
-#endif  // QVERIFY_PROPERTIES_COMPARE_COMPARER_H_

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/interrupt.h"
-#include "properties/draw_trial.h"
-#include "properties/gate.h"
-#include "properties/judged_share.h"
-#include "properties/stream.h"
+#include "core/support/interrupt.h"
+#include "properties/gate/draw_trial.h"
+#include "properties/gate/gate.h"
+#include "properties/gate/judged_share.h"
+#include "properties/gate/stream.h"
 
 namespace qverify::compare {
 namespace {
@@ -41,10 +41,10 @@ void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const P
   }
 
   const auto draw = [&](size_t index) -> std::optional<Trial> {
-    Choices choices(seed, index);
+    Dice dice(seed, index);
     for (int draws = 0; draws < kDrawsForACase; ++draws) {
       const std::optional<Trial> aimed =
-          DrawTrial(op, aims[index % aims.size()], {taken}, /*for_outside=*/true, choices);
+          DrawTrial(op, aims[index % aims.size()], {taken}, /*for_outside=*/true, dice);
       if (!aimed) break;
       Trial trial = {aimed->input, common, fmt::format("seed {}, case {}", seed, index)};
       if (IsDefinedForAll(sides, trial)) return trial;

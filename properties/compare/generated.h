@@ -1,5 +1,4 @@
-#ifndef QVERIFY_PROPERTIES_COMPARE_GENERATED_H_
-#define QVERIFY_PROPERTIES_COMPARE_GENERATED_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -19,5 +18,3 @@ void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const P
                   uint64_t seed, size_t cases, Comparer& comparer);
 
 }  // namespace qverify::compare
-
-#endif  // QVERIFY_PROPERTIES_COMPARE_GENERATED_H_

@@ -14,7 +14,7 @@ namespace qverify {
 namespace {
 
 using diagnosis::Cause;
-using diagnosis::Witness;
+using diagnosis::Questioner;
 using Group = std::vector<const Finding*>;
 
 constexpr size_t kMostCauses = 6;
@@ -37,11 +37,12 @@ std::vector<Finding> MoreLike(const Group& group, const Subject& subject,
   constexpr size_t kEnough = 12;
   const Finding& first = *group.front();
   const size_t tries = limits.calls / 8;
-  Witness witness(first, subject);
-  witness.Allow(tries);
+  Questioner questioner(first, subject);
+  questioner.Allow(tries);
   std::vector<Finding> more;
-  for (size_t i = 0; i < tries && group.size() + more.size() < kEnough && witness.CanAsk(); ++i) {
-    std::optional<Observation> seen = witness.AskLike(group[i % group.size()]->traits, {});
+  for (size_t i = 0; i < tries && group.size() + more.size() < kEnough && questioner.CanAsk();
+       ++i) {
+    std::optional<Observation> seen = questioner.AskLike(group[i % group.size()]->traits, {});
     if (!seen || seen->judgement.mismatches.empty()) continue;
     Failure failure = first.failure;
     failure.where = "a variation of " + group[i % group.size()]->failure.where;
@@ -65,15 +66,15 @@ bool ReducesToKnown(Group rest, const std::vector<Cause>& known, const Subject& 
   const size_t tries = std::min(rest.size(), kTries);
   for (size_t i = 0; i < tries; ++i) {
     const Finding& finding = *rest[i];
-    Witness witness(finding, subject);
-    witness.Allow(limits.calls / 4);
+    Questioner questioner(finding, subject);
+    questioner.Allow(limits.calls / 4);
     const auto is_known = [&](const Observation& seen) {
       return std::ranges::any_of(known, [&](const Cause& cause) { return cause.Shows(seen); });
     };
     std::vector<Facts> path;
     const Cause alone = {{&finding}};
     const auto fails = [&](const Observation& seen) { return alone.Shows(seen); };
-    if (!is_known(diagnosis::Shrunk(finding.seen, witness, fails, path))) return false;
+    if (!is_known(diagnosis::Shrunk(finding.seen, questioner, fails, path))) return false;
   }
   return true;
 }

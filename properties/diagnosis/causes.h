@@ -1,12 +1,11 @@
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_CAUSES_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_CAUSES_H_
+#pragma once
 
 #include <string>
 #include <vector>
 
-#include "core/report.h"
+#include "core/report/report.h"
 #include "properties/diagnosis/findings.h"
-#include "properties/subject.h"
+#include "properties/gate/subject.h"
 
 namespace qverify {
 
@@ -19,5 +18,3 @@ Counterexample InvalidCounterexample(Failure failure, const CaseData& invalid,
                                      const std::string& spoilt, const Reply& reply);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_CAUSES_H_

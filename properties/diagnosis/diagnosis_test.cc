@@ -2,8 +2,8 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include "properties/gate/test_support.h"
 #include "properties/generators/internal/tensor_edits.h"
-#include "properties/test_support.h"
 
 namespace qverify {
 namespace {
@@ -15,7 +15,7 @@ using testing::Not;
 using testing::UnorderedElementsAre;
 
 // Whether a kernel spoils the output at those coordinates, in the order NCHW.
-using Spoils = std::function<bool(const ConvOp&, const std::vector<int64_t>&)>;
+using Spoils = std::function<bool(const TransposedConvOp&, const std::vector<int64_t>&)>;
 
 Reply Spoilt(Reply reply, const std::function<bool(size_t)>& spoils) {
   if (reply.kind != Reply::Kind::kOutputs) return reply;
@@ -29,7 +29,7 @@ Reply Spoilt(Reply reply, const std::function<bool(size_t)>& spoils) {
 Counterexample OnlyCause(const Spoils& spoils) {
   const Report report = CheckOutside(
       "conv2d_transpose", "tflite", 400, [&](const Case& input, const Profile& profile) {
-        const auto& op = std::get<ConvOp>(input.operation());
+        const auto& op = std::get<TransposedConvOp>(input.operation());
         return Spoilt(RightReply(input, profile), [&](size_t index) {
           const std::vector<int64_t> at = Coordinates(input.outputs()[0].shape, index);
           return spoils(op, op.out_layout == "NCHW" ? at : std::vector{at[0], at[3], at[1], at[2]});
@@ -44,7 +44,7 @@ std::string Said(const Counterexample& found) {
 }
 
 TEST(Diagnosis, FindsATriggerOfTwoAttributesAndAdmitsThatNothingFits) {
-  const Counterexample found = OnlyCause([](const ConvOp& op, const auto&) {
+  const Counterexample found = OnlyCause([](const TransposedConvOp& op, const auto&) {
     return op.height.stride >= 2 && op.height.pad_begin % 2 == 1;
   });
   std::vector<std::string> guards;
@@ -55,22 +55,23 @@ TEST(Diagnosis, FindsATriggerOfTwoAttributesAndAdmitsThatNothingFits) {
 }
 
 TEST(Diagnosis, FindsAndDrawsABorder) {
-  const Counterexample found =
-      OnlyCause([](const ConvOp& op, const auto& at) { return at[3] == op.width.output - 1; });
+  const Counterexample found = OnlyCause(
+      [](const TransposedConvOp& op, const auto& at) { return at[3] == op.width.output - 1; });
   EXPECT_THAT(Said(found),
               AllOf(HasSubstr("the last of the columns"), Not(HasSubstr("only when"))));
   EXPECT_THAT(found.picture, Contains(testing::ContainsRegex(R"(pixels +\.+#$)")));
 }
 
 TEST(Diagnosis, FindsAPhase) {
-  const Counterexample found = OnlyCause([](const ConvOp& op, const auto& at) {
+  const Counterexample found = OnlyCause([](const TransposedConvOp& op, const auto& at) {
     return (at[2] + op.height.pad_begin) % op.height.stride == 1;
   });
   EXPECT_THAT(Said(found), AllOf(HasSubstr("rows of phase 1"), HasSubstr("stride_h is 2 or more")));
 }
 
 TEST(Diagnosis, FindsChannelsPastATileAndKeepsThemInTheShrunkCase) {
-  const Counterexample found = OnlyCause([](const ConvOp&, const auto& at) { return at[1] >= 32; });
+  const Counterexample found =
+      OnlyCause([](const TransposedConvOp&, const auto& at) { return at[1] >= 32; });
   EXPECT_THAT(Said(found), AllOf(HasSubstr("channels after the first 32"),
                                  HasSubstr("output_channels is 33 or more")));
   EXPECT_EQ(found.expected.at("y").size(), 33);
@@ -80,7 +81,7 @@ TEST(Diagnosis, NamesAFlippedKernel) {
   const Report report = CheckOutside(
       "conv2d_transpose", "tflite", 100, [](const Case& input, const Profile& profile) {
         CaseData data = input.data();
-        const size_t axis = std::get<ConvOp>(input.operation()).kernel_layout.find('W');
+        const size_t axis = std::get<TransposedConvOp>(input.operation()).kernel_layout.find('W');
         std::vector<int64_t> positions = generators::Sequence(0, data.inputs["w"].shape()[axis]);
         std::ranges::reverse(positions);
         data.inputs["w"] = generators::Gathered(data.inputs["w"], axis, positions);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/scalar_function.h"
-#include "properties/axis_change.h"
+#include "core/numbers/scalar_function.h"
+#include "properties/judge/knob_change.h"
 
 namespace qverify::diagnosis {
 namespace {

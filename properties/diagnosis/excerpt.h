@@ -1,9 +1,8 @@
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_EXCERPT_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_EXCERPT_H_
+#pragma once
 
 #include <optional>
 
-#include "properties/observation.h"
+#include "properties/judge/observation.h"
 
 namespace qverify::diagnosis {
 
@@ -13,5 +12,3 @@ namespace qverify::diagnosis {
 std::optional<Observation> ExcerptOf(const Observation& failure);
 
 }  // namespace qverify::diagnosis
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_EXCERPT_H_

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/scalar_function.h"
+#include "core/numbers/scalar_function.h"
 #include "properties/diagnosis/roles.h"
 
 namespace qverify::diagnosis {
@@ -68,7 +68,7 @@ std::optional<MismatchMap> MapOf(const Observation& failure) {
   return map;
 }
 
-std::vector<Stair> StairsOf(const Counterexample& found, const AskBoth& ask) {
+std::vector<NearbyInput> StairsOf(const Counterexample& found, const AskBoth& ask) {
   const Case input(found.input);
   if (!IsElementwise(input)) return {};
   const Tensor& x = input.data().inputs.at("x");
@@ -80,7 +80,7 @@ std::vector<Stair> StairsOf(const Counterexample& found, const AskBoth& ask) {
   const Domain domain(x.dtype());
   const int64_t middle = domain.PositionOf(x, *index);
   const int64_t last = std::min(middle + kStairsToEachSide, domain.size() - 1);
-  std::vector<Stair> stairs;
+  std::vector<NearbyInput> stairs;
   for (int64_t at = std::max<int64_t>(middle - kStairsToEachSide, 0); at <= last; ++at) {
     const std::optional<Case> moved = WithElement(input.data(), *index, domain.BitsAt(at));
     const auto answers = moved ? ask(*moved) : std::nullopt;

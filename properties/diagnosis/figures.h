@@ -1,14 +1,13 @@
 // The data behind the drawings of a counterexample.
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_FIGURES_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_FIGURES_H_
+#pragma once
 
 #include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "core/report.h"
-#include "properties/observation.h"
+#include "core/report/report.h"
+#include "properties/judge/observation.h"
 
 namespace qverify::diagnosis {
 
@@ -22,8 +21,6 @@ inline constexpr int64_t kStairsToEachSide = 8;
 
 // Both outputs as the first wrong element's input moves through its neighbours. Empty unless the
 // operator is elementwise.
-std::vector<Stair> StairsOf(const Counterexample& found, const AskBoth& ask);
+std::vector<NearbyInput> StairsOf(const Counterexample& found, const AskBoth& ask);
 
 }  // namespace qverify::diagnosis
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_FIGURES_H_

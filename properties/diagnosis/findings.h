@@ -1,5 +1,4 @@
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_FINDINGS_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_FINDINGS_H_
+#pragma once
 
 #include <cstddef>
 #include <functional>
@@ -9,8 +8,8 @@
 
 #include "core/guard.h"
 #include "core/implementation.h"
-#include "core/report.h"
-#include "properties/observation.h"
+#include "core/report/report.h"
+#include "properties/judge/observation.h"
 
 namespace qverify {
 
@@ -59,5 +58,3 @@ struct InvestigationLimits {
 };
 
 }  // namespace qverify
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_FINDINGS_H_

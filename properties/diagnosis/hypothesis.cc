@@ -40,18 +40,19 @@ bool VouchesForWrongElements(const Prediction& prediction, const Observation& fa
   return 2 * vouched > std::ssize(failure.judgement.mismatches);
 }
 
-std::optional<size_t> SurplusOf(const Prediction& prediction, const Observation& failure) {
+std::optional<size_t> RightElementsSpoiltBy(const Prediction& prediction,
+                                            const Observation& failure) {
   if (!AllowsWrongElements(prediction, failure) || !VouchesForWrongElements(prediction, failure))
     return std::nullopt;
-  size_t surplus = 0;
+  size_t spoilt = 0;
   for (const ExpectedTensor& predicted : prediction) {
     const Tensor& got = failure.reply.outputs.at(predicted.name);
     const std::vector<Allowed>& allowed = failure.Expected(predicted.name).allowed;
     for (size_t index = 0; index < got.size(); ++index) {
-      if (allowed[index] != Allowed::kUndefined && !Allows(predicted, got, index)) ++surplus;
+      if (allowed[index] != Allowed::kUndefined && !Allows(predicted, got, index)) ++spoilt;
     }
   }
-  return surplus;
+  return spoilt;
 }
 
 // Gives up as soon as it cannot have `least_votes`.
@@ -59,12 +60,12 @@ Account Vote(const Hypothesis& hypothesis, Failures failures, size_t least_votes
   Account account = {.hypothesis = hypothesis, .exact = true};
   for (size_t i = 0; i < failures.size(); ++i) {
     if (account.votes + failures.size() - i < least_votes) return {};
-    const std::optional<size_t> surplus = hypothesis.Surplus(*failures[i]);
-    if (!surplus) continue;
+    const std::optional<size_t> spoilt = hypothesis.RightElementsSpoilt(*failures[i]);
+    if (!spoilt) continue;
     const auto wrong = static_cast<double>(failures[i]->judgement.mismatches.size());
     ++account.votes;
-    account.exact = account.exact && *surplus == 0;
-    account.precision += wrong / (wrong + static_cast<double>(*surplus));
+    account.exact = account.exact && *spoilt == 0;
+    account.precision += wrong / (wrong + static_cast<double>(*spoilt));
   }
   if (account.votes > 0) account.precision /= static_cast<double>(account.votes);
   return account;
@@ -104,12 +105,12 @@ Hypotheses Screened(Hypotheses hypotheses, Failures failures) {
 
 }  // namespace
 
-std::optional<size_t> Hypothesis::Surplus(const Observation& failure) const {
+std::optional<size_t> Hypothesis::RightElementsSpoilt(const Observation& failure) const {
   StopIfDue();
   std::optional<size_t> least;
   for (const Prediction& prediction : predict(failure)) {
-    const std::optional<size_t> surplus = SurplusOf(prediction, failure);
-    if (surplus && (!least || *surplus < *least)) least = surplus;
+    const std::optional<size_t> spoilt = RightElementsSpoiltBy(prediction, failure);
+    if (spoilt && (!least || *spoilt < *least)) least = spoilt;
   }
   return least;
 }
@@ -122,7 +123,7 @@ bool Hypothesis::Permits(const Observation& failure) const {
 }
 
 Hypotheses SimpleHypotheses(const Operator& op) {
-  Hypotheses all = AxisHypotheses(op);
+  Hypotheses all = KnobHypotheses(op);
   for (const Hypotheses& more : {OutputHypotheses(), ConvMisreadings(), InputMisreadings(op)}) {
     all.insert(all.end(), more.begin(), more.end());
   }
@@ -138,7 +139,7 @@ std::optional<Account> BestAccount(Failures failures) {
   Contest(Screened(SimpleHypotheses(op), failures), failures, least_votes, best);
   // There are many pairs, so one counts only if it accounts for everything.
   if (failures.front()->judgement.elements.total() <= kMostElementsForPairs)
-    Contest(Screened(AxisPairHypotheses(op), failures), failures, failures.size(), best);
+    Contest(Screened(KnobPairHypotheses(op), failures), failures, failures.size(), best);
   Contest(profiles, failures, least_votes, best);
   if (best.votes == 0) return std::nullopt;
   for (const Hypothesis& profile : profiles) {

@@ -1,7 +1,6 @@
 // A hypothesis says what a kernel does instead of the right thing, and so predicts its outputs.
 
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_HYPOTHESIS_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_HYPOTHESIS_H_
+#pragma once
 
 #include <functional>
 #include <optional>
@@ -10,7 +9,7 @@
 #include <vector>
 
 #include "core/operator.h"
-#include "properties/observation.h"
+#include "properties/judge/observation.h"
 
 namespace qverify::diagnosis {
 
@@ -28,7 +27,7 @@ struct Hypothesis {
   std::string allowance;  // The line of a waiver that allows it, if there is one.
 
   // If it predicts every wrong element, the number of other elements that it would have spoilt.
-  std::optional<size_t> Surplus(const Observation& failure) const;
+  std::optional<size_t> RightElementsSpoilt(const Observation& failure) const;
 
   // Whether no wrong element contradicts it. It may be that it only leaves them undefined.
   bool Permits(const Observation& failure) const;
@@ -53,13 +52,11 @@ std::optional<Account> BestAccount(Failures failures);
 Hypotheses SimpleHypotheses(const Operator& op);
 
 // The sources of hypotheses, each in the order of their likelihood.
-Hypotheses AxisHypotheses(const Operator& op);
-Hypotheses AxisPairHypotheses(const Operator& op);
+Hypotheses KnobHypotheses(const Operator& op);
+Hypotheses KnobPairHypotheses(const Operator& op);
 Hypotheses ProfileHypotheses(const Operator& op);
 Hypotheses OutputHypotheses();
 Hypotheses InputMisreadings(const Operator& op);
 Hypotheses ConvMisreadings();
 
 }  // namespace qverify::diagnosis
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_HYPOTHESIS_H_

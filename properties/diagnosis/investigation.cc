@@ -7,14 +7,14 @@
 #include <cmath>
 #include <utility>
 
-#include "core/interrupt.h"
+#include "core/support/interrupt.h"
 #include "properties/diagnosis/figures.h"
 #include "properties/diagnosis/regions.h"
 #include "properties/diagnosis/time_limit.h"
 #include "properties/diagnosis/trigger.h"
 #include "properties/generators/shrink.h"
 #include "properties/generators/traits.h"
-#include "properties/waiver.h"
+#include "properties/judge/waiver.h"
 
 namespace qverify::diagnosis {
 namespace {
@@ -60,7 +60,7 @@ class Investigation {
         starts_(Starts(cause)),
         start_(starts_.front()),
         smallest_(start_->seen),
-        witness_(*start_, subject),
+        questioner_(*start_, subject),
         shows_([&cause](const Observation& seen) { return cause.Shows(seen); }) {}
 
   // Whatever stops it, the failure is reported with what is known by then.
@@ -114,7 +114,7 @@ class Investigation {
     const size_t runs = IsHang() ? 1 : kFreshRuns;
     size_t failed = 0;
     for (size_t run = 0; run < runs && !Interrupted(); ++run) {
-      std::optional<Observation> again = witness_.AskAfresh(failure.input);
+      std::optional<Observation> again = questioner_.AskAfresh(failure.input);
       if (!again || !again->failed()) continue;
       ++failed;
       if (cause_.Shows(*again)) failure = std::move(*again);
@@ -130,14 +130,14 @@ class Investigation {
   }
 
   void ConfirmAndShrink() {
-    witness_.Allow(limits_.calls);
+    questioner_.Allow(limits_.calls);
     std::optional<Observation> best;
     for (const Finding* start : starts_) {
-      if (best && (InputElements(best->input) <= kFewElements || !witness_.CanAsk())) break;
+      if (best && (InputElements(best->input) <= kFewElements || !questioner_.CanAsk())) break;
       // A hang is slow to confirm, so only its smallest case is.
       Observation found = start->seen;
       if (!best && !IsHang() && !IsSteady(found)) continue;
-      Observation shrunk = Shrunk(found, witness_, shows_, path_);
+      Observation shrunk = Shrunk(found, questioner_, shows_, path_);
       if (best && InputElements(shrunk.input) >= InputElements(best->input)) continue;
       best = std::move(shrunk);
       start_ = start;
@@ -150,8 +150,8 @@ class Investigation {
 
   // A profile may depart in another way under each of its rules. One case meets only one of them.
   void NameTheAxis(Counterexample& found) const {
-    for (const Hypothesis& change : AxisHypotheses(smallest_.input.op())) {
-      if (change.Surplus(smallest_) != 0) continue;
+    for (const Hypothesis& change : KnobHypotheses(smallest_.input.op())) {
+      if (change.RightElementsSpoilt(smallest_) != 0) continue;
       found.diagnosis.push_back(fmt::format("On this case, that comes to {}.", change.text));
       return;
     }
@@ -195,10 +195,10 @@ class Investigation {
       return member->seen.judgement.mismatches.size();
     };
     found.map = MapOf(std::ranges::max(cause_.members, {}, wrong_elements)->seen);
-    witness_.Allow(2 * kStairsToEachSide + 1);
+    questioner_.Allow(2 * kStairsToEachSide + 1);
     found.stairs =
         StairsOf(found, [&](const Case& moved) -> std::optional<std::pair<Tensors, Tensors>> {
-          const std::optional<Observation> seen = witness_.Ask(moved);
+          const std::optional<Observation> seen = questioner_.Ask(moved);
           if (!seen || !IsWhollyDefined(seen->expectation)) return std::nullopt;
           // Where a known defect allows two outputs, the one that it gave is as good as the other.
           return std::pair(seen->failed() ? seen->expectation.Values() : seen->reply.outputs,
@@ -224,8 +224,8 @@ class Investigation {
       if (cause_.IsAbsentFrom(other.seen)) evidence.passes.push_back(other.traits);
     }
     for (const Finding* member : cause_.members) evidence.failures.push_back(member->traits);
-    witness_.Allow(limits_.calls / 2);
-    Condition trigger = FindTrigger(smallest_.input.op(), std::move(evidence), witness_, cause_);
+    questioner_.Allow(limits_.calls / 2);
+    Condition trigger = FindTrigger(smallest_.input.op(), std::move(evidence), questioner_, cause_);
     // One whose challenge was cut short is not stated.
     StopIfDue();
     found.trigger = std::move(trigger);
@@ -239,7 +239,7 @@ class Investigation {
   std::vector<const Finding*> starts_;
   const Finding* start_;
   Observation smallest_;
-  Witness witness_;
+  Questioner questioner_;
   std::function<bool(const Observation&)> shows_;
   std::vector<Facts> path_;
   std::string unsteadiness_;
@@ -260,12 +260,12 @@ std::string SymptomOf(const Observation& failure) {
 
 bool Cause::Shows(const Observation& seen) const {
   if (!seen.failed() || SymptomOf(seen) != SymptomOf(members.front()->seen)) return false;
-  return account ? account->hypothesis.Surplus(seen).has_value() : !IsRivals(seen);
+  return account ? account->hypothesis.RightElementsSpoilt(seen).has_value() : !IsRivals(seen);
 }
 
 bool Cause::IsRivals(const Observation& seen) const {
   return std::ranges::any_of(
-      rivals, [&](const Hypothesis& rival) { return rival.Surplus(seen).has_value(); });
+      rivals, [&](const Hypothesis& rival) { return rival.RightElementsSpoilt(seen).has_value(); });
 }
 
 // A crash or an error may hide wrong outputs, but not the other way round.
@@ -294,18 +294,18 @@ std::vector<const Observation*> SampleOf(std::vector<const Finding*> findings) {
   return sample;
 }
 
-Observation Shrunk(const Observation& found, Witness& witness,
+Observation Shrunk(const Observation& found, Questioner& questioner,
                    const std::function<bool(const Observation&)>& shows, std::vector<Facts>& path) {
   Observation smallest = found;
   const auto still_fails = [&](const Case& candidate) {
-    std::optional<Observation> seen = witness.Ask(candidate);
+    std::optional<Observation> seen = questioner.Ask(candidate);
     if (!seen || !shows(*seen)) return false;
     smallest = std::move(*seen);
     path.push_back(Describe(candidate));
     return true;
   };
   // The witness keeps the budget. A candidate that it does not pass on costs nothing there.
-  if (witness.CanAsk()) Shrink(found.input, still_fails, 4 * witness.calls_left());
+  if (questioner.CanAsk()) Shrink(found.input, still_fails, 4 * questioner.calls_left());
   return smallest;
 }
 

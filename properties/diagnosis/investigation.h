@@ -1,14 +1,13 @@
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_INVESTIGATION_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_INVESTIGATION_H_
+#pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/report.h"
+#include "core/report/report.h"
 #include "properties/diagnosis/findings.h"
 #include "properties/diagnosis/hypothesis.h"
-#include "properties/diagnosis/witness.h"
+#include "properties/diagnosis/questioner.h"
 
 namespace qverify::diagnosis {
 
@@ -37,7 +36,7 @@ struct Cause {
 std::vector<const Observation*> SampleOf(std::vector<const Finding*> findings);
 
 // The smallest case on which `shows` still holds. The traits of each step go to `path`.
-Observation Shrunk(const Observation& found, Witness& witness,
+Observation Shrunk(const Observation& found, Questioner& questioner,
                    const std::function<bool(const Observation&)>& shows, std::vector<Facts>& path);
 
 // Confirms the failure in a fresh process, shrinks it, and says what is known about it.
@@ -45,5 +44,3 @@ Counterexample Investigate(const Cause& cause, const Findings& findings, const S
                            const InvestigationLimits& limits);
 
 }  // namespace qverify::diagnosis
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_INVESTIGATION_H_

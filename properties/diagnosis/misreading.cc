@@ -7,10 +7,10 @@
 #include <map>
 #include <utility>
 
-#include "core/float_bits.h"
-#include "properties/axis_change.h"
+#include "core/numbers/float_bits.h"
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
+#include "properties/judge/knob_change.h"
 #include "reference/inspect.h"
 
 namespace qverify::diagnosis {
@@ -36,10 +36,10 @@ struct Fields {
     if constexpr (requires { op.input_zero_point; })
       parameters["input_zero_point"] = &op.input_zero_point;
     if constexpr (std::is_same_v<Op, RequantizeOp>) CollectRescaling(op.rescaling);
-    if constexpr (std::is_same_v<Op, ConvOp>) CollectConv(op);
+    if constexpr (std::is_same_v<Op, TransposedConvOp>) CollectConv(op);
   }
 
-  void CollectConv(ConvOp& op) {
+  void CollectConv(TransposedConvOp& op) {
     data["w"] = &op.w;
     parameters["kernel_zero_point"] = &op.kernel_zero_point;
     if (op.bias) parameters["bias"] = &*op.bias;

@@ -1,7 +1,6 @@
 // Hypotheses that the kernel computes the right thing from the wrong inputs.
 
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_MISREADING_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_MISREADING_H_
+#pragma once
 
 #include <functional>
 #include <string>
@@ -22,5 +21,3 @@ Tensor Rearranged(const Tensor& tensor, const Shape& shape,
                   const std::function<size_t(size_t)>& source);
 
 }  // namespace qverify::diagnosis
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_MISREADING_H_

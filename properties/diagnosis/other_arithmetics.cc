@@ -5,14 +5,14 @@
 #include <map>
 #include <utility>
 
-#include "core/axes.h"
-#include "properties/axis_change.h"
+#include "core/knobs.h"
 #include "properties/diagnosis/hypothesis.h"
+#include "properties/judge/knob_change.h"
 
 namespace qverify::diagnosis {
 namespace {
 
-std::string ChangeText(const AxisChange& change) {
+std::string ChangeText(const KnobChange& change) {
   static const std::map<std::string, std::string_view> kMeanings = {
       {"rounding = even", "ties go to the even integer"},
       {"rounding = away", "ties go away from zero"},
@@ -30,7 +30,7 @@ std::string ChangeText(const AxisChange& change) {
       {"steps = float32", "it scales in float32"},
       {"multiplier = q15", "a 16-bit multiplier"},
   };
-  const std::string text = change.axis + " = " + change.value;
+  const std::string text = change.knob + " = " + change.value;
   const auto meaning = kMeanings.find(text);
   return meaning == kMeanings.end() ? text : fmt::format("{} ({})", text, meaning->second);
 }
@@ -41,12 +41,12 @@ std::vector<Prediction> OutputsOf(std::optional<Expectation> expectation) {
   return {std::move(expectation->outputs), std::move(expectation->corrected)};
 }
 
-Hypothesis Changed(const std::vector<AxisChange>& changes) {
+Hypothesis Changed(const std::vector<KnobChange>& changes) {
   std::vector<std::string> texts;
   std::vector<std::string> keys;
-  for (const AxisChange& change : changes) {
+  for (const KnobChange& change : changes) {
     texts.push_back(ChangeText(change));
-    keys.push_back(fmt::format(R"({} = "{}")", change.axis, change.value));
+    keys.push_back(fmt::format(R"({} = "{}")", change.knob, change.value));
   }
   const auto predict = [changes](const Observation& seen) {
     return OutputsOf(TryExpect(seen.input, *seen.profile, changes));
@@ -55,14 +55,14 @@ Hypothesis Changed(const std::vector<AxisChange>& changes) {
           fmt::format("allow_arithmetic = {{ {} }}", fmt::join(keys, ", "))};
 }
 
-// An axis that only says what is defined changes no output.
-std::vector<AxisChange> AllChanges(const Operator& op) {
+// A knob that only says what is defined changes no output.
+std::vector<KnobChange> AllChanges(const Operator& op) {
   Arithmetic arithmetic = op.default_arithmetic;
-  std::vector<AxisChange> changes;
-  for (const Axis& axis : AxesOf(arithmetic)) {
-    for (const std::string_view value : axis.choices) {
-      if (axis.name.ends_with("_limit") || value.starts_with("undefined")) continue;
-      changes.push_back({std::string(axis.name), std::string(value)});
+  std::vector<KnobChange> changes;
+  for (const Knob& knob : KnobsOf(arithmetic)) {
+    for (const std::string_view value : knob.choices) {
+      if (knob.name.ends_with("_limit") || value.starts_with("undefined")) continue;
+      changes.push_back({std::string(knob.name), std::string(value)});
     }
   }
   return changes;
@@ -70,18 +70,18 @@ std::vector<AxisChange> AllChanges(const Operator& op) {
 
 }  // namespace
 
-Hypotheses AxisHypotheses(const Operator& op) {
+Hypotheses KnobHypotheses(const Operator& op) {
   Hypotheses hypotheses;
-  for (const AxisChange& change : AllChanges(op)) hypotheses.push_back(Changed({change}));
+  for (const KnobChange& change : AllChanges(op)) hypotheses.push_back(Changed({change}));
   return hypotheses;
 }
 
-Hypotheses AxisPairHypotheses(const Operator& op) {
-  const std::vector<AxisChange> changes = AllChanges(op);
+Hypotheses KnobPairHypotheses(const Operator& op) {
+  const std::vector<KnobChange> changes = AllChanges(op);
   Hypotheses hypotheses;
   for (auto first = changes.begin(); first != changes.end(); ++first) {
     for (auto second = first + 1; second != changes.end(); ++second) {
-      if (first->axis != second->axis) hypotheses.push_back(Changed({*first, *second}));
+      if (first->knob != second->knob) hypotheses.push_back(Changed({*first, *second}));
     }
   }
   return hypotheses;

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/float_bits.h"
+#include "core/numbers/float_bits.h"
 #include "properties/diagnosis/hypothesis.h"
 #include "reference/inspect.h"
 

@@ -1,7 +1,6 @@
 // Where the wrong elements of some failures lie.
 
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_REGIONS_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_REGIONS_H_
+#pragma once
 
 #include <string>
 #include <vector>
@@ -21,5 +20,3 @@ Whereabouts Locate(Failures failures);
 std::vector<std::string> Picture(Failures failures);
 
 }  // namespace qverify::diagnosis
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_REGIONS_H_

@@ -14,7 +14,7 @@ Role Along(std::string_view name, const Shape& shape, size_t axis, Role::Drawn d
   return {name, shape[axis], ElementCount(later), drawn};
 }
 
-Role Spatial(std::string_view name, const ConvOp& op, const Shape& shape, char letter) {
+Role Spatial(std::string_view name, const TransposedConvOp& op, const Shape& shape, char letter) {
   const ConvExtent& extent = letter == 'H' ? op.height : op.width;
   Role role = Along(name, shape, op.out_layout.find(letter), letter == 'H' ? kDown : kAcross);
   role.period = extent.stride;
@@ -22,7 +22,7 @@ Role Spatial(std::string_view name, const ConvOp& op, const Shape& shape, char l
   return role;
 }
 
-std::vector<Role> ConvRoles(const ConvOp& op, const Shape& shape) {
+std::vector<Role> ConvRoles(const TransposedConvOp& op, const Shape& shape) {
   const Role channels = Along("channels", shape, op.out_layout.find('C'), kAsStrip);
   const int64_t outputs = op.output_channels / op.groups;
   return {Along("images", shape, 0, kAsStrip),
@@ -34,7 +34,7 @@ std::vector<Role> ConvRoles(const ConvOp& op, const Shape& shape) {
           {"elements", static_cast<int64_t>(ElementCount(shape))}};
 }
 
-std::vector<Landmark> ConvLandmarks(const ConvOp& op, const Shape& shape) {
+std::vector<Landmark> ConvLandmarks(const TransposedConvOp& op, const Shape& shape) {
   const Role rows = Spatial("rows", op, shape, 'H');
   const Role columns = Spatial("columns", op, shape, 'W');
   const auto on_either = [&op, rows, columns](bool (*test)(const ConvExtent&, int64_t)) {
@@ -87,7 +87,8 @@ std::vector<Landmark> RangeLandmarks(const MinMaxOp& op) {
 
 std::vector<Role> RolesOf(const Case& input) {
   const Shape& output = input.outputs().front().shape;
-  if (const auto* op = std::get_if<ConvOp>(&input.operation())) return ConvRoles(*op, output);
+  if (const auto* op = std::get_if<TransposedConvOp>(&input.operation()))
+    return ConvRoles(*op, output);
   const Shape shape = output.empty() ? Shape{1} : output;
   const Placement placement = generators::PlacementOf(input);
   const bool has_axis = placement.granularity != Granularity::kTensor;
@@ -98,7 +99,7 @@ std::vector<Role> RolesOf(const Case& input) {
 
 std::vector<Landmark> LandmarksOf(const Case& input) {
   const Operation& operation = input.operation();
-  if (const auto* op = std::get_if<ConvOp>(&operation))
+  if (const auto* op = std::get_if<TransposedConvOp>(&operation))
     return ConvLandmarks(*op, input.outputs().front().shape);
   if (const auto* op = std::get_if<MinMaxOp>(&operation)) return RangeLandmarks(*op);
   if (const auto* op = std::get_if<MinMaxGradOp>(&operation)) return RangeLandmarks(op->forward);

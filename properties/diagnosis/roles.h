@@ -1,7 +1,6 @@
 // What the places of a case's first output mean.
 
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_ROLES_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_ROLES_H_
+#pragma once
 
 #include <cstdint>
 #include <functional>
@@ -41,5 +40,3 @@ struct Landmark {
 std::vector<Landmark> LandmarksOf(const Case& input);
 
 }  // namespace qverify::diagnosis
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_ROLES_H_

@@ -5,7 +5,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include "core/interrupt.h"
+#include "core/support/interrupt.h"
 
 namespace qverify::diagnosis {
 namespace {

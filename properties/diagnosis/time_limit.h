@@ -1,7 +1,6 @@
 // Stops a diagnosis that is interrupted, takes too long or goes wrong, and keeps what it has so
 // far.
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_TIME_LIMIT_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_TIME_LIMIT_H_
+#pragma once
 
 #include <functional>
 #include <optional>
@@ -19,5 +18,3 @@ bool MustStop();
 void StopIfDue();
 
 }  // namespace qverify::diagnosis
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_TIME_LIMIT_H_

@@ -118,19 +118,18 @@ Condition Mine(const Operator& op, const TriggerEvidence& evidence) {
 
 class Inquiry {
  public:
-  Inquiry(TriggerEvidence& evidence, Witness& witness, const Cause& cause)
-      : evidence_(evidence), witness_(witness), cause_(cause) {}
+  Inquiry(TriggerEvidence& evidence, Questioner& questioner, const Cause& cause)
+      : evidence_(evidence), questioner_(questioner), cause_(cause) {}
 
   // Asks about cases in `subset` that are like failures, the smallest one most of all, until
   // `enough` have shown the fault.
   void Vary(const Subset& subset, size_t count, size_t enough) {
     size_t shown = 0;
-    for (size_t i = 0; i < count && shown < enough && witness_.CanAsk(); ++i) {
+    for (size_t i = 0; i < count && shown < enough && questioner_.CanAsk(); ++i) {
       const bool of_smallest = i % 2 == 0 && !evidence_.shrunk.empty();
-      const Facts& model = of_smallest
-                               ? evidence_.shrunk.back()
-                               : evidence_.failures[choices_.Index(evidence_.failures.size())];
-      const std::optional<Observation> seen = witness_.AskLike(model, subset);
+      const Facts& model = of_smallest ? evidence_.shrunk.back()
+                                       : evidence_.failures[dice_.Index(evidence_.failures.size())];
+      const std::optional<Observation> seen = questioner_.AskLike(model, subset);
       if (!seen) continue;
       if (cause_.IsAbsentFrom(*seen)) {
         evidence_.passes.push_back(Describe(seen->input));
@@ -149,21 +148,21 @@ class Inquiry {
 
  private:
   TriggerEvidence& evidence_;
-  Witness& witness_;
+  Questioner& questioner_;
   const Cause& cause_;
-  Choices choices_ = Choices(0, 1);
+  Dice dice_ = Dice(0, 1);
 };
 
 }  // namespace
 
-Condition FindTrigger(const Operator& op, TriggerEvidence evidence, Witness& witness,
+Condition FindTrigger(const Operator& op, TriggerEvidence evidence, Questioner& questioner,
                       const Cause& cause) {
   constexpr size_t kEnoughFailures = 25;
   if (evidence.passes.empty()) return {};
-  Inquiry inquiry(evidence, witness, cause);
+  Inquiry inquiry(evidence, questioner, cause);
   inquiry.Vary({}, kVariations, kEnoughFailures);
   Condition trigger = Mine(op, evidence);
-  for (int round = 0; round < kMostRounds && witness.CanAsk(); ++round) {
+  for (int round = 0; round < kMostRounds && questioner.CanAsk(); ++round) {
     inquiry.Challenge(trigger);
     Condition revised = Mine(op, evidence);
     if (revised == trigger) break;

@@ -1,14 +1,13 @@
 // The condition under which a fault shows.
 
-#ifndef QVERIFY_PROPERTIES_DIAGNOSIS_TRIGGER_H_
-#define QVERIFY_PROPERTIES_DIAGNOSIS_TRIGGER_H_
+#pragma once
 
 #include <vector>
 
 #include "core/guard.h"
 #include "core/operator.h"
 #include "properties/diagnosis/investigation.h"
-#include "properties/diagnosis/witness.h"
+#include "properties/diagnosis/questioner.h"
 
 namespace qverify::diagnosis {
 
@@ -22,9 +21,7 @@ struct TriggerEvidence {
 // A condition that holds for every failure, and for so few passes that it is no accident. Each of
 // its guards is then put to the test with new cases that break it alone, as far as the witness
 // allows.
-Condition FindTrigger(const Operator& op, TriggerEvidence evidence, Witness& witness,
+Condition FindTrigger(const Operator& op, TriggerEvidence evidence, Questioner& questioner,
                       const Cause& cause);
 
 }  // namespace qverify::diagnosis
-
-#endif  // QVERIFY_PROPERTIES_DIAGNOSIS_TRIGGER_H_

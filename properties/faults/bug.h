@@ -1,5 +1,4 @@
-#ifndef QVERIFY_PROPERTIES_FAULTS_BUG_H_
-#define QVERIFY_PROPERTIES_FAULTS_BUG_H_
+#pragma once
 
 #include <cstdint>
 
@@ -45,5 +44,3 @@ enum class Bug : uint8_t {
 };
 
 }  // namespace qverify::faults
-
-#endif  // QVERIFY_PROPERTIES_FAULTS_BUG_H_

@@ -58,7 +58,7 @@ int64_t Source(const ConvExtent& extent, int64_t output, int64_t tap) {
 
 class Convolution {
  public:
-  Convolution(const ConvOp& op, const ConvArithmetic& arithmetic, Bug bug)
+  Convolution(const TransposedConvOp& op, const ConvArithmetic& arithmetic, Bug bug)
       : op_(op),
         arithmetic_(arithmetic),
         bug_(bug),
@@ -147,7 +147,7 @@ class Convolution {
     return ToWide(std::round(level));
   }
 
-  const ConvOp& op_;
+  const TransposedConvOp& op_;
   ConvArithmetic arithmetic_;
   Bug bug_;
   Operand x_;
@@ -160,7 +160,7 @@ class Convolution {
 
 }  // namespace
 
-Reply Compute(const ConvOp& op, const ConvArithmetic& arithmetic, Bug bug) {
+Reply Compute(const TransposedConvOp& op, const ConvArithmetic& arithmetic, Bug bug) {
   if (op.bias && IsFloat(op.bias->dtype()))
     return Reply::Unsupported("the bias must be an integer");
   const bool channels_last = op.out_layout == "NHWC";

@@ -5,7 +5,7 @@
 
 #include "core/input_error.h"
 #include "core/operator.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "properties/faults/kernels.h"
 
 namespace qverify::faults {

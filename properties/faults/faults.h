@@ -1,8 +1,7 @@
 // Kernels with one deliberate fault each, which the gate must catch. docs/faults.md lists them.
 // They are plain scalar code, and share nothing with the reference or the Highway kernels.
 
-#ifndef QVERIFY_PROPERTIES_FAULTS_FAULTS_H_
-#define QVERIFY_PROPERTIES_FAULTS_FAULTS_H_
+#pragma once
 
 #include <memory>
 #include <span>
@@ -34,5 +33,3 @@ const Fault& FaultNamed(std::string_view name);
 std::unique_ptr<Implementation> MakeImplementation(const Fault& fault);
 
 }  // namespace qverify::faults
-
-#endif  // QVERIFY_PROPERTIES_FAULTS_FAULTS_H_

@@ -1,7 +1,6 @@
 // TensorFlow Lite's requantization, in integers wide enough that nothing overflows.
 
-#ifndef QVERIFY_PROPERTIES_FAULTS_FIXED_POINT_H_
-#define QVERIFY_PROPERTIES_FAULTS_FIXED_POINT_H_
+#pragma once
 
 #include <algorithm>
 #include <cmath>
@@ -72,5 +71,3 @@ struct Multiplier {
 };
 
 }  // namespace qverify::faults
-
-#endif  // QVERIFY_PROPERTIES_FAULTS_FIXED_POINT_H_

@@ -1,7 +1,6 @@
 // The plain kernels. Each knows only the arithmetics of the profiles that its faults are judged by.
 
-#ifndef QVERIFY_PROPERTIES_FAULTS_KERNELS_H_
-#define QVERIFY_PROPERTIES_FAULTS_KERNELS_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -21,7 +20,7 @@ Reply Compute(const MinMaxOp& op, const MinMaxArithmetic& arithmetic, Bug bug);
 Reply Compute(const MinMaxGradOp& op, const MinMaxGradArithmetic& arithmetic, Bug bug);
 Reply Compute(const FakeQuantOp& op, const FakeQuantArithmetic& arithmetic, Bug bug);
 Reply Compute(const FakeQuantGradOp& op, const FakeQuantArithmetic& arithmetic, Bug bug);
-Reply Compute(const ConvOp& op, const ConvArithmetic& arithmetic, Bug bug);
+Reply Compute(const TransposedConvOp& op, const ConvArithmetic& arithmetic, Bug bug);
 
 inline Reply Compute(const ChooseQParamsOp&, const QParamsArithmetic&, Bug) {
   return Reply::Unsupported("no fault is known for this operator");
@@ -43,5 +42,3 @@ inline float FloatOf(const Tensor& parameter, size_t entry) {
 }
 
 }  // namespace qverify::faults
-
-#endif  // QVERIFY_PROPERTIES_FAULTS_KERNELS_H_

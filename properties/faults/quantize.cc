@@ -2,7 +2,7 @@
 #include <cmath>
 #include <vector>
 
-#include "core/float_bits.h"
+#include "core/numbers/float_bits.h"
 #include "properties/faults/fixed_point.h"
 #include "properties/faults/kernels.h"
 

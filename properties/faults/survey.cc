@@ -7,12 +7,12 @@
 #include <exception>
 #include <thread>
 
-#include "properties/check.h"
 #include "properties/faults/faults.h"
 #include "properties/faults/uniform.h"
+#include "properties/gate/check.h"
+#include "properties/gate/parallel.h"
+#include "properties/gate/stream.h"
 #include "properties/generators/generate.h"
-#include "properties/parallel.h"
-#include "properties/stream.h"
 
 namespace qverify::faults {
 namespace {
@@ -23,10 +23,10 @@ constexpr size_t kMissed = kDefaultCases + 1;
 enum class Method : uint8_t { kOurs, kUniformWithTolerance };
 
 std::optional<Trial> UniformTrial(const Stream& stream, uint64_t seed, size_t index) {
-  Choices choices(seed, index);
+  Dice dice(seed, index);
   const std::optional<Case> model =
-      Generate(*stream.op, *stream.profiles[0], {stream.declared}, choices);
-  return Trial{WithUniformValues(model.value(), choices), stream.profiles[0]};
+      Generate(*stream.op, *stream.profiles[0], {stream.declared}, dice);
+  return Trial{WithUniformValues(model.value(), dice), stream.profiles[0]};
 }
 
 size_t CasesToCatch(const Subject& subject, const Stream& stream, uint64_t seed, Method method) {

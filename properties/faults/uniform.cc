@@ -20,8 +20,7 @@ constexpr IntRange kOrdinary = {-(1 << 20), 1 << 20};
 
 class Filler {
  public:
-  Filler(const Case& model, Choices& choices)
-      : model_(model), data_(model.data()), choices_(choices) {}
+  Filler(const Case& model, Dice& dice) : model_(model), data_(model.data()), dice_(dice) {}
 
   Case Fill() && {
     for (const char* scale : {"scale", "input_scale", "kernel_scale"}) Reals(scale, 0.01, 1);
@@ -45,7 +44,7 @@ class Filler {
 
  private:
   bool Has(const std::string& name) const { return data_.inputs.contains(name); }
-  double Between(double low, double high) { return low + choices_.Fraction() * (high - low); }
+  double Between(double low, double high) { return low + dice_.Fraction() * (high - low); }
 
   IntRange Levels() const {
     if (!data_.attrs.contains("qmin")) return {};
@@ -70,7 +69,7 @@ class Filler {
         !range.Contains(0))
       return;
     std::vector<int64_t> values(data_.inputs[name].size());
-    for (int64_t& value : values) value = choices_.In(ClampedRange(range, RangeOf(dtype)));
+    for (int64_t& value : values) value = dice_.In(ClampedRange(range, RangeOf(dtype)));
     SetInts(data_.inputs, name, values);
   }
 
@@ -93,7 +92,7 @@ class Filler {
 
   void FitOutputScale() {
     const Case filled(data_);
-    const auto* conv = std::get_if<ConvOp>(&filled.operation());
+    const auto* conv = std::get_if<TransposedConvOp>(&filled.operation());
     double peak = 1;
     for (const int64_t sum :
          conv != nullptr ? reference::Accumulators(*conv) : data_.inputs["x"].Ints()) {
@@ -105,13 +104,11 @@ class Filler {
 
   const Case& model_;
   CaseData data_;
-  Choices& choices_;
+  Dice& dice_;
 };
 
 }  // namespace
 
-Case WithUniformValues(const Case& model, Choices& choices) {
-  return Filler(model, choices).Fill();
-}
+Case WithUniformValues(const Case& model, Dice& dice) { return Filler(model, dice).Fill(); }
 
 }  // namespace qverify::faults

@@ -1,32 +1,32 @@
 qverify_library(generators
-  choices.cc
+  dice.cc
   generate.cc
   internal/aim.cc
   internal/numbers.cc
   internal/outline.cc
   internal/parameters.cc
   internal/patterns.cc
-  internal/ratios.cc
+  ../operators/shared/ratios.cc
   internal/real_data.cc
-  internal/scaled_inputs.cc
+  ../operators/shared/scaled_inputs.cc
   internal/shrinking.cc
   internal/tensor_edits.cc
   internal/trait_makers.cc
   invalid.cc
   layer_data.cc
   mend.cc
-  operators/choose_qparams.cc
-  operators/conv2d_transpose.cc
-  operators/conv_geometry.cc
-  operators/conv_outline.cc
-  operators/conv_shrink.cc
-  operators/conv_traits.cc
-  operators/conv_values.cc
-  operators/dequantize.cc
-  operators/fake_quant.cc
-  operators/fake_quant_min_max.cc
-  operators/quantize.cc
-  operators/requantize.cc
+  ../operators/choose_qparams.cc
+  ../operators/conv2d_transpose.cc
+  ../operators/conv2d_transpose/geometry.cc
+  ../operators/conv2d_transpose/outline.cc
+  ../operators/conv2d_transpose/shrink.cc
+  ../operators/conv2d_transpose/traits.cc
+  ../operators/conv2d_transpose/values.cc
+  ../operators/dequantize.cc
+  ../operators/fake_quant.cc
+  ../operators/fake_quant_min_max.cc
+  ../operators/quantize.cc
+  ../operators/requantize.cc
   random_profile.cc
   shrink.cc
   traits.cc)

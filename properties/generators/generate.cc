@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/input_error.h"
-#include "properties/generators/internal/record.h"
+#include "properties/generators/record.h"
 
 namespace qverify {
 namespace generators {
@@ -32,22 +32,22 @@ constexpr int kMostUnsuited = 24;
 constexpr int kFillsOfAnOutline = 6;
 
 // A third of the cases go to the rules in equal shares, so that a rare one is not starved.
-const Rule* DrawTarget(Choices& choices, const std::vector<const Rule*>& rules, int unsuited) {
-  if (rules.empty() || (unsuited == 0 && !choices.Chance(1, 3))) return nullptr;
-  return rules[choices.Index(rules.size())];
+const Rule* DrawTarget(Dice& dice, const std::vector<const Rule*>& rules, int unsuited) {
+  if (rules.empty() || (unsuited == 0 && !dice.Chance(1, 3))) return nullptr;
+  return rules[dice.Index(rules.size())];
 }
 
 // The arithmetic of the vector body or of the tail.
-const Arithmetic& DrawArithmetic(Choices& choices, const Choice& choice) {
-  return choice.body && choices.Chance(1, 2) ? choice.body->arithmetic : choice.arithmetic;
+const Arithmetic& DrawArithmetic(Dice& dice, const Choice& choice) {
+  return choice.body && dice.Chance(1, 2) ? choice.body->arithmetic : choice.arithmetic;
 }
 
 // Preferences may contradict the subset, so ever more of them are let go.
-Condition Thinned(Choices& choices, Condition preferred, int attempt) {
+Condition Thinned(Dice& dice, Condition preferred, int attempt) {
   constexpr int kFaithfulAttempts = 4;
   const int percent = std::clamp(2 * (attempt - kFaithfulAttempts), 0, 90);
   if (percent > 0)
-    std::erase_if(preferred, [&](const Guard&) { return choices.Chance(percent, 100); });
+    std::erase_if(preferred, [&](const Guard&) { return dice.Chance(percent, 100); });
   return preferred;
 }
 
@@ -97,11 +97,11 @@ bool IsNeedlesslyLarge(const Case& outline, const Condition& preferred, int atte
   return !Examination(outline, /*is_outline=*/true).MayBeIn(small);
 }
 
-std::optional<Case> Fill(Choices& choices, const Case& outline, const Arithmetic& arithmetic,
+std::optional<Case> Fill(Dice& dice, const Case& outline, const Arithmetic& arithmetic,
                          const Wishes& wishes) {
   std::optional<Case> filled;
   for (int attempt = 0; attempt < kFillsOfAnOutline; ++attempt) {
-    Case candidate(generators::RecordOf(outline.op()).fill(choices, outline, arithmetic));
+    Case candidate(generators::RecordOf(outline.op()).fill(dice, outline, arithmetic));
     const Examination examination(candidate, /*is_outline=*/false);
     if (!examination.MayBeIn(wishes.subset)) continue;
     const bool is_ideal = examination.HasValues(wishes.preferred);
@@ -112,10 +112,10 @@ std::optional<Case> Fill(Choices& choices, const Case& outline, const Arithmetic
 }
 
 // Wishes that were drawn apart may add up to a shape past the limits, and are then in vain.
-std::optional<Case> Outline(const generators::Record& record, Choices& choices,
+std::optional<Case> Outline(const generators::Record& record, Dice& dice,
                             const generators::Aim& aim) {
   try {
-    return Case(record.outline(choices, aim));
+    return Case(record.outline(dice, aim));
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -124,37 +124,36 @@ std::optional<Case> Outline(const generators::Record& record, Choices& choices,
 }  // namespace
 
 std::optional<Case> Generate(const Operator& op, const Profile& profile, const Wishes& wishes,
-                             Choices& choices) {
+                             Dice& dice) {
   const generators::Record& record = generators::RecordOf(op);
   const std::vector<const Rule*> rules = profile.RulesFor(op.name);
   int unsuited = 0;
   int unfilled = 0;
   for (int attempt = 0; attempt < wishes.attempts; attempt += 1 + unfilled) {
-    const Condition preferred = Thinned(choices, wishes.preferred, attempt);
-    const generators::Aim aim(rules, DrawTarget(choices, rules, unsuited), wishes.subset,
-                              preferred);
-    const std::optional<Case> outline = Outline(record, choices, aim);
+    const Condition preferred = Thinned(dice, wishes.preferred, attempt);
+    const generators::Aim aim(rules, DrawTarget(dice, rules, unsuited), wishes.subset, preferred);
+    const std::optional<Case> outline = Outline(record, dice, aim);
     if (!outline || !Examination(*outline, /*is_outline=*/true).MayBeIn(wishes.subset)) continue;
     if (IsNeedlesslyLarge(*outline, preferred, attempt)) continue;
     const Choice* choice = profile.Choose(*outline);
     const Arithmetic& arithmetic =
-        choice != nullptr ? DrawArithmetic(choices, *choice) : op.default_arithmetic;
+        choice != nullptr ? DrawArithmetic(dice, *choice) : op.default_arithmetic;
     const bool has_rule = choice != nullptr || rules.empty();
     const bool suits = record.suits == nullptr || record.suits(*outline, arithmetic);
     if (!(has_rule && suits) && ++unsuited < kMostUnsuited) continue;
-    if (std::optional<Case> filled = Fill(choices, *outline, arithmetic, wishes)) return filled;
+    if (std::optional<Case> filled = Fill(dice, *outline, arithmetic, wishes)) return filled;
     ++unfilled;  // Values cost far more than outlines, so the attempts now run out sooner.
   }
   return std::nullopt;
 }
 
-Case Generate(const Operator& op, const Profile& profile, Choices& choices) {
-  return Generate(op, profile, Wishes{}, choices).value();
+Case Generate(const Operator& op, const Profile& profile, Dice& dice) {
+  return Generate(op, profile, Wishes{}, dice).value();
 }
 
 Case Generate(const Operator& op, const Profile& profile, uint64_t seed, uint64_t index) {
-  Choices choices(seed, index);
-  return Generate(op, profile, choices);
+  Dice dice(seed, index);
+  return Generate(op, profile, dice);
 }
 
 }  // namespace qverify

@@ -1,6 +1,5 @@
 // Cases aimed at where kernels break. docs/generators.md lists the aims.
-#ifndef QVERIFY_PROPERTIES_GENERATORS_GENERATE_H_
-#define QVERIFY_PROPERTIES_GENERATORS_GENERATE_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -9,7 +8,7 @@
 #include "core/guard.h"
 #include "core/operator.h"
 #include "core/profile.h"
-#include "properties/generators/choices.h"
+#include "properties/generators/dice.h"
 
 namespace qverify {
 
@@ -22,15 +21,13 @@ struct Wishes {
 
 // Absent if no case in the subset was found.
 std::optional<Case> Generate(const Operator& op, const Profile& profile, const Wishes& wishes,
-                             Choices& choices);
+                             Dice& dice);
 
 // Always valid. If the profile has rules for the operator, then nearly always one of them applies
 // and leaves most of the outputs defined.
-Case Generate(const Operator& op, const Profile& profile, Choices& choices);
+Case Generate(const Operator& op, const Profile& profile, Dice& dice);
 
 // Case number `index` of a seed: the same on every machine, in whatever order cases are asked for.
 Case Generate(const Operator& op, const Profile& profile, uint64_t seed, uint64_t index);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_GENERATE_H_

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "properties/generators/random_profile.h"
-#include "properties/judge.h"
+#include "properties/judge/judge.h"
 #include "reference/reference.h"
 
 namespace qverify {
@@ -19,31 +19,31 @@ namespace {
 
 using testing::IsSupersetOf;
 
-TEST(ChoicesTest, ZerosGiveTheSimplestAnswers) {
-  Choices choices(std::span<const uint8_t>{});
-  EXPECT_EQ(choices.Between(-3, 9), -3);
-  EXPECT_EQ(choices.Offset(5), 0);
-  EXPECT_FALSE(choices.Chance(9, 10));
-  EXPECT_EQ(choices.Pick<char>({{0, 'a'}, {1, 'b'}, {50, 'c'}}), 'b');
-  EXPECT_EQ(choices.Fork().UpTo(1000), 0U);
+TEST(DiceTest, ZerosGiveTheSimplestAnswers) {
+  Dice dice(std::span<const uint8_t>{});
+  EXPECT_EQ(dice.Between(-3, 9), -3);
+  EXPECT_EQ(dice.Offset(5), 0);
+  EXPECT_FALSE(dice.Chance(9, 10));
+  EXPECT_EQ(dice.Pick<char>({{0, 'a'}, {1, 'b'}, {50, 'c'}}), 'b');
+  EXPECT_EQ(dice.Fork().UpTo(1000), 0U);
 }
 
-TEST(ChoicesTest, ReadsBytesInOrder) {
+TEST(DiceTest, ReadsBytesInOrder) {
   const std::vector<uint8_t> bytes = {7, 0x34, 0x12, 5};
-  Choices choices(bytes);
-  EXPECT_EQ(choices.UpTo(3), 3U);
-  EXPECT_EQ(choices.UpTo(0xfff), 0x234U);
-  EXPECT_EQ(choices.UpTo(UINT64_MAX), 5U);
-  EXPECT_EQ(choices.UpTo(9), 0U);
+  Dice dice(bytes);
+  EXPECT_EQ(dice.UpTo(3), 3U);
+  EXPECT_EQ(dice.UpTo(0xfff), 0x234U);
+  EXPECT_EQ(dice.UpTo(UINT64_MAX), 5U);
+  EXPECT_EQ(dice.UpTo(9), 0U);
 }
 
-TEST(ChoicesTest, ReachesBothEndsAndNothingElse) {
-  Choices choices(1, 0);
+TEST(DiceTest, ReachesBothEndsAndNothingElse) {
+  Dice dice(1, 0);
   std::set<int64_t> offsets;
   std::set<int64_t> highest;
   for (int i = 0; i < 200; ++i) {
-    offsets.insert(choices.Offset(2));
-    highest.insert(choices.Between(INT64_MAX - 1, INT64_MAX));
+    offsets.insert(dice.Offset(2));
+    highest.insert(dice.Between(INT64_MAX - 1, INT64_MAX));
   }
   EXPECT_THAT(offsets, testing::ElementsAre(-2, -1, 0, 1, 2));
   EXPECT_THAT(highest, testing::ElementsAre(INT64_MAX - 1, INT64_MAX));
@@ -54,8 +54,8 @@ TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
   uint64_t digest = 0;
   for (const Operator& op : AllOperators()) {
     for (uint64_t index = 0; index < 100; ++index) {
-      Choices choices(7, index);
-      const Profile profile = RandomProfile(op, choices);
+      Dice dice(7, index);
+      const Profile profile = RandomProfile(op, dice);
       digest = digest * 31 + Digest(Generate(op, profile, 7, index).data());
     }
   }
@@ -69,16 +69,16 @@ class EveryOperatorTest : public testing::TestWithParam<std::string_view> {
 
 TEST_P(EveryOperatorTest, AnyBytesGiveAValidCaseAndASoundArithmetic) {
   for (uint64_t index = 0; index < 600; ++index) {
-    Choices source(2, index);
+    Dice source(2, index);
     std::vector<uint8_t> bytes(source.Index(300));
     const auto mask = source.OneOf<uint8_t>({0xff, 0xff, 0x03, 0x80});
     const auto ones = source.OneOf<uint8_t>({0, 0, 0xf0, 0xff});
     for (uint8_t& byte : bytes) byte = static_cast<uint8_t>((source.UpTo(255) & mask) | ones);
-    Choices choices(bytes);
-    const Profile profile = RandomProfile(op, choices);
+    Dice dice(bytes);
+    const Profile profile = RandomProfile(op, dice);
     const auto conflict = [](const auto& arithmetic) { return Conflict(arithmetic); };
     ASSERT_EQ(std::visit(conflict, profile.rules.front().choice.arithmetic), "") << index;
-    ASSERT_EQ(Generate(op, profile, choices).op().name, op.name) << index;
+    ASSERT_EQ(Generate(op, profile, dice).op().name, op.name) << index;
   }
 }
 
@@ -193,7 +193,7 @@ TEST(GenerateTest, ConvolutionsDrawHeightAndWidthApartAndManyChannels) {
   for (uint64_t index = 0; index < 600; ++index) {
     const Case conv =
         Generate(OperatorNamed("conv2d_transpose"), *BuiltinProfile("tflite"), 8, index);
-    const auto& op = std::get<ConvOp>(conv.operation());
+    const auto& op = std::get<TransposedConvOp>(conv.operation());
     const ConvExtent& h = op.height;
     const ConvExtent& w = op.width;
     kernel_layouts.insert(op.kernel_layout);

@@ -101,7 +101,7 @@ void SpoilElementwise(Spoilers& spoilers) {
 }
 
 void SpoilGeometry(Spoilers& spoilers) {
-  const auto* op = std::get_if<ConvOp>(&spoilers.valid().operation());
+  const auto* op = std::get_if<TransposedConvOp>(&spoilers.valid().operation());
   if (op == nullptr) return;
   spoilers.TrySetting("groups", op->input_channels + 1,
                       "groups does not divide the input channels");
@@ -121,13 +121,13 @@ void SpoilGeometry(Spoilers& spoilers) {
 
 }  // namespace
 
-InvalidCase Spoil(const Case& valid, Choices& choices) {
+InvalidCase Spoil(const Case& valid, Dice& dice) {
   Spoilers spoilers(valid);
   SpoilInputs(spoilers);
   SpoilElementwise(spoilers);
   SpoilGeometry(spoilers);
   // Every operator has a required input, so there is always one.
-  return std::move(spoilers.found()[choices.Index(spoilers.found().size())]);
+  return std::move(spoilers.found()[dice.Index(spoilers.found().size())]);
 }
 
 }  // namespace qverify

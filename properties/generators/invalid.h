@@ -1,10 +1,9 @@
-#ifndef QVERIFY_PROPERTIES_GENERATORS_INVALID_H_
-#define QVERIFY_PROPERTIES_GENERATORS_INVALID_H_
+#pragma once
 
 #include <string>
 
 #include "core/case.h"
-#include "properties/generators/choices.h"
+#include "properties/generators/dice.h"
 
 namespace qverify {
 
@@ -14,8 +13,6 @@ struct InvalidCase {
 };
 
 // `valid` with one thing wrong, which the case format itself forbids.
-InvalidCase Spoil(const Case& valid, Choices& choices);
+InvalidCase Spoil(const Case& valid, Dice& dice);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_INVALID_H_

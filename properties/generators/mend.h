@@ -1,5 +1,4 @@
-#ifndef QVERIFY_PROPERTIES_GENERATORS_MEND_H_
-#define QVERIFY_PROPERTIES_GENERATORS_MEND_H_
+#pragma once
 
 #include <optional>
 
@@ -13,5 +12,3 @@ namespace qverify {
 std::optional<Case> Mended(const Case& input, const Expectation& expectation);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_MEND_H_

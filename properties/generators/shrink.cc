@@ -7,11 +7,11 @@
 #include <tuple>
 #include <vector>
 
-#include "core/float_bits.h"
+#include "core/numbers/float_bits.h"
 #include "core/operator.h"
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
-#include "properties/generators/internal/record.h"
+#include "properties/generators/record.h"
 
 namespace qverify {
 namespace generators {

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_PROPERTIES_GENERATORS_SHRINK_H_
-#define QVERIFY_PROPERTIES_GENERATORS_SHRINK_H_
+#pragma once
 
 #include <cstddef>
 #include <functional>
@@ -15,5 +14,3 @@ Case Shrink(const Case& failing, const std::function<bool(const Case&)>& still_f
             size_t max_calls);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_SHRINK_H_

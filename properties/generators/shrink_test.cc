@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "properties/generators/generate.h"
-#include "properties/judge.h"
+#include "properties/judge/judge.h"
 #include "reference/reference.h"
 
 namespace qverify {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "properties/generators/internal/record.h"
+#include "properties/generators/record.h"
 
 namespace qverify {
 namespace {

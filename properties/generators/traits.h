@@ -1,8 +1,7 @@
 // What a case is like, in terms that users can name. Traits are the one vocabulary of declared
 // subsets, waivers, coverage, learned limits and the triggers of faults.
 
-#ifndef QVERIFY_PROPERTIES_GENERATORS_TRAITS_H_
-#define QVERIFY_PROPERTIES_GENERATORS_TRAITS_H_
+#pragma once
 
 #include <cstdint>
 #include <functional>
@@ -50,5 +49,3 @@ std::vector<Guard> Statements(const Trait& trait);
 Condition Resembling(const Operator& op, const Facts& traits);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_TRAITS_H_

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "properties/generators/generate.h"
 #include "properties/generators/invalid.h"
 
@@ -30,14 +30,14 @@ TEST_P(TraitsTest, EachValueIsInOneBucket) {
 
 // Otherwise a user could declare a subset, and get no case in it.
 TEST_P(TraitsTest, EachBucketOfAnOutlineCanBeAskedFor) {
-  Choices choices(2, 0);
+  Dice dice(2, 0);
   for (const Trait& trait : TraitsOf(op)) {
     if (trait.kind == Trait::Kind::kValues) continue;
     for (const Guard& bucket : Buckets(trait)) {
       const std::string text = ConditionText({bucket});
       // The default arithmetic takes no real bias, and only values can do away with the scales.
       if (text == "bias is float32" || text == "scale_type is none") continue;
-      const std::optional<Case> input = Generate(op, profile, {{{bucket}}}, choices);
+      const std::optional<Case> input = Generate(op, profile, {{{bucket}}}, dice);
       ASSERT_TRUE(input) << text;
       EXPECT_TRUE(bucket.Holds(Describe(*input))) << text;
     }
@@ -47,8 +47,8 @@ TEST_P(TraitsTest, EachBucketOfAnOutlineCanBeAskedFor) {
 TEST_P(TraitsTest, ASpoiltCaseIsInvalid) {
   std::set<std::string> ways;
   for (uint64_t index = 0; index < 100; ++index) {
-    Choices choices(3, index);
-    const InvalidCase invalid = Spoil(Generate(op, profile, choices), choices);
+    Dice dice(3, index);
+    const InvalidCase invalid = Spoil(Generate(op, profile, dice), dice);
     EXPECT_FALSE(Case::IfValid(invalid.data)) << invalid.spoilt;
     ways.insert(invalid.spoilt);
   }

@@ -1,6 +1,6 @@
 #include "properties/identify/box.h"
 
-#include "core/interrupt.h"
+#include "core/support/interrupt.h"
 #include "properties/probe/probe.h"
 
 namespace qverify::identify {

@@ -1,16 +1,15 @@
 // An implementation whose arithmetic is to be found, for one operator.
 
-#ifndef QVERIFY_PROPERTIES_IDENTIFY_BOX_H_
-#define QVERIFY_PROPERTIES_IDENTIFY_BOX_H_
+#pragma once
 
 #include <cstddef>
 #include <optional>
 #include <string>
 
 #include "core/operator.h"
-#include "properties/generators/choices.h"
-#include "properties/subject.h"
-#include "properties/trial.h"
+#include "properties/gate/subject.h"
+#include "properties/generators/dice.h"
+#include "properties/judge/trial.h"
 
 namespace qverify::identify {
 
@@ -51,5 +50,3 @@ class Box {
 };
 
 }  // namespace qverify::identify
-
-#endif  // QVERIFY_PROPERTIES_IDENTIFY_BOX_H_

@@ -1,11 +1,10 @@
-#ifndef QVERIFY_PROPERTIES_IDENTIFY_BREADTH_H_
-#define QVERIFY_PROPERTIES_IDENTIFY_BREADTH_H_
+#pragma once
 
 #include <cstddef>
 #include <vector>
 
 #include "properties/identify/evidence.h"
-#include "properties/trial.h"
+#include "properties/judge/trial.h"
 
 namespace qverify::identify {
 
@@ -15,5 +14,3 @@ std::vector<Trial> MostNovel(const std::vector<Trial>& trials, const std::vector
                              size_t count);
 
 }  // namespace qverify::identify
-
-#endif  // QVERIFY_PROPERTIES_IDENTIFY_BREADTH_H_

@@ -1,7 +1,7 @@
 #include "properties/identify/contrast.h"
 
-#include "properties/axis_change.h"
-#include "properties/judge.h"
+#include "properties/judge/judge.h"
+#include "properties/judge/knob_change.h"
 
 namespace qverify::identify {
 namespace {

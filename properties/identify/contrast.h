@@ -1,7 +1,6 @@
 // What an answer to a case could show about two profiles.
 
-#ifndef QVERIFY_PROPERTIES_IDENTIFY_CONTRAST_H_
-#define QVERIFY_PROPERTIES_IDENTIFY_CONTRAST_H_
+#pragma once
 
 #include <deque>
 #include <optional>
@@ -39,5 +38,3 @@ class Predictions {
 };
 
 }  // namespace qverify::identify
-
-#endif  // QVERIFY_PROPERTIES_IDENTIFY_CONTRAST_H_

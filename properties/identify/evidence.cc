@@ -1,35 +1,17 @@
 #include "properties/identify/evidence.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "core/float_bits.h"
+#include "properties/judge/judge.h"
 #include "reference/oracle.h"
 
 namespace qverify::identify {
 namespace {
 
-using reference::AllowedElement;
 using reference::Oracle;
 
 constexpr size_t kMostTelling = 8;
 constexpr size_t kElementsOfALargeSample = 4096;
-
-// The rule of Allows() in judge.cc, for an oracle's raw bits. The two must change together.
-bool Allows(const AllowedElement& expected, const Tensor& got, size_t index) {
-  const DType dtype = got.dtype();
-  const auto value_of = [&](uint64_t bits) {
-    return IsFloat(dtype) ? DecodeFloat(dtype, bits)
-                          : static_cast<double>(static_cast<int64_t>(bits));
-  };
-  if (expected.allowed == Allowed::kUndefined) return true;
-  if (expected.allowed == Allowed::kEnclosed)
-    return value_of(expected.low) <= got.FloatAt(index) &&
-           got.FloatAt(index) <= value_of(expected.high);
-  if (!IsFloat(dtype)) return static_cast<int64_t>(expected.value) == got.IntAt(index);
-  return expected.value == got.BitsAt(index) ||
-         (std::isnan(value_of(expected.value)) && std::isnan(got.FloatAt(index)));
-}
 
 const Tensor& OutputOf(const Sample& sample, size_t output) {
   return sample.reply.outputs.find(sample.input.outputs()[output].name)->second;
@@ -53,13 +35,7 @@ bool IsWhollyDefined(Oracle& oracle, const Case& input) {
 }  // namespace
 
 bool Sample::IsWellFormed() const {
-  if (reply.kind != Reply::Kind::kOutputs || reply.outputs.size() != input.outputs().size())
-    return false;
-  return std::ranges::all_of(input.outputs(), [&](const OutputSpec& spec) {
-    const auto found = reply.outputs.find(spec.name);
-    return found != reply.outputs.end() && found->second.dtype() == spec.dtype &&
-           found->second.shape() == spec.shape;
-  });
+  return reply.kind == Reply::Kind::kOutputs && !FormFault(input.outputs(), reply.outputs);
 }
 
 void Evidence::Add(Sample sample) {

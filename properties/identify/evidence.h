@@ -1,7 +1,6 @@
 // What has been seen of one operator, and whether a profile is consistent with it.
 
-#ifndef QVERIFY_PROPERTIES_IDENTIFY_EVIDENCE_H_
-#define QVERIFY_PROPERTIES_IDENTIFY_EVIDENCE_H_
+#pragma once
 
 #include <cstddef>
 #include <deque>
@@ -74,5 +73,3 @@ class Evidence {
 };
 
 }  // namespace qverify::identify
-
-#endif  // QVERIFY_PROPERTIES_IDENTIFY_EVIDENCE_H_

@@ -115,17 +115,17 @@ ProfilePtr Field::Unnamed() {
   return unnamed_.profile;
 }
 
-ProfilePtr Field::Modest() {
+ProfilePtr Field::UnnamedWithDefaultLimits() {
   if (!Unnamed()) return nullptr;
   std::vector<Rule> rules = unnamed_.profile->rules;
   for (size_t i = 0; i < rules.size(); ++i) {
-    for (const AxisChange& change : DefaultLimits(op_)) {
+    for (const KnobChange& change : DefaultLimits(op_)) {
       std::vector<Rule> changed = rules;
       Choice& choice = changed[i].choice;
       if (choice.defect || !Apply({change}, choice.arithmetic)) continue;
       if (choice.body && !Apply({change}, choice.body->arithmetic)) continue;
-      Candidate modest = {ProfileOf(changed)};
-      if (evidence_.Admits(modest) && modest.checked == unnamed_.checked) rules = changed;
+      Candidate limited = {ProfileOf(changed)};
+      if (evidence_.Admits(limited) && limited.checked == unnamed_.checked) rules = changed;
     }
   }
   return ProfileOf(std::move(rules));

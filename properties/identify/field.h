@@ -1,15 +1,14 @@
 // The profiles that are still in the running for one operator.
 
-#ifndef QVERIFY_PROPERTIES_IDENTIFY_FIELD_H_
-#define QVERIFY_PROPERTIES_IDENTIFY_FIELD_H_
+#pragma once
 
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/identification.h"
 #include "core/operator.h"
+#include "core/report/identification.h"
 #include "properties/identify/evidence.h"
 #include "properties/identify/space.h"
 
@@ -31,7 +30,7 @@ class Field {
   // there is none.
   ProfilePtr Unnamed();
   // The same, with the default limits wherever the evidence does not reach beyond them.
-  ProfilePtr Modest();
+  ProfilePtr UnnamedWithDefaultLimits();
 
   // The arithmetics that would fit as the one rule for every case.
   std::vector<ProfilePtr> SingleRules() { return SpaceOf({}).Survivors(evidence_); }
@@ -52,5 +51,3 @@ class Field {
 };
 
 }  // namespace qverify::identify
-
-#endif  // QVERIFY_PROPERTIES_IDENTIFY_FIELD_H_

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/interrupt.h"
-#include "properties/gate.h"
+#include "core/support/interrupt.h"
+#include "properties/gate/gate.h"
 #include "properties/identify/box.h"
 #include "properties/identify/contrast.h"
 #include "properties/identify/field.h"
@@ -60,7 +60,7 @@ ProfilePtr Conclude(Field& field, Identification& found) {
   found.matches = field.Matches();
   ProfilePtr best;
   if (found.matches.empty()) {
-    best = field.Modest();
+    best = field.UnnamedWithDefaultLimits();
     FindNearest(field.op(), samples, found);
   } else {
     best = BuiltinProfile(
@@ -94,7 +94,7 @@ void AddSeparators(const Case& model, size_t jobs, Identification& found) {
 // Counts the samples as cases, and hands those that fail to the diagnosis. A subject with an
 // implementation is asked again.
 Report Judged(const std::vector<Sample>& samples, const ProfilePtr& profile, const Subject& subject,
-              const Plan& plan) {
+              const IdentifyPlan& plan) {
   Gate gate(subject, {.jobs = plan.jobs, .investigation = plan.investigation});
   gate.Run(samples.size(), [&](size_t i) {
     return Trial{samples[i].input, profile, samples[i].where, samples[i].reply};
@@ -105,7 +105,7 @@ Report Judged(const std::vector<Sample>& samples, const ProfilePtr& profile, con
 }
 
 // Crashes and errors refute every arithmetic, but the other answers can still show which is meant.
-void LookPastMishaps(Box& box, const std::vector<Sample>& samples, const Plan& plan,
+void LookPastMishaps(Box& box, const std::vector<Sample>& samples, const IdentifyPlan& plan,
                      Identification& found) {
   Field field(samples.front().input.op());
   for (const Sample& sample : samples) {
@@ -118,7 +118,7 @@ void LookPastMishaps(Box& box, const std::vector<Sample>& samples, const Plan& p
   found.notes.push_back(fmt::format("{} of the answers had no proper outputs.", mishaps));
 }
 
-void IdentifyOperator(const Operator& op, const Plan& plan, const Subject& subject,
+void IdentifyOperator(const Operator& op, const IdentifyPlan& plan, const Subject& subject,
                       Report& report) {
   Box box(op, subject);
   Field field(op);
@@ -147,18 +147,18 @@ void IdentifyOperator(const Operator& op, const Plan& plan, const Subject& subje
   report.identifications.push_back(std::move(found));
 }
 
-Report Started(const Plan& plan) {
+Report Started(const IdentifyPlan& plan) {
   for (const std::string& op : plan.ops) OperatorNamed(op);
   return {.command = "identify", .required_ops = plan.ops};
 }
 
-bool IsAskedFor(const Operator& op, const Plan& plan) {
+bool IsAskedFor(const Operator& op, const IdentifyPlan& plan) {
   return !Interrupted() && (plan.ops.empty() || std::ranges::count(plan.ops, op.name) > 0);
 }
 
 }  // namespace
 
-Report IdentifyBox(const Plan& plan, const Subject& subject,
+Report IdentifyBox(const IdentifyPlan& plan, const Subject& subject,
                    const std::function<void(std::string_view)>& progress) {
   Report report = Started(plan);
   report.seed = plan.seed;
@@ -172,7 +172,7 @@ Report IdentifyBox(const Plan& plan, const Subject& subject,
   return report;
 }
 
-Report IdentifyRecorded(const Plan& plan, const std::vector<Sample>& samples) {
+Report IdentifyRecorded(const IdentifyPlan& plan, const std::vector<Sample>& samples) {
   Report report = Started(plan);
   for (const Operator& op : AllOperators()) {
     Field field(op);

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/profile_file/write.h"
+#include "properties/gate/test_support.h"
 #include "properties/generators/random_profile.h"
-#include "properties/test_support.h"
 
 namespace qverify::identify {
 namespace {
@@ -52,8 +52,8 @@ class RandomArithmetics : public testing::TestWithParam<size_t> {};
 
 TEST_P(RandomArithmetics, AreIdentified) {
   const Operator& op = AllOperators()[GetParam() % AllOperators().size()];
-  Choices choices(0, GetParam());
-  ExpectIdentified(RandomProfile(op, choices), GetParam());
+  Dice dice(0, GetParam());
+  ExpectIdentified(RandomProfile(op, dice), GetParam());
 }
 
 size_t ArithmeticsToDraw() {

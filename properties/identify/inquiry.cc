@@ -6,13 +6,13 @@
 #include <map>
 #include <utility>
 
-#include "properties/draw_trial.h"
+#include "properties/gate/draw_trial.h"
+#include "properties/gate/parallel.h"
 #include "properties/generators/shrink.h"
 #include "properties/generators/traits.h"
 #include "properties/identify/breadth.h"
 #include "properties/identify/contrast.h"
 #include "properties/identify/variants.h"
-#include "properties/parallel.h"
 
 namespace qverify::identify {
 namespace {
@@ -81,10 +81,10 @@ class Inquiry {
 
   // The aim defines all of a case that `is_whole`.
   std::optional<Trial> Draw(const ProfilePtr& aim, size_t index, bool is_whole = true) const {
-    Choices choices(limits_.seed, index);
+    Dice dice(limits_.seed, index);
     std::optional<Trial> trial =
-        DrawTrial(field_.op(), aim, {SmallCases(box_.subset())}, is_whole, choices);
-    return trial ? trial : DrawTrial(field_.op(), aim, {box_.subset()}, is_whole, choices);
+        DrawTrial(field_.op(), aim, {SmallCases(box_.subset())}, is_whole, dice);
+    return trial ? trial : DrawTrial(field_.op(), aim, {box_.subset()}, is_whole, dice);
   }
 
   bool Ask(const Trial& trial) {

@@ -4,8 +4,7 @@
 // are the other leaders, the profiles one change away from it, and the arithmetics that fit as a
 // single rule. Cases are drawn at them in turn, and the one that could settle the most is asked.
 
-#ifndef QVERIFY_PROPERTIES_IDENTIFY_INQUIRY_H_
-#define QVERIFY_PROPERTIES_IDENTIFY_INQUIRY_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -27,5 +26,3 @@ struct InquiryLimits {
 bool Inquire(Box& box, Field& field, const InquiryLimits& limits);
 
 }  // namespace qverify::identify
-
-#endif  // QVERIFY_PROPERTIES_IDENTIFY_INQUIRY_H_

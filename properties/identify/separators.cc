@@ -4,14 +4,14 @@
 #include <optional>
 #include <utility>
 
-#include "properties/draw_trial.h"
+#include "properties/gate/draw_trial.h"
+#include "properties/gate/parallel.h"
 #include "properties/generators/shrink.h"
 #include "properties/generators/traits.h"
 #include "properties/identify/box.h"
 #include "properties/identify/contrast.h"
 #include "properties/identify/variants.h"
-#include "properties/judge.h"
-#include "properties/parallel.h"
+#include "properties/judge/judge.h"
 
 namespace qverify::identify {
 namespace {
@@ -81,9 +81,9 @@ std::vector<Separator> FindSeparators(const std::vector<ProfilePtr>& profiles, c
     const Wishes wishes = {SmallCases(), first < kDrawsLikeTheModel ? TypesOf(model) : Condition()};
     std::vector<std::optional<Predictions>> round(kDrawsAtOnce);
     ParallelFor(round.size(), jobs, [&](size_t i) {
-      Choices choices(0, first + i);
+      Dice dice(0, first + i);
       const ProfilePtr& aim = open[(first + i) % open.size()].first;
-      const std::optional<Trial> trial = DrawTrial(op, aim, wishes, /*for_outside=*/true, choices);
+      const std::optional<Trial> trial = DrawTrial(op, aim, wishes, /*for_outside=*/true, dice);
       if (!trial) return;
       round[i].emplace(trial->input);
       for (const Pair& pair : open) round[i]->Of(*pair.first);

@@ -1,12 +1,11 @@
-#ifndef QVERIFY_PROPERTIES_IDENTIFY_SEPARATORS_H_
-#define QVERIFY_PROPERTIES_IDENTIFY_SEPARATORS_H_
+#pragma once
 
 #include <cstddef>
 #include <vector>
 
 #include "core/case.h"
-#include "core/identification.h"
 #include "core/profile.h"
+#include "core/report/identification.h"
 
 namespace qverify::identify {
 
@@ -16,5 +15,3 @@ std::vector<Separator> FindSeparators(const std::vector<ProfilePtr>& profiles, c
                                       size_t jobs);
 
 }  // namespace qverify::identify
-
-#endif  // QVERIFY_PROPERTIES_IDENTIFY_SEPARATORS_H_

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <utility>
 
-#include "core/axes.h"
+#include "core/knobs.h"
 
 namespace qverify::identify {
 namespace {
 
-// By axis, the values that only leave some inputs undefined: those that leave the fewest first.
+// By knob, the values that only leave some inputs undefined: those that leave the fewest first.
 const std::map<std::string_view, std::vector<std::string_view>>& Limits() {
   static const std::map<std::string_view, std::vector<std::string_view>> kLimits = {
       {"overflow", {"undefined-int64", "undefined-above", "undefined"}},
@@ -28,25 +28,26 @@ const std::map<std::string_view, std::vector<std::string_view>>& Limits() {
 // The ratios that a shift of 31 bits to the right, or of 8 to the left, reaches.
 constexpr RatioLimits kUsualRatios = {.at_least = -31, .below = 8};
 
-// Appends every combination of values for the axes from `next` on. `axes` are views of
+// Appends every combination of values for the knobs from `next` on. `knobs` are views of
 // `arithmetic`.
-void Enumerate(const Arithmetic& arithmetic, const std::vector<Axis>& axes, size_t next,
+void Enumerate(const Arithmetic& arithmetic, const std::vector<Knob>& knobs, size_t next,
                std::vector<Arithmetic>& all) {
-  if (next == axes.size()) {
-    const Arithmetic plain = WithoutIdleAxes(arithmetic);
+  if (next == knobs.size()) {
+    const Arithmetic plain = WithoutIdleKnobs(arithmetic);
     if (Conflict(arithmetic).empty() && std::ranges::count(all, plain) == 0) all.push_back(plain);
     return;
   }
-  for (size_t value = 0; value < axes[next].choices.size(); ++value) {
-    *axes[next].index = static_cast<uint8_t>(value);
-    if (!IsLimit(axes[next].name, axes[next].value())) Enumerate(arithmetic, axes, next + 1, all);
+  for (size_t value = 0; value < knobs[next].choices.size(); ++value) {
+    *knobs[next].index = static_cast<uint8_t>(value);
+    if (!IsLimit(knobs[next].name, knobs[next].value()))
+      Enumerate(arithmetic, knobs, next + 1, all);
   }
 }
 
 std::vector<Arithmetic> ValuesOf(const Operator& op) {
   Arithmetic arithmetic = op.default_arithmetic;
   std::vector<Arithmetic> all;
-  Enumerate(arithmetic, AxesOf(arithmetic), 0, all);
+  Enumerate(arithmetic, KnobsOf(arithmetic), 0, all);
   std::multimap<size_t, Arithmetic> by_distance;
   for (const Arithmetic& one : all)
     by_distance.emplace(Departures(one, op.default_arithmetic).size(), one);
@@ -59,13 +60,13 @@ std::vector<Arithmetic> ValuesOf(const Operator& op) {
 std::vector<Space::Retreat> Space::RetreatsOf(const Operator& op) {
   Arithmetic arithmetic = op.default_arithmetic;
   std::multimap<size_t, Retreat> by_cost = {{0, {}}};
-  for (const Axis& axis : AxesOf(arithmetic)) {
-    if (!Limits().contains(axis.name)) continue;
-    const std::vector<std::string_view>& values = Limits().at(axis.name);
+  for (const Knob& knob : KnobsOf(arithmetic)) {
+    if (!Limits().contains(knob.name)) continue;
+    const std::vector<std::string_view>& values = Limits().at(knob.name);
     for (const auto& [cost, base] : std::multimap(by_cost)) {
       for (size_t i = 0; i < values.size(); ++i) {
         Retreat further = base;
-        further.changes.push_back({std::string(axis.name), std::string(values[i])});
+        further.changes.push_back({std::string(knob.name), std::string(values[i])});
         by_cost.emplace(cost + i + 1, std::move(further));
       }
     }
@@ -126,17 +127,17 @@ ProfilePtr ProfileOf(const Operator& op, const Choice& choice) {
   return std::make_shared<Profile>(Profile{.rules = {{std::string(op.name), {}, choice}}});
 }
 
-bool IsLimit(std::string_view axis, std::string_view value) {
-  const auto found = Limits().find(axis);
+bool IsLimit(std::string_view knob, std::string_view value) {
+  const auto found = Limits().find(knob);
   return found != Limits().end() && std::ranges::count(found->second, value) > 0;
 }
 
-std::vector<AxisChange> DefaultLimits(const Operator& op) {
+std::vector<KnobChange> DefaultLimits(const Operator& op) {
   Arithmetic arithmetic = op.default_arithmetic;
-  std::vector<AxisChange> changes;
-  for (const Axis& axis : AxesOf(arithmetic)) {
-    if (IsLimit(axis.name, axis.value()))
-      changes.push_back({std::string(axis.name), std::string(axis.value())});
+  std::vector<KnobChange> changes;
+  for (const Knob& knob : KnobsOf(arithmetic)) {
+    if (IsLimit(knob.name, knob.value()))
+      changes.push_back({std::string(knob.name), std::string(knob.value())});
   }
   return changes;
 }

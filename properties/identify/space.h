@@ -1,10 +1,9 @@
 // Every arithmetic of an operator, less those that the evidence has refuted.
 //
-// Some axes change values, and others only say which inputs are undefined. Each combination of the
+// Some knobs change values, and others only say which inputs are undefined. Each combination of the
 // former starts by defining all that it can, and gives up inputs only as the evidence forces it to.
 
-#ifndef QVERIFY_PROPERTIES_IDENTIFY_SPACE_H_
-#define QVERIFY_PROPERTIES_IDENTIFY_SPACE_H_
+#pragma once
 
 #include <cstddef>
 #include <optional>
@@ -12,8 +11,8 @@
 #include <vector>
 
 #include "core/operator.h"
-#include "properties/axis_change.h"
 #include "properties/identify/evidence.h"
+#include "properties/judge/knob_change.h"
 
 namespace qverify::identify {
 
@@ -30,7 +29,7 @@ class Space {
  private:
   // What an arithmetic gives up.
   struct Retreat {
-    std::vector<AxisChange> changes;
+    std::vector<KnobChange> changes;
     RatioLimits ratio_limits;
   };
   struct Member {
@@ -52,12 +51,10 @@ class Space {
 // A profile with one rule, for every case.
 ProfilePtr ProfileOf(const Operator& op, const Choice& choice);
 
-// Whether that value of the axis does nothing but leave some inputs undefined.
-bool IsLimit(std::string_view axis, std::string_view value);
+// Whether that value of the knob does nothing but leave some inputs undefined.
+bool IsLimit(std::string_view knob, std::string_view value);
 
-// For each axis that can leave inputs undefined, the change back to its default.
-std::vector<AxisChange> DefaultLimits(const Operator& op);
+// For each knob that can leave inputs undefined, the change back to its default.
+std::vector<KnobChange> DefaultLimits(const Operator& op);
 
 }  // namespace qverify::identify
-
-#endif  // QVERIFY_PROPERTIES_IDENTIFY_SPACE_H_

@@ -6,9 +6,9 @@
 #include <memory>
 #include <utility>
 
-#include "core/axes.h"
-#include "properties/axis_change.h"
+#include "core/knobs.h"
 #include "properties/identify/space.h"
+#include "properties/judge/knob_change.h"
 
 namespace qverify::identify {
 namespace {
@@ -20,20 +20,20 @@ struct ChangedChoice {
 };
 using Changed = std::vector<ChangedChoice>;
 
-Variant::Kind KindOf(const AxisChange& change, Arithmetic before) {
-  const std::vector<Axis> axes = AxesOf(before);
-  const Axis& axis = *std::ranges::find(axes, change.axis, &Axis::name);
-  if (!IsLimit(axis.name, axis.value())) return Variant::Kind::kOther;
-  return IsLimit(axis.name, change.value) ? Variant::Kind::kMovesLimit : Variant::Kind::kLiftsLimit;
+Variant::Kind KindOf(const KnobChange& change, Arithmetic before) {
+  const std::vector<Knob> knobs = KnobsOf(before);
+  const Knob& knob = *std::ranges::find(knobs, change.knob, &Knob::name);
+  if (!IsLimit(knob.name, knob.value())) return Variant::Kind::kOther;
+  return IsLimit(knob.name, change.value) ? Variant::Kind::kMovesLimit : Variant::Kind::kLiftsLimit;
 }
 
-std::vector<AxisChange> ChangesTo(Arithmetic arithmetic) {
-  std::vector<AxisChange> changes;
-  for (const Axis& axis : AxesOf(arithmetic)) {
-    for (const std::string_view value : axis.choices) {
-      const AxisChange change = {std::string(axis.name), std::string(value)};
+std::vector<KnobChange> ChangesTo(Arithmetic arithmetic) {
+  std::vector<KnobChange> changes;
+  for (const Knob& knob : KnobsOf(arithmetic)) {
+    for (const std::string_view value : knob.choices) {
+      const KnobChange change = {std::string(knob.name), std::string(value)};
       Arithmetic changed = arithmetic;
-      if (Apply({change}, changed) && WithoutIdleAxes(changed) != WithoutIdleAxes(arithmetic))
+      if (Apply({change}, changed) && WithoutIdleKnobs(changed) != WithoutIdleKnobs(arithmetic))
         changes.push_back(change);
     }
   }
@@ -41,21 +41,21 @@ std::vector<AxisChange> ChangesTo(Arithmetic arithmetic) {
 }
 
 void AddChangesToTail(const Choice& choice, Changed& all) {
-  for (const AxisChange& change : ChangesTo(choice.arithmetic)) {
+  for (const KnobChange& change : ChangesTo(choice.arithmetic)) {
     Choice changed = choice;
     Apply({change}, changed.arithmetic);
     if (changed.defect && !Apply({change}, changed.defect->arithmetic)) continue;
-    all.push_back({changed, fmt::format("{} = {}", change.axis, change.value),
+    all.push_back({changed, fmt::format("{} = {}", change.knob, change.value),
                    KindOf(change, choice.arithmetic)});
   }
 }
 
 void AddChangesToBody(Choice choice, Changed& all) {
   choice.defect.reset();
-  for (const AxisChange& change : ChangesTo(choice.body->arithmetic)) {
+  for (const KnobChange& change : ChangesTo(choice.body->arithmetic)) {
     Choice changed = choice;
     Apply({change}, changed.body->arithmetic);
-    all.push_back({changed, fmt::format("{} = {} in the body", change.axis, change.value),
+    all.push_back({changed, fmt::format("{} = {} in the body", change.knob, change.value),
                    KindOf(change, choice.body->arithmetic)});
   }
   for (const int64_t multiple : {choice.body->multiple / 2, 2 * choice.body->multiple}) {

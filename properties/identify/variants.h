@@ -1,7 +1,6 @@
 // The profiles that lie one change away from a given one.
 
-#ifndef QVERIFY_PROPERTIES_IDENTIFY_VARIANTS_H_
-#define QVERIFY_PROPERTIES_IDENTIFY_VARIANTS_H_
+#pragma once
 
 #include <cstdint>
 #include <string>
@@ -26,9 +25,7 @@ std::vector<Rule> OwnRules(const Operator& op, const Profile& profile);
 
 ProfilePtr ProfileOf(std::vector<Rule> rules);
 
-// Each has one axis of one rule changed, or the size of one body.
+// Each has one knob of one rule changed, or the size of one body.
 std::vector<Variant> VariantsOf(const Operator& op, const Profile& profile);
 
 }  // namespace qverify::identify
-
-#endif  // QVERIFY_PROPERTIES_IDENTIFY_VARIANTS_H_

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "properties/judge.h"
+#include "properties/judge/judge.h"
 #include "properties/laws/laws.h"
 #include "reference/reference.h"
 
@@ -18,7 +18,7 @@ bool MayDecline(const Case& input, const Choice& choice) {
   }
   const auto* conv = std::get_if<ConvArithmetic>(&arithmetic);
   return conv != nullptr && conv->pipeline == ConvArithmetic::Pipeline::kFloat &&
-         std::get<ConvOp>(input.operation()).rescaling;
+         std::get<TransposedConvOp>(input.operation()).rescaling;
 }
 
 std::string FirstMismatch(const Judgement& judgement, const Expectation& expectation,
@@ -33,27 +33,43 @@ std::string FirstMismatch(const Judgement& judgement, const Expectation& expecta
 
 }  // namespace
 
-Outcome KernelsEqualReference(const Case& input, const Profile& profile,
-                              std::span<const std::unique_ptr<Implementation>> targets) {
+Ruling FastEqualsPlain(const Case& input, const Profile& profile) {
+  constexpr int64_t kMostTerms = 50000;
+  const auto* op = std::get_if<TransposedConvOp>(&input.operation());
+  const auto outputs = static_cast<int64_t>(ElementCount(input.outputs().front().shape));
+  if (op == nullptr || outputs * op->terms > kMostTerms) return Ruling::Silent();
+  const auto fast = reference::Expect(input, profile);
+  const auto plain = reference::ExpectByDefinition(input, profile);
+  if (fast.index() != plain.index()) return Ruling::Broken("only one of them takes the case");
+  if (!std::holds_alternative<Expectation>(fast)) return Ruling::Silent();
+  const auto& defined = std::get<Expectation>(plain);
+  if (std::get<Expectation>(fast) == defined) return Ruling::Held();
+  const Reply reply = Reply::Outputs(std::get<Expectation>(fast).Values());
+  return Ruling::Broken("the fast reference departs from the definition: " +
+                        FirstMismatch(Judge(defined, reply), defined, reply));
+}
+
+Ruling KernelsEqualReference(const Case& input, const Profile& profile,
+                             std::span<const std::unique_ptr<Implementation>> targets) {
   const auto expected = reference::Expect(input, profile);
   const auto* expectation = std::get_if<Expectation>(&expected);
-  Outcome outcome = Outcome::Silent();
+  Ruling outcome = Ruling::Silent();
   for (const auto& target : targets) {
     // Even where nothing is expected, the kernel must come back, and the sanitizers stay quiet.
     const Reply reply = target->Run(input, profile);
     if (expectation == nullptr || !ChecksSomething(*expectation)) continue;
     if (reply.kind == Reply::Kind::kUnsupported) {
       if (MayDecline(input, *profile.Choose(input))) continue;
-      return Outcome::Broken(fmt::format("{} declined: {}", target->name(), reply.message));
+      return Ruling::Broken(fmt::format("{} declined: {}", target->name(), reply.message));
     }
     const Judgement judgement = Judge(*expectation, reply);
     if (judgement.verdict != CaseVerdict::kPassed) {
-      return Outcome::Broken(target->name() + ": " + FirstMismatch(judgement, *expectation, reply));
+      return Ruling::Broken(target->name() + ": " + FirstMismatch(judgement, *expectation, reply));
     }
     if (judgement.defect_seen) {
-      return Outcome::Broken(target->name() + " has the defect " + expectation->defect);
+      return Ruling::Broken(target->name() + " has the defect " + expectation->defect);
     }
-    outcome = Outcome::Held();
+    outcome = Ruling::Held();
   }
   return outcome;
 }

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/axes.h"
 #include "core/formats/case_file.h"
+#include "core/knobs.h"
 #include "core/operator.h"
 #include "properties/generators/shrink.h"
 
@@ -20,7 +20,7 @@ std::string Describe(const Case& input, const Profile& profile) {
 }
 
 std::string Counterexample(const Case& failing, const Profile& profile,
-                           const std::function<Outcome(const Case&)>& check) {
+                           const std::function<Ruling(const Case&)>& check) {
   constexpr size_t kCalls = 2000;
   const Case small =
       Shrink(failing, [&](const Case& other) { return check(other).broken(); }, kCalls);

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_PROPERTIES_LAWS_COUNTEREXAMPLE_H_
-#define QVERIFY_PROPERTIES_LAWS_COUNTEREXAMPLE_H_
+#pragma once
 
 #include <functional>
 #include <string>
@@ -15,8 +14,6 @@ std::string Describe(const Case& input, const Profile& profile);
 
 // Shrinks a case on which `check` is broken. Says how it is broken, and describes it.
 std::string Counterexample(const Case& failing, const Profile& profile,
-                           const std::function<Outcome(const Case&)>& check);
+                           const std::function<Ruling(const Case&)>& check);
 
 }  // namespace qverify::laws
-
-#endif  // QVERIFY_PROPERTIES_LAWS_COUNTEREXAMPLE_H_

@@ -1,7 +1,6 @@
 // Properties that an implementation must have on every case. Each is a plain function of a case, so
 // that RapidCheck, the fuzzers and the shrinker can all call it.
-#ifndef QVERIFY_PROPERTIES_LAWS_LAWS_H_
-#define QVERIFY_PROPERTIES_LAWS_LAWS_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -15,16 +14,16 @@
 
 namespace qverify::laws {
 
-struct Outcome {
+struct Ruling {
   enum class Kind : uint8_t {
     kSilent,  // The law says nothing about this case, or the implementation declined it.
     kHeld,
     kBroken,
   };
 
-  static Outcome Silent() { return {}; }
-  static Outcome Held() { return {Kind::kHeld, {}}; }
-  static Outcome Broken(std::string how) { return {Kind::kBroken, std::move(how)}; }
+  static Ruling Silent() { return {}; }
+  static Ruling Held() { return {Kind::kHeld, {}}; }
+  static Ruling Broken(std::string how) { return {Kind::kBroken, std::move(how)}; }
   bool broken() const { return kind == Kind::kBroken; }
 
   Kind kind = Kind::kSilent;
@@ -33,11 +32,15 @@ struct Outcome {
 
 // Every target gives what the reference allows. It may decline only a rule that depends on
 // position, the imitation of a defect, or a float-emulated convolution.
-Outcome KernelsEqualReference(const Case& input, const Profile& profile,
-                              std::span<const std::unique_ptr<Implementation>> targets);
+Ruling KernelsEqualReference(const Case& input, const Profile& profile,
+                             std::span<const std::unique_ptr<Implementation>> targets);
+
+// The reference expects the same with reference/fast/ as by its plain definitions. Silent on a case
+// that is too large for those.
+Ruling FastEqualsPlain(const Case& input, const Profile& profile);
 
 // The other laws need no oracle: they ask the reference only which elements are defined.
-using Law = Outcome(const Case& input, const Profile& profile, const Implementation& subject);
+using Law = Ruling(const Case& input, const Profile& profile, const Implementation& subject);
 
 // Of the elementwise operators: among elements with the same parameters, y is monotone in x.
 Law IsMonotone;
@@ -56,5 +59,3 @@ Law IgnoresLayout;
 Law EqualsItsGroupsApart;
 
 }  // namespace qverify::laws
-
-#endif  // QVERIFY_PROPERTIES_LAWS_LAWS_H_

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/operator.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "optimized/implementation.h"
 #include "properties/generators/generate.h"
 #include "properties/generators/random_profile.h"
@@ -21,8 +21,8 @@
 namespace qverify::laws {
 namespace {
 
-using Check = std::function<Outcome(const Case&, const Profile&)>;
-using ProfileSource = std::function<Profile(const Operator&, Choices&)>;
+using Check = std::function<Ruling(const Case&, const Profile&)>;
+using ProfileSource = std::function<Profile(const Operator&, Dice&)>;
 
 const std::vector<std::unique_ptr<Implementation>>& Targets() {
   static const auto kTargets = optimized::MakeImplementations("all");
@@ -50,11 +50,11 @@ void ExpectHolds(const Operator& op, const ProfileSource& profiles, const Check&
   std::optional<std::pair<Case, Profile>> failure;
   const auto property = [&] {
     const std::vector<uint64_t> drawn = *words;
-    Choices choices({reinterpret_cast<const uint8_t*>(drawn.data()), kWords * sizeof(uint64_t)});
-    const Profile profile = profiles(op, choices);
-    const Case input = Generate(op, profile, choices);
-    const Outcome outcome = check(input, profile);
-    if (outcome.kind == Outcome::Kind::kHeld) ++held;
+    Dice dice({reinterpret_cast<const uint8_t*>(drawn.data()), kWords * sizeof(uint64_t)});
+    const Profile profile = profiles(op, dice);
+    const Case input = Generate(op, profile, dice);
+    const Ruling outcome = check(input, profile);
+    if (outcome.kind == Ruling::Kind::kHeld) ++held;
     if (outcome.broken()) failure.emplace(input, profile);
     return !outcome.broken();
   };
@@ -69,7 +69,7 @@ void ExpectHolds(const Operator& op, const ProfileSource& profiles, const Check&
   EXPECT_GE(int64_t{100} * held, int64_t{least_percent} * parameters.maxSuccess) << op.name;
 }
 
-Outcome OnEveryTarget(const Case& input, const Profile& profile) {
+Ruling OnEveryTarget(const Case& input, const Profile& profile) {
   return KernelsEqualReference(input, profile, Targets());
 }
 
@@ -87,7 +87,7 @@ TEST_P(KernelsEqualReferenceTest, UnderEveryBuiltinProfile) {
              (conv != nullptr && conv->pipeline == ConvArithmetic::Pipeline::kFloat);
     });
     ExpectHolds(
-        op, [&](const Operator&, Choices&) { return *profile; }, OnEveryTarget, 100,
+        op, [&](const Operator&, Dice&) { return *profile; }, OnEveryTarget, 100,
         declines ? 5 : 80);
   }
 }
@@ -99,6 +99,16 @@ TEST_P(KernelsEqualReferenceTest, UnderRandomArithmetics) {
 INSTANTIATE_TEST_SUITE_P(Operators, KernelsEqualReferenceTest,
                          testing::ValuesIn(NamesOf(AllOperators())),
                          [](const auto& info) { return std::string(info.param); });
+
+TEST(ReferenceTest, FastEqualsPlain) {
+  const Operator& op = OperatorNamed("conv2d_transpose");
+  ExpectHolds(op, BuiltinOrRandomProfile, FastEqualsPlain, 600, 60);
+  for (const std::string axes : {"pipeline = 'float'", "difference = 'int16'",
+                                 "pipeline = 'float'\norder = 'taps-of-fused-runs'"}) {
+    const ProfilePtr profile = ParseProfile("[[conv2d_transpose]]\n" + axes, "sums.toml");
+    ExpectHolds(op, [&](const Operator&, Dice&) { return *profile; }, FastEqualsPlain, 150, 60);
+  }
+}
 
 TEST(KernelsTest, BoundsOfZeroAndNegativeZeroGiveAScaleOfPositiveZero) {
   const Case input({.op = "choose_qparams",
@@ -142,15 +152,15 @@ class Declining : public Implementation {
 int TimesBroken(const Operator& op, const Check& check) {
   int broken = 0;
   for (uint64_t index = 0; index < 100; ++index) {
-    Choices choices(1, index);
-    const Profile profile = BuiltinOrRandomProfile(op, choices);
-    if (check(Generate(op, profile, choices), profile).broken()) ++broken;
+    Dice dice(1, index);
+    const Profile profile = BuiltinOrRandomProfile(op, dice);
+    if (check(Generate(op, profile, dice), profile).broken()) ++broken;
   }
   return broken;
 }
 
 template <class Faulty>
-Outcome OnFaultyTarget(const Case& input, const Profile& profile) {
+Ruling OnFaultyTarget(const Case& input, const Profile& profile) {
   const std::unique_ptr<Implementation> targets[] = {reference::MakeImplementation(),
                                                      std::make_unique<Faulty>()};
   return KernelsEqualReference(input, profile, targets);

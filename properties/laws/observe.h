@@ -1,5 +1,4 @@
-#ifndef QVERIFY_PROPERTIES_LAWS_OBSERVE_H_
-#define QVERIFY_PROPERTIES_LAWS_OBSERVE_H_
+#pragma once
 
 #include <optional>
 
@@ -21,5 +20,3 @@ std::optional<Observed> Observe(const Case& input, const Profile& profile,
                                 const Implementation& subject);
 
 }  // namespace qverify::laws
-
-#endif  // QVERIFY_PROPERTIES_LAWS_OBSERVE_H_

@@ -7,7 +7,7 @@ qverify_library(layers
   judge_dumps.cc
   layers.cc
   likeness.cc
-  reading.cc
+  reinterpretation.cc
   run.cc
   share.cc
   two_dumps.cc)

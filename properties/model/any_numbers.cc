@@ -8,10 +8,10 @@
 #include <cstring>
 #include <limits>
 
-#include "core/float_bits.h"
 #include "core/input_error.h"
-#include "core/text.h"
-#include "properties/model/reading.h"
+#include "core/numbers/float_bits.h"
+#include "core/support/text.h"
+#include "properties/model/reinterpretation.h"
 
 namespace qverify::model {
 namespace {

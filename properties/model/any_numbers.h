@@ -1,12 +1,11 @@
 // Compares two dumped arrays of a tensor whose type qverify lacks, or that the model does not
 // state.
 
-#ifndef QVERIFY_PROPERTIES_MODEL_ANY_NUMBERS_H_
-#define QVERIFY_PROPERTIES_MODEL_ANY_NUMBERS_H_
+#pragma once
 
-#include "core/comparison.h"
 #include "core/formats/model/array_file.h"
 #include "core/model.h"
+#include "core/report/comparison.h"
 
 namespace qverify::model {
 
@@ -16,5 +15,3 @@ Histogram CompareAnyNumbers(const ArrayFile& first, const ArrayFile& second,
                             const ModelTensor& tensor);
 
 }  // namespace qverify::model
-
-#endif  // QVERIFY_PROPERTIES_MODEL_ANY_NUMBERS_H_

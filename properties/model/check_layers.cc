@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/interrupt.h"
-#include "properties/draw_trial.h"
-#include "properties/gate.h"
+#include "core/support/interrupt.h"
+#include "properties/gate/draw_trial.h"
+#include "properties/gate/gate.h"
+#include "properties/gate/parallel.h"
+#include "properties/gate/throughput.h"
 #include "properties/model/share.h"
-#include "properties/parallel.h"
-#include "properties/throughput.h"
 #include "reference/bounds/bounds.h"
 
 namespace qverify::model {
@@ -23,7 +23,7 @@ bool IsDeclined(std::string_view reason) { return reason.starts_with("declined")
 
 class LayerCheck {
  public:
-  LayerCheck(const Model& model, const Subject& subject, const Plan& plan)
+  LayerCheck(const Model& model, const Subject& subject, const ModelPlan& plan)
       : model_(model),
         subject_(subject),
         plan_(plan),
@@ -102,8 +102,8 @@ class LayerCheck {
     const std::vector<Judgement> verdicts = gate_.Run(batch_.size(), [&](size_t i) {
       const auto& [row, trial, at_its_bounds] = batch_[i];
       if (!at_its_bounds) return trial;
-      Choices choices(plan_.seed, rows_[row].node);
-      Trial extreme = AtItsBounds(trial, {}, subject_.is_outside(), choices);
+      Dice dice(plan_.seed, rows_[row].node);
+      Trial extreme = AtItsBounds(trial, {}, subject_.is_outside(), dice);
       extreme.where = trial.where;
       return extreme;
     });
@@ -128,7 +128,7 @@ class LayerCheck {
 
   const Model& model_;
   const Subject& subject_;
-  const Plan& plan_;
+  const ModelPlan& plan_;
   Gate gate_;
   std::vector<LayerRow> rows_;
   std::vector<Entry> batch_;
@@ -138,7 +138,7 @@ class LayerCheck {
 
 }  // namespace
 
-Report CheckLayers(const Model& model, const Subject& subject, const Plan& plan,
+Report CheckLayers(const Model& model, const Subject& subject, const ModelPlan& plan,
                    const std::function<void(const Layer&)>& progress) {
   LayerCheck check(model, subject, plan);
   for (const Layer& layer : model.layers) {
@@ -148,7 +148,7 @@ Report CheckLayers(const Model& model, const Subject& subject, const Plan& plan,
   return std::move(check).Finish();
 }
 
-void AddBounds(const Model& model, const Plan& plan, std::vector<LayerRow>& rows) {
+void AddBounds(const Model& model, const ModelPlan& plan, std::vector<LayerRow>& rows) {
   ParallelFor(rows.size(), plan.jobs, [&](size_t i) {
     const Layer& layer = model.layers[i];
     if (!plan.Takes(layer) || Interrupted()) return;

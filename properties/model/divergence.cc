@@ -7,8 +7,8 @@
 #include <map>
 #include <utility>
 
-#include "core/text.h"
-#include "properties/gate.h"
+#include "core/support/text.h"
+#include "properties/gate/gate.h"
 #include "properties/model/dumped_layer.h"
 #include "reference/reference.h"
 
@@ -46,7 +46,7 @@ ProfilePtr NameFor(const Identification& found, const ProfilePtr& own) {
 class Explanation {
  public:
   Explanation(const Model& model, size_t place, const std::vector<DumpedRun>& runs,
-              const Plan& plan, Report& report)
+              const ModelPlan& plan, Report& report)
       : layer_(model.layers[place]),
         place_(place),
         runs_(runs),
@@ -113,7 +113,7 @@ class Explanation {
   const Layer& layer_;
   size_t place_;
   const std::vector<DumpedRun>& runs_;
-  const Plan& plan_;
+  const ModelPlan& plan_;
   Report& report_;
   const LayerRow& row_;
 };
@@ -137,7 +137,7 @@ void SayWhatFitsThroughout(size_t side, ModelFindings& findings) {
 }  // namespace
 
 void ExplainFirstDivergence(const Model& model, const std::vector<DumpedRun>& runs,
-                            const Plan& plan, Report& report) {
+                            const ModelPlan& plan, Report& report) {
   const std::vector<LayerRow>& rows = report.model->layers;
   const auto first = std::ranges::find(rows, CaseVerdict::kFailed, &LayerRow::verdict);
   if (first != rows.end()) {

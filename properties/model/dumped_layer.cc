@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/float_bits.h"
 #include "core/input_error.h"
-#include "core/text.h"
-#include "properties/axis_change.h"
+#include "core/numbers/float_bits.h"
+#include "core/support/text.h"
 #include "properties/diagnosis/hypothesis.h"
+#include "properties/judge/knob_change.h"
 #include "properties/model/likeness.h"
-#include "properties/model/reading.h"
+#include "properties/model/reinterpretation.h"
 #include "reference/oracle.h"
 
 namespace qverify::model {
@@ -30,7 +30,7 @@ bool IsNearExpected(const Case& input, const Tensor& y, const Profile& profile) 
   const size_t period = std::max(y.size() / kStretches, kLength);
   for (size_t index = 0; index < y.size(); ++index) {
     if (index % period >= kLength) continue;
-    const reference::AllowedElement expected = oracle.At(0, index);
+    const AllowedElement expected = oracle.At(0, index);
     if (expected.allowed == Allowed::kUndefined) continue;
     nearness.Add(IsFloat(y.dtype()) ? DecodeFloat(y.dtype(), expected.value)
                                     : static_cast<double>(static_cast<int64_t>(expected.value)),
@@ -57,10 +57,11 @@ class Examination {
         y_(std::move(y)) {}
 
   DumpedLayer Conclude() const {
-    const std::vector<Reading> of_x =
-        layer_.constant_x ? std::vector<Reading>(1) : ReadingsOf(x_, types_are_guessed_);
-    for (const Reading& x : of_x) {
-      for (const Reading& y : ReadingsOf(y_, types_are_guessed_)) {
+    const std::vector<Reinterpretation> of_x = layer_.constant_x
+                                                   ? std::vector<Reinterpretation>(1)
+                                                   : ReinterpretationsOf(x_, types_are_guessed_);
+    for (const Reinterpretation& x : of_x) {
+      for (const Reinterpretation& y : ReinterpretationsOf(y_, types_are_guessed_)) {
         if (std::optional<DumpedLayer> found = ReadAs(x, y)) return *std::move(found);
       }
     }
@@ -82,7 +83,8 @@ class Examination {
   }
 
   // Absent unless that makes the output near to what the input gives.
-  std::optional<DumpedLayer> ReadAs(const Reading& of_x, const Reading& of_y) const {
+  std::optional<DumpedLayer> ReadAs(const Reinterpretation& of_x,
+                                    const Reinterpretation& of_y) const {
     const Tensor y = of_y.Apply(y_);
     CaseData data = layer_.bind(of_x.Apply(x_));
     if (y.dtype() != y_.dtype()) data.attrs["dtype"] = std::string(Name(y.dtype()));
@@ -105,9 +107,10 @@ class Examination {
     if (is_blank || got.size() > diagnosis::kMostElementsToExplain) return true;
     const Observation seen = {sample.input, profile_, sample.reply, *expectation,
                               Judge(*expectation, sample.reply)};
-    return std::ranges::none_of(
-        diagnosis::SimpleHypotheses(sample.input.op()),
-        [&](const diagnosis::Hypothesis& hypothesis) { return hypothesis.Surplus(seen) == 0; });
+    return std::ranges::none_of(diagnosis::SimpleHypotheses(sample.input.op()),
+                                [&](const diagnosis::Hypothesis& hypothesis) {
+                                  return hypothesis.RightElementsSpoilt(seen) == 0;
+                                });
   }
 
   const Layer& layer_;

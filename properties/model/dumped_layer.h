@@ -1,7 +1,6 @@
 // One layer's input and output in one dump, examined before any kernel is blamed for them.
 
-#ifndef QVERIFY_PROPERTIES_MODEL_DUMPED_LAYER_H_
-#define QVERIFY_PROPERTIES_MODEL_DUMPED_LAYER_H_
+#pragma once
 
 #include <optional>
 #include <string>
@@ -30,5 +29,3 @@ std::optional<DumpedLayer> Examine(const DumpedRun& run, size_t place, const Pro
 std::string RoundedBiasNote(const Dump& dump, size_t layers);
 
 }  // namespace qverify::model
-
-#endif  // QVERIFY_PROPERTIES_MODEL_DUMPED_LAYER_H_

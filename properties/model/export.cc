@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "properties/gate.h"
+#include "properties/gate/gate.h"
 #include "properties/generators/layer_data.h"
 #include "properties/generators/shrink.h"
 #include "properties/generators/traits.h"
@@ -15,8 +15,8 @@ namespace {
 constexpr size_t kTwins = 12;
 constexpr int kQuietest = 6;
 
-Case TwinOf(const Case& layer, int quietness, Choices& choices) {
-  return WithDrawnData(WithDrawnWeights(layer, choices), quietness, choices);
+Case TwinOf(const Case& layer, int quietness, Dice& dice) {
+  return WithDrawnData(WithDrawnWeights(layer, dice), quietness, dice);
 }
 
 // Whether each scale and zero point is still one of the layer's own.
@@ -50,26 +50,26 @@ bool KeepsForm(const Case& small, const Facts& layer) {
 }  // namespace
 
 Report CheckTwins(const Model& model, const Layer& layer, const Subject& subject,
-                  const Plan& plan) {
+                  const ModelPlan& plan) {
   const Case usual = layer.UsualCase();
   Gate gate(subject, {.jobs = plan.jobs, .investigation = plan.investigation});
   for (size_t index = 0; index < kTwins; ++index) {
-    Choices choices(plan.seed, index);
-    Trial twin = {TwinOf(usual, static_cast<int>(index) % kQuietest, choices),
+    Dice dice(plan.seed, index);
+    Trial twin = {TwinOf(usual, static_cast<int>(index) % kQuietest, dice),
                   plan.profiles.at(layer.op), "a twin of " + model.PlaceOf(layer)};
     if (gate.Run(1, [&](size_t) { return twin; }).front().verdict == CaseVerdict::kFailed) break;
   }
   return std::move(gate).Finish();
 }
 
-Case SmallTwin(const Layer& layer, const Plan& plan) {
+Case SmallTwin(const Layer& layer, const ModelPlan& plan) {
   const Case usual = layer.UsualCase();
   const Facts traits = qverify::Describe(usual);
   const auto is_alike = [&](const Case& small) {
     return small.data().attrs == usual.data().attrs &&
            KeepsParameters(small.data(), usual.data()) && KeepsForm(small, traits);
   };
-  Choices choices(plan.seed, 0);
+  Dice dice(plan.seed, 0);
   CaseData small = Shrink(usual, is_alike, plan.investigation.calls).data();
   // The shrinker has set the bias to 0, which would give the twin's no size to follow.
   if (const auto bias = small.inputs.find("bias"); bias != small.inputs.end()) {
@@ -77,7 +77,7 @@ Case SmallTwin(const Layer& layer, const Plan& plan) {
     bias->second = Tensor::OfBits(own.dtype(), bias->second.shape(),
                                   std::vector(bias->second.size(), own.BitsAt(0)));
   }
-  return TwinOf(Case(std::move(small)), 0, choices);
+  return TwinOf(Case(std::move(small)), 0, dice);
 }
 
 }  // namespace qverify::model

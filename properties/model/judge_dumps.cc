@@ -8,15 +8,15 @@
 #include <functional>
 #include <utility>
 
-#include "core/interrupt.h"
-#include "properties/axis_change.h"
+#include "core/support/interrupt.h"
+#include "properties/gate/parallel.h"
 #include "properties/identify/identify.h"
+#include "properties/judge/knob_change.h"
 #include "properties/model/check_layers.h"
 #include "properties/model/divergence.h"
 #include "properties/model/dumped_layer.h"
 #include "properties/model/share.h"
 #include "properties/model/two_dumps.h"
-#include "properties/parallel.h"
 
 namespace qverify::model {
 namespace {
@@ -80,7 +80,7 @@ void AllowLiteRt(LayerRow& row) {
   finding.detail.clear();
 }
 
-void JudgeSides(const std::vector<DumpedRun>& runs, size_t place, const Plan& plan,
+void JudgeSides(const std::vector<DumpedRun>& runs, size_t place, const ModelPlan& plan,
                 const ProfilePtr& profile, LayerRow& row, Extras& extras) {
   for (size_t side = 0; side < runs.size(); ++side) {
     const Dump& dump = runs[side].dump;
@@ -164,7 +164,7 @@ void Count(const Model& model, const Layer& layer, const LayerRow& row, const Ex
 
 // Two dumps are of the main graph. What a node of that calls is compared through the node's
 // outputs.
-void AddShareOfDumps(const Model& model, const std::vector<DumpedRun>& runs, const Plan& plan,
+void AddShareOfDumps(const Model& model, const std::vector<DumpedRun>& runs, const ModelPlan& plan,
                      const std::vector<LayerRow>& rows, Report& report) {
   const bool are_two = runs.size() == 2;
   LayersDone share = {.verb = are_two ? "compared" : "judged",
@@ -192,7 +192,7 @@ void AddNotes(const Dump& dump, size_t rounded_biases, Report& report) {
 
 }  // namespace
 
-Report JudgeDumps(const std::vector<DumpedRun>& runs, const Plan& plan) {
+Report JudgeDumps(const std::vector<DumpedRun>& runs, const ModelPlan& plan) {
   Report report;
   const Model model = MostCovered(runs);
   const bool compares = runs.size() == 2 && !InputsDiffer(runs[0], runs[1], report);

@@ -1,9 +1,8 @@
-#ifndef QVERIFY_PROPERTIES_MODEL_JUDGE_DUMPS_H_
-#define QVERIFY_PROPERTIES_MODEL_JUDGE_DUMPS_H_
+#pragma once
 
 #include <vector>
 
-#include "core/report.h"
+#include "core/report/report.h"
 #include "properties/model/layers.h"
 #include "properties/model/run.h"
 
@@ -11,8 +10,6 @@ namespace qverify::model {
 
 // Judges each covered layer of one or two dumps on its own dumped input, and compares every layer
 // of two. The report's conclusion names the first layer that diverges. Throws InputError.
-Report JudgeDumps(const std::vector<DumpedRun>& runs, const Plan& plan);
+Report JudgeDumps(const std::vector<DumpedRun>& runs, const ModelPlan& plan);
 
 }  // namespace qverify::model
-
-#endif  // QVERIFY_PROPERTIES_MODEL_JUDGE_DUMPS_H_

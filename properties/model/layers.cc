@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "properties/generators/layer_data.h"
 
 namespace qverify::model {
 
-bool Plan::Takes(const Layer& layer) const {
+bool ModelPlan::Takes(const Layer& layer) const {
   return layer.is_covered() && (ops.empty() || std::ranges::count(ops, layer.op) > 0);
 }
 
@@ -21,20 +21,20 @@ ProfilesByOp OwnProfiles(const Model& model) {
   return profiles;
 }
 
-std::vector<Trial> TrialsOf(const Model& model, const Layer& layer, const Plan& plan) {
+std::vector<Trial> TrialsOf(const Model& model, const Layer& layer, const ModelPlan& plan) {
   constexpr int kQuiet = 3;
   const Case usual = layer.UsualCase();
   const ProfilePtr& profile = plan.profiles.at(layer.op);
   const std::string where = model.PlaceOf(layer);
   if (layer.constant_x) return {{usual, profile, where}};
-  Choices choices(plan.seed, layer.node);
-  std::vector<Trial> trials = {{WithDrawnData(usual, kQuiet, choices), profile, where}};
+  Dice dice(plan.seed, layer.node);
+  std::vector<Trial> trials = {{WithDrawnData(usual, kQuiet, dice), profile, where}};
   if (usual.data().inputs.contains("w"))
-    trials.push_back({WithDrawnData(usual, 0, choices), profile, where});
+    trials.push_back({WithDrawnData(usual, 0, dice), profile, where});
   return trials;
 }
 
-LayerRow RowOf(const Layer& layer, const Plan& plan) {
+LayerRow RowOf(const Layer& layer, const ModelPlan& plan) {
   LayerRow row = {
       .name = layer.name, .node = layer.node, .kind = layer.kind, .not_covered = layer.not_covered};
   for (const std::string_view name : NamesOf(layer.inputs)) row.inputs.emplace_back(name);

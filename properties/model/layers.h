@@ -1,22 +1,21 @@
 // What the commands that take a model share.
 
-#ifndef QVERIFY_PROPERTIES_MODEL_LAYERS_H_
-#define QVERIFY_PROPERTIES_MODEL_LAYERS_H_
+#pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "core/layer_report.h"
 #include "core/model.h"
-#include "core/report.h"
+#include "core/report/layer_report.h"
+#include "core/report/report.h"
 #include "properties/diagnosis/findings.h"
-#include "properties/subject.h"
-#include "properties/trial.h"
+#include "properties/gate/subject.h"
+#include "properties/judge/trial.h"
 
 namespace qverify::model {
 
-struct Plan {
+struct ModelPlan {
   std::vector<std::string> ops;  // Empty for all.
   ProfilesByOp profiles;         // For every operator.
   // Whether the user chose them, rather than the model's format.
@@ -33,10 +32,10 @@ struct Plan {
 ProfilesByOp OwnProfiles(const Model& model);
 
 // The layer on drawn data, or on its constant. A convolution gets quiet data as well as loud.
-std::vector<Trial> TrialsOf(const Model& model, const Layer& layer, const Plan& plan);
+std::vector<Trial> TrialsOf(const Model& model, const Layer& layer, const ModelPlan& plan);
 
 // A row that says what the layer is. Its verdict is a skip.
-LayerRow RowOf(const Layer& layer, const Plan& plan);
+LayerRow RowOf(const Layer& layer, const ModelPlan& plan);
 // Fills in the parameters and the shapes from the case that was run.
 void Describe(const Case& input, LayerRow& row);
 
@@ -44,5 +43,3 @@ void Describe(const Case& input, LayerRow& row);
 void CountNotCovered(const std::vector<LayerRow>& rows, Report& report);
 
 }  // namespace qverify::model
-
-#endif  // QVERIFY_PROPERTIES_MODEL_LAYERS_H_

@@ -1,8 +1,7 @@
 // Whether two tensors are the same but for rounding, and if not, whether they have anything in
 // common.
 
-#ifndef QVERIFY_PROPERTIES_MODEL_LIKENESS_H_
-#define QVERIFY_PROPERTIES_MODEL_LIKENESS_H_
+#pragma once
 
 #include <cstddef>
 
@@ -33,5 +32,3 @@ bool AreNear(const Tensor& expected, const Tensor& got);
 bool AreUnrelated(const Tensor& expected, const Tensor& got);
 
 }  // namespace qverify::model
-
-#endif  // QVERIFY_PROPERTIES_MODEL_LIKENESS_H_

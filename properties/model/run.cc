@@ -7,7 +7,7 @@
 
 #include "core/formats/model/model_file.h"
 #include "core/input_error.h"
-#include "properties/model/reading.h"
+#include "properties/model/reinterpretation.h"
 
 namespace qverify::model {
 

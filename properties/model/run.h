@@ -1,7 +1,6 @@
 // One run of a model: its dump, and the model with what that dump settles.
 
-#ifndef QVERIFY_PROPERTIES_MODEL_RUN_H_
-#define QVERIFY_PROPERTIES_MODEL_RUN_H_
+#pragma once
 
 #include <filesystem>
 
@@ -26,5 +25,3 @@ DumpedRun OpenRun(const Model& model, const std::filesystem::path& path,
 void RequireTwoRuns(const DumpedRun& first, const DumpedRun& second);
 
 }  // namespace qverify::model
-
-#endif  // QVERIFY_PROPERTIES_MODEL_RUN_H_

@@ -1,14 +1,13 @@
 // How much of a model a command judged, and whether that is all that it was asked about.
 
-#ifndef QVERIFY_PROPERTIES_MODEL_SHARE_H_
-#define QVERIFY_PROPERTIES_MODEL_SHARE_H_
+#pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/model.h"
-#include "core/report.h"
+#include "core/report/report.h"
 
 namespace qverify::model {
 
@@ -24,5 +23,3 @@ struct LayersDone {
 void AddShare(const Model& model, const LayersDone& share, Report& report);
 
 }  // namespace qverify::model
-
-#endif  // QVERIFY_PROPERTIES_MODEL_SHARE_H_

@@ -6,10 +6,10 @@
 #include <iterator>
 
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "properties/model/any_numbers.h"
 #include "properties/model/likeness.h"
-#include "properties/model/reading.h"
+#include "properties/model/reinterpretation.h"
 
 namespace qverify::model {
 namespace {
@@ -49,7 +49,7 @@ std::optional<TensorComparison> CompareTensor(const Dump& first, const Dump& sec
   if (!other.fault.empty())
     comparison.faults.push_back(fmt::format("In {}, {}", second.name, other.fault));
   Tensor aligned = other.tensor.Reshaped(one.tensor.shape());
-  for (const Reading& reading : ReadingsOf(aligned, /*type_is_guessed=*/false)) {
+  for (const Reinterpretation& reading : ReinterpretationsOf(aligned, /*type_is_guessed=*/false)) {
     const Tensor read = reading.Apply(aligned);
     if (!AreNear(one.tensor, read)) continue;
     aligned = read;

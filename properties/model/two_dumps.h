@@ -1,16 +1,15 @@
 // Compares the tensors of two runs of one model.
 
-#ifndef QVERIFY_PROPERTIES_MODEL_TWO_DUMPS_H_
-#define QVERIFY_PROPERTIES_MODEL_TWO_DUMPS_H_
+#pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/comparison.h"
 #include "core/formats/model/dump.h"
 #include "core/model.h"
-#include "core/report.h"
+#include "core/report/comparison.h"
+#include "core/report/report.h"
 #include "properties/model/run.h"
 
 namespace qverify::model {
@@ -33,5 +32,3 @@ bool InputsDiffer(const DumpedRun& first, const DumpedRun& second, Report& repor
 void CompareOutputs(const DumpedRun& first, const DumpedRun& second, Report& report);
 
 }  // namespace qverify::model
-
-#endif  // QVERIFY_PROPERTIES_MODEL_TWO_DUMPS_H_

@@ -1,7 +1,6 @@
 // Infers what an implementation refuses, from the cases that it took and those that it did not.
 
-#ifndef QVERIFY_PROPERTIES_PROBE_LIMITS_H_
-#define QVERIFY_PROPERTIES_PROBE_LIMITS_H_
+#pragma once
 
 #include <vector>
 
@@ -23,5 +22,3 @@ std::vector<Condition> InferLimits(const Operator& op, const Answers& answers, b
 std::vector<Condition> Joined(const std::vector<Condition>& limits);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_PROPERTIES_PROBE_LIMITS_H_

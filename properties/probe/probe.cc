@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "properties/draw_trial.h"
+#include "properties/gate/draw_trial.h"
 #include "properties/generators/traits.h"
 #include "properties/probe/limits.h"
 
@@ -31,11 +31,11 @@ constexpr int kAttempts = 80;
 constexpr int kMostVainWishes = 3;
 
 // The earlier of the usual values are likelier.
-void PreferUsual(const Trait& trait, Choices& choices, Condition& preferred) {
+void PreferUsual(const Trait& trait, Dice& dice, Condition& preferred) {
   std::erase_if(preferred, [&](const Guard& guard) { return guard.fact == trait.name; });
   if (trait.usual.empty()) return;
-  const size_t first = choices.Index(trait.usual.size());
-  const size_t second = choices.Index(trait.usual.size());
+  const size_t first = dice.Index(trait.usual.size());
+  const size_t second = dice.Index(trait.usual.size());
   preferred.push_back(Guard::Equal(trait.name, trait.usual[std::min(first, second)]));
 }
 
@@ -81,7 +81,7 @@ class Prober {
   // Returns whether there was a case to try.
   bool Try(const Wishes& wishes) {
     if (!go_on_()) return false;
-    std::optional<Trial> trial = DrawTrial(op_, profile_, wishes, /*for_outside=*/true, choices_);
+    std::optional<Trial> trial = DrawTrial(op_, profile_, wishes, /*for_outside=*/true, dice_);
     if (!trial) return false;
     trial->where = fmt::format("probe {}", answers_.taken.size() + answers_.refused.size());
     trial->is_measured = false;
@@ -98,8 +98,8 @@ class Prober {
   }
 
   void Redraw(const Trait& trait, Condition& preferred) {
-    PreferUsual(trait, choices_, preferred);
-    if (!trait.usual.empty() && choices_.Chance(3, 4)) {
+    PreferUsual(trait, dice_, preferred);
+    if (!trait.usual.empty() && dice_.Chance(3, 4)) {
       PreferAlike(op_, trait, Guard(preferred.back()), preferred);
     }
   }
@@ -119,7 +119,7 @@ class Prober {
         preferred = Resembling(op_, lead.traits);
       }
       for (const Trait& trait : traits) {
-        if (!follows_lead || choices_.Chance(1, 6)) Redraw(trait, preferred);
+        if (!follows_lead || dice_.Chance(1, 6)) Redraw(trait, preferred);
       }
       Try({declared_, std::move(preferred), kAttempts});
     }
@@ -154,13 +154,13 @@ class Prober {
   // A case like one that was taken, but for which `statement` holds.
   Wishes Stretching(const Guard& statement, int pass) {
     const Trait& trait = TraitOf(statement);
-    const Facts& model = answers_.taken[choices_.Index(answers_.taken.size())];
+    const Facts& model = answers_.taken[dice_.Index(answers_.taken.size())];
     Wishes wishes = {Beyond({statement}, /*drawn_only=*/pass % 4 < 2), Resembling(op_, model),
                      kAttempts};
     if (pass % 2 == 1) PreferAlike(op_, trait, statement, wishes.preferred);
     // What goes with it may be unusual too, as a layout of the kernel goes with that of the data.
     for (const Trait& other : TraitsOf(op_)) {
-      if (pass >= 4 && other.family != trait.family && choices_.Chance(1, 12))
+      if (pass >= 4 && other.family != trait.family && dice_.Chance(1, 12))
         Redraw(other, wishes.preferred);
     }
     std::erase_if(wishes.preferred, [&](const Guard& guard) { return guard.fact == trait.name; });
@@ -211,7 +211,7 @@ class Prober {
   const Subset& declared_;
   const std::function<TrialResult(const Trial&)>& run_;
   const std::function<bool()>& go_on_;
-  Choices choices_ = Choices(kSeed, 0);
+  Dice dice_ = Dice(kSeed, 0);
   Answers answers_;
   std::vector<Condition> limits_;
   std::map<std::string, Lead> leads_;  // By reason.

@@ -1,8 +1,7 @@
 // The opening probe: learns what an outside implementation refuses, so that the budget goes to
 // cases that it takes. It does not depend on the seed.
 
-#ifndef QVERIFY_PROPERTIES_PROBE_PROBE_H_
-#define QVERIFY_PROPERTIES_PROBE_PROBE_H_
+#pragma once
 
 #include <functional>
 #include <string>
@@ -10,7 +9,7 @@
 
 #include "core/guard.h"
 #include "core/operator.h"
-#include "properties/trial.h"
+#include "properties/judge/trial.h"
 
 namespace qverify {
 
@@ -26,5 +25,3 @@ Learned Probe(const Operator& op, const ProfilePtr& profile, const Subset& decla
               const std::function<bool()>& go_on);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_PROPERTIES_PROBE_PROBE_H_

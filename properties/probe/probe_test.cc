@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "properties/axis_change.h"
-#include "properties/test_support.h"
+#include "properties/gate/test_support.h"
+#include "properties/judge/knob_change.h"
 
 namespace qverify {
 namespace {
@@ -14,7 +14,7 @@ size_t Checked(const Report& report, std::string_view trait, std::string_view va
 }
 
 // Takes fewer than one in a million of the ordinary cases, and gives no hint why.
-bool NpuTakes(const ConvOp& op) {
+bool NpuTakes(const TransposedConvOp& op) {
   const ConvExtent& h = op.height;
   const ConvExtent& w = op.width;
   return op.data_layout == "NHWC" && op.out_layout == "NHWC" && op.kernel_layout == "OHWI" &&
@@ -28,8 +28,8 @@ bool NpuTakes(const ConvOp& op) {
 TEST(Probe, FindsANarrowSubsetAndAllOfIt) {
   const Report report = CheckOutside(
       "conv2d_transpose", "tflite", 400, [](const Case& input, const Profile& profile) {
-        return NpuTakes(std::get<ConvOp>(input.operation())) ? RightReply(input, profile)
-                                                             : Reply::Unsupported("no");
+        return NpuTakes(std::get<TransposedConvOp>(input.operation())) ? RightReply(input, profile)
+                                                                       : Reply::Unsupported("no");
       });
   EXPECT_EQ(report.verdict(), Verdict::kPass);
   EXPECT_GE(report.Cases().passed, 340);

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "core/float_bits.h"
+#include "core/numbers/float_bits.h"
 #include "properties/proof/plain_repeater.h"
 
 namespace qverify::proof {

@@ -1,7 +1,6 @@
 // Runs an implementation on tensors of one length, and compares its outputs with the staircases.
 
-#ifndef QVERIFY_PROPERTIES_PROOF_CALL_H_
-#define QVERIFY_PROPERTIES_PROOF_CALL_H_
+#pragma once
 
 #include <array>
 #include <cstdint>
@@ -48,5 +47,3 @@ class Call {
 };
 
 }  // namespace qverify::proof
-
-#endif  // QVERIFY_PROPERTIES_PROOF_CALL_H_

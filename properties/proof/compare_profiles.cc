@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/interrupt.h"
-#include "properties/axis_change.h"
+#include "core/support/interrupt.h"
 #include "properties/diagnosis/figures.h"
+#include "properties/judge/knob_change.h"
 #include "properties/proof/expected.h"
 #include "properties/proof/prove.h"
 #include "reference/breakpoints/places.h"
@@ -50,7 +50,7 @@ class Comparison {
         pairs_(PairsOf(claim.function, {claim.profile.get(), &other}, first_, second_)),
         output_(claim.function.CaseOf(1, 0).outputs().front().dtype) {}
 
-  void Run(Shard shard, Outcome& outcome) const {
+  void Run(Shard shard, ProofResult& outcome) const {
     Proof& proof = outcome.proof;
     const Domain domain = claim_.function.domain();
     const std::vector<Stretch> first = first_.Defined();
@@ -146,8 +146,8 @@ class Comparison {
 
 }  // namespace
 
-Outcome CompareProfiles(const Claim& claim, const Profile& other, Shard shard) {
-  Outcome outcome = {ProofOf(claim)};
+ProofResult CompareProfiles(const Claim& claim, const Profile& other, Shard shard) {
+  ProofResult outcome = {ProofOf(claim)};
   outcome.proof.implementation = "reference@" + other.Spelling();
   try {
     Comparison(claim, other).Run(shard, outcome);

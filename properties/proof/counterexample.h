@@ -1,7 +1,6 @@
 // Turns what a sweep found into a case, which the gate then shrinks and diagnoses.
 
-#ifndef QVERIFY_PROPERTIES_PROOF_COUNTEREXAMPLE_H_
-#define QVERIFY_PROPERTIES_PROOF_COUNTEREXAMPLE_H_
+#pragma once
 
 #include <vector>
 
@@ -20,5 +19,3 @@ std::vector<Counterexample> Investigate(const Case& input, const Claim& claim,
                                         const Subject& subject, const InvestigationLimits& limits);
 
 }  // namespace qverify::proof
-
-#endif  // QVERIFY_PROPERTIES_PROOF_COUNTEREXAMPLE_H_

@@ -1,7 +1,6 @@
 // What a profile expects of a ScalarFunction, in tensors of any length.
 
-#ifndef QVERIFY_PROPERTIES_PROOF_EXPECTED_H_
-#define QVERIFY_PROPERTIES_PROOF_EXPECTED_H_
+#pragma once
 
 #include <cstdint>
 #include <list>
@@ -9,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "core/numbers/scalar_function.h"
 #include "core/profile.h"
-#include "core/scalar_function.h"
 #include "reference/breakpoints/staircase.h"
 
 namespace qverify::proof {
@@ -70,5 +69,3 @@ class Expected {
 std::vector<int64_t> TailLengths();
 
 }  // namespace qverify::proof
-
-#endif  // QVERIFY_PROPERTIES_PROOF_EXPECTED_H_

@@ -8,11 +8,11 @@
 namespace qverify::proof {
 namespace {
 
-using Readings = std::array<Reading, 2>;
+using Readings = std::array<WrongInputs, 2>;
 
 // First by the right outputs, then by those of the known defect.
-Readings ReadingsOf(const Outcome& outcome) {
-  const Reading chosen = {outcome.proof.mismatches, outcome.proof.ranges, outcome.proof.defect};
+Readings ReadingsOf(const ProofResult& outcome) {
+  const WrongInputs chosen = {outcome.proof.mismatches, outcome.proof.ranges, outcome.proof.defect};
   if (chosen.defect.empty()) return {chosen, outcome.rival};
   return {outcome.rival, chosen};
 }
@@ -33,9 +33,9 @@ std::vector<InputRange> InOrderAndJoined(std::vector<InputRange> ranges) {
 }
 
 // A kernel may not have a defect in one shard and be right in another, so the choice is made anew.
-Reading NearerReading(const std::vector<Outcome>& shards) {
+WrongInputs NearerReading(const std::vector<ProofResult>& shards) {
   Readings sums;
-  for (const Outcome& shard : shards) {
+  for (const ProofResult& shard : shards) {
     const Readings own = ReadingsOf(shard);
     for (size_t i = 0; i < sums.size(); ++i) {
       sums[i].mismatches += own[i].mismatches;
@@ -43,14 +43,14 @@ Reading NearerReading(const std::vector<Outcome>& shards) {
       if (!own[i].defect.empty()) sums[i].defect = own[i].defect;
     }
   }
-  Reading nearer = sums[sums[1].mismatches < sums[0].mismatches ? 1 : 0];
+  WrongInputs nearer = sums[sums[1].mismatches < sums[0].mismatches ? 1 : 0];
   nearer.ranges = InOrderAndJoined(std::move(nearer.ranges));
   return nearer;
 }
 
 // Lower for the shard that an undivided run would have reported: a crash, then the least mismatch,
 // then one that ran at all.
-auto Precedence(const Outcome& outcome) {
+auto Precedence(const ProofResult& outcome) {
   const Proof& proof = outcome.proof;
   return std::tuple(proof.stopped.empty(),
                     proof.ranges.empty() ? INT64_MAX : proof.ranges.front().position,
@@ -59,11 +59,11 @@ auto Precedence(const Outcome& outcome) {
 
 }  // namespace
 
-Outcome Join(const std::vector<Outcome>& shards) {
+ProofResult Join(const std::vector<ProofResult>& shards) {
   const auto leader = std::ranges::min_element(shards, {}, Precedence);
-  Outcome whole = *leader;
+  ProofResult whole = *leader;
   Proof& proof = whole.proof;
-  for (const Outcome& shard : shards) {
+  for (const ProofResult& shard : shards) {
     if (&shard == &*leader) continue;
     for (const auto count : {&Proof::inputs, &Proof::checked, &Proof::either, &Proof::undefined,
                              &Proof::undeclared, &Proof::declined, &Proof::one_sided}) {
@@ -74,7 +74,7 @@ Outcome Join(const std::vector<Outcome>& shards) {
     if (!shard.proof.skipped.empty() && shard.was_refused && !proof.failed())
       proof.skipped = shard.proof.skipped;
   }
-  Reading nearer = NearerReading(shards);
+  WrongInputs nearer = NearerReading(shards);
   proof.mismatches = nearer.mismatches;
   proof.ranges = std::move(nearer.ranges);
   proof.defect = nearer.defect;

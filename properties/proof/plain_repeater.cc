@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "properties/trial.h"
+#include "properties/judge/trial.h"
 
 namespace qverify::proof {
 namespace {

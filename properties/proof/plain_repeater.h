@@ -1,6 +1,4 @@
-
-#ifndef QVERIFY_PROPERTIES_PROOF_PLAIN_REPEATER_H_
-#define QVERIFY_PROPERTIES_PROOF_PLAIN_REPEATER_H_
+#pragma once
 
 #include <memory>
 
@@ -14,5 +12,3 @@ std::unique_ptr<Repeater> RepeaterOf(const Implementation& implementation, const
                                      const Profile& profile);
 
 }  // namespace qverify::proof
-
-#endif  // QVERIFY_PROPERTIES_PROOF_PLAIN_REPEATER_H_

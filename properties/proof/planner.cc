@@ -1,7 +1,7 @@
 #include "properties/proof/planner.h"
 
+#include "properties/gate/judged_share.h"
 #include "properties/generators/traits.h"
-#include "properties/judged_share.h"
 #include "properties/proof/call.h"
 
 namespace qverify::proof {

@@ -1,6 +1,4 @@
-
-#ifndef QVERIFY_PROPERTIES_PROOF_PLANNER_H_
-#define QVERIFY_PROPERTIES_PROOF_PLANNER_H_
+#pragma once
 
 #include "properties/proof/prove.h"
 #include "properties/proof/sweep.h"
@@ -13,5 +11,3 @@ SweepPlan PlanSweep(const Claim& claim, const Subject& subject,
                     const Implementation& implementation, Shard shard, Expected& expected);
 
 }  // namespace qverify::proof
-
-#endif  // QVERIFY_PROPERTIES_PROOF_PLANNER_H_

@@ -6,8 +6,8 @@
 #include <chrono>
 
 #include "properties/diagnosis/time_limit.h"
-#include "properties/judge.h"
-#include "properties/judged_share.h"
+#include "properties/gate/judged_share.h"
+#include "properties/judge/judge.h"
 #include "properties/proof/counterexample.h"
 #include "properties/proof/planner.h"
 
@@ -43,16 +43,16 @@ void DescribePlan(const SweepPlan& plan, const Expected& expected, Proof& proof)
   }
 }
 
-Reading ReadingOf(const Inputs& wrong, const Domain& domain, const std::string& defect) {
-  Reading reading = {.mismatches = wrong.count, .defect = defect};
+WrongInputs ReadingOf(const Inputs& wrong, const Domain& domain, const std::string& defect) {
+  WrongInputs reading = {.mismatches = wrong.count, .defect = defect};
   for (const Stretch& range : wrong.ranges) reading.ranges.push_back(Describe(domain, range));
   return reading;
 }
 
 // Under a known defect it is judged by the nearer of the two.
-void DescribeResult(const SweepPlan& plan, const SweepResult& result, Outcome& outcome) {
+void DescribeResult(const SweepPlan& plan, const SweepResult& result, ProofResult& outcome) {
   const Tally& tally = result.tally;
-  Reading nearer = ReadingOf(tally.wrong[0], plan.function.domain(), "");
+  WrongInputs nearer = ReadingOf(tally.wrong[0], plan.function.domain(), "");
   outcome.rival = ReadingOf(tally.wrong[1], plan.function.domain(), plan.sweep.allowance.defect);
   if (outcome.rival.mismatches < nearer.mismatches) std::swap(nearer, outcome.rival);
   Proof& proof = outcome.proof;
@@ -77,7 +77,7 @@ void AddNotesWithCounts(Proof& proof) {
 // Throws CannotProve and Mishap. Gives a case that fails, if it found one.
 std::optional<Case> Run(const Claim& claim, const Subject& subject,
                         const Implementation& implementation, const Settings& settings,
-                        const Bookmark& bookmark, Outcome& outcome) {
+                        const Bookmark& bookmark, ProofResult& outcome) {
   Proof& proof = outcome.proof;
   const Clock::time_point start = Clock::now();
   Expected expected(claim.function, *claim.profile);
@@ -116,9 +116,9 @@ Proof ProofOf(const Claim& claim) {
           .profile = claim.profile->name};
 }
 
-Outcome Prove(const Claim& claim, const Subject& subject, const Implementation& implementation,
-              const Settings& settings, const Bookmark& bookmark) {
-  Outcome outcome = {ProofOf(claim)};
+ProofResult Prove(const Claim& claim, const Subject& subject, const Implementation& implementation,
+                  const Settings& settings, const Bookmark& bookmark) {
+  ProofResult outcome = {ProofOf(claim)};
   Proof& proof = outcome.proof;
   proof.implementation = implementation.name();
   std::optional<Case> failing;
@@ -146,7 +146,7 @@ void WeighProofs(Report& report) {
       fmt::format("it declined {} of {} proofs", declined, report.proofs.size()));
 }
 
-void Record(Outcome outcome, Report& report) {
+void Record(ProofResult outcome, Report& report) {
   Proof& proof = report.proofs.emplace_back(std::move(outcome.proof));
   AddNotesWithCounts(proof);
   proof.ranges.resize(std::min(proof.ranges.size(), kMostRanges));

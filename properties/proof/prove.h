@@ -1,16 +1,15 @@
 // Settles a function for every input: by a sweep of an implementation, or between two profiles.
 
-#ifndef QVERIFY_PROPERTIES_PROOF_PROVE_H_
-#define QVERIFY_PROPERTIES_PROOF_PROVE_H_
+#pragma once
 
 #include <functional>
 #include <string>
 
-#include "core/report.h"
-#include "core/scalar_function.h"
-#include "properties/gate.h"
+#include "core/numbers/scalar_function.h"
+#include "core/report/report.h"
+#include "properties/gate/gate.h"
+#include "properties/gate/subject.h"
 #include "properties/proof/tally.h"
-#include "properties/subject.h"
 
 namespace qverify::proof {
 
@@ -33,32 +32,32 @@ struct Bookmark {
 };
 
 // The wrong inputs, by the right outputs or by those of a known defect.
-struct Reading {
+struct WrongInputs {
   int64_t mismatches = 0;
   std::vector<InputRange> ranges;
   std::string defect;
 };
 
 // A proof's counts and its counterexample, if it has one.
-struct Outcome {
+struct ProofResult {
   Proof proof;
   std::vector<Counterexample> counterexamples;
-  Reading rival;             // The reading that the proof was not judged by.
+  WrongInputs rival;         // The reading that the proof was not judged by.
   bool was_refused = false;  // It was skipped before its inputs were counted.
 };
 
 // `implementation` is one of the subject's.
-Outcome Prove(const Claim& claim, const Subject& subject, const Implementation& implementation,
-              const Settings& settings, const Bookmark& bookmark = {});
+ProofResult Prove(const Claim& claim, const Subject& subject, const Implementation& implementation,
+                  const Settings& settings, const Bookmark& bookmark = {});
 
 // The inputs on which two frameworks differ, known defects and all, at some place of some tensor.
-Outcome CompareProfiles(const Claim& claim, const Profile& other, Shard shard);
+ProofResult CompareProfiles(const Claim& claim, const Profile& other, Shard shard);
 
 // What an undivided run would have found.
-Outcome Join(const std::vector<Outcome>& shards);
+ProofResult Join(const std::vector<ProofResult>& shards);
 
 // Counts the outcome as one case.
-void Record(Outcome outcome, Report& report);
+void Record(ProofResult outcome, Report& report);
 
 // Once every proof of a whole run is recorded: makes it inconclusive if too little was proved.
 void WeighProofs(Report& report);
@@ -67,5 +66,3 @@ void WeighProofs(Report& report);
 Proof ProofOf(const Claim& claim);
 
 }  // namespace qverify::proof
-
-#endif  // QVERIFY_PROPERTIES_PROOF_PROVE_H_

@@ -6,7 +6,7 @@
 
 #include "core/formats/case_file.h"
 #include "optimized/implementation.h"
-#include "properties/test_support.h"
+#include "properties/gate/test_support.h"
 #include "reference/breakpoints/test_support.h"
 
 namespace qverify::proof {
@@ -60,8 +60,8 @@ class Spoilt : public Implementation {
   Mischief mischief_;
 };
 
-Outcome ProveSpoilt(const Claim& claim, Mischief mischief, Shard shard = {},
-                    const Bookmark& bookmark = {}) {
+ProofResult ProveSpoilt(const Claim& claim, Mischief mischief, Shard shard = {},
+                        const Bookmark& bookmark = {}) {
   Subject subject;
   subject.implementations.push_back(std::make_unique<Spoilt>(std::move(mischief)));
   return Prove(claim, subject, *subject.implementations.front(), {shard, 2, {.calls = 0}},
@@ -101,7 +101,7 @@ Mischief Replacing(float x, std::byte y) {
 }
 
 TEST(Prove, CountsTheOneWrongInputOfAllFloats) {
-  const Outcome outcome =
+  const ProofResult outcome =
       ProveSpoilt(ClaimOf(kQuantize, "onnxruntime"), Replacing(1.2345678F, std::byte{0}));
   EXPECT_EQ(outcome.proof.checked, int64_t{1} << 32);
   EXPECT_EQ(outcome.proof.mismatches, 1);

@@ -5,8 +5,8 @@
 #include <map>
 #include <mutex>
 
-#include "core/interrupt.h"
-#include "properties/parallel.h"
+#include "core/support/interrupt.h"
+#include "properties/gate/parallel.h"
 #include "properties/proof/call.h"
 
 namespace qverify::proof {

@@ -1,7 +1,6 @@
 // Runs an implementation on every input of a function, and on its breakpoints in every lane.
 
-#ifndef QVERIFY_PROPERTIES_PROOF_SWEEP_H_
-#define QVERIFY_PROPERTIES_PROOF_SWEEP_H_
+#pragma once
 
 #include <functional>
 #include <optional>
@@ -53,5 +52,3 @@ SweepResult Sweep(const SweepPlan& plan, const Tally& done, size_t jobs,
                   const std::function<void(const Tally&)>& progress);
 
 }  // namespace qverify::proof
-
-#endif  // QVERIFY_PROPERTIES_PROOF_SWEEP_H_

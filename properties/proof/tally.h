@@ -1,15 +1,14 @@
 // The counts of a proof. A domain is cut into slices, which are the unit of threads, shards and
 // resuming, and whose counts simply add up.
 
-#ifndef QVERIFY_PROPERTIES_PROOF_TALLY_H_
-#define QVERIFY_PROPERTIES_PROOF_TALLY_H_
+#pragma once
 
 #include <array>
 #include <cstdint>
 #include <vector>
 
-#include "core/domain.h"
-#include "core/proof.h"
+#include "core/numbers/domain.h"
+#include "core/report/proof.h"
 
 namespace qverify::proof {
 
@@ -40,5 +39,3 @@ struct Tally {
 };
 
 }  // namespace qverify::proof
-
-#endif  // QVERIFY_PROPERTIES_PROOF_TALLY_H_

@@ -1,10 +1,10 @@
 #include "reference/bounds/bounds.h"
 
 #include "core/operator.h"
-#include "reference/bounds/conv_inputs.h"
-#include "reference/bounds/convolution.h"
 #include "reference/bounds/elementwise.h"
 #include "reference/bounds/gradients.h"
+#include "reference/bounds/operators/conv_inputs.h"
+#include "reference/bounds/operators/convolution.h"
 #include "reference/parameters.h"
 
 namespace qverify::reference {
@@ -20,20 +20,20 @@ bool HasDefect(const Case& input, const Profile& profile) {
 }
 
 void OfferOwnBounds(const ScalarFunction& function, bool is_gradient, const Profile& profile,
-                    Findings& findings) {
+                    BestBounds& best) {
   ForEachPlace(function, {&profile}, /*corrected=*/true, [&](const Surveys& surveys) {
-    if (is_gradient) return OfferMaskBounds(surveys[0], profile, findings);
-    OfferForwardBounds(surveys[0], findings);
+    if (is_gradient) return OfferMaskBounds(surveys[0], profile, best);
+    OfferForwardBounds(surveys[0], best);
   });
 }
 
 void OfferDifferences(const ScalarFunction& function, bool is_gradient,
                       const std::vector<const Profile*>& profiles, bool corrected,
-                      Findings& findings) {
+                      BestBounds& best) {
   const std::string name = corrected ? "difference" : "difference_with_defect";
   ForEachPlace(function, profiles, corrected, [&](const Surveys& surveys) {
-    if (is_gradient) return OfferMaskDifference(surveys[0], surveys[1], name, findings);
-    OfferDifference(surveys[0], surveys[1], name, !corrected, findings);
+    if (is_gradient) return OfferMaskDifference(surveys[0], surveys[1], name, best);
+    OfferDifference(surveys[0], surveys[1], name, !corrected, best);
   });
 }
 
@@ -41,21 +41,21 @@ void AddElementwise(const Case& input, const Profile& profile, const Profile* ot
                     LayerBounds& layer) {
   const bool is_gradient = IsGradient(input);
   const bool has_defect = HasDefect(input, profile);
-  Findings findings;
+  BestBounds best;
   for (const ScalarFunction& function : ScalarFunction::AllOf(input)) {
-    OfferOwnBounds(function, is_gradient, profile, findings);
+    OfferOwnBounds(function, is_gradient, profile, best);
     if (has_defect && !is_gradient) {
       ForEachPlace(function, {&profile}, /*corrected=*/false, [&](const Surveys& surveys) {
-        OfferError(surveys[0], "error_with_defect", /*shows_defect=*/true, findings);
+        OfferError(surveys[0], "error_with_defect", /*shows_defect=*/true, best);
       });
     }
     if (other == nullptr) continue;
-    OfferDifferences(function, is_gradient, {&profile, other}, /*corrected=*/true, findings);
+    OfferDifferences(function, is_gradient, {&profile, other}, /*corrected=*/true, best);
     if (!has_defect && !HasDefect(input, *other)) continue;
-    OfferDifferences(function, is_gradient, {&profile, other}, /*corrected=*/false, findings);
+    OfferDifferences(function, is_gradient, {&profile, other}, /*corrected=*/false, best);
   }
-  if (is_gradient) OfferSumBound(input, findings);
-  findings.WriteTo(profile, layer);
+  if (is_gradient) OfferSumBound(input, best);
+  best.WriteTo(profile, layer);
 }
 
 // The accumulators depend on no profile, so they stand even if a profile cannot take the layer.
@@ -66,24 +66,23 @@ void AddConvolution(const Case& input, const Profile& profile, const Profile* ot
   AddHazards(survey, layer);
   if (!survey.terms.op().rescaling) return;
 
-  Findings findings;
+  BestBounds best;
   try {
-    OfferConvError(survey, profile, /*corrected=*/true, findings);
+    OfferConvError(survey, profile, /*corrected=*/true, best);
     const bool has_defect = HasDefect(input, profile);
-    if (has_defect) OfferConvError(survey, profile, /*corrected=*/false, findings);
-    if (other != nullptr)
-      OfferConvDifference(survey, profile, *other, /*corrected=*/true, findings);
+    if (has_defect) OfferConvError(survey, profile, /*corrected=*/false, best);
+    if (other != nullptr) OfferConvDifference(survey, profile, *other, /*corrected=*/true, best);
     if (other != nullptr && (has_defect || HasDefect(input, *other))) {
-      OfferConvDifference(survey, profile, *other, /*corrected=*/false, findings);
+      OfferConvDifference(survey, profile, *other, /*corrected=*/false, best);
     }
   } catch (const NoBounds& none) {
-    findings.Note("Some bounds are missing: " + none.why + ".");
+    best.Note("Some bounds are missing: " + none.why + ".");
   }
-  findings.WriteTo(profile, layer);
+  best.WriteTo(profile, layer);
 }
 
 Case WithExtremeSum(const Case& input, uint64_t pick) {
-  const ConvTerms terms(std::get<ConvOp>(input.operation()));
+  const ConvTerms terms(std::get<TransposedConvOp>(input.operation()));
   const Extremes extremes(terms.RangesOf(pick / 2 % terms.op().output_channels));
   return WithImage(input, pick % 2 == 0 ? ImageOfLeast(terms, extremes.least.place)
                                         : ImageOfGreatest(terms, extremes.greatest.place));
@@ -95,11 +94,11 @@ std::optional<Case> WithWorstInputs(const Case& input, const Profile& profile, u
   if (x.size() == 0 || Bits(x.dtype()) > 32 || MostSteps(input.operation()) > kMostQuickSteps)
     return std::nullopt;
   const ScalarFunction function = ScalarFunction::AllOf(input).front();
-  Findings findings;
-  OfferOwnBounds(function, IsGradient(input), profile, findings);
+  BestBounds best;
+  OfferOwnBounds(function, IsGradient(input), profile, best);
   std::vector<uint64_t> witnesses;
-  for (const Finding& finding : findings.all()) {
-    if (finding.input) witnesses.push_back(function.domain().BitsAt(*finding.input));
+  for (const Candidate& candidate : best.all()) {
+    if (candidate.input) witnesses.push_back(function.domain().BitsAt(*candidate.input));
   }
   if (witnesses.empty()) return std::nullopt;
 
@@ -120,7 +119,7 @@ LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* o
                        .profile = profile.name,
                        .other_profile = other == nullptr ? "" : other->name};
   try {
-    if (std::holds_alternative<ConvOp>(input.operation())) {
+    if (std::holds_alternative<TransposedConvOp>(input.operation())) {
       AddConvolution(input, profile, other, layer);
     } else if (IsElementwise(input)) {
       AddElementwise(input, profile, other, layer);
@@ -136,7 +135,8 @@ LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* o
 }
 
 std::optional<Case> WithWitnesses(const Case& input, const Profile& profile, uint64_t pick) try {
-  if (std::holds_alternative<ConvOp>(input.operation())) return WithExtremeSum(input, pick);
+  if (std::holds_alternative<TransposedConvOp>(input.operation()))
+    return WithExtremeSum(input, pick);
   return IsElementwise(input) ? WithWorstInputs(input, profile, pick) : std::nullopt;
 } catch (const NoBounds&) {
   return std::nullopt;

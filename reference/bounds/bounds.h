@@ -1,13 +1,12 @@
 // Bounds over all inputs, for a case's parameters and weights. docs/bounds.md derives each.
 
-#ifndef QVERIFY_REFERENCE_BOUNDS_BOUNDS_H_
-#define QVERIFY_REFERENCE_BOUNDS_BOUNDS_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
 
-#include "core/bounds.h"
 #include "core/profile.h"
+#include "core/report/bounds.h"
 
 namespace qverify::reference {
 
@@ -19,5 +18,3 @@ LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* o
 std::optional<Case> WithWitnesses(const Case& input, const Profile& profile, uint64_t pick);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BOUNDS_BOUNDS_H_

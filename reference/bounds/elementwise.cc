@@ -19,13 +19,13 @@ struct Peak {
 };
 
 // In steps, and in real units if a step has a size.
-void OfferInBothUnits(const Survey& survey, Finding finding, Findings& findings) {
-  findings.Offer(finding);
+void OfferInBothUnits(const Survey& survey, Candidate candidate, BestBounds& best) {
+  best.Offer(candidate);
   if (!survey.grid() || !survey.grid()->step) return;
-  finding.name += "_real";
-  finding.unit = "real units";
-  finding.value = finding.value * *survey.grid()->step;
-  findings.Offer(std::move(finding));
+  candidate.name += "_real";
+  candidate.unit = "real units";
+  candidate.value = candidate.value * *survey.grid()->step;
+  best.Offer(std::move(candidate));
 }
 
 // Sums over some inputs, each with its weight. They stay apart from the grid's ratios until the
@@ -74,7 +74,7 @@ void AddStair(const Survey& survey, const Stair& stair, const Interval& window, 
   if (low < high) moments.Add(high - low, (low + high).Scaled(-1), survey.Y(stair));
 }
 
-void OfferMeanErrors(const Survey& survey, Findings& findings) {
+void OfferMeanErrors(const Survey& survey, BestBounds& best) {
   const Grid& grid = *survey.grid();
   const Interval window = Unclipped(grid);
   const int64_t zero = survey.function().ZeroPosition();
@@ -91,9 +91,9 @@ void OfferMeanErrors(const Survey& survey, Findings& findings) {
       (below.TotalError(grid) + at_zero.TotalError(grid) + above.TotalError(grid)) / weight;
   if (!mean.is_finite()) return;
   const Real outward = (above.TotalError(grid) - below.TotalError(grid)) / weight;
-  findings.Offer({"mean_error", mean, "steps", Certainty::kExact, Worst::kFurthestFromZero});
-  findings.Offer({"mean_error_outward", grid.input.slope < 0 ? -outward : outward, "steps",
-                  Certainty::kExact, Worst::kFurthestFromZero});
+  best.Offer({"mean_error", mean, "steps", Certainty::kExact, Worst::kFurthestFromZero});
+  best.Offer({"mean_error_outward", grid.input.slope < 0 ? -outward : outward, "steps",
+              Certainty::kExact, Worst::kFurthestFromZero});
 }
 
 }  // namespace
@@ -101,10 +101,10 @@ void OfferMeanErrors(const Survey& survey, Findings& findings) {
 // Along a stair the output is constant and the real-number result is monotone, so the error is
 // worst at one of its ends.
 void OfferError(const Survey& survey, const std::string& name, bool shows_defect,
-                Findings& findings) {
-  if (!survey.grid()) return findings.Note("Some of its parameters give no grid, and so no error.");
+                BestBounds& best) {
+  if (!survey.grid()) return best.Note("Some of its parameters give no grid, and so no error.");
   if (!survey.is_listed())
-    return OfferInBothUnits(survey, {name, survey.ErrorBound(), "steps"}, findings);
+    return OfferInBothUnits(survey, {name, survey.ErrorBound(), "steps"}, best);
   Peak peak;
   for (const Stair& stair : survey.staircase()->StairsIn(survey.Numbers())) {
     if (!stair.reading.defined()) continue;
@@ -112,45 +112,44 @@ void OfferError(const Survey& survey, const std::string& name, bool shows_defect
       peak.Offer(survey.grid()->Error(survey.X(end), survey.Y(stair)), end);
     }
   }
-  if (!peak.position) return findings.Note("With some of its parameters no output is defined.");
-  Finding finding = survey.Attained(name, peak.value, "steps", *peak.position);
-  finding.shows_defect = shows_defect;
-  OfferInBothUnits(survey, std::move(finding), findings);
+  if (!peak.position) return best.Note("With some of its parameters no output is defined.");
+  Candidate candidate = survey.Attained(name, peak.value, "steps", *peak.position);
+  candidate.shows_defect = shows_defect;
+  OfferInBothUnits(survey, std::move(candidate), best);
 }
 
-void OfferForwardBounds(const Survey& survey, Findings& findings) {
-  OfferError(survey, "error", /*shows_defect=*/false, findings);
+void OfferForwardBounds(const Survey& survey, BestBounds& best) {
+  OfferError(survey, "error", /*shows_defect=*/false, best);
   if (!survey.grid() || survey.staircase() == nullptr || survey.Defined().empty()) return;
-  if (survey.is_listed()) OfferMeanErrors(survey, findings);
-  if (survey.grid()->range) OfferInsideEnds(survey, "unclipped", findings);
-  OfferNudging(survey, findings);
+  if (survey.is_listed()) OfferMeanErrors(survey, best);
+  if (survey.grid()->range) OfferInsideEnds(survey, "unclipped", best);
+  OfferNudging(survey, best);
   if (SizeOf(survey.Defined()) < survey.Numbers().size()) {
-    findings.Note("The profile leaves some inputs undefined. The bounds hold for the others.");
+    best.Note("The profile leaves some inputs undefined. The bounds hold for the others.");
   }
 }
 
-void OfferNudging(const Survey& survey, Findings& findings) {
+void OfferNudging(const Survey& survey, BestBounds& best) {
   const Pointwise& reference = survey.reference();
   if (!reference.Derived("lo") || survey.Defined().empty()) return;
   for (const auto& [given, nudged] : {std::pair("min", "lo"), std::pair("max", "hi")}) {
     const Real moved = *reference.Derived(nudged) - *reference.Derived(given);
     const std::string name = fmt::format("nudge_{}", given);
-    findings.Offer({name, moved / *reference.Derived("s"), "steps", Certainty::kExact,
-                    Worst::kFurthestFromZero});
-    findings.Offer(
-        {name + "_real", moved, "real units", Certainty::kExact, Worst::kFurthestFromZero});
+    best.Offer({name, moved / *reference.Derived("s"), "steps", Certainty::kExact,
+                Worst::kFurthestFromZero});
+    best.Offer({name + "_real", moved, "real units", Certainty::kExact, Worst::kFurthestFromZero});
   }
 }
 
 void OfferDifference(const Survey& first, const Survey& second, const std::string& name,
-                     bool shows_defect, Findings& findings) {
+                     bool shows_defect, BestBounds& best) {
   if (!first.grid()) return;
   if (!first.is_listed() || !second.is_listed()) {
     const bool is_same = first.arithmetic() == second.arithmetic();
     const bool share_grid =
         second.grid() && first.grid()->input.intercept == second.grid()->input.intercept;
     const Real sum = share_grid ? first.ErrorBound() + second.ErrorBound() : Real::Infinity();
-    return findings.Offer({name, is_same ? Real() : sum, "steps"});
+    return best.Offer({name, is_same ? Real() : sum, "steps"});
   }
   Peak peak;
   const auto compare = [&](Stretch part, const Stair& a, const Stair& b) {
@@ -160,9 +159,9 @@ void OfferDifference(const Survey& first, const Survey& second, const std::strin
   };
   ForEachOverlap(*first.staircase(), *second.staircase(), first.Numbers(), compare);
   if (!peak.position) return;
-  Finding finding = first.Attained(name, peak.value, "steps", *peak.position);
-  finding.shows_defect = shows_defect;
-  findings.Offer(std::move(finding));
+  Candidate candidate = first.Attained(name, peak.value, "steps", *peak.position);
+  candidate.shows_defect = shows_defect;
+  best.Offer(std::move(candidate));
 }
 
 }  // namespace qverify::reference

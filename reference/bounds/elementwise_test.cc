@@ -86,7 +86,7 @@ TEST(ElementwiseBounds, TheDifferenceOfTwoProfilesIsThatOfBruteForce) {
   int differing = 0;
   for (uint64_t index = 0; index < 80; ++index) {
     Drawn drawn("requantize", index, {OneOf("input", {"int8", "uint8"}), kPerTensor, NotEmpty()});
-    const Profile other = RandomProfile(drawn.input.op(), drawn.choices);
+    const Profile other = RandomProfile(drawn.input.op(), drawn.dice);
     const LayerBounds layer = BoundsOf(drawn.input, drawn.profile, &other);
     const Bound* difference = FindBound(layer, "difference");
     if (difference == nullptr || drawn.input.outputs()[0].dtype == DType::kInt64) continue;

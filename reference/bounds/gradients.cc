@@ -22,17 +22,17 @@ ScalarFunction ForwardOf(const ScalarFunction& gradient) {
 // both define.
 void OfferDisagreement(const Survey& survey, const std::vector<Stretch>& inside,
                        const std::vector<Stretch>& defined, const std::string& name,
-                       Findings& findings) {
+                       BestBounds& best) {
   const std::vector<Stretch> all = {survey.Numbers()};
   std::vector<Stretch> either = Without(survey.Inside(), inside);
   for (const Stretch& stretch : Without(inside, survey.Inside())) either.push_back(stretch);
   const std::vector<Stretch> apart = Without(
       Without(Joined(std::move(either)), Without(all, defined)), Without(all, survey.Defined()));
-  if (apart.empty()) return findings.Offer({name, 0, "inputs", Certainty::kExact});
-  Finding finding = survey.Attained(name, SizeOf(apart), "inputs", apart.front().begin);
+  if (apart.empty()) return best.Offer({name, 0, "inputs", Certainty::kExact});
+  Candidate candidate = survey.Attained(name, SizeOf(apart), "inputs", apart.front().begin);
   for (const Stretch& stretch : apart)
-    finding.ranges.push_back(Describe(survey.function().domain(), stretch));
-  findings.Offer(std::move(finding));
+    candidate.ranges.push_back(Describe(survey.function().domain(), stretch));
+  best.Offer(std::move(candidate));
 }
 
 // min <= x <= max, where the two zeros are equal.
@@ -48,43 +48,42 @@ Stretch GivenRange(const MinMaxOp& op) {
 
 bool IsGradient(const Case& input) { return input.op().name.ends_with(kSuffix); }
 
-void OfferMaskBounds(const Survey& survey, const Profile& profile, Findings& findings) {
+void OfferMaskBounds(const Survey& survey, const Profile& profile, BestBounds& best) {
   if (survey.Defined().empty())
-    return findings.Note("With some of its parameters no output is defined.");
-  OfferInsideEnds(survey, "passes", findings);
+    return best.Note("With some of its parameters no output is defined.");
+  OfferInsideEnds(survey, "passes", best);
   const ScalarFunction forward = ForwardOf(survey.function());
   try {
     ForEachPlace(forward, {&profile}, /*corrected=*/true, [&](const std::vector<Survey>& surveys) {
-      OfferDisagreement(survey, surveys[0].Inside(), surveys[0].Defined(), "against_forward",
-                        findings);
+      OfferDisagreement(survey, surveys[0].Inside(), surveys[0].Defined(), "against_forward", best);
     });
   } catch (const NoBounds& none) {
-    findings.Note("There is no forward pass to compare with: " + none.why + ".");
+    best.Note("There is no forward pass to compare with: " + none.why + ".");
   }
   const auto* min_max = std::get_if<MinMaxGradOp>(&survey.reference().operation());
   if (min_max == nullptr) return;
   OfferDisagreement(survey, {GivenRange(min_max->forward)}, {survey.Numbers()}, "against_min_max",
-                    findings);
-  OfferNudging(survey, findings);
+                    best);
+  OfferNudging(survey, best);
 }
 
 void OfferMaskDifference(const Survey& first, const Survey& second, const std::string& name,
-                         Findings& findings) {
-  OfferDisagreement(first, second.Inside(), second.Defined(), name, findings);
+                         BestBounds& best) {
+  OfferDisagreement(first, second.Inside(), second.Defined(), name, best);
 }
 
-void OfferSumBound(const Case& input, Findings& findings) {
+void OfferSumBound(const Case& input, BestBounds& best) {
   if (input.outputs().size() == 1) return;
   const size_t sums = ElementCount(input.outputs().back().shape);
   if (sums == 0) return;
   const auto terms = static_cast<int64_t>(ElementCount(input.outputs().front().shape) / sums);
   const bool is_short = terms <= int64_t{1} << (kFloat32.precision - 1);
-  findings.Offer({.name = "sum_error",
-                  .value = is_short ? Gamma(std::max<int64_t>(terms - 1, 0)) : Real::Infinity(),
-                  .unit = "of the terms' magnitudes",
-                  .at = fmt::format("{} terms", terms)});
+  best.Offer({.name = "sum_error",
+              .value = is_short ? Gamma(std::max<int64_t>(terms - 1, 0)) : Real::Infinity(),
+              .unit = "of the terms' magnitudes",
+              .at = fmt::format("{} terms", terms)});
   if (!std::holds_alternative<MinMaxGradOp>(input.operation())) return;
-  findings.Note("Partial sums are flushed, which may lose up to 2^-125 more for each term.");
+  best.Note("Partial sums are flushed, which may lose up to 2^-125 more for each term.");
 }
 
 }  // namespace qverify::reference

@@ -1,7 +1,6 @@
 // The bounds of the fake quantizations' gradients.
 
-#ifndef QVERIFY_REFERENCE_BOUNDS_GRADIENTS_H_
-#define QVERIFY_REFERENCE_BOUNDS_GRADIENTS_H_
+#pragma once
 
 #include "reference/bounds/survey.h"
 
@@ -10,15 +9,13 @@ namespace qverify::reference {
 bool IsGradient(const Case& input);
 
 // Where the gradient passes, and where that disagrees with the forward pass or the given range.
-void OfferMaskBounds(const Survey& survey, const Profile& profile, Findings& findings);
+void OfferMaskBounds(const Survey& survey, const Profile& profile, BestBounds& best);
 
 // The inputs that one passes and the other masks.
 void OfferMaskDifference(const Survey& first, const Survey& second, const std::string& name,
-                         Findings& findings);
+                         BestBounds& best);
 
 // Nothing unless the case has gradients of its parameters.
-void OfferSumBound(const Case& input, Findings& findings);
+void OfferSumBound(const Case& input, BestBounds& best);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BOUNDS_GRADIENTS_H_

@@ -1,7 +1,6 @@
 // The real-number result of an elementwise operator, as a line in steps of its quantization grid.
 
-#ifndef QVERIFY_REFERENCE_BOUNDS_GRID_H_
-#define QVERIFY_REFERENCE_BOUNDS_GRID_H_
+#pragma once
 
 #include <optional>
 
@@ -33,5 +32,3 @@ struct Grid {
 };
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BOUNDS_GRID_H_

@@ -63,7 +63,7 @@ Real Survey::Y(const Stair& stair) const {
   return IsFloat(output_) ? Decode(FormatOf(output_), bits) : Real(static_cast<int64_t>(bits));
 }
 
-Finding Survey::Attained(std::string name, Real value, std::string unit, int64_t position) const {
+Candidate Survey::Attained(std::string name, Real value, std::string unit, int64_t position) const {
   std::string at = "x = " + function_.domain().TextAt(position);
   if (function_.is_one_of_many()) at += fmt::format(", entry {}", function_.entry());
   return {.name = std::move(name),
@@ -104,15 +104,15 @@ void ForEachPlace(const ScalarFunction& function, const std::vector<const Profil
   }
 }
 
-void OfferInsideEnds(const Survey& survey, const std::string& name, Findings& findings) {
+void OfferInsideEnds(const Survey& survey, const std::string& name, BestBounds& best) {
   const std::vector<Stretch> inside = survey.Inside();
   if (inside.empty())
-    return findings.Note("With some of its parameters no input lies within the range.");
+    return best.Note("With some of its parameters no input lies within the range.");
   const auto offer = [&](const std::string& end, int64_t position, Worst worst) {
-    Finding finding = survey.Attained(name + end, survey.X(position), "x", position);
-    finding.worst = worst;
-    finding.text = survey.function().domain().TextAt(position);
-    findings.Offer(std::move(finding));
+    Candidate candidate = survey.Attained(name + end, survey.X(position), "x", position);
+    candidate.worst = worst;
+    candidate.text = survey.function().domain().TextAt(position);
+    best.Offer(std::move(candidate));
   };
   // The narrowest, so that it holds for every entry and place.
   offer("_min", inside.front().begin, Worst::kGreatest);

@@ -1,7 +1,6 @@
 // One function under one arithmetic, at one place of a tensor: all that its bounds are read from.
 
-#ifndef QVERIFY_REFERENCE_BOUNDS_SURVEY_H_
-#define QVERIFY_REFERENCE_BOUNDS_SURVEY_H_
+#pragma once
 
 #include <functional>
 #include <memory>
@@ -9,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "reference/bounds/findings.h"
+#include "reference/bounds/best_bounds.h"
 #include "reference/bounds/grid.h"
 #include "reference/breakpoints/staircase.h"
 
@@ -41,7 +40,7 @@ class Survey {
   Real Y(const Stair& stair) const;
 
   // A finding whose witness is the input at `position`.
-  Finding Attained(std::string name, Real value, std::string unit, int64_t position) const;
+  Candidate Attained(std::string name, Real value, std::string unit, int64_t position) const;
 
  private:
   ScalarFunction function_;
@@ -59,8 +58,6 @@ void ForEachPlace(const ScalarFunction& function, const std::vector<const Profil
                   bool corrected, const std::function<void(const std::vector<Survey>&)>& action);
 
 // Offers NAME_min and NAME_max, the ends of Inside().
-void OfferInsideEnds(const Survey& survey, const std::string& name, Findings& findings);
+void OfferInsideEnds(const Survey& survey, const std::string& name, BestBounds& best);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BOUNDS_SURVEY_H_

@@ -1,6 +1,4 @@
-
-#ifndef QVERIFY_REFERENCE_BOUNDS_TEST_SUPPORT_H_
-#define QVERIFY_REFERENCE_BOUNDS_TEST_SUPPORT_H_
+#pragma once
 
 #include <algorithm>
 #include <stdexcept>
@@ -55,5 +53,3 @@ inline double WorstDifference(const Case& input, const Profile& first, const Pro
 }
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BOUNDS_TEST_SUPPORT_H_

@@ -3,15 +3,14 @@
 // That is sound only if two equal Readings imply the same Reading everywhere between them.
 // docs/proofs.md shows why they do, between the cuts that the callers make.
 
-#ifndef QVERIFY_REFERENCE_BREAKPOINTS_BISECTION_H_
-#define QVERIFY_REFERENCE_BREAKPOINTS_BISECTION_H_
+#pragma once
 
 #include <cstdint>
 #include <functional>
 #include <string_view>
 #include <vector>
 
-#include "core/domain.h"
+#include "core/numbers/domain.h"
 #include "reference/breakpoints/reading.h"
 
 namespace qverify::reference {
@@ -32,5 +31,3 @@ std::vector<Stair> Bisect(const std::vector<int64_t>& cuts, const Reader& read);
 std::vector<Stair> BisectCoarsely(const std::vector<int64_t>& cuts, const Reader& read);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BREAKPOINTS_BISECTION_H_

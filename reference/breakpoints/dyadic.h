@@ -1,8 +1,7 @@
 // Numbers m * 2^e in 128 bits, for the integer oracle. An operation that could overflow gives a
 // number that is not `valid`, as does any operation on one.
 
-#ifndef QVERIFY_REFERENCE_BREAKPOINTS_DYADIC_H_
-#define QVERIFY_REFERENCE_BREAKPOINTS_DYADIC_H_
+#pragma once
 
 #include <algorithm>
 #include <bit>
@@ -85,5 +84,3 @@ inline Dyadic ToPrecision(Dyadic x, int precision) {
 }
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BREAKPOINTS_DYADIC_H_

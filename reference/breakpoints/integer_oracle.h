@@ -2,8 +2,7 @@
 // list. It takes every derived parameter from the reference, and needs to be right only in dense
 // stairs: there the input is finite and defined, and nothing is clamped.
 
-#ifndef QVERIFY_REFERENCE_BREAKPOINTS_INTEGER_ORACLE_H_
-#define QVERIFY_REFERENCE_BREAKPOINTS_INTEGER_ORACLE_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -26,5 +25,3 @@ std::unique_ptr<IntegerOracle> MakeIntegerOracle(const Pointwise& reference,
                                                  const Arithmetic& arithmetic);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BREAKPOINTS_INTEGER_ORACLE_H_

@@ -1,14 +1,13 @@
 // A profile's arithmetic may depend on the length of a tensor, and on the place within it.
 
-#ifndef QVERIFY_REFERENCE_BREAKPOINTS_PLACES_H_
-#define QVERIFY_REFERENCE_BREAKPOINTS_PLACES_H_
+#pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "core/numbers/scalar_function.h"
 #include "core/profile.h"
-#include "core/scalar_function.h"
 
 namespace qverify::reference {
 
@@ -17,5 +16,3 @@ std::vector<int64_t> TellingLengths(const ScalarFunction& function,
                                     std::span<const Profile* const> profiles);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BREAKPOINTS_PLACES_H_

@@ -30,7 +30,7 @@ Reading Pointwise::At(int64_t position) {
   const Tensor x = domain_.Filled({}, position);
   std::visit([&](auto& op) { SetX(op, x); }, operation_);
   Steps steps;
-  const Outcome outcome = evaluator_->Element(0, 0, steps);
+  const ElementValue outcome = evaluator_->Element(0, 0, steps);
   return ReadingOf(BitsOf(output_, outcome.value), steps);
 }
 

@@ -1,11 +1,10 @@
 // The reference as a function of x alone.
 
-#ifndef QVERIFY_REFERENCE_BREAKPOINTS_POINTWISE_H_
-#define QVERIFY_REFERENCE_BREAKPOINTS_POINTWISE_H_
+#pragma once
 
 #include <memory>
 
-#include "core/scalar_function.h"
+#include "core/numbers/scalar_function.h"
 #include "reference/breakpoints/reading.h"
 #include "reference/evaluator.h"
 #include "reference/rounding.h"
@@ -36,5 +35,3 @@ class Pointwise {
 };
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BREAKPOINTS_POINTWISE_H_

@@ -1,12 +1,11 @@
 // What the reference says about one input, and about a run of them.
 
-#ifndef QVERIFY_REFERENCE_BREAKPOINTS_READING_H_
-#define QVERIFY_REFERENCE_BREAKPOINTS_READING_H_
+#pragma once
 
 #include <cstdint>
 #include <string_view>
 
-#include "core/domain.h"
+#include "core/numbers/domain.h"
 
 namespace qverify::reference {
 
@@ -29,5 +28,3 @@ struct Stair : Stretch {
 };
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BREAKPOINTS_READING_H_

@@ -1,7 +1,6 @@
 // The reference's output for every input of a ScalarFunction, as the runs in which it is constant.
 
-#ifndef QVERIFY_REFERENCE_BREAKPOINTS_STAIRCASE_H_
-#define QVERIFY_REFERENCE_BREAKPOINTS_STAIRCASE_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -9,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/scalar_function.h"
+#include "core/numbers/scalar_function.h"
 #include "reference/breakpoints/reading.h"
 #include "reference/reference.h"
 
@@ -61,5 +60,3 @@ void ForEachOverlap(const Staircase& a, const Staircase& b, Stretch within, cons
 }
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BREAKPOINTS_STAIRCASE_H_

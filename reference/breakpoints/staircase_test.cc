@@ -27,12 +27,12 @@ void ExpectAgreement(const ScalarFunction& function, const Profile& profile,
 }
 
 // Both ends of each stair, and some inputs inside it.
-std::vector<int64_t> TellingInputs(const Staircase& staircase, Choices& choices) {
+std::vector<int64_t> TellingInputs(const Staircase& staircase, Dice& dice) {
   std::vector<int64_t> positions;
   for (const Stair& stair : staircase.stairs()) {
     positions.insert(positions.end(), {stair.begin, stair.last()});
     for (int i = 0; i < (stair.dense ? 300 : 1); ++i)
-      positions.push_back(choices.Between(stair.begin, stair.last()));
+      positions.push_back(dice.Between(stair.begin, stair.last()));
   }
   return positions;
 }
@@ -51,7 +51,7 @@ int CheckDrawn(std::string_view op, uint64_t count, Condition required, bool eve
     ++checked;
     dense += staircase->has_dense_stairs() ? 1 : 0;
     ExpectAgreement(function, drawn.profile, *staircase,
-                    every_input ? EveryInput(function) : TellingInputs(*staircase, drawn.choices));
+                    every_input ? EveryInput(function) : TellingInputs(*staircase, drawn.dice));
   }
   EXPECT_GT(checked, count / 2) << op;
   return dense;
@@ -91,18 +91,18 @@ TEST(Staircase, TheIntegerOracleAgreesWithThePlainReference) {
 TEST(Staircase, TheIntegerOracleAgreesOnWideFakeQuantization) {
   const Operator& op = OperatorNamed("fake_quant");
   for (uint64_t index = 0; index < 40; ++index) {
-    Choices choices(7, index);
-    const Profile profile = RandomProfile(op, choices);
+    Dice dice(7, index);
+    const Profile profile = RandomProfile(op, dice);
     const Case input(
         {"fake_quant",
          {{"qmin", -(int64_t{1} << 27)}, {"qmax", int64_t{1} << 30}},
          {{"x", Tensor::Scalar(0.0F)},
-          {"scale", Tensor::Scalar(static_cast<float>(choices.Fraction() - 0.25))},
+          {"scale", Tensor::Scalar(static_cast<float>(dice.Fraction() - 0.25))},
           {"zero_point", index % 2 == 0 ? Tensor::Scalar(2.5F) : Tensor::Scalar(20000001)}}});
     const ScalarFunction function = ScalarFunction::AllOf(input).front();
     const auto staircase =
         std::get<Staircase>(Staircase::Of(function, profile.rules[0].choice.arithmetic));
-    ExpectAgreement(function, profile, staircase, TellingInputs(staircase, choices));
+    ExpectAgreement(function, profile, staircase, TellingInputs(staircase, dice));
   }
 }
 

@@ -1,13 +1,11 @@
-
-#ifndef QVERIFY_REFERENCE_BREAKPOINTS_TEST_SUPPORT_H_
-#define QVERIFY_REFERENCE_BREAKPOINTS_TEST_SUPPORT_H_
+#pragma once
 
 #include <cstdint>
 #include <numeric>
 #include <vector>
 
+#include "core/numbers/scalar_function.h"
 #include "core/operator.h"
-#include "core/scalar_function.h"
 #include "properties/generators/generate.h"
 #include "properties/generators/random_profile.h"
 
@@ -32,14 +30,14 @@ inline std::vector<int64_t> EveryInput(const ScalarFunction& function) {
 // A generated case under a random arithmetic, which holds at every place.
 struct Drawn {
   Drawn(std::string_view op, uint64_t index, const Condition& required)
-      : choices(6, index),
-        profile(RandomProfile(OperatorNamed(op), choices)),
-        input(Generate(OperatorNamed(op), profile, {{required}}, choices).value()) {}
+      : dice(6, index),
+        profile(RandomProfile(OperatorNamed(op), dice)),
+        input(Generate(OperatorNamed(op), profile, {{required}}, dice).value()) {}
 
   const Arithmetic& arithmetic() const { return profile.rules.front().choice.arithmetic; }
   ScalarFunction function() const { return ScalarFunction::AllOf(input).front(); }
 
-  Choices choices;
+  Dice dice;
   Profile profile;
   Case input;
 };
@@ -50,5 +48,3 @@ inline Guard OneOf(const std::string& trait, Guard::Words words) {
 inline Guard NotEmpty() { return {"elements", Guard::Numbers{{.min = 1}}}; }
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_BREAKPOINTS_TEST_SUPPORT_H_

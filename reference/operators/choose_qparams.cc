@@ -1,4 +1,4 @@
-#include "core/axes.h"
+#include "core/knobs.h"
 #include "reference/evaluator.h"
 #include "reference/rounding.h"
 
@@ -15,7 +15,7 @@ class ChooseQParams : public Evaluator {
       : op_(op), arithmetic_(arithmetic), range_(op.codes.range) {}
 
   // Both outputs are always worked out, since either being undefined leaves the other so.
-  Outcome Element(size_t output, size_t index, Steps& steps) override {
+  ElementValue Element(size_t output, size_t index, Steps& steps) override {
     Real lo = steps.Note("lo", ValueAt(op_.min, index));
     Real hi = steps.Note("hi", ValueAt(op_.max, index));
     steps.Require(lo.is_finite() && hi.is_finite() && lo <= hi, "min <= max, both finite");

@@ -33,7 +33,7 @@ class Dequantize : public Evaluator {
   Dequantize(const DequantizeOp& op, const A& arithmetic)
       : op_(op), arithmetic_(arithmetic), map_(op.x.shape(), op.placement) {}
 
-  Outcome Element(size_t /*output*/, size_t index, Steps& steps) override {
+  ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
     const size_t entry = map_.EntryOf(index);
     const bool keeps_zero = arithmetic_.zero_scale == ZeroScale::kKeep;
     const Real x = steps.Note("x", ValueAt(op_.x, index));

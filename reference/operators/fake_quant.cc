@@ -71,7 +71,7 @@ class Forward : public Evaluator {
   Forward(const FakeQuantOp& op, const A& arithmetic)
       : op_(op), product_(arithmetic.product), levels_(op, arithmetic) {}
 
-  Outcome Element(size_t /*output*/, size_t index, Steps& steps) override {
+  ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
     const Real product = Product(levels_.Place(index, steps), steps);
     return steps.Note("y", RoundTo(FormatOf(op_.x.dtype()), F32(product)), "T(f32(p))");
   }
@@ -128,7 +128,7 @@ class Gradient : public Evaluator {
   Gradient(const FakeQuantGradOp& op, const A& arithmetic)
       : op_(op), levels_(op.forward, arithmetic), k_(ValueAt(op.grad_factor, 0)) {}
 
-  Outcome Element(size_t output, size_t index, Steps& steps) override {
+  ElementValue Element(size_t output, size_t index, Steps& steps) override {
     if (output > 0) return ParameterGradient(output == 1, index, steps);
     const Real g = steps.Note("g", ValueAt(op_.gradients, index));
     // A real product, so a negative g outside the range gives -0.
@@ -147,7 +147,7 @@ class Gradient : public Evaluator {
     return placed.inside ? Real() : F32(F32(-g * placed.rule.scale()) * k_);
   }
 
-  Outcome ParameterGradient(bool of_scale, size_t entry, Steps& steps) {
+  ElementValue ParameterGradient(bool of_scale, size_t entry, Steps& steps) {
     FloatSum sum(FloatSum::Terms::kFloats);
     bool terms_are_defined = true;
     for (const size_t index : levels_.map().ElementsOf(entry)) {

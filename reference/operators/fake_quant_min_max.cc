@@ -74,7 +74,7 @@ class Forward : public Evaluator {
  public:
   Forward(const MinMaxOp& op, Scaling scaling) : op_(op), scaling_(scaling), ranges_(op, scaling) {}
 
-  Outcome Element(size_t /*output*/, size_t index, Steps& steps) override {
+  ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
     const bool is_from_lower_bound = scaling_ == Scaling::kFromLowerBound;
     const Real given = ValueAt(op_.x, index);
     const Real x = steps.Note("x", is_from_lower_bound ? given : Flushed(given));
@@ -146,12 +146,12 @@ class Gradient : public Evaluator {
  public:
   explicit Gradient(const MinMaxGradOp& op) : op_(op), ranges_(op.forward) {}
 
-  Outcome Element(size_t output, size_t index, Steps& steps) override {
+  ElementValue Element(size_t output, size_t index, Steps& steps) override {
     return output == 0 ? InputGradient(index, steps) : BoundGradient(output == 1, index, steps);
   }
 
  private:
-  Outcome InputGradient(size_t index, Steps& steps) {
+  ElementValue InputGradient(size_t index, Steps& steps) {
     const Real x = steps.Note("x", Flushed(ValueAt(op_.forward.x, index)));
     const Real g = steps.Note("g", ValueAt(op_.gradients, index));
     const Nudged& range = ranges_.OfElement(index, steps);
@@ -161,7 +161,7 @@ class Gradient : public Evaluator {
     return steps.Note("dx", Flushed(g) * (inside ? 1 : 0), "flush(g) * [lo <= x <= hi]");
   }
 
-  Outcome BoundGradient(bool of_min, size_t entry, Steps& steps) {
+  ElementValue BoundGradient(bool of_min, size_t entry, Steps& steps) {
     const Nudged& range = ranges_.OfEntry(entry, steps);
     if (range.is_unset) return steps.Note("sum", 0, "0, as min = max = 0");
     FloatSum sum(FloatSum::Terms::kFlushedFloats);

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "core/axes.h"
+#include "core/knobs.h"
 #include "reference/error_terms.h"
 #include "reference/rounding.h"
 

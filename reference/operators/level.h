@@ -1,6 +1,5 @@
 // From a real number to its level: the code before clamping. Shared by quantize and fake_quant.
-#ifndef QVERIFY_REFERENCE_OPERATORS_LEVEL_H_
-#define QVERIFY_REFERENCE_OPERATORS_LEVEL_H_
+#pragma once
 
 #include <optional>
 
@@ -41,5 +40,3 @@ class LevelRule {
 };
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_OPERATORS_LEVEL_H_

@@ -14,7 +14,7 @@ class Quantize : public Evaluator {
   Quantize(const QuantizeOp& op, const A& arithmetic)
       : op_(op), arithmetic_(arithmetic), map_(op.x.shape(), op.placement) {}
 
-  Outcome Element(size_t /*output*/, size_t index, Steps& steps) override {
+  ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
     const Real x = steps.Note("x", ValueAt(op_.x, index));
     Real level = Rule(map_.EntryOf(index), steps).Level(x, steps);
     if (arithmetic_.overflow == A::Overflow::kUndefinedAbove) {

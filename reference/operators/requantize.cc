@@ -17,7 +17,7 @@ class Requantize : public Evaluator {
 
   std::string_view Refusal() const override { return RescalingRefusal(arithmetic_, op_.rescaling); }
 
-  Outcome Element(size_t /*output*/, size_t index, Steps& steps) override {
+  ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
     const size_t entry = map_.EntryOf(index);
     ratio_check_.Require(steps);
     const Real x = steps.Note("x", ValueAt(op_.x, index));

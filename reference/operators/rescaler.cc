@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/axes.h"
+#include "core/knobs.h"
 #include "reference/error_terms.h"
 #include "reference/parameters.h"
 #include "reference/rounding.h"

@@ -1,6 +1,5 @@
 // From an integer to its level under a ratio of scales. Shared by requantize and conv2d_transpose.
-#ifndef QVERIFY_REFERENCE_OPERATORS_RESCALER_H_
-#define QVERIFY_REFERENCE_OPERATORS_RESCALER_H_
+#pragma once
 
 #include <cstddef>
 #include <optional>
@@ -74,5 +73,3 @@ Real OffsetLevel(const RequantizeArithmetic& arithmetic, const Real& t, const Re
                  Steps& steps);
 
 }  // namespace qverify::reference
-
-#endif  // QVERIFY_REFERENCE_OPERATORS_RESCALER_H_

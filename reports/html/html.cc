@@ -4,7 +4,7 @@
 #include <array>
 #include <sstream>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "reports/html/markup.h"
 #include "reports/html/style.h"
 #include "reports/writers.h"

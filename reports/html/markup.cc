@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify::reports {
 

@@ -1,6 +1,5 @@
 // Elements of HTML and SVG. The page is built as a tree, so no text can become markup.
-#ifndef QVERIFY_REPORTS_HTML_MARKUP_H_
-#define QVERIFY_REPORTS_HTML_MARKUP_H_
+#pragma once
 
 #include <pugixml.hpp>
 #include <string>
@@ -48,5 +47,3 @@ void DrawMismatches(const Node& found, Element parent);
 void DrawComparison(const Node& comparison, Element parent);
 
 }  // namespace qverify::reports
-
-#endif  // QVERIFY_REPORTS_HTML_MARKUP_H_

@@ -38,9 +38,8 @@ Node BenchmarkNode(const Benchmark& benchmark) {
                {"profile", benchmark.profile},
                {"target", benchmark.target}};
   if (!benchmark.shape.empty()) node["shape"] = benchmark.shape;
-  if (benchmark.outcome != Benchmark::Outcome::kTimed) {
-    node[benchmark.outcome == Benchmark::Outcome::kFailed ? "failed" : "skipped"] =
-        benchmark.message;
+  if (benchmark.status != Benchmark::Status::kTimed) {
+    node[benchmark.status == Benchmark::Status::kFailed ? "failed" : "skipped"] = benchmark.message;
     return node;
   }
   node["rate"] = benchmark.rate;

@@ -31,7 +31,7 @@ Node PartingNode(const Parting& parting) {
 
 Node FormulaNode(const Formula& formula) {
   return {{"label", formula.label},
-          {"axes", formula.axes},
+          {"axes", formula.knobs},
           {"steps", formula.steps},
           {"conditions", formula.conditions}};
 }

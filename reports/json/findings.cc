@@ -4,7 +4,7 @@
 
 #include "core/formats/case_file.h"
 #include "core/profile_file/write.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "reports/json/node.h"
 
 namespace qverify::reports {

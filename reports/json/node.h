@@ -1,14 +1,13 @@
 // What the JSON renderings share.
 
-#ifndef QVERIFY_REPORTS_JSON_NODE_H_
-#define QVERIFY_REPORTS_JSON_NODE_H_
+#pragma once
 
 #include <array>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 
-#include "core/report.h"
+#include "core/report/report.h"
 #include "reports/read.h"
 
 namespace qverify::reports {
@@ -45,5 +44,3 @@ void AddComparisons(const Report& report, Node& node);
 void AddLayers(const ModelFindings& model, Node& node);
 
 }  // namespace qverify::reports
-
-#endif  // QVERIFY_REPORTS_JSON_NODE_H_

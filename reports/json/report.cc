@@ -82,7 +82,7 @@ Node MapNode(const MismatchMap& map) {
       {"output", map.output}, {"rows", map.rows}, {"columns", map.columns}, {"wrong", map.wrong}};
 }
 
-Node StairNode(const Stair& stair) {
+Node StairNode(const NearbyInput& stair) {
   return {{"x", stair.x}, {"expected", stair.expected}, {"actual", stair.actual}};
 }
 

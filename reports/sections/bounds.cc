@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "core/support/text.h"
 #include "reports/sections/sections.h"
 
 namespace qverify::reports {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "reports/sections/sections.h"
 
 namespace qverify::reports {

@@ -1,6 +1,5 @@
 // From a JSON report to a Page. Each function throws as those of reports/read.h do.
-#ifndef QVERIFY_REPORTS_SECTIONS_SECTIONS_H_
-#define QVERIFY_REPORTS_SECTIONS_SECTIONS_H_
+#pragma once
 
 #include <string>
 #include <vector>
@@ -61,5 +60,3 @@ std::string ThroughputText(const Node& timed);
 std::string RateText(double rate, const std::string& unit);
 
 }  // namespace qverify::reports
-
-#endif  // QVERIFY_REPORTS_SECTIONS_SECTIONS_H_

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "reports/sections/sections.h"
 
 namespace qverify::reports {

@@ -13,7 +13,7 @@
 #include <system_error>
 
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tools/adapters/sources.h"
 
 namespace qverify::adapters {

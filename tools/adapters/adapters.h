@@ -1,8 +1,7 @@
 // The programs that put real frameworks behind `--impl adapter:NAME`. Their sources are compiled
 // in, and each is installed into a folder of its own. All of these throw InputError.
 
-#ifndef QVERIFY_TOOLS_ADAPTERS_ADAPTERS_H_
-#define QVERIFY_TOOLS_ADAPTERS_ADAPTERS_H_
+#pragma once
 
 #include <filesystem>
 #include <string>
@@ -25,5 +24,3 @@ void Install(std::string_view adapter, const std::string& python);
 std::vector<std::string> CommandOf(std::string_view adapter);
 
 }  // namespace qverify::adapters
-
-#endif  // QVERIFY_TOOLS_ADAPTERS_ADAPTERS_H_

@@ -1,9 +1,8 @@
-#ifndef QVERIFY_TOOLS_ADAPTERS_SOURCES_H_
-#define QVERIFY_TOOLS_ADAPTERS_SOURCES_H_
+#pragma once
 
 #include <vector>
 
-#include "core/embedded_file.h"
+#include "core/support/embedded_file.h"
 
 namespace qverify::adapters {
 
@@ -11,5 +10,3 @@ namespace qverify::adapters {
 const std::vector<EmbeddedFile>& Sources();
 
 }  // namespace qverify::adapters
-
-#endif  // QVERIFY_TOOLS_ADAPTERS_SOURCES_H_

@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "core/input_error.h"
-#include "core/text.h"
-#include "properties/judged_share.h"
+#include "core/support/text.h"
+#include "properties/gate/judged_share.h"
 #include "tools/campaign/job.h"
 #include "tools/hosts/files.h"
 #include "tools/saved/counterexample_file.h"

@@ -1,6 +1,5 @@
 // A campaign on disk. docs/fuzzing.md describes the layout.
-#ifndef QVERIFY_TOOLS_CAMPAIGN_FOLDER_H_
-#define QVERIFY_TOOLS_CAMPAIGN_FOLDER_H_
+#pragma once
 
 #include <filesystem>
 #include <map>
@@ -8,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "core/report.h"
+#include "core/report/report.h"
 #include "tools/hosts/process.h"
 
 namespace qverify::campaign {
@@ -94,5 +93,3 @@ void CountCases(const Campaign& campaign, Report& report);
 void WeighInputs(const std::string& target, const CaseCounts& inputs, Report& report);
 
 }  // namespace qverify::campaign
-
-#endif  // QVERIFY_TOOLS_CAMPAIGN_FOLDER_H_

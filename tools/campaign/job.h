@@ -2,8 +2,7 @@
 //
 // A worker runs in a folder of its own. It reads its job from a file there, prints its reports as
 // lines of JSON, and sends libFuzzer's and the sanitizers' messages to the log.
-#ifndef QVERIFY_TOOLS_CAMPAIGN_JOB_H_
-#define QVERIFY_TOOLS_CAMPAIGN_JOB_H_
+#pragma once
 
 #include <array>
 #include <filesystem>
@@ -13,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/report.h"
+#include "core/report/report.h"
 #include "properties/diagnosis/findings.h"
 #include "tools/config/subjects.h"
 
@@ -83,5 +82,3 @@ std::string DrawnProfileName(const std::string& toml);
 bool IsDrawnProfile(const std::string& spelling);
 
 }  // namespace qverify::campaign
-
-#endif  // QVERIFY_TOOLS_CAMPAIGN_JOB_H_

@@ -1,6 +1,5 @@
 // Divides a run's time evenly among its targets.
-#ifndef QVERIFY_TOOLS_CAMPAIGN_SCHEDULE_H_
-#define QVERIFY_TOOLS_CAMPAIGN_SCHEDULE_H_
+#pragma once
 
 #include <chrono>
 #include <mutex>
@@ -61,5 +60,3 @@ class Schedule {
 };
 
 }  // namespace qverify::campaign
-
-#endif  // QVERIFY_TOOLS_CAMPAIGN_SCHEDULE_H_

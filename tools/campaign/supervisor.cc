@@ -6,8 +6,8 @@
 #include <future>
 
 #include "core/input_error.h"
-#include "core/interrupt.h"
-#include "properties/check.h"
+#include "core/support/interrupt.h"
+#include "properties/gate/check.h"
 #include "tools/campaign/triage.h"
 #include "tools/campaign/upkeep.h"
 #include "tools/hosts/files.h"
@@ -25,7 +25,7 @@ struct Abandoned {};
 
 class Supervisor {
  public:
-  Supervisor(const Plan& plan, const Subject& subject, Folder& folder)
+  Supervisor(const CampaignPlan& plan, const Subject& subject, Folder& folder)
       : plan_(plan), subject_(subject), folder_(folder), schedule_(plan.targets, plan.limits) {}
 
   void Run(const std::function<void(const std::string&)>& show) {
@@ -189,7 +189,7 @@ class Supervisor {
             .obstacle = is_blocked ? report.skips.begin()->first : ""};
   }
 
-  const Plan& plan_;
+  const CampaignPlan& plan_;
   const Subject& subject_;
   Folder& folder_;
   Schedule schedule_;
@@ -200,13 +200,13 @@ class Supervisor {
 
 }  // namespace
 
-Job Plan::JobFor(const std::string& target) const {
+Job CampaignPlan::JobFor(const std::string& target) const {
   Job own = job;
   own.target = target;
   return own;
 }
 
-Report Run(const Plan& plan, const Subject& subject, Folder& folder,
+Report Run(const CampaignPlan& plan, const Subject& subject, Folder& folder,
            const std::function<void(const std::string&)>& show) {
   show("running the findings again");
   Recover(plan, folder);

@@ -1,20 +1,19 @@
 // One run of a campaign.
-#ifndef QVERIFY_TOOLS_CAMPAIGN_SUPERVISOR_H_
-#define QVERIFY_TOOLS_CAMPAIGN_SUPERVISOR_H_
+#pragma once
 
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "core/report.h"
-#include "properties/subject.h"
+#include "core/report/report.h"
+#include "properties/gate/subject.h"
 #include "tools/campaign/folder.h"
 #include "tools/campaign/job.h"
 #include "tools/campaign/schedule.h"
 
 namespace qverify::campaign {
 
-struct Plan {
+struct CampaignPlan {
   Job job;  // Without a target or limits.
   std::vector<std::string> targets;
   std::vector<std::string> required;  // Those that were asked for by name.
@@ -28,9 +27,7 @@ struct Plan {
 
 // Fuzzes until the limits, or until it is interrupted. Calls `show` with a line of status several
 // times a second. Returns the report of the whole campaign. Throws InputError.
-Report Run(const Plan& plan, const Subject& subject, Folder& folder,
+Report Run(const CampaignPlan& plan, const Subject& subject, Folder& folder,
            const std::function<void(const std::string&)>& show);
 
 }  // namespace qverify::campaign
-
-#endif  // QVERIFY_TOOLS_CAMPAIGN_SUPERVISOR_H_

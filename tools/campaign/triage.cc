@@ -1,6 +1,6 @@
 #include "tools/campaign/triage.h"
 
-#include "core/interrupt.h"
+#include "core/support/interrupt.h"
 #include "tools/hosts/files.h"
 #include "tools/hosts/sanitizer_report.h"
 

@@ -1,8 +1,7 @@
 // From what a worker left behind to the corpus and the findings.
-#ifndef QVERIFY_TOOLS_CAMPAIGN_TRIAGE_H_
-#define QVERIFY_TOOLS_CAMPAIGN_TRIAGE_H_
+#pragma once
 
-#include "core/report.h"
+#include "core/report/report.h"
 #include "tools/campaign/folder.h"
 #include "tools/campaign/worker.h"
 
@@ -16,5 +15,3 @@ std::string CauseOf(const Counterexample& found);
 bool Collect(const Worker& worker, Folder& folder, bool is_same_code = true);
 
 }  // namespace qverify::campaign
-
-#endif  // QVERIFY_TOOLS_CAMPAIGN_TRIAGE_H_

@@ -7,9 +7,9 @@
 
 #include "core/formats/case_file.h"
 #include "core/input_error.h"
-#include "core/interrupt.h"
-#include "core/text.h"
-#include "properties/trial.h"
+#include "core/support/interrupt.h"
+#include "core/support/text.h"
+#include "properties/judge/trial.h"
 #include "tools/campaign/triage.h"
 #include "tools/hosts/files.h"
 #include "tools/hosts/fuzzer.h"
@@ -68,7 +68,7 @@ bool HasAllThatFailed(const Subject& subject, const Counterexample& found) {
 }
 
 // A skip says nothing either way.
-bool IsFixed(const FuzzFinding& finding, const State& state, const Plan& plan,
+bool IsFixed(const FuzzFinding& finding, const State& state, const CampaignPlan& plan,
              const Subject& subject, const fs::path& file) {
   const auto found = state.cases.find(finding.file);
   const bool is_case = found != state.cases.end();
@@ -103,7 +103,7 @@ void AbsorbFinding(const FuzzFinding& finding, const State& theirs, const Folder
 }
 
 // Inputs are only ever removed once a complete set that makes them needless is known.
-void MinimizeTarget(const Plan& plan, const std::string& target, Folder& folder) {
+void MinimizeTarget(const CampaignPlan& plan, const std::string& target, Folder& folder) {
   const fs::path place = WorkPlace(folder, target, 0);
   const Worker worker(place, plan.JobFor(target));
   if (!worker.Merge(folder.CorpusOf(target))) {
@@ -129,7 +129,7 @@ fs::path WorkPlace(const Folder& folder, const std::string& target, size_t numbe
   return folder.work() / fmt::format("{}-{}", target, number);
 }
 
-void Recover(const Plan& plan, Folder& folder) {
+void Recover(const CampaignPlan& plan, Folder& folder) {
   for (const fs::path& place : hosts::EntriesOf(folder.work())) {
     Job job = plan.JobFor(TargetOfInput(place));
     job.build = BuildOfJobIn(place);
@@ -138,7 +138,7 @@ void Recover(const Plan& plan, Folder& folder) {
   }
 }
 
-void Recheck(const Plan& plan, const Subject& subject, Folder& folder) {
+void Recheck(const CampaignPlan& plan, const Subject& subject, Folder& folder) {
   const State before = StateOf(folder);
   std::vector<FuzzFinding> findings = before.campaign.findings;
   std::erase_if(findings, [&](const FuzzFinding& finding) {
@@ -158,7 +158,7 @@ void Recheck(const Plan& plan, const Subject& subject, Folder& folder) {
   folder.Save();
 }
 
-std::string Minimize(const Plan& plan, Folder& folder) {
+std::string Minimize(const CampaignPlan& plan, Folder& folder) {
   if (!plan.is_guided)
     throw InputError("--minimize", "needs coverage, which this implementation does not give");
   Recover(plan, folder);
@@ -233,7 +233,7 @@ std::string Promote(Folder& folder, const fs::path& destination) {
       state.campaign.findings.size(), destination.string());
 }
 
-Report Rerun(const Plan& plan, const std::vector<std::string>& files,
+Report Rerun(const CampaignPlan& plan, const std::vector<std::string>& files,
              const std::string& arguments) {
   Campaign campaign;
   for (const std::string& file : files) {

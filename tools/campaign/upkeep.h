@@ -1,6 +1,5 @@
 // What is done to a campaign besides fuzzing. All of it throws InputError.
-#ifndef QVERIFY_TOOLS_CAMPAIGN_UPKEEP_H_
-#define QVERIFY_TOOLS_CAMPAIGN_UPKEEP_H_
+#pragma once
 
 #include <string>
 #include <vector>
@@ -14,19 +13,18 @@ namespace qverify::campaign {
 fs::path WorkPlace(const Folder& folder, const std::string& target, size_t number);
 
 // Takes in what the workers of a run that was killed had found.
-void Recover(const Plan& plan, Folder& folder);
+void Recover(const CampaignPlan& plan, Folder& folder);
 
 // Runs every finding again, and marks those that pass as fixed. One whose file is gone is dropped.
-void Recheck(const Plan& plan, const Subject& subject, Folder& folder);
+void Recheck(const CampaignPlan& plan, const Subject& subject, Folder& folder);
 
 // These three return a sentence on what they did.
-std::string Minimize(const Plan& plan, Folder& folder);
+std::string Minimize(const CampaignPlan& plan, Folder& folder);
 std::string Absorb(const fs::path& other, Folder& folder);
 std::string Promote(Folder& folder, const fs::path& destination);
 
 // Runs findings that are no cases. It needs no campaign.
-Report Rerun(const Plan& plan, const std::vector<std::string>& files, const std::string& arguments);
+Report Rerun(const CampaignPlan& plan, const std::vector<std::string>& files,
+             const std::string& arguments);
 
 }  // namespace qverify::campaign
-
-#endif  // QVERIFY_TOOLS_CAMPAIGN_UPKEEP_H_

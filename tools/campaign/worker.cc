@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "core/input_error.h"
-#include "core/interrupt.h"
+#include "core/support/interrupt.h"
 #include "tools/hosts/files.h"
 #include "tools/hosts/fuzzer.h"
 #include "tools/hosts/process.h"

@@ -1,6 +1,5 @@
 // Runs qverify-fuzzer, and is the only part of `qverify fuzz` that knows libFuzzer's flags.
-#ifndef QVERIFY_TOOLS_CAMPAIGN_WORKER_H_
-#define QVERIFY_TOOLS_CAMPAIGN_WORKER_H_
+#pragma once
 
 #include <filesystem>
 #include <functional>
@@ -64,5 +63,3 @@ class Worker {
 };
 
 }  // namespace qverify::campaign
-
-#endif  // QVERIFY_TOOLS_CAMPAIGN_WORKER_H_

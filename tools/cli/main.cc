@@ -7,11 +7,11 @@
 
 #include "core/input_error.h"
 #include "core/operator.h"
-#include "core/text.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/destinations.h"
-#include "tools/cli/files.h"
-#include "tools/cli/saved_reports.h"
+#include "core/support/text.h"
+#include "tools/cli/commands/commands.h"
+#include "tools/cli/output/destinations.h"
+#include "tools/cli/output/files.h"
+#include "tools/cli/output/saved_reports.h"
 #include "tools/hosts/library.h"
 
 namespace qverify::cli {

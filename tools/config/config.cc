@@ -8,9 +8,9 @@
 #include <map>
 #include <utility>
 
-#include "core/axes.h"
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/knobs.h"
+#include "core/support/text.h"
 #include "tools/hosts/conditions.h"
 
 namespace qverify::config {
@@ -93,16 +93,16 @@ Entry ReadEntry(const TomlField& table, const Config& config) {
   return entry;
 }
 
-std::vector<AxisChange> ReadChanges(const Operator& op, const TomlField& table) {
+std::vector<KnobChange> ReadChanges(const Operator& op, const TomlField& table) {
   Arithmetic arithmetic = op.default_arithmetic;
-  const std::vector<Axis> axes = AxesOf(arithmetic);
-  table.AllowKeys(NamesOf(axes));
-  std::vector<AxisChange> changes;
-  for (const Axis& axis : axes) {
-    const std::optional<TomlField> field = table.Find(axis.name);
+  const std::vector<Knob> knobs = KnobsOf(arithmetic);
+  table.AllowKeys(NamesOf(knobs));
+  std::vector<KnobChange> changes;
+  for (const Knob& knob : knobs) {
+    const std::optional<TomlField> field = table.Find(knob.name);
     if (field)
       changes.push_back(
-          {std::string(axis.name), std::string(axis.choices[field->OneOf(axis.choices)])});
+          {std::string(knob.name), std::string(knob.choices[field->OneOf(knob.choices)])});
   }
   if (changes.empty()) table.Fail("changes nothing");
   return changes;

@@ -1,7 +1,6 @@
 // qverify.toml, as docs/configuration.md describes it.
 
-#ifndef QVERIFY_TOOLS_CONFIG_CONFIG_H_
-#define QVERIFY_TOOLS_CONFIG_CONFIG_H_
+#pragma once
 
 #include <filesystem>
 #include <optional>
@@ -10,8 +9,8 @@
 #include <vector>
 
 #include "core/implementation.h"
-#include "core/report.h"
-#include "properties/subject.h"
+#include "core/report/report.h"
+#include "properties/gate/subject.h"
 #include "tools/hosts/program.h"
 
 namespace qverify::config {
@@ -40,5 +39,3 @@ Config LoadConfig(const std::string& path);
 double ParseDuration(const std::string& text);
 
 }  // namespace qverify::config
-
-#endif  // QVERIFY_TOOLS_CONFIG_CONFIG_H_

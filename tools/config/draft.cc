@@ -6,7 +6,7 @@
 #include <set>
 
 #include "core/formats/case_file.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify::config {
 namespace {

@@ -1,11 +1,10 @@
-#ifndef QVERIFY_TOOLS_CONFIG_DRAFT_H_
-#define QVERIFY_TOOLS_CONFIG_DRAFT_H_
+#pragma once
 
 #include <filesystem>
 #include <string>
 
-#include "core/report.h"
-#include "properties/subject.h"
+#include "core/report/report.h"
+#include "properties/gate/subject.h"
 
 namespace qverify::config {
 
@@ -19,5 +18,3 @@ std::string DraftConfig(const Report& report, const std::string& run,
 std::string DraftWaivers(const Report& report, const std::vector<std::string>& names);
 
 }  // namespace qverify::config
-
-#endif  // QVERIFY_TOOLS_CONFIG_DRAFT_H_

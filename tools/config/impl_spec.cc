@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/input_error.h"
-#include "core/input_files.h"
-#include "core/text.h"
+#include "core/support/input_files.h"
+#include "core/support/text.h"
 #include "optimized/implementation.h"
 #include "properties/faults/faults.h"
 #include "reference/reference.h"

@@ -1,11 +1,10 @@
-#ifndef QVERIFY_TOOLS_CONFIG_IMPL_SPEC_H_
-#define QVERIFY_TOOLS_CONFIG_IMPL_SPEC_H_
+#pragma once
 
 #include <string>
 #include <vector>
 
 #include "core/profile.h"
-#include "properties/subject.h"
+#include "properties/gate/subject.h"
 #include "tools/hosts/program.h"
 
 namespace qverify::config {
@@ -37,5 +36,3 @@ struct ImplSpec {
 void NoteFilesOf(const std::string& impl, const std::filesystem::path& folder);
 
 }  // namespace qverify::config
-
-#endif  // QVERIFY_TOOLS_CONFIG_IMPL_SPEC_H_

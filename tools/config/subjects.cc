@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tools/config/impl_spec.h"
 
 namespace qverify::config {

@@ -1,12 +1,11 @@
 // From --impl and qverify.toml to what a command runs.
-#ifndef QVERIFY_TOOLS_CONFIG_SUBJECTS_H_
-#define QVERIFY_TOOLS_CONFIG_SUBJECTS_H_
+#pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "properties/subject.h"
+#include "properties/gate/subject.h"
 #include "tools/config/config.h"
 
 namespace qverify::config {
@@ -42,5 +41,3 @@ Selection Select(const Wanted& wanted, bool by_default);
 Subject MakeSubject(const Entry& entry);
 
 }  // namespace qverify::config
-
-#endif  // QVERIFY_TOOLS_CONFIG_SUBJECTS_H_

@@ -31,7 +31,7 @@ CONFINED = {
     "hwy/": ["optimized/", "bench/limits.cc"],
     "oneapi/": ["tools/peers/onednn"],
     "pugixml": ["reports/"],
-    "CLI/": ["tools/cli/command_line.cc"],
+    "CLI/": ["tools/cli/arguments/command_line.cc"],
 }
 # The gate is measured by these, so it must not know them.
 FAULTS = "properties/faults/"

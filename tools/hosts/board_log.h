@@ -1,5 +1,4 @@
-#ifndef QVERIFY_TOOLS_HOSTS_BOARD_LOG_H_
-#define QVERIFY_TOOLS_HOSTS_BOARD_LOG_H_
+#pragma once
 
 #include <cstddef>
 #include <filesystem>
@@ -37,5 +36,3 @@ class BoardLog {
 };
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_BOARD_LOG_H_

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tools/hosts/question.h"
 
 namespace qverify::hosts {

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_TOOLS_HOSTS_C_CASES_H_
-#define QVERIFY_TOOLS_HOSTS_C_CASES_H_
+#pragma once
 
 #include <string>
 #include <vector>
@@ -13,5 +12,3 @@ namespace qverify::hosts {
 std::string CasesAsC(const std::vector<Question>& questions);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_C_CASES_H_

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/profile_file/conditions.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "properties/generators/traits.h"
 #include "tools/hosts/supports.h"
 

@@ -1,7 +1,6 @@
 // Conditions on traits, as qverify.toml spells them. Both functions throw InputError.
 
-#ifndef QVERIFY_TOOLS_HOSTS_CONDITIONS_H_
-#define QVERIFY_TOOLS_HOSTS_CONDITIONS_H_
+#pragma once
 
 #include "core/guard.h"
 #include "core/implementation.h"
@@ -19,5 +18,3 @@ Supports ReadSupports(const TomlField& field);
 const Operator& ReadOperator(const TomlField& field);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_CONDITIONS_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_TOOLS_HOSTS_CONVERSATION_H_
-#define QVERIFY_TOOLS_HOSTS_CONVERSATION_H_
+#pragma once
 
 #include <cstdint>
 #include <filesystem>
@@ -55,5 +54,3 @@ class Conversation {
 };
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_CONVERSATION_H_

@@ -1,6 +1,5 @@
 // Whole files, in and out. Everything here throws InputError, naming the file.
-#ifndef QVERIFY_TOOLS_HOSTS_FILES_H_
-#define QVERIFY_TOOLS_HOSTS_FILES_H_
+#pragma once
 
 #include <filesystem>
 #include <string>
@@ -25,5 +24,3 @@ std::string HexDigest(std::string_view contents);
 std::vector<std::filesystem::path> EntriesOf(const std::filesystem::path& folder);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_FILES_H_

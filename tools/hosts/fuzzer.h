@@ -1,6 +1,5 @@
 // qverify-fuzzer, the program that has libFuzzer and the sanitizers.
-#ifndef QVERIFY_TOOLS_HOSTS_FUZZER_H_
-#define QVERIFY_TOOLS_HOSTS_FUZZER_H_
+#pragma once
 
 #include <filesystem>
 #include <optional>
@@ -18,5 +17,3 @@ std::filesystem::path RequireFuzzer(const std::string& user);
 bool IsInstrumented(const std::filesystem::path& library);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_FUZZER_H_

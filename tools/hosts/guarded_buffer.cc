@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/formats/wire.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify::hosts {
 namespace {

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_TOOLS_HOSTS_GUARDED_BUFFER_H_
-#define QVERIFY_TOOLS_HOSTS_GUARDED_BUFFER_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -51,5 +50,3 @@ class GuardedBuffer {
 };
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_GUARDED_BUFFER_H_

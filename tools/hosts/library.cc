@@ -15,7 +15,7 @@
 
 #include "core/formats/wire.h"
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tools/hosts/guarded_buffer.h"
 #include "tools/hosts/question.h"
 #include "tools/hosts/shared_files.h"

@@ -1,7 +1,6 @@
 // The child process in which a lib: implementation runs.
 
-#ifndef QVERIFY_TOOLS_HOSTS_LIBRARY_H_
-#define QVERIFY_TOOLS_HOSTS_LIBRARY_H_
+#pragma once
 
 #include <memory>
 #include <string>
@@ -22,5 +21,3 @@ void ServeLibrary(const std::string& path);
 std::unique_ptr<Implementation> LoadLibrary(const std::string& path);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_LIBRARY_H_

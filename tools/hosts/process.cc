@@ -17,8 +17,8 @@
 #include <utility>
 
 #include "core/input_error.h"
-#include "core/interrupt.h"
-#include "core/text.h"
+#include "core/support/interrupt.h"
+#include "core/support/text.h"
 #include "tools/hosts/sanitizer_report.h"
 
 namespace qverify::hosts {

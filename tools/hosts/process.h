@@ -1,5 +1,4 @@
-#ifndef QVERIFY_TOOLS_HOSTS_PROCESS_H_
-#define QVERIFY_TOOLS_HOSTS_PROCESS_H_
+#pragma once
 
 #include <sys/types.h>
 
@@ -90,5 +89,3 @@ class Process {
 };
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_PROCESS_H_

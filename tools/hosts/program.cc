@@ -8,8 +8,8 @@
 
 #include "core/formats/wire.h"
 #include "core/input_error.h"
-#include "core/interrupt.h"
-#include "core/text.h"
+#include "core/support/interrupt.h"
+#include "core/support/text.h"
 #include "tools/hosts/conversation.h"
 #include "tools/hosts/fuzzer.h"
 #include "tools/hosts/library.h"

@@ -1,7 +1,6 @@
 // Implementations that run in a child process: cmd: and lib:.
 
-#ifndef QVERIFY_TOOLS_HOSTS_PROGRAM_H_
-#define QVERIFY_TOOLS_HOSTS_PROGRAM_H_
+#pragma once
 
 #include <filesystem>
 #include <memory>
@@ -32,5 +31,3 @@ std::unique_ptr<Implementation> HostProgram(std::vector<std::string> command,
 std::unique_ptr<Implementation> HostLibrary(const std::string& path, HostSettings settings);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_PROGRAM_H_

@@ -1,7 +1,6 @@
 // What an outside implementation is given for a case.
 
-#ifndef QVERIFY_TOOLS_HOSTS_QUESTION_H_
-#define QVERIFY_TOOLS_HOSTS_QUESTION_H_
+#pragma once
 
 #include <cstdint>
 #include <vector>
@@ -27,5 +26,3 @@ std::vector<int64_t> PluginInts(const Attr& attr);
 double PluginReal(const Attr& attr);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_QUESTION_H_

@@ -1,6 +1,5 @@
 // Reads what a sanitizer or libFuzzer wrote to a process's log.
-#ifndef QVERIFY_TOOLS_HOSTS_SANITIZER_REPORT_H_
-#define QVERIFY_TOOLS_HOSTS_SANITIZER_REPORT_H_
+#pragma once
 
 #include <string>
 #include <string_view>
@@ -22,5 +21,3 @@ std::string ReportIn(const std::string& log);
 std::string PlaceIn(const std::string& report);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_SANITIZER_REPORT_H_

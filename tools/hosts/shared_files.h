@@ -1,7 +1,6 @@
 // Large tensors, passed to a program in files that both sides can map.
 
-#ifndef QVERIFY_TOOLS_HOSTS_SHARED_FILES_H_
-#define QVERIFY_TOOLS_HOSTS_SHARED_FILES_H_
+#pragma once
 
 #include <functional>
 #include <memory>
@@ -23,5 +22,3 @@ void ReadSharedFile(const std::string& path, std::span<std::byte> bytes);
 void WriteSharedFile(const std::string& path, std::span<const std::byte> bytes);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_SHARED_FILES_H_

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tools/hosts/program.h"
 
 namespace qverify::hosts {

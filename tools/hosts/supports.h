@@ -1,5 +1,4 @@
-#ifndef QVERIFY_TOOLS_HOSTS_SUPPORTS_H_
-#define QVERIFY_TOOLS_HOSTS_SUPPORTS_H_
+#pragma once
 
 #include <string>
 #include <string_view>
@@ -13,5 +12,3 @@ namespace qverify::hosts {
 Supports ParseSupports(std::string_view toml, const std::string& origin);
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_SUPPORTS_H_

@@ -1,7 +1,6 @@
 // What a program has answered. One that then declines such a case has not met a limit of its
 // kernel: it has lost something, such as its device.
-#ifndef QVERIFY_TOOLS_HOSTS_TAKEN_CASES_H_
-#define QVERIFY_TOOLS_HOSTS_TAKEN_CASES_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -35,5 +34,3 @@ class TakenCases {
 };
 
 }  // namespace qverify::hosts
-
-#endif  // QVERIFY_TOOLS_HOSTS_TAKEN_CASES_H_

@@ -11,8 +11,8 @@
 #include <optional>
 #include <utility>
 
-#include "bench/timing.h"
 #include "core/formats/wire.h"
+#include "core/support/timing.h"
 #include "tools/peers/onednn_variants.h"
 
 namespace qverify::peers {
@@ -33,7 +33,7 @@ void HoldTo(const std::string& target) {
 }
 
 double SecondsOf(const Variant& variant, int64_t calls) {
-  return bench::Local([&] { variant.Run(); })(calls);
+  return Local([&] { variant.Run(); })(calls);
 }
 
 // The seconds of its fastest call. The first also touches its memory, so there are at least two.

@@ -116,7 +116,7 @@ void OfferAll(const RequantizeOp& op, const Offer& offer) {
 // A layer whose data is given to oneDNN as `data`, which may differ in sign from the case's.
 class Deconvolution {
  public:
-  Deconvolution(const ConvOp& op, Type data, bool has_zero_point)
+  Deconvolution(const TransposedConvOp& op, Type data, bool has_zero_point)
       : op_(op),
         scales_(std::get<ScaleRatio>(op.rescaling->ratio)),
         data_(data),
@@ -212,7 +212,7 @@ class Deconvolution {
     return variant;
   }
 
-  const ConvOp& op_;
+  const TransposedConvOp& op_;
   const ScaleRatio& scales_;
   Type data_;
   bool has_zero_point_;
@@ -220,7 +220,7 @@ class Deconvolution {
   bool flips_weights_;
 };
 
-void OfferAll(const ConvOp& op, const Offer& offer) {
+void OfferAll(const TransposedConvOp& op, const Offer& offer) {
   if (Bits(op.x.dtype()) != 8) return;
   // A layer that it cannot run with a zero point is still timed without.
   bool offered = false;

@@ -1,6 +1,5 @@
 // The ways in which oneDNN can compute a benchmark's case.
-#ifndef QVERIFY_TOOLS_PEERS_ONEDNN_VARIANTS_H_
-#define QVERIFY_TOOLS_PEERS_ONEDNN_VARIANTS_H_
+#pragma once
 
 #include <functional>
 #include <oneapi/dnnl/dnnl.hpp>
@@ -28,5 +27,3 @@ struct Variant {
 void ForEachVariant(const Case& input, const std::function<void(Variant)>& offer);
 
 }  // namespace qverify::peers
-
-#endif  // QVERIFY_TOOLS_PEERS_ONEDNN_VARIANTS_H_

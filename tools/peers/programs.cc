@@ -13,7 +13,7 @@
 #include "core/formats/npy_writer.h"
 #include "core/formats/wire.h"
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "tools/hosts/process.h"
 #include "tools/peers/scripts.h"
 
@@ -121,26 +121,26 @@ class Program final : public bench::Peer {
   json greeting_;
 };
 
-std::vector<std::string> CommandOf(std::string_view name, const Choice& choice) {
+std::vector<std::string> CommandOf(std::string_view name, const Selection& selection) {
   if (name == "onednn") {
     const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("qverify_onednn");
     if (!fs::exists(program)) throw InputError("qverify was built without oneDNN");
-    return {"env", "OMP_NUM_THREADS=1", program, choice.target};
+    return {"env", "OMP_NUM_THREADS=1", program, selection.target};
   }
-  const bool is_path = choice.python.find('/') != std::string::npos;
-  return {is_path ? fs::absolute(choice.python).string() : choice.python, "-B", "serve.py",
+  const bool is_path = selection.python.find('/') != std::string::npos;
+  return {is_path ? fs::absolute(selection.python).string() : selection.python, "-B", "serve.py",
           std::string(name)};
 }
 
-bool IsChosen(std::string_view name, const Choice& choice) {
-  if (!choice.names.empty()) return std::ranges::count(choice.names, name) > 0;
-  return name == "onednn" || choice.target.empty();
+bool IsChosen(std::string_view name, const Selection& selection) {
+  if (!selection.names.empty()) return std::ranges::count(selection.names, name) > 0;
+  return name == "onednn" || selection.target.empty();
 }
 
 }  // namespace
 
-Started Start(const Choice& choice) {
-  for (const std::string& name : choice.names) {
+Started Start(const Selection& selection) {
+  for (const std::string& name : selection.names) {
     if (std::ranges::count(kNames, name) == 0)
       throw InputError(UnknownChoice("peer", name, kNames));
   }
@@ -148,14 +148,14 @@ Started Start(const Choice& choice) {
   Started started;
   std::vector<std::string> versions;
   for (const std::string_view name : kNames) {
-    if (!IsChosen(name, choice)) continue;
+    if (!IsChosen(name, selection)) continue;
     try {
-      auto program = std::make_unique<Program>(name, CommandOf(name, choice), folder);
+      auto program = std::make_unique<Program>(name, CommandOf(name, selection), folder);
       versions.push_back(fmt::format("{} is {}", name, program->version()));
       started.peers.push_back(std::move(program));
     } catch (const InputError& error) {
       const std::string note = fmt::format("{} is absent: {}", name, error.what());
-      if (!choice.names.empty()) throw InputError(note);
+      if (!selection.names.empty()) throw InputError(note);
       started.notes.push_back(note);
     }
   }

@@ -1,6 +1,5 @@
 // Starts the peers of a benchmark, each as a program of its own.
-#ifndef QVERIFY_TOOLS_PEERS_PROGRAMS_H_
-#define QVERIFY_TOOLS_PEERS_PROGRAMS_H_
+#pragma once
 
 #include <memory>
 #include <string>
@@ -10,7 +9,7 @@
 
 namespace qverify::peers {
 
-struct Choice {
+struct Selection {
   std::vector<std::string> names;  // Empty for all that are installed.
   std::string python = "python3";
   // A Highway target to which oneDNN is held. The others cannot be, and stay out unless named.
@@ -23,8 +22,6 @@ struct Started {
 };
 
 // Throws InputError for an unknown name, a named peer that cannot start, or if none can.
-Started Start(const Choice& choice);
+Started Start(const Selection& selection);
 
 }  // namespace qverify::peers
-
-#endif  // QVERIFY_TOOLS_PEERS_PROGRAMS_H_

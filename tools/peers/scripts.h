@@ -1,9 +1,8 @@
-#ifndef QVERIFY_TOOLS_PEERS_SCRIPTS_H_
-#define QVERIFY_TOOLS_PEERS_SCRIPTS_H_
+#pragma once
 
 #include <vector>
 
-#include "core/embedded_file.h"
+#include "core/support/embedded_file.h"
 
 namespace qverify::peers {
 
@@ -11,5 +10,3 @@ namespace qverify::peers {
 const std::vector<EmbeddedFile>& Scripts();
 
 }  // namespace qverify::peers
-
-#endif  // QVERIFY_TOOLS_PEERS_SCRIPTS_H_

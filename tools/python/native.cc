@@ -18,7 +18,7 @@
 
 #include "core/input_error.h"
 #include "core/operator.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "optimized/implementation.h"
 #include "reference/reference.h"
 

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "core/input_files.h"
 #include "core/profile.h"
-#include "core/text.h"
+#include "core/support/input_files.h"
+#include "core/support/text.h"
 #include "reports/json.h"
 #include "tools/hosts/files.h"
 

@@ -1,11 +1,10 @@
 // A counterexample as a case file, with the command that runs it again.
-#ifndef QVERIFY_TOOLS_SAVED_COUNTEREXAMPLE_FILE_H_
-#define QVERIFY_TOOLS_SAVED_COUNTEREXAMPLE_FILE_H_
+#pragma once
 
 #include <filesystem>
 #include <string>
 
-#include "core/report.h"
+#include "core/report/report.h"
 
 namespace qverify::saved {
 
@@ -26,5 +25,3 @@ void SaveCounterexample(Counterexample& found, const std::filesystem::path& fold
                         const std::string& arguments, const std::string& whole_command = "");
 
 }  // namespace qverify::saved
-
-#endif  // QVERIFY_TOOLS_SAVED_COUNTEREXAMPLE_FILE_H_

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 #include "reports/read.h"
 #include "tools/saved/values.h"
 
@@ -18,8 +18,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CheckPart, op, is_whole, report)
 
 namespace proof {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Reading, mismatches, ranges, defect)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outcome, proof, counterexamples, rival, was_refused)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(WrongInputs, mismatches, ranges, defect)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ProofResult, proof, counterexamples, rival,
+                                                was_refused)
 
 }  // namespace proof
 

@@ -1,13 +1,12 @@
 // What one shard of a run hands to `qverify merge`.
-#ifndef QVERIFY_TOOLS_SAVED_SHARE_H_
-#define QVERIFY_TOOLS_SAVED_SHARE_H_
+#pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "core/report.h"
-#include "properties/check_parts.h"
+#include "core/report/report.h"
+#include "properties/gate/check_parts.h"
 #include "properties/proof/prove.h"
 
 namespace qverify::saved {
@@ -20,7 +19,7 @@ struct Share {
   RunFacts run;
   Report frame;                                // All that is not in the next two.
   std::vector<std::vector<CheckPart>> checks;  // For each entry of the configuration.
-  std::vector<proof::Outcome> proofs;
+  std::vector<proof::ProofResult> proofs;
   std::string replay_arguments;
   std::string whole_command;  // That of the undivided run.
 };
@@ -41,5 +40,3 @@ std::string MissingShards(const std::vector<Share>& shares);
 Report Join(std::vector<Share> shares);
 
 }  // namespace qverify::saved
-
-#endif  // QVERIFY_TOOLS_SAVED_SHARE_H_

@@ -97,7 +97,7 @@ QVERIFY_SAVED(ImplementationRow, name, cases, version)
 QVERIFY_SAVED(Failure, where, op, profile, implementations, reason, kind, name)
 QVERIFY_SAVED(BadExit, implementation, reason, log)
 QVERIFY_SAVED(MismatchMap, output, rows, columns, wrong)
-QVERIFY_SAVED(Stair, x, expected, actual)
+QVERIFY_SAVED(NearbyInput, x, expected, actual)
 QVERIFY_SAVED(Counterexample, failure, input, invalid, expected, actual, diagnosis, picture,
               trigger, intermittent, log, allowance, file, replay_command, baseline, cause, map,
               stairs)

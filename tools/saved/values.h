@@ -3,8 +3,7 @@
 //
 // The keys are the members' names, and a missing one takes its default. So a member may be added,
 // but renaming one needs a migration.
-#ifndef QVERIFY_TOOLS_SAVED_VALUES_H_
-#define QVERIFY_TOOLS_SAVED_VALUES_H_
+#pragma once
 
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -12,7 +11,7 @@
 #include <string_view>
 
 #include "core/input_error.h"
-#include "core/report.h"
+#include "core/report/report.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the library looks for these names.
 template <class T>
@@ -59,5 +58,3 @@ T ParseSealed(std::string_view text) {
 
 }  // namespace saved
 }  // namespace qverify
-
-#endif  // QVERIFY_TOOLS_SAVED_VALUES_H_

@@ -1,6 +1,5 @@
 // Base64 with the standard alphabet (RFC 4648).
-#ifndef QVERIFY_CORE_FORMATS_INTERNAL_BASE64_H_
-#define QVERIFY_CORE_FORMATS_INTERNAL_BASE64_H_
+#pragma once
 
 #include <cstddef>
 #include <span>
@@ -16,5 +15,3 @@ std::string EncodeBase64(std::span<const std::byte> bytes);
 std::vector<std::byte> DecodeBase64(std::string_view text);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_INTERNAL_BASE64_H_

@@ -8,7 +8,7 @@
 #include "core/formats/internal/tensor_json.h"
 #include "core/input_error.h"
 #include "core/operator.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify::internal {
 namespace {

@@ -1,6 +1,5 @@
 // The parts of a case's JSON object. Each function throws InputError, naming the field.
-#ifndef QVERIFY_CORE_FORMATS_INTERNAL_CASE_JSON_H_
-#define QVERIFY_CORE_FORMATS_INTERNAL_CASE_JSON_H_
+#pragma once
 
 #include <filesystem>
 #include <string>
@@ -34,5 +33,3 @@ std::string AttrsJson(const CaseData& input);
 std::string InputsJson(const CaseData& input);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_INTERNAL_CASE_JSON_H_

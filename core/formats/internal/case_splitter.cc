@@ -1,7 +1,7 @@
 #include "core/formats/internal/case_splitter.h"
 
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify::internal {
 namespace {

@@ -1,6 +1,5 @@
 // Cuts a file into the texts of its cases, without holding more than one.
-#ifndef QVERIFY_CORE_FORMATS_INTERNAL_CASE_SPLITTER_H_
-#define QVERIFY_CORE_FORMATS_INTERNAL_CASE_SPLITTER_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -46,5 +45,3 @@ class CaseSplitter {
 };
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_INTERNAL_CASE_SPLITTER_H_

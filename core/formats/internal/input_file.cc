@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include "core/input_error.h"
-#include "core/input_files.h"
+#include "core/support/input_files.h"
 
 namespace qverify::internal {
 namespace {

@@ -1,6 +1,5 @@
 // Reading a user's file, with every failure as an InputError.
-#ifndef QVERIFY_CORE_FORMATS_INTERNAL_INPUT_FILE_H_
-#define QVERIFY_CORE_FORMATS_INTERNAL_INPUT_FILE_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -56,5 +55,3 @@ class InputFile final : public ByteSource {
 };
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_INTERNAL_INPUT_FILE_H_

@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "core/float_bits.h"
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/numbers/float_bits.h"
+#include "core/support/text.h"
 
 namespace qverify::internal {
 namespace {

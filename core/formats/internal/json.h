@@ -1,7 +1,6 @@
 // A JSON tree that keeps each number's text, so that it is rounded once, to the type that it is
 // for.
-#ifndef QVERIFY_CORE_FORMATS_INTERNAL_JSON_H_
-#define QVERIFY_CORE_FORMATS_INTERNAL_JSON_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -81,5 +80,3 @@ class ObjectWriter {
 std::string ListJson(const std::vector<std::string>& json_texts);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_INTERNAL_JSON_H_

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/formats/internal/json.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify::internal {
 namespace {

@@ -8,10 +8,10 @@
 #include <cstring>
 #include <utility>
 
-#include "core/float_bits.h"
 #include "core/formats/internal/input_file.h"
 #include "core/formats/internal/npy_header.h"
 #include "core/input_error.h"
+#include "core/numbers/float_bits.h"
 
 namespace qverify::internal {
 namespace {

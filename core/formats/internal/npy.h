@@ -1,6 +1,5 @@
 // NumPy's .npy files, versions 1 to 3.
-#ifndef QVERIFY_CORE_FORMATS_INTERNAL_NPY_H_
-#define QVERIFY_CORE_FORMATS_INTERNAL_NPY_H_
+#pragma once
 
 #include <cstddef>
 #include <filesystem>
@@ -27,5 +26,3 @@ std::vector<std::byte> ReadNpyBytes(ByteSource& file, const NpyHeader& header);
 std::optional<DType> OwnType(const NpyHeader& header);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_INTERNAL_NPY_H_

@@ -1,6 +1,5 @@
 // The header of a .npy file: a magic string, a version and a Python dictionary.
-#ifndef QVERIFY_CORE_FORMATS_INTERNAL_NPY_HEADER_H_
-#define QVERIFY_CORE_FORMATS_INTERNAL_NPY_HEADER_H_
+#pragma once
 
 #include <cstddef>
 #include <string>
@@ -25,5 +24,3 @@ struct NpyHeader {
 NpyHeader ReadNpyHeader(ByteSource& file);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_INTERNAL_NPY_HEADER_H_

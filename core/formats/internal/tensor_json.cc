@@ -9,13 +9,13 @@
 #include <optional>
 #include <utility>
 
-#include "core/float_bits.h"
 #include "core/formats/internal/base64.h"
 #include "core/formats/internal/input_file.h"
 #include "core/formats/internal/npy.h"
 #include "core/input_error.h"
+#include "core/numbers/float_bits.h"
 #include "core/operator.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify::internal {
 namespace {

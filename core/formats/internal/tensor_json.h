@@ -1,6 +1,5 @@
 // The spellings of a tensor.
-#ifndef QVERIFY_CORE_FORMATS_INTERNAL_TENSOR_JSON_H_
-#define QVERIFY_CORE_FORMATS_INTERNAL_TENSOR_JSON_H_
+#pragma once
 
 #include <filesystem>
 #include <string>
@@ -28,5 +27,3 @@ std::string ReadableTensorJson(const Tensor& tensor);
 std::string FloatJson(double value);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_INTERNAL_TENSOR_JSON_H_

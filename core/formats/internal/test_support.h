@@ -1,6 +1,5 @@
 // What the tests of this folder share.
-#ifndef QVERIFY_CORE_FORMATS_INTERNAL_TEST_SUPPORT_H_
-#define QVERIFY_CORE_FORMATS_INTERNAL_TEST_SUPPORT_H_
+#pragma once
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -49,5 +48,3 @@ class InScratchFolder : public ::testing::Test {
 };
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_INTERNAL_TEST_SUPPORT_H_

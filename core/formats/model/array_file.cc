@@ -10,7 +10,7 @@
 #include "core/formats/model/packing.h"
 #include "core/formats/model/zip.h"
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {

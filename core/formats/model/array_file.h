@@ -1,7 +1,6 @@
 // Arrays as people save them: .npy files, the members of .npz files, and files of bare bytes.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_ARRAY_FILE_H_
-#define QVERIFY_CORE_FORMATS_MODEL_ARRAY_FILE_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -62,5 +61,3 @@ class ArrayFile {
 };
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_ARRAY_FILE_H_

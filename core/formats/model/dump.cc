@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 namespace {

@@ -1,7 +1,6 @@
 // The tensors that one run of a model saved, matched to the model's by their names.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_DUMP_H_
-#define QVERIFY_CORE_FORMATS_MODEL_DUMP_H_
+#pragma once
 
 #include <filesystem>
 #include <map>
@@ -24,5 +23,3 @@ struct Dump {
 Dump OpenDump(const std::filesystem::path& path, const Model& model);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_DUMP_H_

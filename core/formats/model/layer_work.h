@@ -1,7 +1,6 @@
 // How much a layer computes, by the name that its format gives to its kind.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_LAYER_WORK_H_
-#define QVERIFY_CORE_FORMATS_MODEL_LAYER_WORK_H_
+#pragma once
 
 #include <optional>
 #include <string_view>
@@ -24,5 +23,3 @@ std::optional<double> MultiplyAdds(std::string_view kind, const std::vector<Mode
 void MarkShapeArithmetic(std::vector<Layer>& layers);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_LAYER_WORK_H_

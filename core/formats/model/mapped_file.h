@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_FORMATS_MODEL_MAPPED_FILE_H_
-#define QVERIFY_CORE_FORMATS_MODEL_MAPPED_FILE_H_
+#pragma once
 
 #include <filesystem>
 #include <string_view>
@@ -22,5 +21,3 @@ class MappedFile {
 };
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_MAPPED_FILE_H_

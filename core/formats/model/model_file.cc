@@ -4,7 +4,7 @@
 #include "core/formats/model/mapped_file.h"
 #include "core/formats/model/readers.h"
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify {
 

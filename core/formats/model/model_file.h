@@ -1,7 +1,6 @@
 // Reads .tflite and .onnx files. docs/models.md says which of their layers become cases.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_MODEL_FILE_H_
-#define QVERIFY_CORE_FORMATS_MODEL_MODEL_FILE_H_
+#pragma once
 
 #include <filesystem>
 
@@ -21,5 +20,3 @@ Model ReadModel(const std::filesystem::path& path, const Implementation& referen
                 const DumpedTensors& dumped = {});
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_MODEL_FILE_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_FORMATS_MODEL_ONNX_CONV_H_
-#define QVERIFY_CORE_FORMATS_MODEL_ONNX_CONV_H_
+#pragma once
 
 #include <vector>
 
@@ -16,5 +15,3 @@ void DescribeOnnxConv(OnnxGraph& graph, const OnnxNode& conv, Layer& layer);
 std::vector<const OnnxNode*> PartsOfOnnxConv(const OnnxGraph& graph, const OnnxNode& conv);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_ONNX_CONV_H_

@@ -1,7 +1,6 @@
 // The strides and the padding of a ConvTranspose, which may depend on its input's shape.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_ONNX_CONV_GEOMETRY_H_
-#define QVERIFY_CORE_FORMATS_MODEL_ONNX_CONV_GEOMETRY_H_
+#pragma once
 
 #include "core/formats/model/onnx_graph.h"
 #include "core/model.h"
@@ -14,5 +13,3 @@ void SetGeometry(const OnnxNode& conv, const Shape& weights, const CaseData& par
                  Layer& layer);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_ONNX_CONV_GEOMETRY_H_

@@ -7,7 +7,7 @@
 #include "core/formats/model/onnx_tensor.h"
 #include "core/formats/model/readers.h"
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify::internal {
 namespace {

@@ -1,7 +1,6 @@
 // The main graph of an .onnx file: its nodes, who reads and writes each value, and its constants.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_ONNX_GRAPH_H_
-#define QVERIFY_CORE_FORMATS_MODEL_ONNX_GRAPH_H_
+#pragma once
 
 #include <filesystem>
 #include <map>
@@ -98,5 +97,3 @@ class OnnxGraph {
 };
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_ONNX_GRAPH_H_

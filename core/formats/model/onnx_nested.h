@@ -1,7 +1,6 @@
 // The nodes of an .onnx file outside its main graph: in an If, a Loop, a Scan or a function.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_ONNX_NESTED_H_
-#define QVERIFY_CORE_FORMATS_MODEL_ONNX_NESTED_H_
+#pragma once
 
 #include <vector>
 
@@ -14,5 +13,3 @@ namespace qverify::internal {
 std::vector<Layer> NestedOnnxLayers(const Message& model);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_ONNX_NESTED_H_

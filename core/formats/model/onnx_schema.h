@@ -1,7 +1,6 @@
 // The numbers of the fields of an .onnx file that qverify reads, by message.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_ONNX_SCHEMA_H_
-#define QVERIFY_CORE_FORMATS_MODEL_ONNX_SCHEMA_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -104,5 +103,3 @@ constexpr std::optional<DType> ElementType(int64_t code) {
 }
 
 }  // namespace qverify::internal::onnx
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_ONNX_SCHEMA_H_

@@ -12,7 +12,7 @@
 #include "core/formats/model/packing.h"
 #include "core/formats/model/readers.h"
 #include "core/input_error.h"
-#include "core/text.h"
+#include "core/support/text.h"
 
 namespace qverify::internal {
 namespace {

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_CORE_FORMATS_MODEL_ONNX_TENSOR_H_
-#define QVERIFY_CORE_FORMATS_MODEL_ONNX_TENSOR_H_
+#pragma once
 
 #include <filesystem>
 
@@ -13,5 +12,3 @@ namespace qverify::internal {
 Tensor ReadOnnxTensor(const Message& tensor, const std::filesystem::path& model);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_ONNX_TENSOR_H_

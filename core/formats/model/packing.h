@@ -1,7 +1,6 @@
 // Tensors from bytes, with the types under 8 bits in either of their two stored forms.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_PACKING_H_
-#define QVERIFY_CORE_FORMATS_MODEL_PACKING_H_
+#pragma once
 
 #include <cstddef>
 #include <optional>
@@ -25,5 +24,3 @@ Tensor Unpack(DType dtype, const Shape& shape, std::string_view bytes);
 std::optional<Tensor> FromLowBits(DType dtype, const Shape& shape, std::string_view bytes);
 
 }  // namespace qverify
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_PACKING_H_

@@ -1,8 +1,7 @@
 // Reads protobuf's wire format in place. libprotobuf would copy a whole model, and bring in some 80
 // libraries to do so.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_PROTOBUF_H_
-#define QVERIFY_CORE_FORMATS_MODEL_PROTOBUF_H_
+#pragma once
 
 #include <cstdint>
 #include <functional>
@@ -41,5 +40,3 @@ class Message {
 };
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_PROTOBUF_H_

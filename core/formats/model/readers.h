@@ -1,7 +1,6 @@
 // The reader of each format, and what they share.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_READERS_H_
-#define QVERIFY_CORE_FORMATS_MODEL_READERS_H_
+#pragma once
 
 #include <filesystem>
 #include <functional>
@@ -62,5 +61,3 @@ Tensor ScalarIfSingle(const Tensor& parameter);
 inline Shape ShapeIfUnknown() { return {1024}; }
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_READERS_H_

@@ -1,7 +1,6 @@
 // TRANSPOSE_CONV, with its fused clamp, as a layer.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_TFLITE_CONV_H_
-#define QVERIFY_CORE_FORMATS_MODEL_TFLITE_CONV_H_
+#pragma once
 
 #include "core/formats/model/tflite_graph.h"
 #include "core/formats/model/tflite_shapes.h"
@@ -14,5 +13,3 @@ void DescribeTfliteConv(TfliteGraph& graph, TfliteShapes& shapes, const DumpedTe
                         const tflite::Node& node, Layer& layer);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_TFLITE_CONV_H_

@@ -1,7 +1,6 @@
 // The tensors of one subgraph of a verified .tflite file.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_TFLITE_GRAPH_H_
-#define QVERIFY_CORE_FORMATS_MODEL_TFLITE_GRAPH_H_
+#pragma once
 
 #include <cstdint>
 #include <map>
@@ -72,5 +71,3 @@ class TfliteGraph {
 void SetInput(TfliteGraph& graph, int32_t x, Layer& layer);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_TFLITE_GRAPH_H_

@@ -1,8 +1,7 @@
 // Follows the nodes of a .tflite file that compute one tensor's shape from another's, as converters
 // write them where an extent is open: SHAPE, slices, sums and products, and PACK.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_TFLITE_SHAPES_H_
-#define QVERIFY_CORE_FORMATS_MODEL_TFLITE_SHAPES_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -50,5 +49,3 @@ class TfliteShapes {
 };
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_TFLITE_SHAPES_H_

@@ -1,7 +1,6 @@
 // The archives that .npz files are. Functions throw InputError, without the file's name.
 
-#ifndef QVERIFY_CORE_FORMATS_MODEL_ZIP_H_
-#define QVERIFY_CORE_FORMATS_MODEL_ZIP_H_
+#pragma once
 
 #include <filesystem>
 #include <memory>
@@ -18,5 +17,3 @@ std::vector<std::string> ZipMembers(const std::filesystem::path& path);
 std::unique_ptr<ByteSource> OpenZipMember(const std::filesystem::path& path, unsigned index);
 
 }  // namespace qverify::internal
-
-#endif  // QVERIFY_CORE_FORMATS_MODEL_ZIP_H_

@@ -1,6 +1,5 @@
 // What the templates of strategy.h do, with their types as values.
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_ANY_STRATEGY_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_ANY_STRATEGY_H_
+#pragma once
 
 #include <cstdint>
 #include <span>
@@ -41,5 +40,3 @@ struct AnyStrategy {
 };
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_ANY_STRATEGY_H_

@@ -1,6 +1,5 @@
 // The elementwise operators in terms of a scheme. Parameters must suit the scheme and the shape.
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_ELEMENTWISE_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_ELEMENTWISE_H_
+#pragma once
 
 #include <cstdint>
 #include <span>
@@ -31,5 +30,3 @@ QParams SignParams(const Tensor& x, Mode mode, float peak);
 Tensor SignCodes(const Tensor& x, Mode mode, float threshold);
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_ELEMENTWISE_H_

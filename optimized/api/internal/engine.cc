@@ -4,13 +4,13 @@
 
 #include "core/input_error.h"
 #include "core/profile.h"
-#include "optimized/internal/bind.h"
+#include "optimized/operators/bind.h"
 
 namespace qverify::api::internal {
 namespace {
 
 std::string_view StandardProfile(const Operation& operation) {
-  if (std::holds_alternative<ConvOp>(operation)) return "tflite";
+  if (std::holds_alternative<TransposedConvOp>(operation)) return "tflite";
   const bool has_min_max = std::holds_alternative<MinMaxOp>(operation) ||
                            std::holds_alternative<MinMaxGradOp>(operation);
   return has_min_max ? "tensorflow" : "pytorch";

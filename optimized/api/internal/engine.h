@@ -1,6 +1,5 @@
 // Runs an operator by the path that the gate checks: a case, a profile's arithmetic, a kernel.
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_ENGINE_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_ENGINE_H_
+#pragma once
 
 #include <initializer_list>
 #include <string_view>
@@ -31,5 +30,3 @@ Result<Tensors> Run(const Case& input, const Arithmetic& arithmetic, Target targ
 Result<Tensor> Compute(CaseData data, std::initializer_list<FieldRule> rules, const Device& device);
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_ENGINE_H_

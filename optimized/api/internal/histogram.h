@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_HISTOGRAM_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_HISTOGRAM_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -66,5 +65,3 @@ class Histogram {
 };
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_HISTOGRAM_H_

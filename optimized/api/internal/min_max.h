@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_MIN_MAX_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_MIN_MAX_H_
+#pragma once
 
 #include <span>
 #include <vector>
@@ -15,5 +14,3 @@ Result<std::vector<Range>> SliceRanges(std::span<const float> values, const Shap
                                        const Scheme& scheme, Target target);
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_MIN_MAX_H_

@@ -1,6 +1,5 @@
 // Codes of under 8 bits, several to a byte, the first in the lowest bits.
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_PACKING_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_PACKING_H_
+#pragma once
 
 #include <cstddef>
 
@@ -17,5 +16,3 @@ Tensor Pack(const Tensor& codes, const Scheme& scheme);
 Tensor Unpack(const Tensor& packed, const Scheme& scheme, const Shape& shape);
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_PACKING_H_

@@ -1,6 +1,5 @@
 // What the properties of the API share.
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_PROPERTY_SUPPORT_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_PROPERTY_SUPPORT_H_
+#pragma once
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -56,5 +55,3 @@ inline Tensor ExpectedOutput(CaseData data, const std::string& profile) {
 }
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_PROPERTY_SUPPORT_H_

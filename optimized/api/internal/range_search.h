@@ -1,6 +1,5 @@
 // The ranges that the histogram observers choose. Each lies within the histogram's own.
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_RANGE_SEARCH_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_RANGE_SEARCH_H_
+#pragma once
 
 #include "optimized/api/internal/histogram.h"
 #include "optimized/api/observer.h"
@@ -17,5 +16,3 @@ Range LeastDivergenceRange(const Histogram& histogram, const Scheme& scheme);
 Range MostEntropyRange(const Histogram& histogram, const Scheme& scheme);
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_RANGE_SEARCH_H_

@@ -1,6 +1,5 @@
 // Walks over the slices of a tensor: the sets of elements that share their parameters.
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_SLICES_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_SLICES_H_
+#pragma once
 
 #include <algorithm>
 #include <cstddef>
@@ -78,5 +77,3 @@ void ForEachStretch(std::span<const float> values, const Shape& shape, const Sch
 }
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_SLICES_H_

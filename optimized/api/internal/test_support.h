@@ -1,6 +1,5 @@
 // What the tests of the API share.
-#ifndef QVERIFY_OPTIMIZED_API_INTERNAL_TEST_SUPPORT_H_
-#define QVERIFY_OPTIMIZED_API_INTERNAL_TEST_SUPPORT_H_
+#pragma once
 
 #include <stdexcept>
 #include <string>
@@ -38,5 +37,3 @@ inline Tensor Floats(const std::vector<float>& values) {
 }
 
 }  // namespace qverify::api::internal
-
-#endif  // QVERIFY_OPTIMIZED_API_INTERNAL_TEST_SUPPORT_H_

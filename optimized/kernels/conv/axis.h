@@ -3,8 +3,7 @@
 // Output index o = position * stride + phase. Tap k sends input i to i * stride + t, where
 // t = k * dilation - pad_begin. So it serves the one phase t mod stride, whose every position reads
 // the input at position - floor(t / stride). No inserted zero is ever multiplied.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_AXIS_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_AXIS_H_
+#pragma once
 
 #include <cstdint>
 #include <span>
@@ -78,5 +77,3 @@ class Window {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_AXIS_H_

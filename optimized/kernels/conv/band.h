@@ -1,6 +1,5 @@
 // Cuts the output into bands: parts whose input is staged at one time, in all their phases.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_BAND_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_BAND_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -52,5 +51,3 @@ class Bands {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_BAND_H_

@@ -1,6 +1,5 @@
 // The packed form of a Blocking.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCK_PLAN_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCK_PLAN_H_
+#pragma once
 
 #include <cstdint>
 #include <map>
@@ -34,5 +33,3 @@ struct BlockPlan {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCK_PLAN_H_

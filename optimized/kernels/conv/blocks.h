@@ -3,8 +3,7 @@
 // A block is all that a few neighbouring positions give to one output row: positions * stride *
 // channels consecutive elements. Every block of a row phase applies the same weights to its own
 // stretch of input.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCKS_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCKS_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -39,5 +38,3 @@ std::unique_ptr<Strategy> PackBlocks(const Setup& setup, const CenteredWeights& 
                                      const Blocking& blocking);
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_BLOCKS_H_

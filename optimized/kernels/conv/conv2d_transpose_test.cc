@@ -1,5 +1,5 @@
-// The kernel through its own interface. optimized/conv2d_transpose_test.cc compares it with the
-// reference.
+// The kernel through its own interface. optimized/operators/conv2d_transpose_test.cc compares it
+// with the reference.
 #include "optimized/kernels/conv2d_transpose.h"
 
 #include <gmock/gmock.h>

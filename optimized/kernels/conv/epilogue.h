@@ -1,6 +1,5 @@
 // Decides how the sums become output codes, and derives each channel's constants.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_EPILOGUE_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_EPILOGUE_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -67,5 +66,3 @@ struct Epilogue {
 Result<Epilogue> ChooseEpilogue(const ConvParams& params, const CenteredWeights& weights);
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_EPILOGUE_H_

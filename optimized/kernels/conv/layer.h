@@ -1,6 +1,5 @@
 // The geometry of a layer, in the terms of a gather.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_LAYER_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_LAYER_H_
+#pragma once
 
 #include <cstdint>
 
@@ -34,5 +33,3 @@ struct Layer {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_LAYER_H_

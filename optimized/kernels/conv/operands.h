@@ -1,6 +1,5 @@
 // Reads the caller's weights and per-channel arrays.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_OPERANDS_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_OPERANDS_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -45,5 +44,3 @@ struct CenteredWeights {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_OPERANDS_H_

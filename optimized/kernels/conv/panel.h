@@ -1,6 +1,5 @@
 // A panel is a few filters that are applied together, with their weights packed for a microkernel.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_PANEL_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_PANEL_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -80,5 +79,3 @@ struct Interval {
 std::vector<int64_t> CoverWithWords(std::vector<Interval>& intervals, Words words, LaneUse use);
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_PANEL_H_

@@ -5,8 +5,7 @@
 // halo and all, so a tap is the same offset for every position and a vector may span two rows. Each
 // filter computes one of the outputs of a position, (row phase, column phase, channel), as a plane
 // of codes. Those planes are then interleaved, and the halo is dropped.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_PIXEL_LANES_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_PIXEL_LANES_H_
+#pragma once
 
 #include <cstdint>
 #include <memory>
@@ -55,5 +54,3 @@ std::unique_ptr<Strategy> PackPixels(const Setup& setup, const CenteredWeights& 
                                      const std::vector<int64_t>& filters);
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_PIXEL_LANES_H_

@@ -1,7 +1,6 @@
 // Copies the codes of a strip to their places in the output.
 
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_PLACE_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_PLACE_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -27,5 +26,3 @@ struct PanelCodes {
 void Place(PanelCodes panel, std::span<const Destination> blocks, std::byte* out);
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_PLACE_H_

@@ -1,6 +1,5 @@
 // All that Prepare works out, and Run only reads.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_PLAN_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_PLAN_H_
+#pragma once
 
 #include <cstddef>
 #include <memory>
@@ -41,5 +40,3 @@ class Plan {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_PLAN_H_

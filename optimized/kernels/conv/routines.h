@@ -1,6 +1,5 @@
 // The inner loops, which are compiled once for each target. All else is compiled once.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_ROUTINES_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_ROUTINES_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -97,5 +96,3 @@ Finisher FinisherFor(Target target, const Epilogue& epilogue);
 Movers MoversFor(Target target);
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_ROUTINES_H_

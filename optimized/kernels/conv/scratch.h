@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_SCRATCH_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_SCRATCH_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -30,5 +29,3 @@ class Scratch {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_SCRATCH_H_

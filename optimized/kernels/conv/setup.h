@@ -1,6 +1,5 @@
 // What all strategies know of a layer and a target.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_SETUP_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_SETUP_H_
+#pragma once
 
 #include <cstdint>
 
@@ -41,5 +40,3 @@ struct Setup {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_SETUP_H_

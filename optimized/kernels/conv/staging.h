@@ -1,7 +1,6 @@
 // Copies the input of a band, a row at a time, into terms in the order [column][channel]. The zero
 // point stands wherever the image has ended, so borders need no code of their own.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_STAGING_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_STAGING_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -61,5 +60,3 @@ class Staging {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_STAGING_H_

@@ -1,7 +1,6 @@
 // A strategy is one way to put a layer's outputs into the lanes of vectors. All give the same bits.
 // Each estimates its cycles from the layer's shape, and the cheapest is packed.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_STRATEGY_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_STRATEGY_H_
+#pragma once
 
 #include <cstddef>
 #include <functional>
@@ -54,5 +53,3 @@ inline constexpr double kFinishCycles = 3.5;  // For a vector of sums: its store
 inline constexpr double kShuffleCycles = 0.5;
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_STRATEGY_H_

@@ -1,7 +1,6 @@
 // A strip is one panel applied to a few dozen blocks. It stays in the first cache from its products
 // to its codes.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_STRIP_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_STRIP_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -46,5 +45,3 @@ class StripRunner {
 };
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_STRIP_H_

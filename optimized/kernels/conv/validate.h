@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_VALIDATE_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_VALIDATE_H_
+#pragma once
 
 #include "optimized/kernels/conv2d_transpose.h"
 #include "optimized/kernels/status.h"
@@ -10,5 +9,3 @@ namespace qverify::kernels::internal::conv {
 Status Validate(const ConvParams& params);
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_VALIDATE_H_

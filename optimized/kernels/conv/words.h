@@ -1,7 +1,6 @@
 // The microkernels multiply 32-bit words: in each lane, a word of data times a word of weights,
 // term by term, summed into an int32.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_CONV_WORDS_H_
-#define QVERIFY_OPTIMIZED_KERNELS_CONV_WORDS_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -20,5 +19,3 @@ constexpr int64_t TermBytes(Words words) { return words == Words::kQuads ? 1 : 2
 constexpr int64_t TermsOf(Words words) { return kWordBytes / TermBytes(words); }
 
 }  // namespace qverify::kernels::internal::conv
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_CONV_WORDS_H_

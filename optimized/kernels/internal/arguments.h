@@ -1,6 +1,5 @@
 // Checks and conversions that the elementwise operators apply to their arguments.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_ARGUMENTS_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_ARGUMENTS_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -58,5 +57,3 @@ inline float EffectiveScale(float scale, ZeroScale rule) {
 double QuotientFactor(float scale, const QuantizeArithmetic& arithmetic);
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_ARGUMENTS_H_

@@ -1,6 +1,5 @@
 // Any function from bytes to bytes, as a table.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_BYTE_MAP_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_BYTE_MAP_H_
+#pragma once
 
 #include <array>
 #include <cstdint>
@@ -40,5 +39,3 @@ using ByteMapStage = void (*)(const ByteMap& map, const Tile& tile);
 ByteMapStage ByteMapStageFor(Target target);
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_BYTE_MAP_H_

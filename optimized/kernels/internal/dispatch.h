@@ -1,6 +1,5 @@
 // Dispatch to a given target. Highway's own dispatch goes by one choice for the whole process.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_DISPATCH_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_DISPATCH_H_
+#pragma once
 
 #include <hwy/targets.h>
 
@@ -27,5 +26,3 @@ Function TableEntry(const Function (&table)[kSize], [[maybe_unused]] Target targ
 // HWY_EXPORT(function).
 #define QVERIFY_FOR_TARGET(function, target) \
   ::qverify::kernels::internal::TableEntry(HWY_DISPATCH_TABLE(function), target)
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_DISPATCH_H_

@@ -1,5 +1,4 @@
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_EXACT_ROUNDING_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_EXACT_ROUNDING_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -16,5 +15,3 @@ int64_t ExactCode(Rounding rounding, const RequantizeLanes& lanes, size_t lane, 
                   IntRange candidates);
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_EXACT_ROUNDING_H_

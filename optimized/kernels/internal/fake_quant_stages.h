@@ -1,7 +1,6 @@
 // The stages of both fake-quant families, on float32 data. Arrays of parameters are indexed as Tile
 // describes, but never by blocks.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAKE_QUANT_STAGES_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAKE_QUANT_STAGES_H_
+#pragma once
 
 #include "core/arithmetic.h"
 #include "core/dtype.h"
@@ -68,5 +67,3 @@ FakeQuantStages FakeQuantStagesFor(Target target);
 MinMaxStages MinMaxStagesFor(Target target);
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FAKE_QUANT_STAGES_H_

@@ -1,7 +1,6 @@
 // The general stages on the real-valued side of quantize and dequantize. Every array has room for
 // PaddedLanes(count) values, and may lie at any alignment.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FLOAT_STAGES_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FLOAT_STAGES_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -33,5 +32,3 @@ struct FloatStages {
 const FloatStages& FloatStagesFor(Target target);
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FLOAT_STAGES_H_

@@ -1,7 +1,6 @@
 // The common paths, each fused into one loop over 32-bit lanes. Quantized results have at most 16
 // bits here, and reals are float32. Arrays of parameters are indexed as Tile describes.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FUSED_STAGES_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FUSED_STAGES_H_
+#pragma once
 
 #include <cstdint>
 
@@ -81,5 +80,3 @@ DequantizeStage DequantizeStageFor(Target target);
 RequantizeStage RequantizeStageFor(Target target);
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_FUSED_STAGES_H_

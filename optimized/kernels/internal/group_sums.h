@@ -1,6 +1,5 @@
 // The sums of the two parameter gradients of a backward pass.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_GROUP_SUMS_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_GROUP_SUMS_H_
+#pragma once
 
 #include <algorithm>
 #include <atomic>
@@ -89,5 +88,3 @@ inline Status ClearTotals(MutableView first, MutableView second, const Layout& l
 }
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_GROUP_SUMS_H_

@@ -1,6 +1,5 @@
 // What stands in for a ratio of scales when integers are requantized.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_MULTIPLIER_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_MULTIPLIER_H_
+#pragma once
 
 #include <cstdint>
 #include <optional>
@@ -60,5 +59,3 @@ std::optional<float> AsFastFloat32(const Multiplier& multiplier,
                                    IntRange reach);
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_MULTIPLIER_H_

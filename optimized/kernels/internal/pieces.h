@@ -1,7 +1,6 @@
 // Cuts the groups of a layout into pieces, and shares those out among threads. The cuts depend on
 // the layout alone, so sums are taken in the same order by any number of threads.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_PIECES_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_PIECES_H_
+#pragma once
 
 #include <hwy/cache_control.h>
 
@@ -57,5 +56,3 @@ void ForEachPiece(const Layout& layout, Broadcasts broadcasts, Threads* threads,
 }
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_PIECES_H_

@@ -1,6 +1,5 @@
 // Shares numbered jobs out among threads.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_SHARE_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_SHARE_H_
+#pragma once
 
 #include <algorithm>
 #include <atomic>
@@ -44,5 +43,3 @@ void Share(Threads* threads, size_t job_count, const Work& work) {
 }
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_SHARE_H_

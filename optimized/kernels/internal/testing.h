@@ -1,6 +1,5 @@
 // What the tests of the elementwise kernels share.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_TESTING_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_TESTING_H_
+#pragma once
 
 #include <gtest/gtest.h>
 
@@ -72,5 +71,3 @@ inline testing::AssertionResult IsInvalid(Status status, std::string_view part) 
 
 }  // namespace internal
 }  // namespace qverify::kernels
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_TESTING_H_

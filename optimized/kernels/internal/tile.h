@@ -1,6 +1,5 @@
 // The unit of work that the elementwise operators hand to their per-target stages.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_TILE_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_TILE_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -41,5 +40,3 @@ struct Tile {
 };
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_TILE_H_

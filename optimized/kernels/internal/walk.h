@@ -1,7 +1,6 @@
 // Walks data in tiles, whatever its layout. Elements that share one pattern of parameters form a
 // group, so the pattern is spread over the lanes once and then serves every tile of the group.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_WALK_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_WALK_H_
+#pragma once
 
 #include <algorithm>
 #include <array>
@@ -152,5 +151,3 @@ void ForEachTile(const Group& group, const Operands& operands, Direct direct,
 }
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_WALK_H_

@@ -2,8 +2,7 @@
 //
 // They work on whole vectors: each array of lanes must have room for PaddedLanes(count) values, all
 // of them initialized if it is an input. Any value is harmless there. No array need be aligned.
-#ifndef QVERIFY_OPTIMIZED_KERNELS_INTERNAL_WIDE_STAGES_H_
-#define QVERIFY_OPTIMIZED_KERNELS_INTERNAL_WIDE_STAGES_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -58,5 +57,3 @@ struct WideStages {
 const WideStages& WideStagesFor(Target target);
 
 }  // namespace qverify::kernels::internal
-
-#endif  // QVERIFY_OPTIMIZED_KERNELS_INTERNAL_WIDE_STAGES_H_

@@ -34,7 +34,7 @@ Guard::Numbers SetsOf(const Condition& condition, std::string_view fact) {
 
 // Drops the options that fail `keep`, unless that would drop them all.
 template <class Keep>
-void Narrow(std::vector<Weighted<std::string_view>>& options, const Keep& keep) {
+void Narrow(std::vector<Odds<std::string_view>>& options, const Keep& keep) {
   const auto fails = [&](const auto& option) { return !keep(option.value); };
   if (!std::ranges::all_of(options, fails)) std::erase_if(options, fails);
 }
@@ -66,24 +66,24 @@ bool Aim::Wants(std::string_view trait, const Fact& value) const {
   return InSubset(trait, value) && Allows(preferred_, trait, value);
 }
 
-std::string_view Aim::Word(Choices& choices, std::string_view trait,
-                           std::span<const Weighted<std::string_view>> options) const {
-  std::vector<Weighted<std::string_view>> left;
+std::string_view Aim::Word(Dice& dice, std::string_view trait,
+                           std::span<const Odds<std::string_view>> options) const {
+  std::vector<Odds<std::string_view>> left;
   std::ranges::copy_if(options, std::back_inserter(left),
                        [](const auto& option) { return option.weight > 0; });
   const Bounds bounds = BoundsOf(trait);
   Narrow(left, [&](std::string_view word) { return bounds.Allow(word); });
   Narrow(left, [&](std::string_view word) { return Allows(preferred_, trait, word); });
   Narrow(left, [&](std::string_view word) { return InTarget(trait, word); });
-  return choices.Pick<std::string_view>(left);
+  return dice.Pick<std::string_view>(left);
 }
 
-DType Aim::Type(Choices& choices, std::string_view trait, Words options) const {
-  return ParseDType(Word(choices, trait, options));
+DType Aim::Type(Dice& dice, std::string_view trait, Words options) const {
+  return ParseDType(Word(dice, trait, options));
 }
 
-bool Aim::Flag(Choices& choices, std::string_view trait, int percent_true) const {
-  return Word(choices, trait, {{100 - percent_true, "false"}, {percent_true, "true"}}) == "true";
+bool Aim::Flag(Dice& dice, std::string_view trait, int percent_true) const {
+  return Word(dice, trait, {{100 - percent_true, "false"}, {percent_true, "true"}}) == "true";
 }
 
 std::optional<int64_t> Aim::Preferred(std::string_view trait) const {
@@ -104,11 +104,11 @@ std::vector<int64_t> Aim::DeclaredEnds(std::string_view trait) const {
   return ends;
 }
 
-int64_t Aim::Fit(Choices& choices, std::string_view trait, int64_t drawn, int64_t least) const {
+int64_t Aim::Fit(Dice& dice, std::string_view trait, int64_t drawn, int64_t least) const {
   if (const auto preferred = Preferred(trait); preferred >= least) return *preferred;
   const std::vector<int64_t> ends = DeclaredEnds(trait);
-  const auto draw_end = [&] { return std::max(ends[choices.Index(ends.size())], least); };
-  if (!ends.empty() && choices.Chance(1, 32)) {
+  const auto draw_end = [&] { return std::max(ends[dice.Index(ends.size())], least); };
+  if (!ends.empty() && dice.Chance(1, 32)) {
     if (const int64_t end = draw_end(); end <= kLongestSearch) return end;
   }
   const Bounds bounds = BoundsOf(trait);
@@ -120,7 +120,7 @@ int64_t Aim::Fit(Choices& choices, std::string_view trait, int64_t drawn, int64_
     if (bounds.Allow(value)) below.push_back(value);
   }
   if (below.empty()) return ends.empty() ? drawn : draw_end();
-  return choices.Chance(1, 4) ? below.back() : below[choices.Index(below.size())];
+  return dice.Chance(1, 4) ? below.back() : below[dice.Index(below.size())];
 }
 
 std::vector<int64_t> Aim::Boundaries(std::string_view fact) const {
@@ -143,13 +143,13 @@ std::vector<int64_t> Aim::Boundaries(std::string_view fact) const {
   return boundaries;
 }
 
-std::optional<int64_t> Aim::Boundary(Choices& choices, std::string_view fact) const {
+std::optional<int64_t> Aim::Boundary(Dice& dice, std::string_view fact) const {
   const std::vector<int64_t> boundaries = Boundaries(fact);
   if (boundaries.empty()) return std::nullopt;
   // Chance alone may never satisfy a guard that excludes small values.
   const bool needed = !InTarget(fact, int64_t{1}) && !InTarget(fact, int64_t{2});
-  if (!choices.Chance(needed ? 12 : 1, 16)) return std::nullopt;
-  return boundaries[choices.Index(boundaries.size())];
+  if (!dice.Chance(needed ? 12 : 1, 16)) return std::nullopt;
+  return boundaries[dice.Index(boundaries.size())];
 }
 
 }  // namespace qverify::generators

@@ -1,8 +1,7 @@
 // Steers a generator: into the subset that an implementation takes, toward a case that it should
 // resemble, into each rule of a profile, and onto the boundaries between them.
 
-#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_AIM_H_
-#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_AIM_H_
+#pragma once
 
 #include <initializer_list>
 #include <optional>
@@ -12,11 +11,11 @@
 
 #include "core/guard.h"
 #include "core/profile.h"
-#include "properties/generators/choices.h"
+#include "properties/generators/dice.h"
 
 namespace qverify::generators {
 
-using Words = std::initializer_list<Weighted<std::string_view>>;
+using Words = std::initializer_list<Odds<std::string_view>>;
 
 // Steering is a help, not a promise: the caller checks the outline that comes of it.
 class Aim {
@@ -27,23 +26,23 @@ class Aim {
       : rules_(rules), target_(target), subset_(subset), preferred_(preferred) {}
 
   // One of the `options` for a trait: in the subset, then preferred, then of the target.
-  std::string_view Word(Choices& choices, std::string_view trait,
-                        std::span<const Weighted<std::string_view>> options) const;
-  std::string_view Word(Choices& choices, std::string_view trait, Words options) const {
-    return Word(choices, trait, std::span(options.begin(), options.size()));
+  std::string_view Word(Dice& dice, std::string_view trait,
+                        std::span<const Odds<std::string_view>> options) const;
+  std::string_view Word(Dice& dice, std::string_view trait, Words options) const {
+    return Word(dice, trait, std::span(options.begin(), options.size()));
   }
-  DType Type(Choices& choices, std::string_view trait, Words options) const;
-  bool Flag(Choices& choices, std::string_view trait, int percent_true) const;
+  DType Type(Dice& dice, std::string_view trait, Words options) const;
+  bool Flag(Dice& dice, std::string_view trait, int percent_true) const;
 
   // `drawn`, or else a number in its place, of at least `least`, that is wanted.
-  int64_t Fit(Choices& choices, std::string_view trait, int64_t drawn, int64_t least = 1) const;
+  int64_t Fit(Dice& dice, std::string_view trait, int64_t drawn, int64_t least = 1) const;
 
   // Whether a value is in the subset, and is the preferred one if there is one.
   bool Wants(std::string_view trait, const Fact& value) const;
 
   // Now and then, a value of an integer fact on either side of a place where the rule changes, or
   // where a long vector body ends. The fact "channels" stands for a convolution's output channels.
-  std::optional<int64_t> Boundary(Choices& choices, std::string_view fact) const;
+  std::optional<int64_t> Boundary(Dice& dice, std::string_view fact) const;
 
  private:
   // What the subset says about one trait alone.
@@ -70,5 +69,3 @@ class Aim {
 };
 
 }  // namespace qverify::generators
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_AIM_H_

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/float_bits.h"
+#include "core/numbers/float_bits.h"
 
 namespace qverify::generators {
 namespace {
@@ -21,8 +21,8 @@ int MagnitudeBits(IntRange range) {
 }
 
 // Either sign, unless only one of them lies in `range`.
-int64_t DrawSign(Choices& choices, int64_t magnitude, IntRange range) {
-  const int64_t value = choices.Chance(1, 2) ? -magnitude : magnitude;
+int64_t DrawSign(Dice& dice, int64_t magnitude, IntRange range) {
+  const int64_t value = dice.Chance(1, 2) ? -magnitude : magnitude;
   return range.Contains(value) ? value : -value;
 }
 
@@ -80,83 +80,83 @@ double Width(IntRange range) {
   return static_cast<double>(range.max) - static_cast<double>(range.min);
 }
 
-int64_t DrawMagnitude(Choices& choices, int bits) {
-  const int64_t length = choices.Between(0, bits);
+int64_t DrawMagnitude(Dice& dice, int bits) {
+  const int64_t length = dice.Between(0, bits);
   if (length == 0) return 0;
   const int64_t least = int64_t{1} << (length - 1);
-  return least + choices.Between(0, least - 1);
+  return least + dice.Between(0, least - 1);
 }
 
-int64_t DrawWithin(Choices& choices, IntRange range) {
+int64_t DrawWithin(Dice& dice, IntRange range) {
   const int bits = MagnitudeBits(range);
   // In a wide range, uniform values are all huge.
-  if (choices.Chance(bits > 16 ? 1 : 3, 4)) return choices.In(range);
-  const int64_t value = DrawSign(choices, DrawMagnitude(choices, bits), range);
-  return range.Contains(value) ? value : choices.In(range);
+  if (dice.Chance(bits > 16 ? 1 : 3, 4)) return dice.In(range);
+  const int64_t value = DrawSign(dice, DrawMagnitude(dice, bits), range);
+  return range.Contains(value) ? value : dice.In(range);
 }
 
-int64_t DrawEdge(Choices& choices, IntRange range) {
+int64_t DrawEdge(Dice& dice, IntRange range) {
   int64_t edge = 0;
-  if (choices.Chance(1, 2)) {
-    edge = choices.OneOf({range.min, range.max});
+  if (dice.Chance(1, 2)) {
+    edge = dice.OneOf({range.min, range.max});
   } else {
-    const int64_t exponent = choices.Between(0, MagnitudeBits(range) - 1);
-    edge = DrawSign(choices, int64_t{1} << exponent, range);
+    const int64_t exponent = dice.Between(0, MagnitudeBits(range) - 1);
+    edge = DrawSign(dice, int64_t{1} << exponent, range);
   }
-  return Clamped(SaturatingSum(edge, choices.OneOf<int64_t>({0, 0, 1, -1})), range);
+  return Clamped(SaturatingSum(edge, dice.OneOf<int64_t>({0, 0, 1, -1})), range);
 }
 
-double DrawSignificand(Choices& choices, int bits) {
+double DrawSignificand(Dice& dice, int bits) {
   if (bits == 1) return 1;
   const int64_t least = int64_t{1} << (bits - 1);
-  const int64_t odd = choices.Between(least, 2 * least - 1) | 1;
+  const int64_t odd = dice.Between(least, 2 * least - 1) | 1;
   return static_cast<double>(odd) / static_cast<double>(least);
 }
 
-double DrawAnySignificand(Choices& choices) {
+double DrawAnySignificand(Dice& dice) {
   enum class Kind : uint8_t { kOne, kShort, kDecimal, kAnyLength, kFull, kNextToPower };
   using enum Kind;
-  switch (choices.Pick<Kind>(
+  switch (dice.Pick<Kind>(
       {{4, kOne}, {4, kShort}, {2, kDecimal}, {3, kAnyLength}, {6, kFull}, {1, kNextToPower}})) {
     case kOne:
       return 1;
     case kShort:
-      return DrawSignificand(choices, static_cast<int>(choices.Between(2, 6)));
+      return DrawSignificand(dice, static_cast<int>(dice.Between(2, 6)));
     case kDecimal:
       return SignificandOf(RoundedTo(
-          DType::kFloat32, choices.OneOf({0.1, 0.3, 0.7, 0.01, 0.003, 1.0 / 127, 1.0 / 255})));
+          DType::kFloat32, dice.OneOf({0.1, 0.3, 0.7, 0.01, 0.003, 1.0 / 127, 1.0 / 255})));
     case kAnyLength:
-      return DrawSignificand(choices, static_cast<int>(choices.Between(7, 23)));
+      return DrawSignificand(dice, static_cast<int>(dice.Between(7, 23)));
     case kFull:
-      return DrawSignificand(choices, 24);
+      return DrawSignificand(dice, 24);
     case kNextToPower:
       break;
   }
-  const double gap = PowerOfTwo(-choices.OneOf({23, 22, 16, 15}));
-  return choices.OneOf({1 + gap, 2 - gap});
+  const double gap = PowerOfTwo(-dice.OneOf({23, 22, 16, 15}));
+  return dice.OneOf({1 + gap, 2 - gap});
 }
 
-double DrawNeighbour(Choices& choices, DType dtype, double value) {
-  return Neighbour(dtype, value, choices.OneOf({0, 0, 0, 1, 1, -1, -1, 2, -2}));
+double DrawNeighbour(Dice& dice, DType dtype, double value) {
+  return Neighbour(dtype, value, dice.OneOf({0, 0, 0, 1, 1, -1, -1, 2, -2}));
 }
 
-double DrawSpecialFloat(Choices& choices, DType dtype, bool nan) {
-  const double sign = choices.OneOf({1.0, -1.0});
+double DrawSpecialFloat(Dice& dice, DType dtype, bool nan) {
+  const double sign = dice.OneOf({1.0, -1.0});
   const int64_t subnormals = (int64_t{1} << (Info(dtype).precision - 1)) - 1;
-  switch (choices.Between(0, nan ? 6 : 5)) {
+  switch (dice.Between(0, nan ? 6 : 5)) {
     case 0:
       return sign * 0.0;
     case 1:
-      return sign * Neighbour(dtype, 0, 1 + DrawMagnitude(choices, Info(dtype).precision - 1));
+      return sign * Neighbour(dtype, 0, 1 + DrawMagnitude(dice, Info(dtype).precision - 1));
     case 2:
-      return sign * Neighbour(dtype, 0, choices.OneOf({int64_t{1}, subnormals, subnormals + 1}));
+      return sign * Neighbour(dtype, 0, dice.OneOf({int64_t{1}, subnormals, subnormals + 1}));
     case 3:
       return sign * Neighbour(dtype, kInfinity, -1);
     case 4:
       return sign * kInfinity;
     case 5: {
       const uint64_t finite_patterns = EncodeFloat(dtype, kInfinity);
-      return sign * DecodeFloat(dtype, choices.UpTo(finite_patterns - 1));
+      return sign * DecodeFloat(dtype, dice.UpTo(finite_patterns - 1));
     }
     default:
       return std::numeric_limits<double>::quiet_NaN();

@@ -1,11 +1,10 @@
 // Single numbers: exact helpers that stand in for libm, and draws that favour the edges.
-#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_NUMBERS_H_
-#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_NUMBERS_H_
+#pragma once
 
 #include <cstdint>
 
 #include "core/dtype.h"
-#include "properties/generators/choices.h"
+#include "properties/generators/dice.h"
 
 namespace qverify::generators {
 
@@ -31,20 +30,18 @@ IntRange Less(IntRange range, int64_t offset);
 double Width(IntRange range);
 
 // A whole number of at most `bits` bits, each length being as likely as the next.
-int64_t DrawMagnitude(Choices& choices, int bits);
+int64_t DrawMagnitude(Dice& dice, int bits);
 // A value of `range`: uniform, or else at a log-uniform distance from 0.
-int64_t DrawWithin(Choices& choices, IntRange range);
+int64_t DrawWithin(Dice& dice, IntRange range);
 // A value of `range` at or next to one of its ends, or to a power of two.
-int64_t DrawEdge(Choices& choices, IntRange range);
+int64_t DrawEdge(Dice& dice, IntRange range);
 // In [1, 2), with exactly that many significant bits.
-double DrawSignificand(Choices& choices, int bits);
+double DrawSignificand(Dice& dice, int bits);
 // In [1, 2): 1, a few bits, a decimal fraction, a full float32, or next to a power of two.
-double DrawAnySignificand(Choices& choices);
+double DrawAnySignificand(Dice& dice);
 // `value` in `dtype`, or one of its nearest neighbours there.
-double DrawNeighbour(Choices& choices, DType dtype, double value);
+double DrawNeighbour(Dice& dice, DType dtype, double value);
 // Zeros, infinities, NaN if `nan`, subnormals, the largest values, or any bit pattern.
-double DrawSpecialFloat(Choices& choices, DType dtype, bool nan);
+double DrawSpecialFloat(Dice& dice, DType dtype, bool nan);
 
 }  // namespace qverify::generators
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_NUMBERS_H_

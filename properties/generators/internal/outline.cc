@@ -18,10 +18,10 @@ constexpr size_t kUsualElements = 700;
 constexpr size_t kMostElementsByChance = size_t{1} << 21;
 
 // Spreads exactly `elements` over the axes.
-Shape DrawFactors(Choices& choices, size_t rank, int64_t elements) {
+Shape DrawFactors(Dice& dice, size_t rank, int64_t elements) {
   Shape shape(rank, 1);
   for (size_t axis = 1; axis < rank; ++axis) {
-    shape[axis] = DrawDivisor(choices, elements);
+    shape[axis] = DrawDivisor(dice, elements);
     elements /= shape[axis];
   }
   shape[0] = elements;
@@ -29,56 +29,56 @@ Shape DrawFactors(Choices& choices, size_t rank, int64_t elements) {
 }
 
 // One long axis among short ones, or two of middling length, which may be equal.
-Shape DrawExtents(Choices& choices, size_t rank) {
+Shape DrawExtents(Dice& dice, size_t rank) {
   Shape shape(rank);
-  for (int64_t& extent : shape) extent = choices.OneOf({1, 1, 2, 2, 3, 3, 4, 5});
+  for (int64_t& extent : shape) extent = dice.OneOf({1, 1, 2, 2, 3, 3, 4, 5});
   // Kernels vectorize along the last axis.
-  const size_t long_axis = choices.Chance(1, 2) ? choices.Index(rank) : rank - 1;
-  const size_t other_axis = choices.Index(rank);
-  if (other_axis != long_axis && choices.Chance(1, 3)) {
-    shape[long_axis] = choices.Between(2, 20);
-    shape[other_axis] = choices.Chance(1, 2) ? choices.Between(2, 35) : shape[long_axis];
+  const size_t long_axis = dice.Chance(1, 2) ? dice.Index(rank) : rank - 1;
+  const size_t other_axis = dice.Index(rank);
+  if (other_axis != long_axis && dice.Chance(1, 3)) {
+    shape[long_axis] = dice.Between(2, 20);
+    shape[other_axis] = dice.Chance(1, 2) ? dice.Between(2, 35) : shape[long_axis];
   } else {
-    shape[long_axis] = DrawLength(choices);
+    shape[long_axis] = DrawLength(dice);
   }
   // A long row sometimes keeps a second one, so that a later tile of a later row is reached.
-  const size_t most = choices.Chance(1, 6) ? 6 * kUsualElements : kUsualElements;
+  const size_t most = dice.Chance(1, 6) ? 6 * kUsualElements : kUsualElements;
   for (size_t axis = 0; axis < rank && ElementCount(shape) > most; ++axis) {
     if (axis != long_axis) shape[axis] = 1;
   }
-  if (choices.Chance(1, 400)) shape[other_axis] = 0;
-  if (choices.Chance(1, 120)) {
+  if (dice.Chance(1, 400)) shape[other_axis] = 0;
+  if (dice.Chance(1, 120)) {
     // Past a large block, the size at which threads are used, or the reach of a 16-bit index.
     const auto limit =
-        choices.Pick<int64_t>({{4, 4096}, {3, 8192}, {1, 16384}, {1, 32768}, {1, 65536}});
-    const int64_t elements = limit + choices.Between(1, 70);
-    return DrawFactors(choices, rank, elements);
+        dice.Pick<int64_t>({{4, 4096}, {3, 8192}, {1, 16384}, {1, 32768}, {1, 65536}});
+    const int64_t elements = limit + dice.Between(1, 70);
+    return DrawFactors(dice, rank, elements);
   }
   return shape;
 }
 
-Shape DrawShape(Choices& choices, const Aim& aim, bool has_axis) {
-  const auto usual_rank = choices.Pick<int64_t>(
+Shape DrawShape(Dice& dice, const Aim& aim, bool has_axis) {
+  const auto usual_rank = dice.Pick<int64_t>(
       {{has_axis ? 12 : 45, 1}, {32, 2}, {20, 3}, {14, 4}, {2, 5}, {1, 6}, {has_axis ? 0 : 3, 0}});
   const auto rank = static_cast<size_t>(
-      std::min<int64_t>(aim.Fit(choices, "rank", usual_rank, has_axis ? 1 : 0), kMaxRank));
+      std::min<int64_t>(aim.Fit(dice, "rank", usual_rank, has_axis ? 1 : 0), kMaxRank));
   if (rank == 0) return {};
-  if (const auto elements = aim.Boundary(choices, "elements")) {
-    return DrawFactors(choices, rank, *elements);
+  if (const auto elements = aim.Boundary(dice, "elements")) {
+    return DrawFactors(dice, rank, *elements);
   }
-  Shape shape = DrawExtents(choices, rank);
-  shape.back() = aim.Fit(choices, "last_extent", shape.back());
+  Shape shape = DrawExtents(dice, rank);
+  shape.back() = aim.Fit(dice, "last_extent", shape.back());
   const auto elements = static_cast<int64_t>(ElementCount(shape));
   if (aim.Wants("elements", elements)) return shape;
-  return DrawFactors(choices, rank, std::max<int64_t>(aim.Fit(choices, "elements", elements), 1));
+  return DrawFactors(dice, rank, std::max<int64_t>(aim.Fit(dice, "elements", elements), 1));
 }
 
 // An axis of one element tells little, so it is drawn less often.
-size_t DrawAxis(Choices& choices, const Aim& aim, const Shape& shape) {
+size_t DrawAxis(Dice& dice, const Aim& aim, const Shape& shape) {
   const size_t last = shape.size() - 1;
-  const size_t middle = last > 1 ? 1 + choices.Index(last - 1) : 0;
+  const size_t middle = last > 1 ? 1 + dice.Index(last - 1) : 0;
   const auto weight = [&](size_t axis) { return shape[axis] == 1 ? 1 : 3; };
-  const std::string_view place = aim.Word(choices, "axis",
+  const std::string_view place = aim.Word(dice, "axis",
                                           {{last > 0 ? weight(0) : 0, "first"},
                                            {last > 1 ? weight(middle) : 0, "middle"},
                                            {weight(last), "last"}});
@@ -86,72 +86,71 @@ size_t DrawAxis(Choices& choices, const Aim& aim, const Shape& shape) {
   return place == "middle" ? middle : last;
 }
 
-int64_t DrawBlockSize(Choices& choices, int64_t extent) {
-  if (extent < 2 || choices.Chance(1, 8)) return std::max<int64_t>(extent + choices.Offset(1), 1);
-  if (choices.Chance(1, 2)) return choices.Between(1, extent - 1);
+int64_t DrawBlockSize(Dice& dice, int64_t extent) {
+  if (extent < 2 || dice.Chance(1, 8)) return std::max<int64_t>(extent + dice.Offset(1), 1);
+  if (dice.Chance(1, 2)) return dice.Between(1, extent - 1);
   const auto longest = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(extent - 1)));
-  return int64_t{1} << choices.Between(0, longest - 1);
+  return int64_t{1} << dice.Between(0, longest - 1);
 }
 
 }  // namespace
 
-int64_t DrawNearMultiple(Choices& choices, int64_t most) {
+int64_t DrawNearMultiple(Dice& dice, int64_t most) {
   const auto widest = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(most))) - 1;
-  const int64_t width = int64_t{1} << choices.Between(2, widest);
-  const int64_t multiple = width * choices.Between(1, std::min<int64_t>(most / width, 5));
-  return multiple + choices.OneOf({0, 0, 1, 1, -1, -1, 2, -2});
+  const int64_t width = int64_t{1} << dice.Between(2, widest);
+  const int64_t multiple = width * dice.Between(1, std::min<int64_t>(most / width, 5));
+  return multiple + dice.OneOf({0, 0, 1, 1, -1, -1, 2, -2});
 }
 
-int64_t DrawLength(Choices& choices) {
+int64_t DrawLength(Dice& dice) {
   enum class Kind : uint8_t { kShort, kNearVectors, kMiddling, kNearTile, kLong };
   using enum Kind;
-  switch (choices.Pick<Kind>(
+  switch (dice.Pick<Kind>(
       {{30, kShort}, {32, kNearVectors}, {30, kMiddling}, {6, kNearTile}, {2, kLong}})) {
     case kShort:
-      return choices.Between(1, 20);
+      return dice.Between(1, 20);
     case kNearVectors:
-      return DrawNearMultiple(choices, 256);
+      return DrawNearMultiple(dice, 256);
     case kMiddling:
-      return choices.Between(21, 140);
+      return dice.Between(21, 140);
     case kNearTile: {
-      const auto tile = choices.Pick<int64_t>({{6, 512}, {6, 1024}, {2, 2048}, {1, 4096}});
-      return tile + (choices.Chance(1, 2) ? choices.Between(2, 70) : choices.Offset(1));
+      const auto tile = dice.Pick<int64_t>({{6, 512}, {6, 1024}, {2, 2048}, {1, 4096}});
+      return tile + (dice.Chance(1, 2) ? dice.Between(2, 70) : dice.Offset(1));
     }
     case kLong:
       break;
   }
-  return choices.Between(141, 2500);
+  return dice.Between(141, 2500);
 }
 
-int64_t DrawDivisor(Choices& choices, int64_t number) {
+int64_t DrawDivisor(Dice& dice, int64_t number) {
   std::vector<int64_t> divisors;
   for (int64_t divisor = 1; divisor <= number; ++divisor) {
     if (number % divisor == 0) divisors.push_back(divisor);
   }
-  return divisors[choices.Index(divisors.size())];
+  return divisors[dice.Index(divisors.size())];
 }
 
-Shapes DrawShapes(Choices& choices, const Aim& aim, Words granularities, Attrs& attrs) {
-  const std::string_view granularity = aim.Word(choices, "granularity", granularities);
-  Shapes shapes = {DrawShape(choices, aim, granularity != "tensor"), {}};
+Shapes DrawShapes(Dice& dice, const Aim& aim, Words granularities, Attrs& attrs) {
+  const std::string_view granularity = aim.Word(dice, "granularity", granularities);
+  Shapes shapes = {DrawShape(dice, aim, granularity != "tensor"), {}};
   // An axis beside scalar parameters means nothing, and must change nothing.
   if (granularity == "tensor") {
     const bool is_idle =
-        aim.Word(choices, "axis", {{45, "none"}, {1, "first"}, {1, "middle"}, {1, "last"}}) !=
-        "none";
+        aim.Word(dice, "axis", {{45, "none"}, {1, "first"}, {1, "middle"}, {1, "last"}}) != "none";
     if (shapes.data.empty() || !is_idle) return shapes;
   }
-  const size_t axis = DrawAxis(choices, aim, shapes.data);
-  const size_t wrap = aim.Flag(choices, "negative_axis", 33) ? shapes.data.size() : 0;
+  const size_t axis = DrawAxis(dice, aim, shapes.data);
+  const size_t wrap = aim.Flag(dice, "negative_axis", 33) ? shapes.data.size() : 0;
   attrs["axis"] = static_cast<int64_t>(axis) - static_cast<int64_t>(wrap);
   const size_t most = std::max(ElementCount(shapes.data), kMostElementsByChance);
-  if (granularity != "tensor") shapes.data[axis] = aim.Fit(choices, "channels", shapes.data[axis]);
+  if (granularity != "tensor") shapes.data[axis] = aim.Fit(dice, "channels", shapes.data[axis]);
   if (ElementCount(shapes.data) > most) throw InputError("the extents add up to too large a case");
   const int64_t extent = shapes.data[axis];
   if (granularity == "axis") shapes.parameters = {extent};
   if (granularity == "block") {
-    const int64_t drawn = DrawBlockSize(choices, extent);
-    const int64_t block_size = aim.Fit(choices, "block_size", drawn);
+    const int64_t drawn = DrawBlockSize(dice, extent);
+    const int64_t block_size = aim.Fit(dice, "block_size", drawn);
     attrs["block_size"] = block_size;
     shapes.parameters = shapes.data;
     shapes.parameters[axis] = (extent + block_size - 1) / block_size;
@@ -191,12 +190,12 @@ Tensor Filled(DType dtype, const Shape& shape, int64_t value) {
   return Tensor::OfFloats(dtype, shape, std::vector(count, static_cast<double>(value)));
 }
 
-DType DrawFloatType(Choices& choices, const Aim& aim, std::string_view fact) {
-  return aim.Type(choices, fact, {{14, "float32"}, {4, "float16"}, {2, "bfloat16"}});
+DType DrawFloatType(Dice& dice, const Aim& aim, std::string_view fact) {
+  return aim.Type(dice, fact, {{14, "float32"}, {4, "float16"}, {2, "bfloat16"}});
 }
 
-DType DrawCodeType(Choices& choices, const Aim& aim, std::string_view fact) {
-  return aim.Type(choices, fact,
+DType DrawCodeType(Dice& dice, const Aim& aim, std::string_view fact) {
+  return aim.Type(dice, fact,
                   {{30, "int8"},
                    {26, "uint8"},
                    {9, "int16"},
@@ -209,40 +208,40 @@ DType DrawCodeType(Choices& choices, const Aim& aim, std::string_view fact) {
                    {3, "int64"}});
 }
 
-DType DrawScaleType(Choices& choices, const Aim& aim, DType data) {
-  return aim.Type(choices, "scale_type",
+DType DrawScaleType(Dice& dice, const Aim& aim, DType data) {
+  return aim.Type(dice, "scale_type",
                   {{16, "float32"}, {32, Name(data)}, {1, "float16"}, {1, "bfloat16"}});
 }
 
-IntRange DrawLevels(Choices& choices, const Aim& aim, IntRange range) {
+IntRange DrawLevels(Dice& dice, const Aim& aim, IntRange range) {
   const std::string_view clamp =
-      aim.Word(choices, "clamp", {{65, "none"}, {8, "narrow"}, {27, "other"}});
+      aim.Word(dice, "clamp", {{65, "none"}, {8, "narrow"}, {27, "other"}});
   if (clamp == "none") return range;
   if (clamp == "narrow") return {range.min + 1, range.max};
   enum class Kind : uint8_t { kHalved, kFloored, kCapped, kAny, kSingle };
   using enum Kind;
   const auto kind =
-      choices.Pick<Kind>({{10, kHalved}, {16, kFloored}, {4, kCapped}, {23, kAny}, {1, kSingle}});
+      dice.Pick<Kind>({{10, kHalved}, {16, kFloored}, {4, kCapped}, {23, kAny}, {1, kSingle}});
   if (kind == kHalved) return {range.min / 2, range.max / 2};
   const int64_t middle = range.min / 2 + range.max / 2;
-  if (kind == kFloored && choices.Chance(1, 2)) return {range.min < 0 ? 0 : middle + 1, range.max};
-  const int64_t min = kind == kCapped ? range.min : DrawWithin(choices, {range.min, middle});
+  if (kind == kFloored && dice.Chance(1, 2)) return {range.min < 0 ? 0 : middle + 1, range.max};
+  const int64_t min = kind == kCapped ? range.min : DrawWithin(dice, {range.min, middle});
   if (kind == kFloored) return {min, range.max};
   if (kind == kSingle) return {min, min};
-  return {min, DrawWithin(choices, {middle + 1, range.max})};
+  return {min, DrawWithin(dice, {middle + 1, range.max})};
 }
 
-void DrawCodes(Choices& choices, const Aim& aim, DType dtype, Attrs& attrs) {
-  const IntRange levels = DrawLevels(choices, aim, RangeOf(dtype));
+void DrawCodes(Dice& dice, const Aim& aim, DType dtype, Attrs& attrs) {
+  const IntRange levels = DrawLevels(dice, aim, RangeOf(dtype));
   attrs["dtype"] = std::string(Name(dtype));
   attrs["qmin"] = levels.min;
   attrs["qmax"] = levels.max;
 }
 
-void DrawZeroPointOutline(Choices& choices, const Aim& aim, const std::string& name, DType codes,
+void DrawZeroPointOutline(Dice& dice, const Aim& aim, const std::string& name, DType codes,
                           const Shape& shape, Tensors& inputs) {
-  const bool is_set = aim.Flag(choices, "has_" + name, 80);
-  const std::string_view type = aim.Word(choices, name,
+  const bool is_set = aim.Flag(dice, "has_" + name, 80);
+  const std::string_view type = aim.Word(dice, name,
                                          {{is_set ? 0 : 250, "none"},
                                           {80, "int32"},
                                           {80, Name(codes)},
@@ -256,13 +255,13 @@ void DrawZeroPointOutline(Choices& choices, const Aim& aim, const std::string& n
                                           {1, "int2"},
                                           {1, "uint2"}});
   if (type == "none") return;
-  inputs[name] = Filled(ParseDType(type), choices.Chance(1, 8) ? Shape{} : shape, is_set ? 1 : 0);
+  inputs[name] = Filled(ParseDType(type), dice.Chance(1, 8) ? Shape{} : shape, is_set ? 1 : 0);
 }
 
-void ShareScaleAtTimes(Choices& choices, Tensors& inputs) {
+void ShareScaleAtTimes(Dice& dice, Tensors& inputs) {
   const auto zero_point = inputs.find("zero_point");
   if (zero_point == inputs.end() || zero_point->second.rank() == 0) return;
-  if (choices.Chance(1, 12)) inputs["scale"] = Filled(inputs["scale"].dtype(), {}, 1);
+  if (dice.Chance(1, 12)) inputs["scale"] = Filled(inputs["scale"].dtype(), {}, 1);
 }
 
 }  // namespace qverify::generators

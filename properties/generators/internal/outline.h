@@ -1,6 +1,5 @@
 // The parts of an outline that operators share: lengths, shapes, types and ranges of codes.
-#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_OUTLINE_H_
-#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_OUTLINE_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -9,16 +8,16 @@
 #include <vector>
 
 #include "core/case.h"
-#include "properties/generators/choices.h"
+#include "properties/generators/dice.h"
 #include "properties/generators/internal/aim.h"
 
 namespace qverify::generators {
 
 // From 1 to a few thousand, favouring those next to a multiple of a vector width or a tile.
-int64_t DrawLength(Choices& choices);
+int64_t DrawLength(Dice& dice);
 // Within 2 of a multiple of a power of two, from 2 to `most` + 2. Needs 4 <= most.
-int64_t DrawNearMultiple(Choices& choices, int64_t most);
-int64_t DrawDivisor(Choices& choices, int64_t number);
+int64_t DrawNearMultiple(Dice& dice, int64_t most);
+int64_t DrawDivisor(Dice& dice, int64_t number);
 
 struct Shapes {
   Shape data;
@@ -26,7 +25,7 @@ struct Shapes {
 };
 
 // Sets the attributes "axis" and "block_size" to match.
-Shapes DrawShapes(Choices& choices, const Aim& aim, Words granularities, Attrs& attrs);
+Shapes DrawShapes(Dice& dice, const Aim& aim, Words granularities, Attrs& attrs);
 // Per tensor for an operator that has no parameters along an axis.
 Placement PlacementOf(const Case& input);
 
@@ -42,20 +41,18 @@ const T& At(const std::vector<T>& parameter, size_t entry) {
 // Every element is `value`.
 Tensor Filled(DType dtype, const Shape& shape, int64_t value);
 
-DType DrawFloatType(Choices& choices, const Aim& aim, std::string_view fact);
-DType DrawCodeType(Choices& choices, const Aim& aim, std::string_view fact);
+DType DrawFloatType(Dice& dice, const Aim& aim, std::string_view fact);
+DType DrawCodeType(Dice& dice, const Aim& aim, std::string_view fact);
 // float32, or the type of the data beside it, or rarely a third.
-DType DrawScaleType(Choices& choices, const Aim& aim, DType data);
+DType DrawScaleType(Dice& dice, const Aim& aim, DType data);
 // The whole of `range`, or a part: symmetric, halved, cut by an activation, or any.
-IntRange DrawLevels(Choices& choices, const Aim& aim, IntRange range);
+IntRange DrawLevels(Dice& dice, const Aim& aim, IntRange range);
 // Sets the attributes "dtype", "qmin" and "qmax".
-void DrawCodes(Choices& choices, const Aim& aim, DType dtype, Attrs& attrs);
+void DrawCodes(Dice& dice, const Aim& aim, DType dtype, Attrs& attrs);
 // Adds the zero point for codes of type `codes`, or leaves it out. `name` is also its trait.
-void DrawZeroPointOutline(Choices& choices, const Aim& aim, const std::string& name, DType codes,
+void DrawZeroPointOutline(Dice& dice, const Aim& aim, const std::string& name, DType codes,
                           const Shape& shape, Tensors& inputs);
 // Now and then makes "scale" a scalar, where "zero_point" has an entry for each channel or block.
-void ShareScaleAtTimes(Choices& choices, Tensors& inputs);
+void ShareScaleAtTimes(Dice& dice, Tensors& inputs);
 
 }  // namespace qverify::generators
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_OUTLINE_H_

@@ -1,13 +1,12 @@
 // Values for the scales, zero points and ranges of an outline.
-#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_PARAMETERS_H_
-#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_PARAMETERS_H_
+#pragma once
 
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "core/case.h"
-#include "properties/generators/choices.h"
+#include "properties/generators/dice.h"
 
 namespace qverify::generators {
 
@@ -17,11 +16,11 @@ void SetInts(Tensors& inputs, std::string_view name, const std::vector<int64_t>&
 
 // Fills the input "scale" and returns its values: mostly ordinary, at times extreme, subnormal,
 // zero or negative. `data` is the type of the real numbers that it will scale.
-std::vector<double> FillScales(Choices& choices, DType data, Tensors& inputs);
+std::vector<double> FillScales(Dice& dice, DType data, Tensors& inputs);
 
 // Fills a zero point of `codes`, if the outline has it and it is not 0, and returns its values:
 // mostly within the codes' range, and `percent_central` of the time near its middle.
-std::vector<int64_t> FillZeroPoints(Choices& choices, std::string_view name, const Codes& codes,
+std::vector<int64_t> FillZeroPoints(Dice& dice, std::string_view name, const Codes& codes,
                                     int percent_central, Tensors& inputs);
 
 struct Bounds {
@@ -31,8 +30,6 @@ struct Bounds {
 
 // A float32 range, min < max, to be spread over `steps` steps. Its step is often exact, and its
 // zero point often on a tie.
-Bounds DrawBounds(Choices& choices, int64_t steps);
+Bounds DrawBounds(Dice& dice, int64_t steps);
 
 }  // namespace qverify::generators
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_PARAMETERS_H_

@@ -3,46 +3,46 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/float_bits.h"
+#include "core/numbers/float_bits.h"
 #include "properties/generators/internal/numbers.h"
 
 namespace qverify::generators {
 namespace {
 
-double DrawEnd(Choices& choices, const Grid& grid, double outward) {
-  if (choices.Chance(1, 2)) return static_cast<double>(grid.levels.min) - outward;
+double DrawEnd(Dice& dice, const Grid& grid, double outward) {
+  if (dice.Chance(1, 2)) return static_cast<double>(grid.levels.min) - outward;
   return static_cast<double>(grid.levels.max) + outward;
 }
 
-double DrawGradient(Choices& choices) {
-  const double significand = DrawSignificand(choices, 24);
-  const double magnitude = significand * PowerOfTwo(static_cast<int>(choices.Offset(6)));
-  return choices.Chance(1, 2) ? -magnitude : magnitude;
+double DrawGradient(Dice& dice) {
+  const double significand = DrawSignificand(dice, 24);
+  const double magnitude = significand * PowerOfTwo(static_cast<int>(dice.Offset(6)));
+  return dice.Chance(1, 2) ? -magnitude : magnitude;
 }
 
-std::vector<double> DrawSparseGradients(Choices& choices, const std::vector<size_t>& entries) {
+std::vector<double> DrawSparseGradients(Dice& dice, const std::vector<size_t>& entries) {
   std::vector<double> gradients(entries.size());
   std::vector<int> terms(*std::ranges::max_element(entries) + 1);
   for (size_t tries = 0; tries < 4 * terms.size(); ++tries) {
-    const size_t i = choices.Index(entries.size());
-    if (++terms[entries[i]] <= 2) gradients[i] = DrawGradient(choices);
+    const size_t i = dice.Index(entries.size());
+    if (++terms[entries[i]] <= 2) gradients[i] = DrawGradient(dice);
   }
   return gradients;
 }
 
 }  // namespace
 
-RealData::RealData(Choices& choices, DType dtype, Defined defined)
+RealData::RealData(Dice& dice, DType dtype, Defined defined)
     : dtype_(dtype),
-      mixture_(DrawMixture(choices, defined)),
-      nan_(defined.nan || choices.Chance(1, 6)),
-      elements_(choices.Fork()) {}
+      mixture_(DrawMixture(dice, defined)),
+      nan_(defined.nan || dice.Chance(1, 6)),
+      elements_(dice.Fork()) {}
 
-RealData::Mixture RealData::DrawMixture(Choices& choices, Defined defined) {
+RealData::Mixture RealData::DrawMixture(Dice& dice, Defined defined) {
   // The weights are in the order of Kind.
   using Weights = std::array<int, 7>;
   const int rare = defined.huge ? 3 : 1;
-  const auto weights = choices.Pick<Weights>({
+  const auto weights = dice.Pick<Weights>({
       {8, {20, 50, 10, 12, 3, rare, rare}},  // Something of everything.
       {4, {0, 1, 0, 0, 0, 0, 0}},            // Only ties.
       {2, {1, 0, 0, 0, 0, 0, 0}},            // What a plain random test would draw.
@@ -104,12 +104,12 @@ double RealData::DrawQuarterStep(const Grid& grid) {
   return (level + quarters - grid.zero_point) * grid.scale;
 }
 
-std::vector<double> DrawGradients(Choices& choices, Gradients kind, DType dtype,
+std::vector<double> DrawGradients(Dice& dice, Gradients kind, DType dtype,
                                   const std::vector<size_t>& entries) {
   if (entries.empty()) return {};
-  const double unit = PowerOfTwo(-static_cast<int>(choices.Between(0, 4)));
-  const bool specials = choices.Chance(1, 3);
-  Choices elements = choices.Fork();
+  const double unit = PowerOfTwo(-static_cast<int>(dice.Between(0, 4)));
+  const bool specials = dice.Chance(1, 3);
+  Dice elements = dice.Fork();
   if (kind == Gradients::kSparse) return DrawSparseGradients(elements, entries);
   std::vector<double> gradients(entries.size());
   for (double& gradient : gradients) {

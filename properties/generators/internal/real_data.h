@@ -1,6 +1,5 @@
 // Real numbers aimed at a quantizer, and gradients to go with them.
-#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_REAL_DATA_H_
-#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_REAL_DATA_H_
+#pragma once
 
 #include <array>
 #include <cstddef>
@@ -8,7 +7,7 @@
 #include <vector>
 
 #include "core/dtype.h"
-#include "properties/generators/choices.h"
+#include "properties/generators/dice.h"
 
 namespace qverify::generators {
 
@@ -29,7 +28,7 @@ class RealData {
     bool huge = false;  // Levels beyond int32.
   };
 
-  RealData(Choices& choices, DType dtype, Defined defined);
+  RealData(Dice& dice, DType dtype, Defined defined);
 
   double Draw(const Grid& grid);
   // A multiple of a quarter step, at most a few steps out of range.
@@ -37,9 +36,9 @@ class RealData {
 
  private:
   enum class Kind : uint8_t { kAnywhere, kTie, kOnLevel, kEdge, kBeyond, kHuge, kSpecial };
-  using Mixture = std::array<Weighted<Kind>, 7>;
+  using Mixture = std::array<Odds<Kind>, 7>;
 
-  static Mixture DrawMixture(Choices& choices, Defined defined);
+  static Mixture DrawMixture(Dice& dice, Defined defined);
   double DrawLevel(const Grid& grid);
   double DrawHugeQuotient(const Grid& grid);
   double Near(double value);
@@ -47,7 +46,7 @@ class RealData {
   DType dtype_;
   Mixture mixture_;
   bool nan_;
-  Choices elements_;
+  Dice elements_;
 };
 
 enum class Gradients : uint8_t {
@@ -57,9 +56,7 @@ enum class Gradients : uint8_t {
 };
 
 // `entries` gives the sum to which each element belongs.
-std::vector<double> DrawGradients(Choices& choices, Gradients kind, DType dtype,
+std::vector<double> DrawGradients(Dice& dice, Gradients kind, DType dtype,
                                   const std::vector<size_t>& entries);
 
 }  // namespace qverify::generators
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_REAL_DATA_H_

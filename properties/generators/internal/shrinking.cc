@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "core/float_bits.h"
 #include "core/input_error.h"
+#include "core/numbers/float_bits.h"
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/tensor_edits.h"

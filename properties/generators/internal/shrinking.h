@@ -1,6 +1,5 @@
 // A search for a simpler failing case, and the moves that several operators share.
-#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_SHRINKING_H_
-#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_SHRINKING_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -57,5 +56,3 @@ void ShrinkByDividing(Shrinking& shrinking, std::string_view dividend, std::stri
 void ShrinkBySubtracting(Shrinking& shrinking, std::string_view codes, std::string_view zero_point);
 
 }  // namespace qverify::generators
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_SHRINKING_H_

@@ -1,6 +1,5 @@
 // Tensors made from the elements of others, bit for bit.
-#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_TENSOR_EDITS_H_
-#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_TENSOR_EDITS_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -24,5 +23,3 @@ Tensor Transposed(const Tensor& tensor, std::string_view from, std::string_view 
 Tensor ElementOf(const Tensor& tensor, size_t index);
 
 }  // namespace qverify::generators
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_TENSOR_EDITS_H_

@@ -7,7 +7,7 @@
 
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
-#include "properties/generators/internal/ratios.h"
+#include "properties/operators/shared/ratios.h"
 
 namespace qverify::generators {
 namespace {

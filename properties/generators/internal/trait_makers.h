@@ -1,7 +1,6 @@
 // The traits that operators share, and the means to make others.
 
-#ifndef QVERIFY_PROPERTIES_GENERATORS_INTERNAL_TRAIT_MAKERS_H_
-#define QVERIFY_PROPERTIES_GENERATORS_INTERNAL_TRAIT_MAKERS_H_
+#pragma once
 
 #include <functional>
 #include <string_view>
@@ -66,5 +65,3 @@ Traits RatioTraits();
 Trait MixedParametersTrait();
 
 }  // namespace qverify::generators
-
-#endif  // QVERIFY_PROPERTIES_GENERATORS_INTERNAL_TRAIT_MAKERS_H_

@@ -1,0 +1,41 @@
+#include "core/numbers/domain.h"
+
+#include <algorithm>
+
+namespace qverify {
+
+uint32_t Domain::BitsAt(int64_t position) const {
+  const int64_t half = size() / 2;
+  if (IsFloat(dtype_)) {
+    return static_cast<uint32_t>(position < half ? size() - 1 - position : position - half);
+  }
+  const int64_t mask = (int64_t{1} << (8 * Bytes(dtype_))) - 1;
+  return static_cast<uint32_t>((RangeOf(dtype_).min + position) & mask);
+}
+
+int64_t Domain::PositionOf(const Tensor& tensor, size_t index) const {
+  if (!IsFloat(dtype_)) return tensor.IntAt(index) - RangeOf(dtype_).min;
+  const auto bits = static_cast<int64_t>(tensor.BitsAt(index));
+  return bits < size() / 2 ? bits + size() / 2 : size() - 1 - bits;
+}
+
+Tensor Domain::Filled(const Shape& shape, int64_t position) const {
+  return Tensor::OfBits(dtype_, shape,
+                        std::vector<uint64_t>(ElementCount(shape), BitsAt(position)));
+}
+
+std::vector<int64_t> Domain::KindBoundaries() const {
+  if (!IsFloat(dtype_)) return {0, size()};
+  const int64_t zero = size() / 2;
+  const int64_t least_normal = int64_t{1} << (Info(dtype_).precision - 1);
+  const int64_t infinity = zero - least_normal;
+  std::vector<int64_t> boundaries = {zero};
+  for (const int64_t bits : {int64_t{1}, least_normal, infinity, infinity + 1, zero}) {
+    boundaries.push_back(zero + bits);
+    boundaries.push_back(zero - bits);
+  }
+  std::ranges::sort(boundaries);
+  return boundaries;
+}
+
+}  // namespace qverify

@@ -1,0 +1,105 @@
+#include "core/numbers/float_bits.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <cfenv>
+#include <clocale>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+
+namespace qverify {
+namespace {
+
+struct Fields {
+  explicit Fields(DType dtype)
+      : fraction_bits(Info(dtype).precision - 1),
+        bias((1 << (Bits(dtype) - fraction_bits - 2)) - 1),
+        sign(uint64_t{1} << (Bits(dtype) - 1)),
+        infinity(sign - (uint64_t{1} << fraction_bits)) {}
+
+  int fraction_bits;
+  int bias;
+  uint64_t sign;
+  uint64_t infinity;
+};
+
+// Reads all of `text` under a directed rounding mode, whatever the process's locale.
+std::optional<double> ParseDirected(const std::string& text, int rounding_mode) {
+  static const locale_t kCLocale = newlocale(LC_ALL_MASK, "C", nullptr);
+  const int saved_mode = std::fegetround();
+  std::fesetround(rounding_mode);
+  char* end = nullptr;
+  const double value = strtod_l(text.c_str(), &end, kCLocale);
+  std::fesetround(saved_mode);
+  if (end != text.c_str() + text.size()) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+double PowerOfTwo(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+}
+
+double DecodeFloat(DType dtype, uint64_t bits) {
+  const Fields fields(dtype);
+  const uint64_t magnitude = bits & (fields.sign - 1);
+  if (magnitude > fields.infinity) return std::numeric_limits<double>::quiet_NaN();
+  const double sign = (bits & fields.sign) != 0 ? -1 : 1;
+  if (magnitude == fields.infinity) return sign * std::numeric_limits<double>::infinity();
+  // Subnormals share the exponent of the lowest normal binade, without its implicit bit.
+  const uint64_t binade = std::max<uint64_t>(magnitude >> fields.fraction_bits, 1);
+  const uint64_t significand = magnitude - ((binade - 1) << fields.fraction_bits);
+  const int exponent = static_cast<int>(binade) - fields.bias - fields.fraction_bits;
+  return sign * static_cast<double>(significand) * PowerOfTwo(exponent);
+}
+
+uint64_t EncodeFloat(DType dtype, double value) {
+  const Fields fields(dtype);
+  if (std::isnan(value)) return fields.infinity | (uint64_t{1} << (fields.fraction_bits - 1));
+  const uint64_t sign = std::signbit(value) ? fields.sign : 0;
+  const double magnitude = std::fabs(value);
+  const int double_exponent = static_cast<int>(std::bit_cast<uint64_t>(magnitude) >> 52) - 1023;
+  if (double_exponent > fields.bias) return sign | fields.infinity;
+  const int exponent = std::max(double_exponent, 1 - fields.bias);
+  // Doubles from 2^52 up are whole numbers, so adding 2^52 rounds to an integer, ties to even.
+  const double ulps = magnitude * PowerOfTwo(fields.fraction_bits - exponent);
+  const auto significand = static_cast<uint64_t>((ulps + 0x1p52) - 0x1p52);
+  // The implicit bit adds one to the exponent field, and a carry out of the significand another.
+  const auto binade = static_cast<uint64_t>(exponent + fields.bias - 1);
+  return sign | ((binade << fields.fraction_bits) + significand);
+}
+
+double Neighbour(DType dtype, double value, int64_t steps) {
+  if (std::isnan(value) || steps == 0) return RoundedTo(dtype, value);
+  const Fields fields(dtype);
+  const auto last = static_cast<int64_t>(fields.infinity);
+  const auto magnitude = static_cast<int64_t>(EncodeFloat(dtype, std::fabs(value)));
+  const int64_t place = std::clamp((value < 0 ? -magnitude : magnitude) + steps, -last, last);
+  const double result = DecodeFloat(dtype, static_cast<uint64_t>(std::abs(place)));
+  return place < 0 ? -result : result;
+}
+
+std::optional<double> ParseFloat(DType dtype, const std::string& text) {
+  if (text.empty() || std::isspace(static_cast<unsigned char>(text[0])) != 0) return std::nullopt;
+  const std::optional<double> below = ParseDirected(text, FE_DOWNWARD);
+  const std::optional<double> above = ParseDirected(text, FE_UPWARD);
+  if (!below || !above) return std::nullopt;
+  // Of the two doubles around the text, the odd one is never a tie of a narrower type, and lies on
+  // the same side of every such tie as the text does. So rounding it is rounding the text.
+  const bool below_is_odd = (std::bit_cast<uint64_t>(*below) & 1) != 0;
+  return RoundedTo(dtype, below_is_odd ? *below : *above);
+}
+
+std::string FloatText(double value) {
+  if (std::isnan(value)) return "nan";
+  // Whole numbers are easier to compare with all their digits.
+  if (std::fabs(value) < 1e12 && value == std::trunc(value)) return fmt::format("{:.0f}", value);
+  return fmt::format("{}", static_cast<float>(value));
+}
+
+}  // namespace qverify

@@ -1,0 +1,36 @@
+// Conversions between the bit patterns of the float types and double, which holds them all exactly.
+// They serve files and generators. The reference and the kernels each have their own.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/dtype.h"
+
+namespace qverify {
+
+double DecodeFloat(DType dtype, uint64_t bits);
+
+// Rounds once, to nearest with ties to even.
+uint64_t EncodeFloat(DType dtype, double value);
+
+// The value of `dtype` nearest to `value`.
+inline double RoundedTo(DType dtype, double value) {
+  return DecodeFloat(dtype, EncodeFloat(dtype, value));
+}
+
+// The value of `dtype` that lies `steps` places above the one nearest to `value`, or below it if
+// `steps` is negative. Stops at the infinities.
+double Neighbour(DType dtype, double value, int64_t steps);
+
+// 2^exponent, for an exponent from -1022 to 1023.
+double PowerOfTwo(int exponent);
+
+// Reads a decimal or hexadecimal number, "inf" or "nan", rounding the text once to `dtype`.
+std::optional<double> ParseFloat(DType dtype, const std::string& text);
+
+// A short decimal text that ParseFloat() reads back as the same value of its type.
+std::string FloatText(double value);
+
+}  // namespace qverify

@@ -1,0 +1,126 @@
+#include "core/numbers/scalar_function.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <set>
+
+namespace qverify {
+namespace {
+
+// The channels of a case whose size is a multiple of this.
+constexpr int64_t kChannels = 64;
+
+template <class Op>
+std::optional<Placement> PlacementIn(const Op& op) {
+  if constexpr (requires { op.placement; }) {
+    return op.placement;
+  } else if constexpr (requires { op.forward; }) {
+    return op.forward.placement;
+  } else {
+    return std::nullopt;
+  }
+}
+
+std::optional<Placement> PlacementOf(const Case& input) {
+  return std::visit([](const auto& op) { return PlacementIn(op); }, input.operation());
+}
+
+bool IsParameter(std::string_view input) { return input != "x" && input != "gradients"; }
+
+Tensor Repeated(const Tensor& tensor, size_t index, const Shape& shape) {
+  const std::vector<uint64_t> bits(ElementCount(shape), tensor.BitsAt(index));
+  return Tensor::OfBits(tensor.dtype(), shape, bits);
+}
+
+Tensor TellingGradient(const Tensor& gradients) {
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    if (std::isnormal(static_cast<float>(gradients.FloatAt(i)))) return Repeated(gradients, i, {});
+  }
+  return Tensor::OfFloats(gradients.dtype(), {}, {1});
+}
+
+}  // namespace
+
+bool IsElementwise(const Case& input) { return PlacementOf(input).has_value(); }
+
+std::vector<ScalarFunction> ScalarFunction::AllOf(const Case& input) {
+  std::vector<const Tensor*> spread;
+  for (const auto& [name, tensor] : input.data().inputs) {
+    if (IsParameter(name) && tensor.rank() > 0) spread.push_back(&tensor);
+  }
+  std::vector<ScalarFunction> functions;
+  std::set<std::vector<uint64_t>> seen;
+  for (size_t entry = 0; entry < (spread.empty() ? 1 : spread.front()->size()); ++entry) {
+    std::vector<uint64_t> values;
+    values.reserve(spread.size());
+    for (const Tensor* tensor : spread) values.push_back(tensor->BitsAt(entry));
+    if (seen.insert(values).second) functions.push_back(ScalarFunction(input, entry));
+  }
+  return functions;
+}
+
+ScalarFunction::ScalarFunction(const Case& input, size_t entry)
+    : fixed_{input.data().op, input.data().attrs},
+      input_(input.data().inputs.at("x").dtype()),
+      entry_(entry),
+      placement_(*PlacementOf(input)) {
+  fixed_.attrs.erase("axis");
+  fixed_.attrs.erase("block_size");
+  for (const auto& [name, tensor] : input.data().inputs) {
+    if (name == "gradients") fixed_.inputs.emplace(name, TellingGradient(tensor));
+    if (!IsParameter(name)) continue;
+    if (tensor.rank() > 0) spread_.push_back(name);
+    fixed_.inputs.emplace(name, Repeated(tensor, tensor.rank() > 0 ? entry : 0, {}));
+  }
+  has_channels_last_ = placement_.axis + 1 == input.data().inputs.at("x").rank();
+}
+
+int64_t ScalarFunction::ZeroPosition() const {
+  if (IsFloat(input_)) return domain().size() / 2;
+  for (const std::string_view name : {"input_zero_point", "zero_point"}) {
+    const auto found = fixed_.inputs.find(name);
+    if (found != fixed_.inputs.end()) return domain().PositionOf(found->second, 0);
+  }
+  return -RangeOf(input_).min;
+}
+
+Case ScalarFunction::CaseOf(int64_t count, int64_t position) const {
+  CaseData data = fixed_;
+  Shape shape = {count};
+  Shape parameters;
+  if (placement_.granularity == Granularity::kAxis) {
+    const int64_t channels = count % kChannels == 0 ? kChannels : count;
+    shape = has_channels_last_ ? Shape{count / channels, channels} : Shape{1, count};
+    parameters = {has_channels_last_ ? channels : 1};
+    data.attrs["axis"] = int64_t{has_channels_last_ ? 1 : 0};
+  } else if (placement_.granularity == Granularity::kBlock) {
+    parameters = {(count + placement_.block_size - 1) / placement_.block_size};
+    data.attrs["axis"] = int64_t{0};
+    data.attrs["block_size"] = placement_.block_size;
+  }
+  for (auto& [name, tensor] : data.inputs) {
+    if (!IsParameter(name)) tensor = Repeated(tensor, 0, shape);
+    if (std::ranges::count(spread_, name) > 0) tensor = Repeated(tensor, 0, parameters);
+  }
+  const Tensor zero = Tensor::OfBits(input_, {}, {0});
+  data.inputs.emplace(
+      "x", Bits(input_) > 32 ? Repeated(zero, 0, shape) : domain().Filled(shape, position));
+  return Case(std::move(data));
+}
+
+std::string ScalarFunction::Text() const {
+  std::vector<std::string> words = {fmt::format("x={}", Name(input_))};
+  for (const auto& [name, tensor] : fixed_.inputs) words.push_back(name + "=" + tensor.TextAt(0));
+  for (const auto& [name, attr] : fixed_.attrs) words.push_back(name + "=" + AttrText(attr));
+  if (placement_.granularity == Granularity::kAxis) words.emplace_back("in every channel");
+  if (placement_.granularity == Granularity::kBlock) {
+    words.push_back(fmt::format("in every block of {}", placement_.block_size));
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+}  // namespace qverify

@@ -1,0 +1,53 @@
+// An elementwise operator with one entry of its parameters held fixed: a function of x alone.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/case.h"
+#include "core/numbers/domain.h"
+
+namespace qverify {
+
+// Whether each element of its first output depends on the same element of x, and on no other.
+bool IsElementwise(const Case& input);
+
+class ScalarFunction {
+ public:
+  // One for each distinct entry of the parameters, in their order. Needs IsElementwise(). A
+  // gradient's incoming value is the case's first that shows a mask, or else 1.
+  static std::vector<ScalarFunction> AllOf(const Case& input);
+
+  const std::string& op() const { return fixed_.op; }
+  size_t entry() const { return entry_; }
+  bool is_one_of_many() const { return !spread_.empty(); }
+  const Placement& placement() const { return placement_; }  // In the case that it came from.
+  // Of x, which must have at most 32 bits.
+  Domain domain() const { return Domain(input_); }
+
+  // Of +0, or of the zero point of an integer x.
+  int64_t ZeroPosition() const;
+
+  // A case whose `count` elements all have the value at `position`, and this entry's parameters.
+  // It keeps the granularity, so a profile chooses the same rule and a kernel the same path.
+  // An int64 has no positions, and is 0.
+  Case CaseOf(int64_t count, int64_t position) const;
+
+  // All that is held fixed, such as "dtype=int8 scale=0.1 x=float32".
+  std::string Text() const;
+
+ private:
+  ScalarFunction(const Case& input, size_t entry);
+
+  CaseData fixed_;  // Without x. Every input is a scalar.
+  DType input_;
+  size_t entry_;
+  Placement placement_;
+  bool has_channels_last_ = false;
+  std::vector<std::string> spread_;  // The parameters that were not scalars.
+};
+
+}  // namespace qverify

@@ -1,0 +1,128 @@
+#include "properties/gate/stream.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/input_error.h"
+#include "properties/gate/draw_trial.h"
+#include "properties/probe/probe.h"
+
+namespace qverify {
+namespace {
+
+// A learned limit may be wrong, so one case in this many goes beyond one on purpose.
+constexpr size_t kCasesForEachDoubt = 16;
+constexpr int kAttemptsAtADoubt = 60;
+// Finding witnesses takes milliseconds. A prime, so that every profile gets its turn.
+constexpr size_t kCasesForEachWitness = 101;
+// 2^64 / the golden ratio, whose multiples stay far from the seeds that people choose.
+constexpr uint64_t kSeedsBetweenRedraws = 0x9E3779B97F4A7C15;
+
+std::vector<ProfilePtr> ProfilesFor(const Operator& op, const ProfilePtr& given,
+                                    const Subject& subject) {
+  if (given) return {given};
+  if (const auto found = subject.profiles.find(op.name); found != subject.profiles.end()) {
+    return {found->second};
+  }
+  if (!subject.profiles.empty() || subject.is_outside()) return {};
+  std::vector<ProfilePtr> profiles = BuiltinProfiles();
+  std::erase_if(profiles, [&](const ProfilePtr& profile) {
+    return std::ranges::count(profile->rules, op.name, &Rule::op) == 0;
+  });
+  return profiles;
+}
+
+// Why a stream can give no case. Empty if it can.
+std::string Obstacle(const Stream& stream, const Subject& subject) {
+  const std::string_view op = stream.op->name;
+  const Profile& profile = *stream.profiles.front();
+  if (!subject.Offers(op)) return fmt::format("{} is not among the declared operators", op);
+  if (profile.RulesFor(op).empty())
+    return fmt::format("profile {} has no rule for {}", profile.name, op);
+  for (size_t index = 0; index < 3; ++index) {
+    if (stream.TrialAt(0, index)) return "";
+  }
+  return fmt::format("no case of {} was found that is declared, and that profile {} defines", op,
+                     profile.name);
+}
+
+}  // namespace
+
+Subset Stream::Narrowed() const {
+  Subset subset = declared;
+  subset.forbidden.insert(subset.forbidden.end(), limits.begin(), limits.end());
+  return subset;
+}
+
+std::optional<Trial> Stream::TrialAt(uint64_t seed, size_t index, size_t redraw) const {
+  const ProfilePtr& profile = profiles[(index + redraw) % profiles.size()];
+  Dice dice(seed + redraw * kSeedsBetweenRedraws, index);
+  std::optional<Trial> trial;
+  if (!limits.empty() && redraw == 0 && (index + 1) % kCasesForEachDoubt == 0) {
+    const Condition& doubted = limits[index / kCasesForEachDoubt % limits.size()];
+    Wishes wishes = {Narrowed(), {}, kAttemptsAtADoubt};
+    std::erase(wishes.subset.forbidden, doubted);
+    wishes.subset.required.insert(wishes.subset.required.end(), doubted.begin(), doubted.end());
+    trial = DrawTrial(*op, profile, wishes, for_outside, dice);
+  }
+  if (!trial) trial = DrawTrial(*op, profile, {Narrowed()}, for_outside, dice);
+  if (trial && (index + 1) % kCasesForEachWitness == 0) {
+    trial = AtItsBounds(*std::move(trial), declared, for_outside, dice);
+  }
+  if (trial) trial->where = fmt::format("seed {}, case {}", seed, index);
+  if (trial && redraw > 0) trial->where += fmt::format(", draw {}", redraw + 1);
+  return trial;
+}
+
+std::vector<Stream> Streams(const std::vector<std::string>& ops, const ProfilePtr& profile,
+                            const Subject& subject) {
+  for (const std::string& name : ops) OperatorNamed(name);
+  std::vector<Stream> streams;
+  for (const Operator& op : AllOperators()) {
+    const std::vector<ProfilePtr> profiles = ProfilesFor(op, profile, subject);
+    const bool is_asked_for = std::ranges::count(ops, op.name) > 0;
+    if (is_asked_for && profiles.empty()) {
+      throw InputError(op.name, "there is no profile to judge it by; give --profile");
+    }
+    // An operator that was asked for stays even if the profile lacks it, so the report says so.
+    const bool is_known = !profiles.empty() && !profiles.front()->RulesFor(op.name).empty();
+    if (is_asked_for || (ops.empty() && is_known && subject.Offers(op.name))) {
+      streams.push_back({&op, profiles, subject.SubsetOf(op), {}, subject.is_outside()});
+    }
+  }
+  return streams;
+}
+
+void OpenStreams(std::vector<Stream>& streams, const Subject& subject, Gate& gate,
+                 const std::function<bool()>& go_on) {
+  std::vector<Stream> open;
+  for (Stream& stream : streams) {
+    const std::string op(stream.op->name);
+    std::string obstacle = Obstacle(stream, subject);
+    if (obstacle.empty() && subject.is_outside() && !subject.implementations.empty()) {
+      const std::string name = subject.implementations.front()->name();
+      const Learned learned = Probe(
+          *stream.op, stream.profiles.front(), stream.declared,
+          [&](const Trial& trial) { return gate.Probe(trial); },
+          [&] { return go_on() && !gate.GaveUpOn(op); });
+      stream.limits = learned.limits;
+      for (const Condition& limit : learned.limits) gate.AddLimit({name, op, limit});
+      // A search that was cut short does not show that no case is taken.
+      if (!learned.takes_any && !learned.refusal.empty() && go_on()) {
+        obstacle = learned.refusal;
+        // An operator that it declares is part of the question, whatever it then answers.
+        if (!subject.supports) gate.AddLimit({name, op, {}});
+      }
+      gate.EndProbe(op);
+    }
+    if (obstacle.empty()) {
+      open.push_back(stream);
+    } else {
+      gate.Count(op, stream.profiles.front()->name, CaseVerdict::kSkipped, "", obstacle);
+    }
+  }
+  streams = open;
+}
+
+}  // namespace qverify

@@ -1,0 +1,93 @@
+#include "properties/gate/subject.h"
+
+#include <algorithm>
+
+#include "properties/generators/traits.h"
+
+namespace qverify {
+namespace {
+
+class HeldImplementation : public Implementation {
+ public:
+  HeldImplementation(std::unique_ptr<Implementation> inner, ProfilePtr profile, std::string name)
+      : inner_(std::move(inner)), profile_(std::move(profile)), name_(std::move(name)) {}
+
+  std::string name() const override { return name_; }
+  Reply Run(const Case& input, const Profile& /*judged_by*/) const override {
+    return inner_->Run(input, *profile_);
+  }
+  std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& /*judged_by*/) const override {
+    return inner_->Repeat(input, *profile_);
+  }
+  bool is_outside() const override { return inner_->is_outside(); }
+  std::optional<Supports> supports() const override { return inner_->supports(); }
+  Introduction introduction() const override { return inner_->introduction(); }
+  void Restart() const override { inner_->Restart(); }
+  std::optional<Reply> Finish() const override { return inner_->Finish(); }
+
+ private:
+  std::unique_ptr<Implementation> inner_;
+  ProfilePtr profile_;
+  std::string name_;
+};
+
+}  // namespace
+
+std::unique_ptr<Implementation> HeldTo(std::unique_ptr<Implementation> inner, ProfilePtr profile,
+                                       std::string name) {
+  return std::make_unique<HeldImplementation>(std::move(inner), std::move(profile),
+                                              std::move(name));
+}
+
+ProfilesByOp UsualProfiles() {
+  ProfilesByOp profiles = ForEveryOperator(BuiltinProfile("tflite"));
+  profiles["quantize"] = BuiltinProfile("onnxruntime");
+  profiles["choose_qparams"] = BuiltinProfile("burn");
+  profiles["fake_quant"] = profiles["fake_quant_grad"] = BuiltinProfile("pytorch-fbgemm");
+  profiles["fake_quant_min_max"] = profiles["fake_quant_min_max_grad"] =
+      BuiltinProfile("tensorflow");
+  return profiles;
+}
+
+ProfilesByOp ForEveryOperator(const ProfilePtr& profile) {
+  ProfilesByOp profiles;
+  for (const Operator& op : AllOperators()) profiles.emplace(op.name, profile);
+  return profiles;
+}
+
+bool Subject::Declares(const Case& input) const {
+  const std::string_view op = input.op().name;
+  return !supports || (Offers(op) && Holds(supports->find(op)->second, Describe(input)));
+}
+
+void Subject::Declare(const std::optional<Supports>& more) {
+  if (!supports || !more) {
+    if (more) supports = more;
+    return;
+  }
+  std::erase_if(*supports, [&](const auto& entry) { return !more->contains(entry.first); });
+  for (auto& [op, condition] : *supports) {
+    condition.insert(condition.end(), more->at(op).begin(), more->at(op).end());
+  }
+}
+
+void Subject::Finish(Report& report) const {
+  for (const auto& implementation : implementations) {
+    if (std::optional<Reply> ending = implementation->Finish())
+      report.exits.push_back({implementation->name(), ending->message, ending->log});
+  }
+}
+
+Subset Subject::SubsetOf(const Operator& op) const {
+  Subset subset;
+  if (supports && Offers(op.name)) subset.required = supports->find(op.name)->second;
+  if (!is_outside()) return subset;
+  for (const Trait& trait : TraitsOf(op)) {
+    if (std::ranges::count(subset.required, trait.name, &Guard::fact) > 0) continue;
+    if (!trait.on_request.empty())
+      subset.forbidden.push_back({Guard::Equal(trait.name, trait.on_request)});
+  }
+  return subset;
+}
+
+}  // namespace qverify

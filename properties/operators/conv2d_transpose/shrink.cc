@@ -1,0 +1,191 @@
+// The shrinking moves of a transposed convolution.
+#include <algorithm>
+#include <string>
+
+#include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/tensor_edits.h"
+#include "properties/operators/conv2d_transpose/parts.h"
+#include "reference/reference.h"
+
+namespace qverify::generators {
+namespace {
+
+using Positions = std::vector<int64_t>;
+
+const std::initializer_list<std::string_view> kPerChannel = {"kernel_scale", "kernel_zero_point",
+                                                             "bias", "multiplier", "shift"};
+
+// `letter` is a letter of the layout of "x" or of "w".
+size_t AxisOf(const CaseData& conv, const std::string& operand, char letter) {
+  const Attr& layout = conv.attrs.at(operand == "x" ? "data_layout" : "kernel_layout");
+  return std::get<std::string>(layout).find(letter);
+}
+
+int64_t ExtentOf(const CaseData& conv, const std::string& operand, char letter) {
+  return conv.inputs.at(operand).shape()[AxisOf(conv, operand, letter)];
+}
+
+int64_t Groups(const CaseData& conv) { return std::get<int64_t>(conv.attrs.at("groups")); }
+
+Positions& List(CaseData& conv, const std::string& attr) {
+  return std::get<Positions>(conv.attrs.at(attr));
+}
+
+void Keep(CaseData& conv, const std::string& operand, char letter, const Positions& kept) {
+  Tensor& tensor = conv.inputs.at(operand);
+  tensor = Gathered(tensor, AxisOf(conv, operand, letter), kept);
+}
+
+// The channels at those `places` within those `groups`, each of which has `size` channels.
+Positions Channels(const Positions& groups, int64_t size, const Positions& places) {
+  Positions channels;
+  for (const int64_t group : groups) {
+    for (const int64_t place : places) channels.push_back(group * size + place);
+  }
+  return channels;
+}
+
+void KeepParameters(CaseData& conv, const Positions& channels) {
+  for (const std::string_view name : kPerChannel) {
+    const auto found = conv.inputs.find(name);
+    if (found == conv.inputs.end() || found->second.rank() == 0) continue;
+    found->second = Gathered(found->second, 0, channels);
+  }
+}
+
+void KeepInputChannels(CaseData& conv, const Positions& places) {
+  const int64_t size = ExtentOf(conv, "x", 'C') / Groups(conv);
+  const Positions channels = Channels(Sequence(0, Groups(conv)), size, places);
+  Keep(conv, "x", 'C', channels);
+  Keep(conv, "w", 'I', channels);
+}
+
+void KeepOutputChannels(CaseData& conv, const Positions& places) {
+  KeepParameters(conv, Channels(Sequence(0, Groups(conv)), ExtentOf(conv, "w", 'O'), places));
+  Keep(conv, "w", 'O', places);
+}
+
+// Lowers the paddings of the height (0) or the width (1) as far as it takes to be valid again.
+void FitPadding(CaseData& conv, size_t axis) {
+  const char letter = "HW"[axis];
+  const int64_t stride = List(conv, "strides")[axis];
+  const int64_t dilation = List(conv, "dilation")[axis];
+  int64_t& output_padding = List(conv, "output_padding")[axis];
+  output_padding = std::min(output_padding, std::max(stride, dilation) - 1);
+  const int64_t spare = (ExtentOf(conv, "x", letter) - 1) * stride +
+                        (ExtentOf(conv, "w", letter) - 1) * dilation + output_padding;
+  Positions& padding = List(conv, "padding");
+  padding[axis] = std::min(padding[axis], spare);
+  padding[axis + 2] = std::min(padding[axis + 2], spare - padding[axis]);
+}
+
+void ShrinkSpatial(Shrinking& shrinking, size_t axis) {
+  const char letter = "HW"[axis];
+  for (const std::string operand : {"x", "w"}) {
+    ShrinkDimension(shrinking, ExtentOf(shrinking.data(), operand, letter),
+                    [&](CaseData& conv, const Positions& kept) {
+                      Keep(conv, operand, letter, kept);
+                      FitPadding(conv, axis);
+                    });
+  }
+  for (const std::string attr : {"strides", "dilation"}) {
+    for (const int64_t most : {1, 2}) {
+      shrinking.TryEdit([&](CaseData& conv) {
+        List(conv, attr)[axis] = std::min(List(conv, attr)[axis], most);
+        FitPadding(conv, axis);
+      });
+    }
+  }
+}
+
+// For a fault that needs as many input channels as output channels.
+void ShrinkBothChannels(Shrinking& shrinking) {
+  const int64_t outputs = ExtentOf(shrinking.data(), "w", 'O');
+  if (ExtentOf(shrinking.data(), "w", 'I') != outputs * Groups(shrinking.data())) return;
+  ShrinkDimension(shrinking, outputs, [](CaseData& conv, const Positions& kept) {
+    KeepInputChannels(conv, kept);
+    KeepOutputChannels(conv, kept);
+  });
+}
+
+// Leaves one product, which is zero, and the whole `sum` in the bias.
+void KeepOnlySum(CaseData& conv, int64_t channel, int64_t sum) {
+  KeepParameters(conv, {channel});
+  const Tensor bias = conv.inputs.contains("bias") ? conv.inputs["bias"] : Tensor();
+  conv.inputs["bias"] = Tensor::OfInts(bias.dtype(), {}, {SaturatingSum(bias.IntAt(0), sum)});
+  for (const char* operand : {"x", "w"}) {
+    conv.inputs[operand] = Filled(conv.inputs[operand].dtype(), {1, 1, 1, 1}, 0);
+  }
+  conv.inputs.erase("input_zero_point");
+  for (const char* attr : {"strides", "dilation", "groups", "padding", "output_padding"})
+    conv.attrs.erase(attr);
+}
+
+// A fault of rounding needs one exact sum, which the removal of any term destroys.
+void ShrinkToOneSum(Shrinking& shrinking) {
+  constexpr size_t kFewEnoughOperands = 8;
+  constexpr size_t kMostSums = 48;
+  const Case conv = shrinking.best();
+  const auto& op = std::get<TransposedConvOp>(conv.operation());
+  if (!op.rescaling || (op.bias && IsFloat(op.bias->dtype()))) return;
+  if (op.x.size() + op.w.size() <= kFewEnoughOperands) return;
+  const std::vector<int64_t> sums = reference::Accumulators(op);
+  const std::vector<size_t> channels = OutputChannels(conv);
+  for (size_t i = 0; i < std::min(sums.size(), kMostSums); ++i) {
+    const auto channel = static_cast<int64_t>(channels[i]);
+    if (shrinking.TryEdit([&](CaseData& data) { KeepOnlySum(data, channel, sums[i]); })) return;
+  }
+}
+
+}  // namespace
+
+void KeepGroups(CaseData& conv, const Positions& groups) {
+  const int64_t inputs = ExtentOf(conv, "x", 'C') / Groups(conv);
+  const int64_t outputs = ExtentOf(conv, "w", 'O');
+  Keep(conv, "x", 'C', Channels(groups, inputs, Sequence(0, inputs)));
+  Keep(conv, "w", 'I', Channels(groups, inputs, Sequence(0, inputs)));
+  KeepParameters(conv, Channels(groups, outputs, Sequence(0, outputs)));
+  conv.attrs["groups"] = static_cast<int64_t>(groups.size());
+}
+
+void SetLayouts(CaseData& conv, const std::string& data_layout, const std::string& kernel_layout) {
+  const auto set = [&](const char* operand, const char* attr, const std::string& layout) {
+    Tensor& tensor = conv.inputs.at(operand);
+    tensor = Transposed(tensor, std::get<std::string>(conv.attrs.at(attr)), layout);
+    conv.attrs[attr] = layout;
+  };
+  set("x", "data_layout", data_layout);
+  set("w", "kernel_layout", kernel_layout);
+}
+
+void ShrinkConv(Shrinking& shrinking) {
+  const auto extent = [&](const char* operand, char letter) {
+    return ExtentOf(shrinking.data(), operand, letter);
+  };
+  const size_t before = shrinking.successes();
+  shrinking.TryEdit([](CaseData& conv) { SetLayouts(conv, "NCHW", "IOHW"); });
+  // Raw sums, if the fault is not in their requantization.
+  shrinking.TryEdit([](CaseData& conv) {
+    for (const char* attr : {"dtype", "qmin", "qmax"}) conv.attrs.erase(attr);
+    for (const char* input : {"input_scale", "kernel_scale", "output_scale", "output_zero_point",
+                              "multiplier", "shift"}) {
+      conv.inputs.erase(input);
+    }
+  });
+  ShrinkDimension(shrinking, extent("x", 'N'),
+                  [](CaseData& conv, const Positions& kept) { Keep(conv, "x", 'N', kept); });
+  ShrinkDimension(shrinking, Groups(shrinking.data()), KeepGroups);
+  ShrinkBothChannels(shrinking);
+  ShrinkDimension(shrinking, extent("w", 'O'), KeepOutputChannels);
+  ShrinkDimension(shrinking, extent("x", 'C') / Groups(shrinking.data()), KeepInputChannels);
+  ShrinkSpatial(shrinking, 0);
+  ShrinkSpatial(shrinking, 1);
+  ShrinkToScalars(shrinking, kPerChannel);
+  ShrinkBySubtracting(shrinking, "x", "input_zero_point");
+  ShrinkBySubtracting(shrinking, "w", "kernel_zero_point");
+  ShrinkByDividing(shrinking, "input_scale", "output_scale");
+  if (shrinking.successes() == before) ShrinkToOneSum(shrinking);
+}
+
+}  // namespace qverify::generators

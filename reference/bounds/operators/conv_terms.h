@@ -1,0 +1,94 @@
+// Which weights meet in one output of a transposed convolution.
+//
+// An output's taps along one axis depend on its phase and on how near a border it is. Outputs with
+// the same taps along both axes have the same set of possible sums, so one stands for them all.
+
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/operations.h"
+
+namespace qverify::reference {
+
+struct TapSet {
+  int64_t output = 0;  // The first that has these taps.
+  std::vector<int64_t> taps;
+};
+
+// One output, less its image.
+struct ConvPlace {
+  size_t channel = 0;
+  const TapSet* row = nullptr;
+  const TapSet* column = nullptr;
+};
+
+struct Term {
+  size_t input = 0;    // Into one group's image, as [channel][row][column].
+  int64_t weight = 0;  // Less its zero point.
+};
+
+// The sums of a place lie in `range`, and reach both its ends.
+struct Reachable {
+  ConvPlace place;
+  IntRange range;
+};
+
+// Refers to the operation.
+class ConvTerms {
+ public:
+  explicit ConvTerms(const TransposedConvOp& op);
+  ConvTerms(const ConvTerms&) = delete;
+  ConvTerms& operator=(const ConvTerms&) = delete;
+
+  const TransposedConvOp& op() const { return op_; }
+  int64_t group_inputs() const { return op_.input_channels / op_.groups; }
+  int64_t GroupOf(size_t channel) const { return static_cast<int64_t>(channel) / group_outputs(); }
+  // Of x less its zero point. It holds 0.
+  IntRange data() const { return data_; }
+
+  // As it is stored. `input` counts within the channel's group.
+  int64_t Stored(size_t channel, int64_t input, int64_t row_tap, int64_t column_tap) const;
+  int64_t ZeroPointOf(size_t channel) const;
+
+  // Calls action(row tap, column tap) for each tap that reaches some output.
+  template <class Action>
+  void ForEachUsedTap(const Action& action) const {
+    for (const int64_t row : used_rows_) {
+      for (const int64_t column : used_columns_) action(row, column);
+    }
+  }
+
+  // No two terms have the same input.
+  std::vector<Term> TermsAt(const ConvPlace& place) const;
+
+  // Without the bias, for each pair of tap sets.
+  std::vector<Reachable> RangesOf(size_t channel) const;
+
+ private:
+  int64_t group_outputs() const { return op_.output_channels / op_.groups; }
+
+  const TransposedConvOp& op_;
+  IntRange data_;
+  std::vector<TapSet> rows_;
+  std::vector<TapSet> columns_;
+  std::vector<int64_t> used_rows_;
+  std::vector<int64_t> used_columns_;
+  std::vector<int32_t> weights_;  // [O][H][W][I], with the groups inside I.
+};
+
+// The places with the least sum and with the greatest. Needs at least one.
+struct Extremes {
+  explicit Extremes(const std::vector<Reachable>& ranges);
+
+  IntRange range() const { return {least.range.min, greatest.range.max}; }
+
+  Reachable least;
+  Reachable greatest;
+};
+
+// The fewest inputs along an axis, but two if there are, that give every tap set that it has.
+int64_t FewestInputs(const ConvExtent& extent);
+
+}  // namespace qverify::reference

@@ -1,0 +1,192 @@
+#include "tools/cli/arguments/command_line.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <filesystem>
+#include <iostream>
+
+#include "core/input_error.h"
+#include "core/support/text.h"
+#include "properties/diagnosis/findings.h"
+#include "reports/baseline.h"
+#include "tools/cli/version.h"
+#include "tools/config/config.h"
+
+namespace qverify::cli {
+namespace {
+
+// CLI11's own conversion lets -1 wrap around.
+uint64_t WholeNumber(const std::string& text, uint64_t least, uint64_t most) {
+  uint64_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || stop != end || number < least || number > most) {
+    throw InputError(
+        fmt::format("{} is not a whole number from {} to {}", Quoted(text), least, most));
+  }
+  return number;
+}
+
+}  // namespace
+
+Flags& Flags::Parsed(Name flag, Name type, const std::function<void(const std::string&)>& parse,
+                     Help help) {
+  const auto parse_within = [flag, parse](const std::string& text) {
+    Within(flag, [&] { parse(text); });
+  };
+  command_.add_option_function<std::string>(flag, parse_within, help)->type_name(type);
+  return *this;
+}
+
+Flags& Flags::Words(Name name, std::vector<std::string>& values, Help help, Arity arity) {
+  CLI::Option* option = command_.add_option(name, values, help);
+  if (arity == Arity::kSome || arity == Arity::kOne) option->required();
+  if (arity == Arity::kOne) option->expected(1);
+  if (arity == Arity::kAtMostOne) option->expected(0, 1);
+  return *this;
+}
+
+Flags& Flags::Text(Name flag, Name type, std::optional<std::string>& value, Help help) {
+  return Parsed(flag, type, [&value](const std::string& text) { value = text; }, help);
+}
+
+Flags& Flags::Repeated(Name flag, Name type, std::vector<std::string>& values, Help help) {
+  command_.add_option(flag, values, help)->type_name(type)->allow_extra_args(false);
+  return *this;
+}
+
+Flags& Flags::Number(Name flag, size_t& value, uint64_t least, uint64_t most, Help help) {
+  const auto parse = [&value, least, most](const std::string& text) {
+    value = WholeNumber(text, least, most);
+  };
+  return Parsed(flag, "N", parse, help);
+}
+
+Flags& Flags::Count(Name flag, std::optional<size_t>& value, Help help) {
+  const auto parse = [&value](const std::string& text) {
+    value = WholeNumber(text, 0, uint64_t{1} << 48);
+  };
+  return Parsed(flag, "N", parse, help);
+}
+
+Flags& Flags::Duration(Name flag, std::optional<double>& seconds, Help help) {
+  const auto parse = [&seconds](const std::string& text) { seconds = config::ParseDuration(text); };
+  return Parsed(flag, "30s", parse, help);
+}
+
+Flags& Flags::Switch(Name flag, bool& value, Help help) {
+  command_.add_flag(flag, value, help);
+  return *this;
+}
+
+void Flags::Examples(const std::string& lines) { command_.footer("Examples:" + lines); }
+
+Flags& Flags::Ops() {
+  return Repeated("--op", "OP", options_.ops, "Only this operator; may be repeated");
+}
+
+Flags& Flags::Seed() {
+  return Number("--seed", options_.seed, 0, UINT64_MAX, "Chooses the cases (default: 0)");
+}
+
+Flags& Flags::Jobs() {
+  return Number("--jobs", options_.jobs, 1, 1024, "Threads (default: one for each core)");
+}
+
+Flags& Flags::Force() { return Switch("--force", options_.force, "Overwrite files that exist"); }
+
+Flags& Flags::Shrinking() {
+  return Count(
+      "--shrink-calls", options_.shrink_calls,
+      fmt::format("Calls to spend on shrinking each cause (default: {})", kDefaultShrinkCalls));
+}
+
+Flags& Flags::Renderings() {
+  return Text("--json", "FILE", options_.json, "Write the report as JSON; - is standard output")
+      .Text("--junit", "FILE", options_.junit, "Likewise as JUnit XML")
+      .Text("--markdown", "FILE", options_.markdown, "Likewise as Markdown")
+      .Text("--html", "FILE", options_.html, "Likewise as one HTML file");
+}
+
+Flags& Flags::Baseline() {
+  return Text("--baseline", "FILE", options_.baseline,
+              "Fail on a loss of coverage or speed against this JSON report")
+      .Number("--max-loss", options_.max_loss, 0, 100,
+              fmt::format("The percentage of either that may be lost (default: {})",
+                          reports::kDefaultMaxLoss));
+}
+
+Flags& Flags::DataRoot() {
+  const auto parse = [&root = options_.data_root](const std::string& text) {
+    if (!std::filesystem::is_directory(text)) throw InputError(Quoted(text) + " is not a folder");
+    root = text;
+  };
+  return Parsed("--data-root", "DIR", parse,
+                "Let the raw and npy files of a case lie here too, and not only in its own folder");
+}
+
+Flags& Flags::Parameters(Help of_two_profiles) {
+  return Words("FILE", options_.files,
+               "Cases or a model, whose parameters are used; - is standard input")
+      .Repeated("--op", "OP", options_.ops, "The operator; with files, only this one")
+      .Repeated("--set", "NAME=VALUE", options_.settings,
+                "A parameter or an attribute; x=TYPE gives the type of the input")
+      .Repeated("--profile", "P", options_.profiles, "Default: the case's own. " + of_two_profiles)
+      .DataRoot();
+}
+
+Flags& Flags::Dumps(Help how_often) {
+  return Repeated(
+             "--dump", "DIR", options_.dumps,
+             "The tensors of one run, named as in the model: .npy, .npz or raw files" + how_often)
+      .Text("--input", "FILE", options_.input, "The x of a single --op")
+      .Repeated("--output", "FILE", options_.outputs, "Its y" + how_often)
+      .Text("--scale", "S", options_.scale, "Its scale: a number, a list or a .npy file")
+      .Text("--zero-point", "Z", options_.zero_point, "Its zero point, likewise")
+      .Repeated("--set", "NAME=VALUE", options_.settings,
+                "Any other of its parameters or attributes");
+}
+
+Flags& Flags::Hosting() {
+  return Text("--config", "FILE", options_.config,
+              "Implementations, profiles and waivers (default: qverify.toml)")
+      .Duration("--timeout", options_.timeout,
+                fmt::format("For one case of cmd: or lib: (default: {}s)", hosts::kDefaultTimeout))
+      .Duration("--start-timeout", options_.start_timeout,
+                "For its start (default: 3 timeouts, and at least 10s)");
+}
+
+CommandLine::CommandLine(Options& options, const std::string& summary, const std::string& footer)
+    : options_(options), app_(std::make_unique<CLI::App>(summary, "qverify")) {
+  app_->get_formatter()->enable_footer_formatting(false);
+  app_->set_version_flag("--version", fmt::format("qverify {}", kRelease));
+  app_->require_subcommand(0, 1);
+  app_->footer(footer);
+}
+
+CommandLine::~CommandLine() = default;
+
+Flags CommandLine::Add(const std::string& name, const std::string& summary, Command run) {
+  return {*commands_.emplace_back(app_->add_subcommand(name, summary), run).first, options_};
+}
+
+std::function<int()> CommandLine::Parse() {
+  try {
+    app_->parse(std::vector(options_.arguments.rbegin(), options_.arguments.rend()));
+  } catch (const CLI::Success& done) {
+    return [status = app_->exit(done)] { return status; };
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see --help", error.what()));
+  }
+  for (const auto& [command, run] : commands_) {
+    if (!command->parsed()) continue;
+    options_.command = command->get_name();
+    return [this, run] { return run(options_); };
+  }
+  std::cerr << app_->help();
+  return [] { return kExitBadInput; };
+}
+
+}  // namespace qverify::cli

@@ -1,0 +1,113 @@
+#include "tools/cli/arguments/given_cases.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/formats/case_file.h"
+#include "core/formats/model/model_file.h"
+#include "core/input_error.h"
+#include "core/operator.h"
+#include "properties/model/share.h"
+#include "tools/cli/arguments/model_source.h"
+#include "tools/cli/arguments/profile_source.h"
+#include "tools/cli/arguments/settings.h"
+
+namespace qverify::cli {
+namespace {
+
+// x is float32 unless that cannot be, and codes are int8.
+CaseData DefaultsOf(const Operator& op) {
+  CaseData data = {std::string(op.name)};
+  const DType codes = op.name == "requantize" ? DType::kInt32 : DType::kInt8;
+  data.inputs["x"] = Tensor::OfBits(op.InputNamed("x").usual_type.value_or(codes), {1}, {0});
+  if (op.name == "quantize" || op.name == "requantize") data.attrs["dtype"] = std::string("int8");
+  if (std::ranges::count(op.inputs, "gradients", &InputSpec::name) > 0)
+    data.inputs["gradients"] = Tensor::Scalar(1.0F);
+  return data;
+}
+
+Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings) {
+  if (op.name == "conv2d_transpose" || op.name == "choose_qparams") {
+    throw InputError(op.name, "has no single input to vary, so --set cannot describe it");
+  }
+  CaseData data = SettingsData(op, settings);
+  if (data.attrs.contains("axis") || data.attrs.contains("block_size"))
+    throw InputError("--set", "parameters along an axis need a case file");
+  CaseData defaults = DefaultsOf(op);
+  data.attrs.merge(defaults.attrs);
+  data.inputs.merge(defaults.inputs);
+  const DType input = data.inputs.at("x").dtype();
+  if (const auto given = data.inputs.find("gradients"); given != data.inputs.end()) {
+    const double gradient = given->second.FloatAt(0);
+    if (!std::isnormal(static_cast<float>(gradient))) {
+      throw InputError("--set gradients", "must be a normal number, or it would hide the mask");
+    }
+    given->second = Tensor::OfFloats(IsFloat(input) ? input : DType::kFloat32, {1}, {gradient});
+  }
+  return Within("--set", [&] { return Case(std::move(data)); });
+}
+
+void AddModel(const std::string& path, const Options& options, ProfileSource& profiles,
+              Given& given) {
+  auto& [model, places] = given.models.emplace_back(OpenModel(path));
+  const model::ModelPlan plan = PlanFor(model, options, nullptr);
+  for (const Layer& layer : model.layers) {
+    places.emplace_back();
+    if (!plan.Takes(layer)) continue;
+    places.back() = given.cases.size();
+    given.cases.push_back({layer.UsualCase(),
+                           profiles.For(layer.op, plan.profiles.at(layer.op)->name),
+                           model.PlaceOf(layer)});
+  }
+  SayWhatIsNotCovered(model);
+}
+
+void AddFile(const std::filesystem::path& path, const Options& options, ProfileSource& profiles,
+             std::vector<GivenCase>& cases) {
+  CaseReader reader(path, options.data_root);
+  while (std::optional<CaseRecord> record = reader.Next()) {
+    if (record->invalid) continue;
+    if (!options.ops.empty() && std::ranges::count(options.ops, record->op) == 0) continue;
+    const ProfilePtr profile = Within(record->where, [&] {
+      return profiles.For(record->op, record->profile, path.parent_path());
+    });
+    cases.push_back({*std::move(record->input), profile, record->where});
+  }
+}
+
+}  // namespace
+
+void Given::AddShares(std::string_view verb, const std::vector<std::string>& ops,
+                      const std::vector<bool>& is_done, Report& report) const {
+  for (const auto& [model, places] : models) {
+    model::LayersDone share = {.verb = verb, .ops = ops, .whose = "of " + model.path};
+    for (const std::optional<size_t> place : places)
+      share.is_done.push_back(place && is_done[*place]);
+    AddShare(model, share, report);
+  }
+}
+
+Given GivenCases(const Options& options, const ProfilesByOp& fallbacks) {
+  ProfileSource profiles(
+      options.profiles.empty() ? std::nullopt : std::optional(options.profiles[0]), fallbacks);
+  if (options.files.empty()) {
+    if (options.ops.size() != 1)
+      throw InputError("give case files, or one --op with --set NAME=VALUE");
+    const Operator& op = OperatorNamed(options.ops.front());
+    Case input = CaseOfSettings(op, options.settings);
+    return {.cases = {{std::move(input), profiles.For(op.name, ""), "from --set"}}};
+  }
+  if (!options.settings.empty()) throw InputError("--set", "cannot be used with case files");
+  Given given;
+  for (const std::string& file : options.files)
+    NamesModel(file) ? AddModel(file, options, profiles, given)
+                     : AddFile(file, options, profiles, given.cases);
+  return given;
+}
+
+ProfilePtr SecondProfile(const Options& options) {
+  if (options.profiles.size() > 2) throw InputError("--profile", "may be given at most twice");
+  return options.profiles.size() == 2 ? LoadProfile(options.profiles[1]) : nullptr;
+}
+
+}  // namespace qverify::cli

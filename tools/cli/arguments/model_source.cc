@@ -1,0 +1,128 @@
+#include "tools/cli/arguments/model_source.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <iostream>
+#include <map>
+#include <utility>
+
+#include "core/formats/model/model_file.h"
+#include "core/input_error.h"
+#include "core/operator.h"
+#include "core/support/text.h"
+#include "reference/reference.h"
+#include "tools/cli/arguments/settings.h"
+#include "tools/cli/arguments/subjects.h"
+
+namespace qverify::cli {
+namespace {
+
+constexpr size_t kMostDumps = 2;
+
+// The type that the file states, if it is of the right kind. NumPy's own defaults, float64 and
+// int64, say nothing about a tensor.
+std::optional<DType> TellingType(const ArrayFile& array, bool is_real) {
+  const std::optional<DType> stored = array.StoredType();
+  return stored && stored != DType::kInt64 && IsFloat(*stored) == is_real ? stored : std::nullopt;
+}
+
+CaseData OperatorData(const Options& options, const ArrayFile& x, const ArrayFile& y) {
+  const Operator& op = OperatorNamed(options.ops.front());
+  const auto takes = [&](std::string_view input) {
+    return std::ranges::count(op.inputs, input, &InputSpec::name) > 0;
+  };
+  if (!takes("x") || takes("gradients"))
+    throw InputError(op.name, "has more than one input or output, so it needs a case file");
+  CaseData data = SettingsData(op, SettingsOf(options));
+  const bool is_real = op.InputNamed("x").usual_type.has_value();
+  std::optional<DType> dtype = TellingType(x, is_real);
+  if (data.inputs.contains("x")) dtype = data.inputs.at("x").dtype();
+  if (!dtype && !is_real)
+    throw InputError(x.where(), "does not tell the type of x; give it, as in --set x=int8");
+  data.inputs["x"] = x.Read(dtype.value_or(DType::kFloat32));
+
+  const bool chooses_output_type = std::ranges::count(op.attrs, "dtype", &AttrSpec::name) > 0;
+  if (!chooses_output_type || data.attrs.contains("dtype")) return data;
+  const std::optional<DType> output = TellingType(y, op.name == "dequantize");
+  if (output) data.attrs["dtype"] = std::string(Name(*output));
+  if (!output && op.name != "dequantize")
+    throw InputError(y.where(), "does not tell the type of y; give it, as in --set dtype=int8");
+  return data;
+}
+
+DumpedModel OneOperator(const Options& options) {
+  if (options.ops.size() != 1 || !options.input || options.outputs.empty())
+    throw InputError("a single operator needs one --op, --input and --output");
+  if (!options.files.empty() || !options.dumps.empty())
+    throw InputError("--input", "cannot be used with a file or --dump");
+  if (options.outputs.size() > kMostDumps)
+    throw InputError("--output", "may be given at most twice");
+  const ArrayFile x = OneArray(*options.input);
+  const CaseData data = OperatorData(options, x, OneArray(options.outputs.front()));
+  const Case input = Within("--op " + data.op, [&] { return Case(data); });
+  const Tensor& given = data.inputs.at("x");
+
+  Layer layer = {.name = data.op, .kind = data.op, .op = data.op, .usual_shape = given.shape()};
+  layer.inputs = {{"x", {}, given.dtype(), given.shape()}};
+  layer.outputs = {{"y", {}, input.outputs().front().dtype, input.outputs().front().shape}};
+  layer.bind = [data](const Tensor& other) {
+    CaseData bound = data;
+    bound.inputs["x"] = other;
+    return bound;
+  };
+  DumpedModel one = {{.inputs = layer.inputs, .outputs = layer.outputs, .layers = {layer}}};
+  for (const std::string& y : options.outputs)
+    one.runs.push_back({one.model, {y, {{"x", x}, {"y", OneArray(y)}}}});
+  return one;
+}
+
+DumpedModel ModelFile(const Options& options) {
+  if (options.files.size() != 1)
+    throw InputError("give one .tflite or .onnx file; or --op, --input and --output");
+  if (options.dumps.size() > kMostDumps) throw InputError("--dump", "may be given at most twice");
+  DumpedModel opened = {OpenModel(options.files.front())};
+  for (const std::string& path : options.dumps)
+    opened.runs.push_back(model::OpenRun(opened.model, path, *reference::MakeImplementation()));
+  return opened;
+}
+
+}  // namespace
+
+Model OpenModel(const std::string& path) {
+  return ReadModel(path, *reference::MakeImplementation());
+}
+
+model::ModelPlan PlanFor(const Model& model, const Options& options, const ProfilePtr& given,
+                         const ProfilesByOp& declared) {
+  ProfilesByOp profiles = given ? ForEveryOperator(given) : declared;
+  const bool is_chosen = !profiles.empty();
+  profiles.merge(model::OwnProfiles(model));
+  return {options.ops, profiles, is_chosen, options.seed, options.jobs, LimitsOf(options)};
+}
+
+void SayWhatIsNotCovered(const Model& model) {
+  std::map<std::string, size_t> kinds;
+  for (const Layer& layer : model.layers) {
+    if (!layer.is_covered() && layer.computes && layer.part_of.empty()) ++kinds[layer.kind];
+  }
+  std::vector<std::string> counts;
+  counts.reserve(kinds.size());
+  for (const auto& [kind, count] : kinds) counts.push_back(fmt::format("{} {}", count, kind));
+  if (kinds.empty()) return;
+  std::cerr << Printable(fmt::format("qverify: not covered in {}: {}", model.path,
+                                     fmt::join(counts, ", ")))
+            << "\n";
+}
+
+bool DescribesOperator(const Options& options) {
+  return options.input || !options.outputs.empty() || !SettingsOf(options).empty();
+}
+
+DumpedModel OpenDumpedModel(const Options& options) {
+  DumpedModel opened = DescribesOperator(options) ? OneOperator(options) : ModelFile(options);
+  if (opened.runs.size() == 2) model::RequireTwoRuns(opened.runs[0], opened.runs[1]);
+  return opened;
+}
+
+}  // namespace qverify::cli

@@ -1,0 +1,200 @@
+#include "properties/identify/identify.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "core/formats/case_file.h"
+#include "core/formats/model/model_file.h"
+#include "core/input_error.h"
+#include "core/profile_file/write.h"
+#include "core/support/interrupt.h"
+#include "core/support/text.h"
+#include "properties/model/dumped_layer.h"
+#include "properties/model/share.h"
+#include "tools/cli/arguments/model_source.h"
+#include "tools/cli/arguments/subjects.h"
+#include "tools/cli/commands/commands.h"
+#include "tools/cli/output/failure_files.h"
+#include "tools/cli/output/files.h"
+#include "tools/cli/output/output.h"
+#include "tools/cli/output/progress_line.h"
+
+namespace qverify::cli {
+namespace {
+
+using identify::Sample;
+
+identify::IdentifyPlan PlanOf(const Options& options) {
+  return {options.ops, options.seed, options.cases.value_or(identify::kDefaultAnswers),
+          options.jobs, LimitsOf(options)};
+}
+
+// What an implementation is given in place of a profile. A program is told nothing. A library has
+// no way to derive a multiplier, so it gets the usual one.
+ProfilePtr Blindfold(const config::Entry& entry, const Subject& subject) {
+  auto profile = std::make_shared<Profile>();
+  if (entry.run.starts_with("lib:")) profile->parent = BuiltinProfile("tflite");
+  if (subject.is_outside()) return profile;
+  if (subject.profiles.empty())
+    throw InputError("--impl",
+                     fmt::format("{0} follows any profile; name one, as in {0}@tflite", entry.run));
+  for (const auto& [op, own] : subject.profiles) {
+    for (const Rule* rule : own->RulesFor(op)) profile->rules.push_back(*rule);
+  }
+  return profile;
+}
+
+Report IdentifyImplementation(const config::Selection& selection, const Options& options) {
+  const config::Entry& entry = selection.OnlyEntry();
+  if (entry.run.empty())
+    throw InputError("give --impl; or case files with outputs; or --op, --input and --output");
+  Subject subject = config::MakeSubject(entry);
+  if (subject.implementations.size() > 1)
+    throw InputError("--impl", "identify needs one target, not all");
+  subject.waivers.clear();
+  const ProfilePtr blindfold = Blindfold(entry, subject);
+  std::unique_ptr<Implementation>& box = subject.implementations.front();
+  const std::string name = box->name();
+  box = HeldTo(std::move(box), blindfold, name);
+
+  CatchInterrupts();
+  const ProgressLine line;
+  Report report = identify::IdentifyBox(PlanOf(options), subject, [&](std::string_view op) {
+    line.Show(fmt::format("probing {}", op));
+  });
+  subject.Finish(report);
+  return report;
+}
+
+void AddCases(const std::string& file, const Options& options, std::vector<Sample>& samples) {
+  CaseReader reader(file, options.data_root);
+  while (std::optional<CaseRecord> record = reader.Next()) {
+    if (record->invalid) continue;
+    if (!record->outputs) throw InputError(record->where, "the case has no outputs to identify");
+    samples.push_back({*record->input, Reply::Outputs(*record->outputs), record->where});
+  }
+}
+
+// Returns what the report must say about the dump: its faults, and the share of the model.
+Report AddLayers(const Options& options, std::vector<Sample>& samples) {
+  const DumpedModel opened = OpenDumpedModel(options);
+  if (opened.runs.size() != 1)
+    throw InputError("identify needs one --dump or --output; `qverify model` compares two");
+  const auto& [model, dump] = opened.runs.front();
+  const model::ModelPlan plan = PlanFor(model, options, nullptr);
+  Report report;
+  model::LayersDone share = {"examined", options.ops, std::vector(model.layers.size(), false),
+                             "in " + dump.name};
+  size_t rounded_biases = 0;
+  for (size_t place = 0; place < model.layers.size(); ++place) {
+    const Layer& layer = model.layers[place];
+    if (!plan.Takes(layer)) continue;
+    const auto dumped = model::Examine(opened.runs.front(), place, plan.profiles.at(layer.op));
+    if (!dumped) continue;
+    share.is_done[place] = !dumped->is_unrelated;
+    if (!dumped->is_unrelated) samples.push_back(dumped->sample);
+    if (dumped->has_rounded_bias) ++rounded_biases;
+    for (const std::string& fault : dumped->faults)
+      report.bad_dumps.push_back(fmt::format("In {}, {}", dump.name, fault));
+  }
+  if (rounded_biases > 0) report.notes.push_back(model::RoundedBiasNote(dump, rounded_biases));
+  if (!model.path.empty()) AddShare(model, share, report);
+  return report;
+}
+
+Report IdentifyFiles(const Options& options) {
+  if (options.impl) throw InputError("--impl", "cannot be used with recorded outputs");
+  std::vector<Sample> samples;
+  Report of_dump;
+  if (DescribesOperator(options) || !options.dumps.empty() ||
+      std::ranges::any_of(options.files, NamesModel)) {
+    of_dump = AddLayers(options, samples);
+  } else {
+    for (const std::string& file : options.files) AddCases(file, options, samples);
+  }
+  CatchInterrupts();
+  Report report = identify::IdentifyRecorded(PlanOf(options), samples);
+  report.Add(of_dump);
+  report.bad_dumps = of_dump.bad_dumps;
+  return report;
+}
+
+// The file also holds the operators that a built-in profile fits, so that it serves for them all.
+void SaveFindings(const std::filesystem::path& folder, Report& report) {
+  std::vector<Rule> rules;
+  for (Identification& found : report.identifications) {
+    rules.insert(rules.end(), found.rules.begin(), found.rules.end());
+    for (Separator& separator : found.separators) {
+      const CaseRecord record = {.unchecked = separator.input, .op = found.op};
+      separator.file = SaveByContent(folder, found.op, ".json", CaseJson(record) + "\n");
+    }
+  }
+  const bool all_fit = std::ranges::all_of(report.identifications, [](const Identification& found) {
+    return found.fits() || found.observations == 0;
+  });
+  if (rules.empty() || !all_fit || !CommonMatches(report.identifications).empty()) return;
+  report.profile_file = SaveByContent(
+      folder, "identified", ".toml",
+      "description = \"Fits what `qverify identify` observed\"\n" + ProfileToml(rules));
+}
+
+void AddCaveat(const Options& options, const std::string& arguments, Report& report) {
+  const std::vector<std::string> common = CommonMatches(report.identifications);
+  if (common.empty() && report.profile_file.empty()) return;
+  report.notes.push_back(
+      fmt::format("This names an arithmetic from {} cases. It is no proof, and a fault in what was "
+                  "not probed would not show.",
+                  report.Cases().checked()));
+  if (report.implementations.empty()) return;
+  std::string command =
+      fmt::format("qverify check --impl {} --profile {}{}",
+                  ShellWord(options.impl.value_or(report.implementations[0].name)),
+                  ShellWord(common.empty() ? report.profile_file : common.front()), arguments);
+  // The profile was fitted to these alone.
+  for (const std::string& op : options.ops) command += " --op " + op;
+  report.notes.push_back("To look for faults: " + command);
+}
+
+int RunIdentify(const Options& options) {
+  const bool is_recorded =
+      !options.files.empty() || !options.dumps.empty() || DescribesOperator(options);
+  const config::Selection selection = Select(options, /*by_default=*/!is_recorded);
+  Report report = is_recorded ? IdentifyFiles(options) : IdentifyImplementation(selection, options);
+  // The findings matter more than the files, and the report holds them as well.
+  try {
+    SaveFindings(*FailuresFolder(options), report);
+  } catch (const InputError& error) {
+    ReportLostOutput(fmt::format("the findings were not saved: {}", error.what()));
+  }
+  AddCaveat(options, ReplayArguments(selection, options), report);
+  return Conclude(options, std::move(report), ReplayArguments(selection, options));
+}
+
+}  // namespace
+
+void DeclareIdentify(CommandLine& line, Options& options) {
+  line.Add("identify", "Find which arithmetic this is", RunIdentify)
+      .Words("FILE", options.files, "Cases with outputs, or with --dump a model")
+      .Impl("A black box to question, as for check")
+      .Ops()
+      .Dumps("")
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("The most answers for each operator (default: {})",
+                         identify::kDefaultAnswers))
+      .Out("Where a profile and telling inputs are saved (default: qverify-identified)")
+      .DataRoot()
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Verbose("Every telling input, and all that was probed")
+      .Renderings()
+      .Examples(R"(
+  qverify identify --impl 'cmd:python3 kernel.py'
+  qverify identify recorded.jsonl
+  qverify identify --op quantize --input x.npy --output y.npy --scale 0.1 --zero-point 3)");
+}
+
+}  // namespace qverify::cli

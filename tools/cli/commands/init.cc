@@ -1,0 +1,45 @@
+#include <fmt/format.h>
+
+#include <iostream>
+#include <map>
+
+#include "core/input_error.h"
+#include "core/support/text.h"
+#include "tools/cli/commands/commands.h"
+#include "tools/cli/output/files.h"
+
+namespace qverify::cli {
+
+namespace {
+
+int RunInit(const Options& options) {
+  const std::map<std::string, std::string> builds = {
+      {"c", "cc -std=c99 -O2 -shared -fPIC kernel.c -o libkernel.so"},
+      {"python", ""},
+      {"rust", "rustc -O --edition 2021 --crate-type cdylib kernel.rs"}};
+  const std::string language = options.language.value_or("python");
+  const auto build = builds.find(Lowercase(language));
+  if (build == builds.end())
+    throw InputError(UnknownChoice("language", language, {"c", "python", "rust"}));
+  const Files files = TemplatesOf(build->first, options.out.value_or(""));
+  WriteFiles(files, options.force);
+  for (const auto& file : files) std::cout << "Wrote " << Printable(file.first.string()) << "\n";
+  std::cout << "Check it as it is, and then put your own kernel in its place:\n";
+  if (options.out) std::cout << "  cd " << Printable(ShellWord(*options.out)) << "\n";
+  if (!build->second.empty()) std::cout << "  " << build->second << "\n";
+  std::cout << "  qverify check\n";
+  return kExitPass;
+}
+
+}  // namespace
+
+void DeclareInit(CommandLine& line, Options& options) {
+  line.Add("init", "Write a working example kernel, and a qverify.toml", RunInit)
+      .Text("LANGUAGE", "TEXT", options.language, "c, python (the default) or rust")
+      .Text("DIR,--out", "DIR", options.out, "Where to write them (default: here)")
+      .Force()
+      .Examples(R"(
+  qverify init c my-kernel)");
+}
+
+}  // namespace qverify::cli

@@ -1,0 +1,133 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "core/formats/case_file.h"
+#include "core/input_error.h"
+#include "core/support/interrupt.h"
+#include "core/support/text.h"
+#include "properties/judge/knob_change.h"
+#include "properties/model/check_layers.h"
+#include "properties/model/export.h"
+#include "properties/model/judge_dumps.h"
+#include "tools/cli/arguments/model_source.h"
+#include "tools/cli/arguments/profile_source.h"
+#include "tools/cli/arguments/subjects.h"
+#include "tools/cli/commands/commands.h"
+#include "tools/cli/output/output.h"
+#include "tools/cli/output/progress_line.h"
+#include "tools/saved/counterexample_file.h"
+
+namespace qverify::cli {
+namespace {
+
+const Layer& LayerNamed(const Model& model, const std::string& name) {
+  auto found = std::ranges::find(model.layers, name, &Layer::name);
+  const auto has_number = [&](const Layer& layer) { return std::to_string(layer.node) == name; };
+  if (found == model.layers.end()) found = std::ranges::find_if(model.layers, has_number);
+  if (found == model.layers.end())
+    throw InputError("--export",
+                     fmt::format("there is no layer {}; `qverify model` lists them", Quoted(name)));
+  if (!found->is_covered())
+    throw InputError("--export", fmt::format("{} ({}) is not covered, since {}", found->name,
+                                             found->kind, found->not_covered));
+  return *found;
+}
+
+// Returns the path of the file.
+std::string SaveSmallTwin(const Layer& layer, const model::ModelPlan& plan,
+                          const std::filesystem::path& folder) {
+  const ProfilePtr& profile = plan.profiles.at(layer.op);
+  CaseRecord record = {.input = model::SmallTwin(layer, plan),
+                       .profile = saved::ProfileSeenFrom(folder, profile->Spelling())};
+  if (const std::optional<Expectation> expectation = TryExpect(*record.input, *profile)) {
+    record.source = "qverify reference";
+    record.outputs = expectation->Values();
+  }
+  return SaveByContent(folder, layer.op, ".json", CaseJson(record) + "\n");
+}
+
+Report Export(const Model& model, const Subject& subject, const model::ModelPlan& plan,
+              const Options& options) {
+  const Layer& layer = LayerNamed(model, *options.export_layer);
+  Report report = model::CheckTwins(model, layer, subject, plan);
+  report.seed = plan.seed;
+  if (report.counterexamples.empty()) {
+    report.notes.push_back(
+        fmt::format("No twin of the layer failed. A small one is saved as {}",
+                    SaveSmallTwin(layer, plan, options.out.value_or("qverify-export"))));
+  }
+  report.notes.emplace_back(
+      "The case has the layer's attributes, and may have its scales and zero points. Its "
+      "weights, bias and data were drawn at random.");
+  return report;
+}
+
+config::Entry EntryToCheck(const config::Selection& selection) {
+  const config::Entry& entry = selection.OnlyEntry();
+  if (entry.run.empty() && !entry.host.name.empty())
+    throw InputError(Quoted(entry.host.name),
+                     "has no `run`; give it the layers by `qverify record MODEL`");
+  return selection.EntryToRun("highway");
+}
+
+Report JudgeDumps(const DumpedModel& opened, const Options& options) {
+  if (options.impl || options.export_layer)
+    throw InputError(options.impl ? "--impl" : "--export",
+                     "cannot be used with dumps, which hold the outputs to judge");
+  CatchInterrupts();
+  const ProgressLine line;
+  line.Show("judging the dumps");
+  return model::JudgeDumps(opened.runs,
+                           PlanFor(opened.model, options, GivenProfile(options.profile)));
+}
+
+Report CheckModel(const Model& model, const config::Selection& selection, const Options& options) {
+  const Subject subject = config::MakeSubject(EntryToCheck(selection));
+  const model::ModelPlan plan =
+      PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
+  CatchInterrupts();
+  const ProgressLine line;
+  const auto show = [&](const Layer& layer) { line.Show("checking " + layer.name); };
+  Report report = options.export_layer ? Export(model, subject, plan, options)
+                                       : model::CheckLayers(model, subject, plan, show);
+  subject.Finish(report);
+  return report;
+}
+
+int RunModel(const Options& options) {
+  const DumpedModel opened = OpenDumpedModel(options);
+  const config::Selection selection = Select(options, /*by_default=*/opened.runs.empty());
+  Report report = opened.runs.empty() ? CheckModel(opened.model, selection, options)
+                                      : JudgeDumps(opened, options);
+  report.command = "model";
+  report.required_ops = options.ops;
+  return Conclude(options, std::move(report), ReplayArguments(selection, options));
+}
+
+}  // namespace
+
+void DeclareModel(CommandLine& line, Options& options) {
+  line.Add("model", "Check, bound and time a model's layers, or judge its dumps", RunModel)
+      .Words("FILE", options.files, "A .tflite or .onnx file", Arity::kAtMostOne)
+      .Impl("As for check (default: that of qverify.toml, or else highway)")
+      .Profile("The arithmetic to judge by (default: tflite or onnxruntime, by the format)")
+      .Ops()
+      .Dumps("; give two to compare them")
+      .Text("--export", "LAYER", options.export_layer,
+            "Save this layer as a small case, without its weights")
+      .Seed()
+      .Out("Where cases are saved (default: qverify-failures, or qverify-export)")
+      .Hosting()
+      .Shrinking()
+      .Jobs()
+      .Verbose("Every layer of a large model")
+      .Renderings()
+      .Examples(R"(
+  qverify model unet.tflite
+  qverify model unet.tflite --dump cpu --dump npu    (why do they disagree?)
+  qverify model unet.tflite --impl lib:./libkernel.so --export node4)");
+}
+
+}  // namespace qverify::cli

@@ -1,0 +1,222 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <iostream>
+#include <set>
+#include <utility>
+
+#include "core/formats/case_file.h"
+#include "core/formats/npy_writer.h"
+#include "core/input_error.h"
+#include "core/support/text.h"
+#include "properties/gate/suite.h"
+#include "properties/judge/knob_change.h"
+#include "properties/model/share.h"
+#include "tools/cli/arguments/model_source.h"
+#include "tools/cli/arguments/profile_source.h"
+#include "tools/cli/arguments/subjects.h"
+#include "tools/cli/commands/commands.h"
+#include "tools/cli/output/files.h"
+#include "tools/hosts/c_cases.h"
+#include "tools/hosts/question.h"
+
+namespace qverify::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Recording {
+ public:
+  // `source` gives the outputs, or if it is null, the reference does.
+  Recording(const Options& options, const Implementation* source)
+      : options_(options), source_(source) {
+    const fs::path out = options.out.value_or("qverify-suite");
+    const bool names_file = out == "-" || Lowercase(out.extension().string()) == ".jsonl";
+    path_ = names_file ? out : out / "cases.jsonl";
+  }
+
+  // Returns whether the suite now has the case.
+  bool Add(const Trial& trial, const std::string& prefix = "") {
+    const std::string name = fmt::format("{}{}-{:08x}", prefix, trial.input.op().name,
+                                         static_cast<uint32_t>(Digest(trial.input.data())));
+    if (!names_.insert(name).second) return true;
+    Question question = hosts::Pose(trial.input, *trial.profile);
+    question.id = JsonString(name);
+    if (NamesProfileFile(question.profile)) {
+      question.profile =
+          ("." / fs::proximate(question.profile, fs::absolute(path_).parent_path())).string();
+    }
+    if (!AddOutputs(trial, question)) return false;
+    if (options_.format == "npy") AddNpyFiles(name, question);
+    questions_.push_back(std::move(question));
+    return true;
+  }
+
+  int Write(const Subject& subject) && {
+    Report ending;
+    subject.Finish(ending);
+    for (const BadExit& exit : ending.exits) {
+      ++failures_;
+      std::cerr << "qverify: " << Printable(exit.implementation + ": " + exit.reason) << "\n";
+    }
+    if (questions_.empty()) {
+      std::cerr << "qverify: there is no case to record\n";
+      return kExitNothingChecked;
+    }
+    std::string lines;
+    for (const Question& question : questions_) lines += RequestJson(question) + "\n";
+    if (options_.format == "c") {
+      files_.merge(TemplatesOf("board", path_.parent_path()));
+      files_[path_.parent_path() / "cases.c"] = hosts::CasesAsC(questions_);
+    }
+    if (path_ == "-") {
+      WriteOutput(path_, lines);
+    } else {
+      files_[path_] = std::move(lines);
+      WriteFiles(files_, options_.force);
+      std::cout << Printable(fmt::format("Wrote {} cases to {}", questions_.size(), path_.string()))
+                << "\n";
+    }
+    if (failures_ > 0) return kExitFail;
+    if (declined_ <= questions_.size()) return kExitPass;
+    std::cerr << fmt::format("qverify: the implementation declined {} of {} cases\n", declined_,
+                             declined_ + questions_.size());
+    return kExitNothingChecked;
+  }
+
+ private:
+  // Returns whether the case belongs in the suite.
+  bool AddOutputs(const Trial& trial, Question& question) {
+    question.source = source_ == nullptr ? "qverify reference" : source_->name();
+    if (source_ != nullptr && !source_->introduction().version.empty())
+      question.source += ", " + source_->introduction().version;
+    Reply reply = source_ == nullptr ? Reply::Outputs(trial.expectation->Values())
+                                     : Ask(*source_, trial.input, *trial.profile);
+    question.outputs = std::move(reply.outputs);
+    if (reply.kind > Reply::Kind::kUnsupported) {
+      ++failures_;
+      std::cerr << Printable(fmt::format("qverify: {} is recorded without outputs: {}", question.id,
+                                         Judge({}, reply).reason))
+                << "\n";
+    }
+    declined_ += reply.kind == Reply::Kind::kUnsupported ? 1 : 0;
+    return reply.kind != Reply::Kind::kUnsupported;
+  }
+
+  void AddNpyFiles(const std::string& name, Question& question) {
+    question.npy_folder = name;
+    // The names of outputs may come from the implementation, and must not become paths.
+    const std::vector<OutputSpec> wanted = Case(question.input).outputs();
+    std::erase_if(question.outputs, [&](const auto& output) {
+      return std::ranges::count(wanted, output.first, &OutputSpec::name) == 0;
+    });
+    for (const Tensors* tensors : {&question.input.inputs, &question.derived, &question.outputs}) {
+      for (const auto& [key, tensor] : *tensors)
+        files_[path_.parent_path() / name / (key + ".npy")] = NpyBytes(tensor);
+    }
+  }
+
+  const Options& options_;
+  const Implementation* source_;
+  fs::path path_;  // Of the cases as JSON Lines, which every format has.
+  std::set<std::string> names_;
+  std::vector<Question> questions_;
+  Files files_;
+  size_t failures_ = 0;
+  size_t declined_ = 0;
+};
+
+// A board gets only cases whose every output is defined.
+void AddLayers(const Options& options, const Subject& subject, Recording& recording) {
+  const Model model = OpenModel(options.files.front());
+  const model::ModelPlan plan =
+      PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
+  model::LayersDone share = {.verb = "recorded", .ops = options.ops, .whose = "of " + model.path};
+  for (const Layer& layer : model.layers) {
+    share.is_done.push_back(false);
+    if (!plan.Takes(layer)) continue;
+    Trial trial = model::TrialsOf(model, layer, plan).front();
+    trial.expectation = TryExpect(trial.input, *trial.profile);
+    if (trial.expectation && IsWhollyDefined(*trial.expectation) && subject.Declares(trial.input)) {
+      share.is_done.back() = recording.Add(trial, fmt::format("node{}-", layer.node));
+    } else {
+      std::cerr << Printable(fmt::format(
+                       "qverify: {} is left out: it is not declared, or {} does not define it",
+                       trial.where, trial.profile->name))
+                << "\n";
+    }
+  }
+  SayWhatIsNotCovered(model);
+  Report report;
+  AddShare(model, share, report);
+  std::cerr << Printable("qverify: " + report.scope.front()) << "\n";
+}
+
+void CheckFormat(const Options& options) {
+  const std::vector<std::string_view> formats = {"jsonl", "npy", "c"};
+  const std::string format = options.format.value_or("jsonl");
+  if (std::ranges::count(formats, format) == 0)
+    throw InputError("--format", UnknownChoice("format", format, formats));
+  if (options.out == "-" && format != "jsonl")
+    throw InputError("--out", "this format is several files, and needs a folder");
+}
+
+int RunRecord(const Options& options) {
+  CheckFormat(options);
+  config::Selection selection = Select(options, /*by_default=*/true);
+  const Subject subject = config::MakeSubject(selection.OnlyEntry());
+  if (subject.implementations.size() > 1)
+    throw InputError("--impl", "record needs one target, not all");
+  const bool records_own_outputs = options.impl && !subject.implementations.empty();
+  Recording recording(options,
+                      records_own_outputs ? subject.implementations.front().get() : nullptr);
+  if (!options.files.empty()) {
+    AddLayers(options, subject, recording);
+    return std::move(recording).Write(subject);
+  }
+
+  const ProfilePtr profile = GivenProfile(options.profile);
+  if (!profile && subject.profiles.empty())
+    throw InputError("record needs --profile, or [profiles] in qverify.toml");
+
+  std::vector<Stream> streams = Streams(options.ops, profile, subject);
+  Gate gate(subject, {.may_give_up = true});
+  OpenStreams(streams, subject, gate, [] { return true; });
+  for (const std::string& op : options.ops) {
+    if (std::ranges::count(streams, op, [](const Stream& stream) { return stream.op->name; }) > 0)
+      continue;
+    std::cerr << "qverify: there is no case of " << op
+              << " that the profile defines and the implementation takes\n";
+    return kExitNothingChecked;
+  }
+  for (const Stream& stream : streams) {
+    for (const Trial& trial : ChooseSuite(stream, options.seed,
+                                          options.cases.value_or(kDefaultSuiteCases), options.jobs))
+      recording.Add(trial);
+  }
+  return std::move(recording).Write(subject);
+}
+
+}  // namespace
+
+void DeclareRecord(CommandLine& line, Options& options) {
+  line.Add("record", "Write a short suite, chosen for coverage", RunRecord)
+      .Words("MODEL", options.files, "Record the layers of a .tflite or .onnx file instead",
+             Arity::kAtMostOne)
+      .Text("--format", "F", options.format, "jsonl (the default), npy, or c for a board")
+      .Impl("Keep to what this takes, and record its outputs instead of the reference's")
+      .Profile("The arithmetic: a name or a .toml file")
+      .Ops()
+      .Seed()
+      .Count("--cases", options.cases,
+             fmt::format("Cases for each operator (default: {})", kDefaultSuiteCases))
+      .Out("A folder (default: qverify-suite), a .jsonl file, or - for standard output")
+      .Force()
+      .Hosting()
+      .Jobs()
+      .Examples(R"(
+  qverify record --profile tflite --op requantize --out suite.jsonl
+  qverify record --format c --out board    (with the subset and profiles of qverify.toml))");
+}
+
+}  // namespace qverify::cli
