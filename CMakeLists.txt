@@ -3,7 +3,6 @@ include(cmake/WheelToolchain.cmake)
 project(qverify VERSION 0.1.0 LANGUAGES CXX)
 
 option(QVERIFY_BUILD_TESTS "Build the tests (GoogleTest, RapidCheck, MPFR, pytest)" OFF)
-option(QVERIFY_BUILD_BENCHMARKS "Build the Google Benchmark program" OFF)
 option(QVERIFY_BUILD_FUZZERS "Build the program that `qverify fuzz` runs (clang)" OFF)
 option(QVERIFY_BUILD_PYTHON "Build the Python package (nanobind)" OFF)
 option(QVERIFY_COVERAGE "Count the lines that the reference and the kernels run (clang)" OFF)

@@ -23,7 +23,6 @@ dependencies:
   - gtest=1.17.0
   - rapidcheck=2023.4.13
   - mpfr=4.2.2
-  - benchmark=1.9.5
   - onednn=3.13.4
   - python=3.11
   - pytest=9

@@ -9,7 +9,6 @@
 #include "bench/buffer.h"
 #include "bench/check.h"
 #include "bench/limits.h"
-#include "bench/operators/conv2d_transpose/plain_conv.h"
 #include "bench/race.h"
 #include "bench/suite.h"
 #include "core/input_error.h"
@@ -146,7 +145,7 @@ class Bench {
                         .target = target_.name(),
                         .unit = std::string(workload.unit),
                         .shape = workload.shape};
-    if (workload.op == "conv2d_transpose") {
+    if (OperatorNamed(workload.op).Has(Role::kWeights)) {
       result.dot_product = kernels::Conv2dTranspose::HasDotProduct(target_);
     }
     return result;
@@ -154,15 +153,13 @@ class Bench {
 
   void AddRivals(const Workload& workload, const Case& input, const Runner& runner,
                  internal::Race& race) const {
-    const auto* conv = std::get_if<TransposedConvOp>(&input.operation());
-    if (conv != nullptr) {
+    if (input.op().Has(Role::kWeights)) {
       race.AddLimit("dot-product peak", internal::DotProductPeak(workload.work, target_));
     } else {
       race.AddLimit("memory", internal::MemoryBound(runner.buffers(), target_));
     }
-    if (options_.peers.empty() && conv != nullptr && internal::PlainConv::Takes(*conv)) {
-      const auto plain = std::make_shared<internal::PlainConv>(*conv);
-      race.AddPlainLoop(Local([plain] { plain->Run(); }));
+    if (options_.peers.empty() && workload.plain_loop) {
+      if (Contender loop = workload.plain_loop(input)) race.AddPlainLoop(std::move(loop));
     }
     const Tensor ours = runner.Outputs().at(std::string(input.outputs().front().name));
     for (Peer* peer : options_.peers) race.AddPeer(*peer, input, ours);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/case.h"
+#include "core/support/timing.h"
 
 namespace qverify::bench::internal {
 
@@ -37,6 +38,8 @@ struct Workload {
   Repeats repeats;
   // The same call on next to no data, whose time is a peer's overhead.
   std::function<CaseData()> token;
+  // The loop that anyone would write first, as a peer where there is no other. May be or give null.
+  std::function<Contender(const Case&)> plain_loop;
 };
 
 // The convolution layers, then the elementwise kernels.

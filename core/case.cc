@@ -68,4 +68,9 @@ std::optional<Case> Case::IfValid(CaseData data) {
   }
 }
 
+const Tensor* Case::Find(std::string_view input) const {
+  const auto found = data_.inputs.find(input);
+  return found == data_.inputs.end() ? nullptr : &found->second;
+}
+
 }  // namespace qverify

@@ -46,6 +46,11 @@ struct CaseMeaning {
   Operation operation;
   std::vector<OutputSpec> outputs;
   Facts facts;
+  // For an elementwise operator: each element of its first output depends on the same element of
+  // its data, and on no other.
+  std::optional<Placement> placement;
+  std::optional<size_t> channel_axis;  // Of the first output, for an operator with weights.
+  IntRange levels;                     // Of the grid on which its codes or results lie.
 };
 
 // An operator, its attributes and its inputs, known to be valid.
@@ -61,6 +66,13 @@ class Case {
   const Operation& operation() const { return meaning_.operation; }
   const std::vector<OutputSpec>& outputs() const { return meaning_.outputs; }
   const Facts& facts() const { return meaning_.facts; }
+  bool is_elementwise() const { return meaning_.placement.has_value(); }
+  // Per tensor, if it is not elementwise.
+  Placement placement() const { return meaning_.placement.value_or(Placement()); }
+  std::optional<size_t> channel_axis() const { return meaning_.channel_axis; }
+  IntRange levels() const { return meaning_.levels; }
+  // Null if the case has no input of that name.
+  const Tensor* Find(std::string_view input) const;
 
   // The same case, misread as `operation`: what a faulty kernel might make of it. Its outputs and
   // facts stay, and nothing is validated.

@@ -27,35 +27,73 @@ enum class DType : uint8_t {
   kInt64,
 };
 
+// A binary float: a sign, a biased exponent, and a mantissa with an implicit leading 1. An exponent
+// field of 0 marks a subnormal, which lacks that 1.
+struct FloatFormat {
+  // The significand's bits, the implicit one included.
+  constexpr int precision() const { return mantissa_bits + 1; }
+  constexpr uint64_t sign_bit() const { return uint64_t{1} << (exponent_bits + mantissa_bits); }
+
+  // The bits of the largest finite value. With infinities, the top exponent is theirs and the
+  // NaNs'. Without, a NaN takes the top code; or if there is no -0, the code of that.
+  constexpr uint64_t largest() const {
+    if (has_infinity) return sign_bit() - (uint64_t{1} << mantissa_bits) - 1;
+    return sign_bit() - (has_nan && has_negative_zero ? 2 : 1);
+  }
+  // The bits of a quiet NaN. Needs has_nan.
+  constexpr uint64_t nan() const {
+    return largest() + 1 + (has_infinity ? uint64_t{1} << (mantissa_bits - 1) : 0);
+  }
+  constexpr bool IsNan(uint64_t bits) const {
+    if (has_nan && !has_negative_zero) return bits == sign_bit();
+    return (bits & (sign_bit() - 1)) > largest() + (has_infinity ? 1 : 0);
+  }
+
+  // Of the normal values, each of which is 1.m * 2^exponent.
+  constexpr int min_exponent() const { return 1 - bias; }
+  constexpr int max_exponent() const { return static_cast<int>(largest() >> mantissa_bits) - bias; }
+
+  int exponent_bits = 0;
+  int mantissa_bits = 0;
+  int bias = 0;
+  // What is too large becomes an infinity; or without one, a NaN; or without both, the largest
+  // value.
+  bool has_infinity = true;
+  bool has_nan = true;
+  bool has_negative_zero = true;
+};
+
 struct DTypeInfo {
   DType dtype;
   std::string_view name;
   int bits;
   bool is_signed;
-  int precision;  // Significand bits, the implicit one included. 0 for integer types.
+  std::optional<FloatFormat> format;  // Absent for an integer type.
 };
 
 inline constexpr std::array<DTypeInfo, 13> kDTypes = {{
-    {DType::kFloat32, "float32", 32, true, 24},
-    {DType::kFloat16, "float16", 16, true, 11},
-    {DType::kBFloat16, "bfloat16", 16, true, 8},
-    {DType::kInt2, "int2", 2, true, 0},
-    {DType::kUInt2, "uint2", 2, false, 0},
-    {DType::kInt4, "int4", 4, true, 0},
-    {DType::kUInt4, "uint4", 4, false, 0},
-    {DType::kInt8, "int8", 8, true, 0},
-    {DType::kUInt8, "uint8", 8, false, 0},
-    {DType::kInt16, "int16", 16, true, 0},
-    {DType::kUInt16, "uint16", 16, false, 0},
-    {DType::kInt32, "int32", 32, true, 0},
-    {DType::kInt64, "int64", 64, true, 0},
+    {DType::kFloat32, "float32", 32, true, FloatFormat{8, 23, 127}},
+    {DType::kFloat16, "float16", 16, true, FloatFormat{5, 10, 15}},
+    {DType::kBFloat16, "bfloat16", 16, true, FloatFormat{8, 7, 127}},
+    {DType::kInt2, "int2", 2, true},
+    {DType::kUInt2, "uint2", 2, false},
+    {DType::kInt4, "int4", 4, true},
+    {DType::kUInt4, "uint4", 4, false},
+    {DType::kInt8, "int8", 8, true},
+    {DType::kUInt8, "uint8", 8, false},
+    {DType::kInt16, "int16", 16, true},
+    {DType::kUInt16, "uint16", 16, false},
+    {DType::kInt32, "int32", 32, true},
+    {DType::kInt64, "int64", 64, true},
 }};
 
 constexpr const DTypeInfo& Info(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
 constexpr std::string_view Name(DType dtype) { return Info(dtype).name; }
 constexpr int Bits(DType dtype) { return Info(dtype).bits; }
 constexpr size_t Bytes(DType dtype) { return static_cast<size_t>(Bits(dtype) + 7) / 8; }
-constexpr bool IsFloat(DType dtype) { return Info(dtype).precision != 0; }
+constexpr bool IsFloat(DType dtype) { return Info(dtype).format.has_value(); }
+// Needs a float type.
+constexpr const FloatFormat& FormatOf(DType dtype) { return *Info(dtype).format; }
 constexpr bool IsSigned(DType dtype) { return Info(dtype).is_signed; }
 
 constexpr std::optional<DType> DTypeNamed(std::string_view name) {

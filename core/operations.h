@@ -1,162 +1,38 @@
-// The typed form of each operator's inputs and attributes, after validation.
+// The list of operators. Each is a typed operation, which validation makes of a case's inputs and
+// attributes. docs/architecture.md says how to add one.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
+#include <type_traits>
 #include <variant>
 
-#include "core/arithmetic.h"
-#include "core/dtype.h"
-#include "core/tensor.h"
+#include "core/operators/choose_qparams.h"
+#include "core/operators/conv2d_transpose.h"
+#include "core/operators/dequantize.h"
+#include "core/operators/fake_quant.h"
+#include "core/operators/fake_quant_min_max.h"
+#include "core/operators/quantize.h"
+#include "core/operators/requantize.h"
 
 namespace qverify {
 
-enum class Granularity : uint8_t { kTensor, kAxis, kBlock };
-
-// How parameters spread over the data. A scalar parameter applies everywhere, whatever this says.
-struct Placement {
-  Granularity granularity = Granularity::kTensor;
-  size_t axis = 0;
-  int64_t block_size = 1;
-};
-
-// An integer type, and the part of it to which results are clamped.
-struct Codes {
-  DType dtype = DType::kInt8;
-  IntRange range;
-};
-
-// The ratio input * kernel / output, by which integers are requantized.
-struct ScaleRatio {
-  Tensor input;
-  Tensor kernel;  // 1, except in a convolution.
-  Tensor output;
-};
-
-// The ratio multiplier * 2^(shift - 31).
-struct FixedPointRatio {
-  Tensor multiplier;
-  Tensor shift;
-};
-
-struct Rescaling {
-  std::variant<ScaleRatio, FixedPointRatio> ratio;
-  Tensor output_zero_point;
-};
-
-struct QuantizeOp {
-  using Arithmetic = QuantizeArithmetic;
-  Tensor x;
-  Tensor scale;
-  Tensor zero_point;
-  Placement placement;
-  Codes output;
-};
-
-struct DequantizeOp {
-  using Arithmetic = DequantizeArithmetic;
-  Tensor x;
-  Tensor scale;
-  Tensor zero_point;
-  Placement placement;
-  DType output = DType::kFloat32;
-};
-
-struct RequantizeOp {
-  using Arithmetic = RequantizeArithmetic;
-  Tensor x;
-  Tensor input_zero_point;
-  Rescaling rescaling;
-  Placement placement;
-  Codes output;
-};
-
-struct ChooseQParamsOp {
-  using Arithmetic = QParamsArithmetic;
-  Tensor min;
-  Tensor max;
-  Codes codes;
-};
-
-struct MinMaxOp {
-  using Arithmetic = MinMaxArithmetic;
-  Tensor x;
-  Tensor min;
-  Tensor max;
-  Placement placement;
-  IntRange levels;
-  bool vars = false;  // The bounds are variables, which have gradients.
-};
-
-struct MinMaxGradOp {
-  using Arithmetic = MinMaxGradArithmetic;
-  MinMaxOp forward;
-  Tensor gradients;
-};
-
-struct FakeQuantOp {
-  using Arithmetic = FakeQuantArithmetic;
-  Tensor x;
-  Tensor scale;
-  Tensor zero_point;
-  Placement placement;
-  IntRange levels;
-  bool learnable = false;
-};
-
-struct FakeQuantGradOp {
-  using Arithmetic = FakeQuantArithmetic;
-  FakeQuantOp forward;
-  Tensor gradients;
-  Tensor grad_factor;
-};
-
-// The height or the width of a transposed convolution.
-struct ConvExtent {
-  int64_t input = 1;
-  int64_t kernel = 1;
-  int64_t output = 1;
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  int64_t pad_begin = 0;
-  int64_t pad_end = 0;
-  int64_t output_padding = 0;
-};
-
-// What the operators with weights share. Each output is a sum of (x - zx) * (w - zw) and a bias,
-// which is then rescaled and clamped. They differ only in which terms an output has.
-struct WeightedOp {
-  using Arithmetic = ConvArithmetic;
-  Tensor x;
-  Tensor w;
-  Tensor input_zero_point;
-  Tensor kernel_zero_point;
-  std::optional<Tensor> bias;
-  std::optional<Rescaling> rescaling;  // Absent for raw accumulators.
-  Codes output;
-  int64_t output_channels = 1;  // Of all groups.
-  int64_t terms = 1;            // The most that one output has.
-};
-
-struct TransposedConvOp : WeightedOp {
-  int64_t batch = 1;
-  int64_t input_channels = 1;  // Of all groups.
-  int64_t groups = 1;
-  ConvExtent height;
-  ConvExtent width;
-  std::string data_layout;    // "NCHW" or "NHWC".
-  std::string out_layout;     // "NCHW" or "NHWC".
-  std::string kernel_layout;  // An order of the letters "IOHW".
-};
-
+// Reports list them in this order.
 using Operation = std::variant<QuantizeOp, DequantizeOp, RequantizeOp, ChooseQParamsOp, MinMaxOp,
                                MinMaxGradOp, FakeQuantOp, FakeQuantGradOp, TransposedConvOp>;
 
-using Arithmetic =
-    std::variant<QuantizeArithmetic, DequantizeArithmetic, RequantizeArithmetic, QParamsArithmetic,
-                 MinMaxArithmetic, MinMaxGradArithmetic, FakeQuantArithmetic, ConvArithmetic>;
+// `Type` is the variant `Found`, with the arithmetic of each of the `Operations` added once.
+template <class Operations, class Found = std::variant<>>
+struct ArithmeticsOf {
+  using Type = Found;
+};
+
+template <class Op, class... Rest, class... Found>
+struct ArithmeticsOf<std::variant<Op, Rest...>, std::variant<Found...>>
+    : ArithmeticsOf<std::variant<Rest...>,
+                    std::conditional_t<(std::is_same_v<typename Op::Arithmetic, Found> || ...),
+                                       std::variant<Found...>,
+                                       std::variant<Found..., typename Op::Arithmetic>>> {};
+
+using Arithmetic = ArithmeticsOf<Operation>::Type;
 
 // Calls `action` with the typed operation and the typed arithmetic, which must belong together.
 template <class Action>
@@ -166,6 +42,18 @@ auto Visit(const Operation& operation, const Arithmetic& arithmetic, const Actio
         return action(op, std::get<typename Op::Arithmetic>(arithmetic));
       },
       operation);
+}
+
+// Calls action(std::type_identity<Op>()) for each type of operation, in the order of the list.
+template <class Action>
+void ForEachOperationType(const Action& action) {
+  [&]<class... Ops>(std::variant<Ops...>* /*list*/) {
+    (action(std::type_identity<Ops>()), ...);
+  }(static_cast<Operation*>(nullptr));
+}
+
+inline Members MembersOf(Operation& operation) {
+  return std::visit([](auto& op) { return op.members(); }, operation);
 }
 
 }  // namespace qverify

@@ -1,10 +1,8 @@
 #include "core/operator.h"
 
 #include <algorithm>
-#include <array>
 
 #include "core/input_error.h"
-#include "core/operators/operators.h"
 #include "core/support/text.h"
 
 namespace qverify {
@@ -27,13 +25,68 @@ const AttrSpec& Operator::AttrNamed(std::string_view attr) const {
   return FindNamed(attrs, "attribute", attr);
 }
 
+std::optional<DType> InputSpec::usual_type() const {
+  using enum Role;
+  if (role == kCodes || role == kWeights) return std::nullopt;
+  const bool is_integer = role == kBias || role == kZeroPoint || role >= kMultiplier;
+  return is_integer ? DType::kInt32 : DType::kFloat32;
+}
+
+FactSpec FactSpec::Type(std::string_view name) { return {name, NamesOf(kDTypes)}; }
+
+FactSpec FactSpec::TypeOrNone(std::string_view name) {
+  FactSpec fact = Type(name);
+  fact.words.emplace_back("none");
+  return fact;
+}
+
+std::string_view Operator::NameOf(Role role, std::string_view of) const {
+  const auto found = std::ranges::find_if(inputs, [&](const InputSpec& input) {
+    return input.role == role && (of.empty() || input.of == of);
+  });
+  return found == inputs.end() ? "" : found->name;
+}
+
+std::string_view Operator::data_name() const {
+  const auto found = std::ranges::find_if(inputs, &InputSpec::is_data);
+  return found == inputs.end() ? "" : found->name;
+}
+
+Case Operator::Sample() const {
+  using enum Role;
+  CaseData data = {std::string(name), sample_attrs};
+  data.attrs.insert(usual_attrs.begin(), usual_attrs.end());
+  for (const auto& [input, role, of] : inputs) {
+    if (role == kBias || role >= kMultiplier) continue;
+    const DType dtype = InputNamed(input).usual_type().value_or(DType::kInt8);
+    const Shape shape = role < kBias ? Shape{1, 1, 1, 1} : Shape{};
+    const double real = role == kLowerBound ? -1 : 1;
+    data.inputs.emplace(input, IsFloat(dtype)
+                                   ? Tensor::OfFloats(dtype, shape, {real})
+                                   : Tensor::OfInts(dtype, shape, {role == kZeroPoint ? 0 : 1}));
+  }
+  return Case(std::move(data));
+}
+
 std::span<const Operator> AllOperators() {
-  static const std::array kOperators = {
-      QuantizeOperator(),      DequantizeOperator(),    RequantizeOperator(),
-      ChooseQParamsOperator(), MinMaxOperator(),        MinMaxGradOperator(),
-      FakeQuantOperator(),     FakeQuantGradOperator(), TransposedConvOperator(),
-  };
+  static const std::vector<Operator> kOperators = [] {
+    std::vector<Operator> operators;
+    ForEachOperationType([&]<class Op>(std::type_identity<Op>) {
+      Operator& op = operators.emplace_back(Op::Record());
+      op.default_arithmetic = typename Op::Arithmetic();
+      op.index = operators.size() - 1;
+    });
+    return operators;
+  }();
   return kOperators;
+}
+
+Tensor& DataOf(CaseData& data) {
+  return data.inputs.at(std::string(OperatorNamed(data.op).data_name()));
+}
+
+const Tensor& DataOf(const CaseData& data) {
+  return data.inputs.at(std::string(OperatorNamed(data.op).data_name()));
 }
 
 const Operator& OperatorNamed(std::string_view name) {

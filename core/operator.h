@@ -1,4 +1,5 @@
-// The table of operators: what each one's cases may hold. core/operators/ has the rows.
+// An operator's record: what its cases may hold. Generic code asks it for the role of an input, and
+// never for a name. core/operators/ has the records.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/case.h"
 #include "core/dtype.h"
 #include "core/operations.h"
 
@@ -14,10 +16,31 @@ namespace qverify {
 
 class Validator;
 
+// What an input is to its operator.
+enum class Role : uint8_t {
+  kReals,  // Data. So is the next.
+  kCodes,
+  kWeights,
+  kGradients,
+  kBias,
+  kScale,  // This and the rest are parameters of a tensor.
+  kZeroPoint,
+  kLowerBound,
+  kUpperBound,
+  kMultiplier,  // With the shift, it stands in for the scales.
+  kShift,
+};
+
 struct InputSpec {
+  bool is_data() const { return role <= Role::kCodes; }
+  // Whether it has an element for each element of an elementwise output.
+  bool lies_along_data() const { return is_data() || role == Role::kGradients; }
+  // The type that a bare number or list stands for. Codes and weights have none.
+  std::optional<DType> usual_type() const;
+
   std::string_view name;
-  // The type that a bare number or list stands for. Quantized data has none.
-  std::optional<DType> usual_type;
+  Role role;
+  std::string_view of;  // For a parameter, the input or output that it describes.
 };
 
 // In the order of Attr's alternatives.
@@ -28,26 +51,67 @@ struct AttrSpec {
   AttrKind kind;
 };
 
-struct Operator {
-  std::string_view name;
-  std::vector<InputSpec> inputs;
-  std::vector<AttrSpec> attrs;
-  // The facts that its cases have, by which a profile's rules may choose.
-  std::vector<std::string_view> facts;
-  Arithmetic default_arithmetic;
-  Operation (*validate)(Validator&);
-  // What the body of a rule may count. Empty if results cannot depend on position.
-  std::vector<std::string_view> body_units;
+// Something that every case of an operator has, and by which a profile's rules may choose.
+struct FactSpec {
+  static FactSpec Flag(std::string_view name) { return {name, {"false", "true"}}; }
+  static FactSpec Granularity() { return {"granularity", {"tensor", "axis", "block"}}; }
+  static FactSpec Type(std::string_view name);
+  static FactSpec TypeOrNone(std::string_view name);
 
+  std::string_view name;
+  std::vector<std::string_view> words;  // What it can be. Empty for a number.
+};
+
+struct Operator {
   // These throw InputError, listing the choices.
   const InputSpec& InputNamed(std::string_view input) const;
   const AttrSpec& AttrNamed(std::string_view attr) const;
+
+  // The name of the first input with that role; with `of`, among the parameters of that tensor.
+  // Empty if there is none.
+  std::string_view NameOf(Role role, std::string_view of = "") const;
+  // The name of the first input that is data, which the docs call x. Empty if there is none.
+  std::string_view data_name() const;
+  bool Has(Role role) const { return !NameOf(role).empty(); }
+
+  // A case of one element, which has every output and takes no short cut through the formulas.
+  Case Sample() const;
+
+  std::string_view name;
+  std::vector<InputSpec> inputs;
+  std::vector<AttrSpec> attrs;
+  std::vector<FactSpec> facts;
+  Operation (*validate)(Validator&);
+
+  // The built-in profile that defines the most inputs. It serves where the user names none.
+  std::string_view usual_profile;
+  // What --set and the Python functions take for granted.
+  Attrs usual_attrs;
+  DType usual_codes = DType::kInt8;
+  // What Sample() needs besides those.
+  Attrs sample_attrs;
+
+  // What the body of a rule may count. Empty if results cannot depend on position.
+  std::vector<std::string_view> body_units;
+  // The operator whose tables it takes from a profile file that has none of its own.
+  std::string_view follows;
+  // For a gradient, the operator that it differentiates.
+  std::string_view gradient_of;
+  // The products that reach an output. Null for an operator that has no weights.
+  int64_t (*multiply_adds)(const Case&) = nullptr;
+
+  // AllOperators() fills these in.
+  Arithmetic default_arithmetic;
+  size_t index = 0;  // In the list.
 };
 
 std::span<const Operator> AllOperators();
-
 // Throws InputError, listing the choices.
 const Operator& OperatorNamed(std::string_view name);
+
+// The input that Operator::data_name() names, which must be there.
+Tensor& DataOf(CaseData& data);
+const Tensor& DataOf(const CaseData& data);
 
 // The type of that name, in any letter case. Throws InputError, listing the choices.
 DType ParseDType(std::string_view name);

@@ -31,7 +31,7 @@ OperatorTarget::OperatorTarget(const campaign::Job& job)
       subject_(config::MakeSubject(entry_)) {
   const ProfilePtr given = job.profile ? LoadProfile(*job.profile) : nullptr;
   draws_arithmetic_ =
-      !given && subject_.profiles.empty() && !subject_.supports && subject_.waivers.empty();
+      !given && subject_.profiles.empty() && !entry_.supports && subject_.waivers.empty();
   // Learning what a library refuses keeps the inputs from being wasted on that.
   std::vector<Stream> streams = Streams({job.target}, given, subject_);
   Gate gate(subject_, {.investigation = {.calls = 0}, .may_give_up = true});

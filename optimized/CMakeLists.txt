@@ -8,4 +8,4 @@ add_subdirectory(api)
 qverify_test(optimized SOURCES implementation_test.cc memory_test.cc LIBRARIES qverify_optimized)
 qverify_test(conv_reference
   SOURCES operators/conv2d_transpose_test.cc
-  LIBRARIES qverify::optimized qverify::generators qverify::judge qverify::reference)
+  LIBRARIES qverify::optimized qverify::gate qverify::reference)

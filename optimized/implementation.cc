@@ -43,6 +43,14 @@ class HighwayImplementation final : public Implementation {
 
   std::string name() const override { return name_; }
 
+  std::optional<Supports> supports() const override {
+    Supports offered;
+    ForEachOperationType([&]<class Op>(std::type_identity<Op>) {
+      if (internal::HasKernel<Op>) offered.emplace(Op::Record().name, Condition());
+    });
+    return offered;
+  }
+
   Reply Run(const Case& input, const Profile& profile) const override {
     const std::variant<PreparedCall, Reply> prepared = Prepare(input, profile, target_);
     if (const auto* declined = std::get_if<Reply>(&prepared)) return *declined;
@@ -96,8 +104,9 @@ std::variant<PreparedCall, Reply> Prepare(const Case& input, const Profile& prof
   }
   internal::Binding binding =
       Visit(input.operation(), defect ? defect->arithmetic : choice->arithmetic,
-            [&](const auto& op, const auto& arithmetic) {
-              return internal::Bind(op, arithmetic, target);
+            [&]<class Op>(const Op& op, const auto& arithmetic) -> internal::Binding {
+              if constexpr (internal::HasKernel<Op>) return internal::Bind(op, arithmetic, target);
+              return kernels::Status::Unsupported("there is no kernel for this operator");
             });
   if (!binding.ok()) return internal::ReplyOf(binding.status());
   return PreparedCall(*std::move(binding), input.outputs());

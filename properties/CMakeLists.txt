@@ -1,53 +1,33 @@
-qverify_library(judge judge/judge.cc)
-target_link_libraries(qverify_judge PUBLIC qverify_core)
+qverify_library(gate FOLDERS . diagnosis gate generators generators/internal judge operators
+  operators/conv2d_transpose operators/shared probe)
+target_link_libraries(qverify_gate PUBLIC qverify_bounds PRIVATE Threads::Threads)
 
-add_subdirectory(generators)
-add_subdirectory(laws)
+qverify_library(identify FOLDERS identify)
+target_link_libraries(qverify_identify PUBLIC qverify_gate)
 
-qverify_library(gate
-  judge/knob_change.cc
-  gate/check.cc
-  gate/check_parts.cc
-  gate/coverage.cc
-  diagnosis/causes.cc
-  operators/conv2d_transpose/misreadings.cc
-  diagnosis/excerpt.cc
-  diagnosis/figures.cc
-  diagnosis/hypothesis.cc
-  diagnosis/investigation.cc
-  diagnosis/misreading.cc
-  diagnosis/other_arithmetics.cc
-  diagnosis/output_hypotheses.cc
-  diagnosis/picture.cc
-  diagnosis/regions.cc
-  diagnosis/roles.cc
-  diagnosis/time_limit.cc
-  diagnosis/trigger.cc
-  diagnosis/questioner.cc
-  gate/draw_trial.cc
-  gate/draws.cc
-  gate/gate.cc
-  gate/judged_share.cc
-  judge/observation.cc
-  gate/parallel.cc
-  probe/limits.cc
-  probe/probe.cc
-  gate/stream.cc
-  gate/subject.cc
-  gate/suite.cc
-  gate/throughput.cc
-  judge/trial.cc
-  judge/waiver.cc)
-target_link_libraries(qverify_gate
-  PUBLIC qverify_bounds qverify_generators qverify_judge
-  PRIVATE Threads::Threads)
+qverify_library(compare FOLDERS compare)
+target_link_libraries(qverify_compare PUBLIC qverify_identify)
+
+qverify_library(layers FOLDERS model)
+target_link_libraries(qverify_layers PUBLIC qverify_identify qverify_model_files)
+
+qverify_library(proof FOLDERS proof)
+target_link_libraries(qverify_proof PUBLIC qverify_gate PRIVATE Threads::Threads)
+
+if(QVERIFY_BUILD_TESTS OR QVERIFY_BUILD_FUZZERS)
+  qverify_library(laws FOLDERS laws laws/operators)
+  target_link_libraries(qverify_laws PUBLIC qverify_gate PRIVATE qverify_formats)
+endif()
 
 add_subdirectory(faults)
-add_subdirectory(identify)
-add_subdirectory(compare)
-add_subdirectory(model)
-add_subdirectory(proof)
 
 qverify_test(gate
   SOURCES diagnosis/diagnosis_test.cc gate/gate_test.cc probe/probe_test.cc
   LIBRARIES qverify_gate qverify_formats qverify_reports)
+qverify_test(generators
+  SOURCES generators/generate_test.cc generators/sensitivity_test.cc generators/shrink_test.cc
+    generators/traits_test.cc
+  LIBRARIES qverify_gate)
+qverify_test(identify SOURCES identify/identify_test.cc LIBRARIES qverify_identify)
+qverify_test(laws SOURCES laws/laws_test.cc LIBRARIES qverify_laws qverify_optimized rapidcheck)
+qverify_test(proof SOURCES proof/prove_test.cc LIBRARIES qverify_proof qverify_formats qverify_optimized)

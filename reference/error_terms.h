@@ -35,8 +35,8 @@ inline Real Reach(IntRange range, const Real& z) {
 }
 
 // The relative error of k roundings, k / (2^precision - k), barring overflow and underflow.
-inline Real Gamma(int64_t k, Format format = kFloat32) {
-  return Real(k) / (Real::PowerOfTwo(format.precision) - k);
+inline Real Gamma(int64_t k, const FloatFormat& format = kFloat32) {
+  return Real(k) / (Real::PowerOfTwo(format.precision()) - k);
 }
 
 // The relative error of two factors that have the relative errors a and b.
@@ -51,9 +51,9 @@ inline bool IsOrdinaryScale(const Real& scale) {
 // than float32. Absent if that type can overflow or underflow there.
 inline std::optional<Real> NarrowingError(DType dtype, const Real& scale, const Real& reach) {
   if (dtype == DType::kFloat32) return Real();
-  const Format format = FormatOf(dtype);
+  const FloatFormat& format = FormatOf(dtype);
   if (Abs(scale) < Real::PowerOfTwo(format.min_exponent())) return std::nullopt;
-  if (2 * reach * Abs(scale) > format.LargestFinite()) return std::nullopt;
+  if (2 * reach * Abs(scale) > LargestFinite(format)) return std::nullopt;
   return Gamma(1, format);
 }
 

@@ -51,17 +51,13 @@ class Evaluator {
 
   // Whether codes have at most 8 bits and real data is float32, as reports summarize.
   virtual bool IsTypical() const { return false; }
+
+  // What a kernel is given besides the case's inputs. See reference::DerivedInputs().
+  virtual Tensors DerivedInputs() const { return {}; }
 };
 
-// reference/operators/ has a file for each.
-std::unique_ptr<Evaluator> MakeEvaluator(const QuantizeOp&, const QuantizeArithmetic&);
-std::unique_ptr<Evaluator> MakeEvaluator(const DequantizeOp&, const DequantizeArithmetic&);
-std::unique_ptr<Evaluator> MakeEvaluator(const RequantizeOp&, const RequantizeArithmetic&);
-std::unique_ptr<Evaluator> MakeEvaluator(const ChooseQParamsOp&, const QParamsArithmetic&);
-std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxOp&, const MinMaxArithmetic&);
-std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxGradOp&, const MinMaxGradArithmetic&);
-std::unique_ptr<Evaluator> MakeEvaluator(const FakeQuantOp&, const FakeQuantArithmetic&);
-std::unique_ptr<Evaluator> MakeEvaluator(const FakeQuantGradOp&, const FakeQuantArithmetic&);
-std::unique_ptr<Evaluator> MakeEvaluator(const TransposedConvOp&, const ConvArithmetic&);
+// The definition of an operator. Its file in reference/operators/ specializes this.
+template <class Op>
+std::unique_ptr<Evaluator> MakeEvaluator(const Op& op, const typename Op::Arithmetic& arithmetic);
 
 }  // namespace qverify::reference

@@ -38,8 +38,8 @@ bool FloatSum::IsExactInEveryOrder() const {
   if (count_ == 0) return true;
   const int lowest = terms_ == Terms::kFlushedFloats ? kLowestNormal : kLowestSubnormal;
   const Real largest = AtLeast(positive_, negative_);
-  return grid_ >= lowest && largest <= Real::PowerOfTwo(grid_ + kFloat32.precision) &&
-         largest <= kFloat32.LargestFinite();
+  return grid_ >= lowest && largest <= Real::PowerOfTwo(grid_ + kFloat32.precision()) &&
+         largest <= LargestFinite(kFloat32);
 }
 
 // The most roundings that any one term goes through.
@@ -62,11 +62,11 @@ ElementValue FloatSum::Result(std::string_view formula, Steps& steps) const {
   const bool may_flush = terms_ == Terms::kFlushedFloats && !Identical(Flushed(sum), sum);
   if (Roundings() <= 1 && sum.is_finite() && !may_flush) return F32(sum);
 
-  const bool is_short = Roundings() < (int64_t{1} << (kFloat32.precision - 1));
+  const bool is_short = Roundings() < (int64_t{1} << (kFloat32.mantissa_bits));
   steps.Require(is_short, "the sum has fewer than 2^23 terms");
   if (!is_short) return F32(sum);
   const Real error = WorstError();
-  steps.Require(AtLeast(positive_, negative_) + error <= kFloat32.LargestFinite(),
+  steps.Require(AtLeast(positive_, negative_) + error <= LargestFinite(kFloat32),
                 "no order of the sum overflows");
   if (sum.is_infinite()) return sum;
   // The result is a float32, so the ends may be rounded inward.

@@ -13,39 +13,6 @@
 namespace qverify::reference {
 namespace {
 
-// A one-element case that has every output, and takes no short cut. An input or attribute means
-// the same in every operator that has it, so one list serves them all.
-Case Sample(const Operator& op) {
-  const Shape shape = {1, 1, 1, 1};
-  const Tensor one = Tensor::Scalar(1.0F);
-  const Tensors inputs = {{"w", Tensor::OfInts(DType::kInt8, shape, {1})},
-                          {"gradients", one.Reshaped(shape)},
-                          {"min", Tensor::Scalar(-1.0F)},
-                          {"max", one},
-                          {"scale", one},
-                          {"zero_point", Tensor::Scalar(0)},
-                          {"input_scale", one},
-                          {"kernel_scale", one},
-                          {"output_scale", one}};
-  const bool gives_reals = std::holds_alternative<DequantizeArithmetic>(op.default_arithmetic);
-  const Attrs attrs = {{"dtype", std::string(gives_reals ? "float32" : "int8")},
-                       {"qmin", int64_t{-128}},
-                       {"qmax", int64_t{127}},
-                       {"form", std::string("vars")},
-                       {"learnable", true}};
-
-  CaseData data = {.op = std::string(op.name)};
-  for (const InputSpec& input : op.inputs) {
-    if (input.name == "x") data.inputs["x"] = inputs.at(input.usual_type ? "gradients" : "w");
-    if (const auto found = inputs.find(input.name); found != inputs.end())
-      data.inputs.insert(*found);
-  }
-  for (const AttrSpec& attr : op.attrs) {
-    if (const auto found = attrs.find(attr.name); found != attrs.end()) data.attrs.insert(*found);
-  }
-  return Case(std::move(data));
-}
-
 void AddOnce(std::vector<std::string>& lines, std::string line) {
   if (std::ranges::count(lines, line) == 0) lines.push_back(std::move(line));
 }
@@ -93,7 +60,7 @@ RuleSheet DescribeRule(const Rule& rule, const Case& sample) {
 std::vector<RuleSheet> DescribeRules(const Profile& profile) {
   std::vector<RuleSheet> sheets;
   for (const Operator& op : AllOperators()) {
-    const Case sample = Sample(op);
+    const Case sample = op.Sample();
     for (const Rule* rule : profile.RulesFor(op.name))
       sheets.push_back(DescribeRule(*rule, sample));
   }

@@ -23,7 +23,7 @@ struct ElementView {
 // `y` is a value for the first output. The profile must take the case.
 std::vector<ElementView> Inspect(const Case& input, const Profile& profile, const Tensor& y);
 
-// The "multiplier" and "shift" that a fixed-point kernel takes: the ratio is
+// The multiplier and shift that a fixed-point kernel takes: the ratio is
 // multiplier * 2^(shift - 31). Empty unless the profile requantizes this case in fixed point.
 Tensors DerivedInputs(const Case& input, const Profile& profile);
 

@@ -1,7 +1,6 @@
 #include "reference/oracle.h"
 
 #include "reference/evaluation.h"
-#include "reference/fast/conv_band.h"
 
 namespace qverify::reference {
 
@@ -18,16 +17,21 @@ AllowedElement Oracle::At(size_t output, size_t index) {
 }
 
 bool InBody(const Case& input, const Body& body, size_t index) {
-  const auto* conv = std::get_if<TransposedConvOp>(&input.operation());
-  if (conv == nullptr) {
-    const size_t elements = input.data().inputs.at("x").size();
-    return index < elements - elements % body.multiple;
+  const Shape& shape = input.outputs().front().shape;
+  const size_t axis = input.channel_axis().value_or(shape.size());
+  // The output is [outer, channels, inner], and a body counts as if it were [outer, inner,
+  // channels].
+  size_t elements = 1;
+  size_t inner = 1;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    elements *= shape[i];
+    if (i > axis) inner *= shape[i];
   }
-  const bool by_channel = body.unit == Body::Unit::kChannels;
-  const size_t count = by_channel ? conv->output_channels : OutputElements(*conv);
-  const size_t position =
-      by_channel ? OutputChannelOf(*conv, index) : ChannelsLastIndexOf(*conv, index);
-  return position < count - count % body.multiple;
+  const size_t channels = axis < shape.size() ? shape[axis] : 1;
+  const size_t channel = index / inner % channels;
+  if (body.unit == Body::Unit::kChannels) return channel < channels - channels % body.multiple;
+  const size_t pixel = index / inner / channels * inner + index % inner;
+  return pixel * channels + channel < elements - elements % body.multiple;
 }
 
 }  // namespace qverify::reference

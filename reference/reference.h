@@ -26,9 +26,6 @@ std::variant<Expectation, Unsupported> Expect(const Case& input, const Profile& 
 std::variant<Expectation, Unsupported> ExpectByDefinition(const Case& input,
                                                           const Profile& profile);
 
-// The exact sums of a convolution, without bias, in the order of its output.
-std::vector<int64_t> Accumulators(const TransposedConvOp& op);
-
 // Answers with the values of Expect().
 std::unique_ptr<Implementation> MakeImplementation();
 

@@ -28,14 +28,15 @@ Real RoundToMultiple(const Real& x, int exponent, Mode mode) {
 }
 
 // The exponent of the last significand bit of a finite `x` other than 0.
-int UlpExponent(Format format, const Real& x) {
-  return std::max(x.Log2(), format.min_exponent()) - (format.precision - 1);
+int UlpExponent(const FloatFormat& format, const Real& x) {
+  return std::max(x.Log2(), format.min_exponent()) - (format.mantissa_bits);
 }
 
-Real Overflowed(Format format, bool negative, Mode mode) {
+Real Overflowed(const FloatFormat& format, bool negative, Mode mode) {
   const bool inward = mode == Mode::kTruncate || mode == (negative ? Mode::kCeiling : Mode::kFloor);
-  const Real magnitude = inward ? format.LargestFinite() : Real::Infinity();
-  return negative ? -magnitude : magnitude;
+  if (inward || !format.has_nan) return negative ? -LargestFinite(format) : LargestFinite(format);
+  if (!format.has_infinity) return Real::Nan();
+  return negative ? -Real::Infinity() : Real::Infinity();
 }
 
 }  // namespace
@@ -46,15 +47,15 @@ Real Round(const Real& x, Mode mode) {
   return rounded.is_zero() ? Real() : rounded;
 }
 
-Real Format::LargestFinite() const {
-  return (Real::PowerOfTwo(precision) - 1).Scaled(max_exponent() + 1 - precision);
-}
+Real LargestFinite(const FloatFormat& format) { return Decode(format, format.largest()); }
 
-Real RoundTo(Format format, const Real& x, Mode mode) {
-  if (!x.is_finite() || x.is_zero()) return x;
-  const Real rounded = RoundToMultiple(x, UlpExponent(format, x), mode);
-  const bool overflows = !rounded.is_zero() && rounded.Log2() > format.max_exponent();
-  return overflows ? Overflowed(format, x.sign_bit(), mode) : rounded;
+Real RoundTo(const FloatFormat& format, const Real& x, Mode mode) {
+  if (x.is_infinite()) return Overflowed(format, x.sign_bit(), Mode::kEven);
+  if (x.is_nan()) return x;
+  const Real rounded = x.is_zero() ? x : RoundToMultiple(x, UlpExponent(format, x), mode);
+  if (rounded.is_zero()) return format.has_negative_zero ? rounded : Real();
+  const bool fits = rounded.Log2() < format.max_exponent() || Abs(rounded) <= LargestFinite(format);
+  return fits ? rounded : Overflowed(format, x.sign_bit(), mode);
 }
 
 Real Flushed(const Real& x) {
@@ -64,40 +65,38 @@ Real Flushed(const Real& x) {
 
 Real F32Flushed(const Real& x) {
   if (!x.is_finite() || x.is_zero()) return x;
-  return F32(Flushed(RoundToMultiple(x, x.Log2() - (kFloat32.precision - 1), Mode::kEven)));
+  return F32(Flushed(RoundToMultiple(x, x.Log2() - (kFloat32.mantissa_bits), Mode::kEven)));
 }
 
 Real EffectiveScale(const Real& scale, ZeroScale rule) {
   return rule == ZeroScale::kOneTenth && scale.is_zero() ? F32(Real(1) / 10) : scale;
 }
 
-Real Decode(Format format, uint64_t bits) {
-  const int fraction_bits = format.precision - 1;
-  const uint64_t implicit_bit = uint64_t{1} << fraction_bits;
-  const uint64_t fraction = bits & (implicit_bit - 1);
-  const uint64_t all_ones = (uint64_t{1} << format.exponent_bits) - 1;
-  const uint64_t biased = (bits >> fraction_bits) & all_ones;
-  const bool negative = ((bits >> (fraction_bits + format.exponent_bits)) & 1) != 0;
-  if (biased == all_ones && fraction != 0) return Real::Nan();
-  if (biased == all_ones) return negative ? -Real::Infinity() : Real::Infinity();
-  if (biased == 0 && fraction == 0) return {negative, 0, 0};
-  if (biased == 0) return {negative, fraction, format.min_exponent() - fraction_bits};
-  const int exponent = static_cast<int>(biased) - format.max_exponent();
-  return {negative, implicit_bit | fraction, exponent - fraction_bits};
+Real Decode(const FloatFormat& format, uint64_t bits) {
+  if (format.IsNan(bits)) return Real::Nan();
+  const bool negative = (bits & format.sign_bit()) != 0;
+  const uint64_t magnitude = bits & (format.sign_bit() - 1);
+  if (magnitude > format.largest()) return negative ? -Real::Infinity() : Real::Infinity();
+  if (magnitude == 0) return {negative, 0, 0};
+  const uint64_t implicit_bit = uint64_t{1} << format.mantissa_bits;
+  if (magnitude < implicit_bit)
+    return {negative, magnitude, format.min_exponent() - format.mantissa_bits};
+  const int exponent = static_cast<int>(magnitude >> format.mantissa_bits) - format.bias;
+  return {negative, implicit_bit | (magnitude & (implicit_bit - 1)),
+          exponent - format.mantissa_bits};
 }
 
-uint64_t Encode(Format format, const Real& x) {
-  const int fraction_bits = format.precision - 1;
-  const uint64_t implicit_bit = uint64_t{1} << fraction_bits;
-  const uint64_t infinity = ((uint64_t{1} << format.exponent_bits) - 1) << fraction_bits;
-  if (x.is_nan()) return infinity | (implicit_bit >> 1);
-  const uint64_t sign = x.sign_bit() ? infinity + implicit_bit : 0;
-  if (x.is_infinite()) return sign | infinity;
+uint64_t Encode(const FloatFormat& format, const Real& x) {
+  if (x.is_nan()) return format.nan();
+  const uint64_t sign = x.sign_bit() ? format.sign_bit() : 0;
+  if (x.is_infinite()) return sign | (format.largest() + 1);
   if (x.is_zero()) return sign;
+  const uint64_t implicit_bit = uint64_t{1} << format.mantissa_bits;
   const auto significand = x.Scaled(-UlpExponent(format, x)).Split().whole.convert_to<uint64_t>();
   if (significand < implicit_bit) return sign | significand;
-  const int biased = x.Log2() + format.max_exponent();
-  return sign | (static_cast<uint64_t>(biased) << fraction_bits) | (significand - implicit_bit);
+  const int biased = x.Log2() + format.bias;
+  return sign | (static_cast<uint64_t>(biased) << format.mantissa_bits) |
+         (significand - implicit_bit);
 }
 
 Real ValueAt(const Tensor& tensor, size_t index) {

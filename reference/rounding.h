@@ -19,27 +19,16 @@ Real Round(const Real& x, Mode mode);
 inline Real Round(const Real& x, Rounding rounding) {
   return Round(x, static_cast<Mode>(rounding));
 }
+
 inline Real Floor(const Real& x) { return Round(x, Mode::kFloor); }
 
-// An IEEE 754 binary format.
-struct Format {
-  int precision;  // Significand bits, the implicit one included.
-  int exponent_bits;
+inline constexpr FloatFormat kFloat32 = FormatOf(DType::kFloat32);
+inline constexpr FloatFormat kFloat64 = {11, 52, 1023};
 
-  constexpr int max_exponent() const { return (1 << (exponent_bits - 1)) - 1; }
-  constexpr int min_exponent() const { return 1 - max_exponent(); }
-  Real LargestFinite() const;
-};
+Real LargestFinite(const FloatFormat& format);
 
-inline constexpr Format kFloat32 = {24, 8};
-inline constexpr Format kFloat64 = {53, 11};
-
-constexpr Format FormatOf(DType dtype) {
-  return {Info(dtype).precision, Bits(dtype) - Info(dtype).precision};
-}
-
-// Rounds once, with subnormals and overflow as IEEE 754 has them.
-Real RoundTo(Format format, const Real& x, Mode mode = Mode::kEven);
+// Rounds once, with subnormals as IEEE 754 has them, and overflow as the format does.
+Real RoundTo(const FloatFormat& format, const Real& x, Mode mode = Mode::kEven);
 inline Real F32(const Real& x) { return RoundTo(kFloat32, x); }
 inline Real F64(const Real& x) { return RoundTo(kFloat64, x); }
 
@@ -53,9 +42,9 @@ Real F32Flushed(const Real& x);
 // f(0.1), which some frameworks put in place of a zero scale.
 Real EffectiveScale(const Real& scale, ZeroScale rule);
 
-Real Decode(Format format, uint64_t bits);
+Real Decode(const FloatFormat& format, uint64_t bits);
 // Needs a value of that format.
-uint64_t Encode(Format format, const Real& x);
+uint64_t Encode(const FloatFormat& format, const Real& x);
 
 // An element of a tensor of any type.
 Real ValueAt(const Tensor& tensor, size_t index);

@@ -40,15 +40,15 @@ class Mpfr {
   mpfr_t value_;
 };
 
-double RoundedByMpfr(Format format, const Fraction& x, mpfr_rnd_t mode) {
+double RoundedByMpfr(const FloatFormat& format, const Fraction& x, mpfr_rnd_t mode) {
   Mpfr top(64);
-  Mpfr result(format.precision);
+  Mpfr result(format.precision());
   mpfr_set_si_2exp(top.get(), x.numerator, x.exponent, MPFR_RNDN);
   int inexact = mpfr_div_si(result.get(), top.get(), x.denominator, mode);
   // MPFR's significands lie in [1/2, 1), so its exponents are one above IEEE's.
   const mpfr_exp_t saved_min = mpfr_get_emin();
   const mpfr_exp_t saved_max = mpfr_get_emax();
-  mpfr_set_emin(format.min_exponent() - format.precision + 2);
+  mpfr_set_emin(format.min_exponent() - format.precision() + 2);
   mpfr_set_emax(format.max_exponent() + 1);
   inexact = mpfr_check_range(result.get(), inexact, mode);
   mpfr_subnormalize(result.get(), inexact, mode);
@@ -59,7 +59,7 @@ double RoundedByMpfr(Format format, const Fraction& x, mpfr_rnd_t mode) {
 
 Real FromDouble(double value) { return Decode(kFloat64, std::bit_cast<uint64_t>(value)); }
 
-void ExpectAgreement(Format format, const Fraction& x) {
+void ExpectAgreement(const FloatFormat& format, const Fraction& x) {
   for (const auto& [mode, mpfr_mode] : kModes) {
     const double wanted = RoundedByMpfr(format, x, mpfr_mode);
     const Real got = RoundTo(format, x.Exact(), mode);
@@ -69,12 +69,12 @@ void ExpectAgreement(Format format, const Fraction& x) {
   }
 }
 
-class RoundingToFormat : public testing::TestWithParam<Format> {};
+class RoundingToFormat : public testing::TestWithParam<FloatFormat> {};
 
 TEST_P(RoundingToFormat, AgreesOnRandomQuotientsFromUnderflowToOverflow) {
-  const Format format = GetParam();
+  const FloatFormat& format = GetParam();
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): repeatable on purpose.
-  const int lowest = format.min_exponent() - format.precision - 4;
+  const int lowest = format.min_exponent() - format.precision() - 4;
   const int span = format.max_exponent() + 4 - lowest;
   for (int i = 0; i < 20000; ++i) {
     const auto numerator = static_cast<int64_t>(random()) / 4 | 1;
@@ -87,8 +87,8 @@ TEST_P(RoundingToFormat, AgreesOnRandomQuotientsFromUnderflowToOverflow) {
 // The numerators are multiples of 1/16 ulp around both ends of a binade, so they hold exact values,
 // ties and their neighbours, at every exponent that is subnormal or about to overflow.
 TEST_P(RoundingToFormat, AgreesAroundTiesAtTheEdgesOfTheRange) {
-  const Format format = GetParam();
-  const int bits = format.precision + 4;
+  const FloatFormat& format = GetParam();
+  const int bits = format.precision() + 4;
   for (int log2 = format.min_exponent() - bits; log2 <= format.max_exponent() + 1; ++log2) {
     if (log2 > format.min_exponent() + 2 && log2 < format.max_exponent() - 2 && log2 != 0) continue;
     for (const int64_t centre : {int64_t{2}, int64_t{3}, int64_t{-2}, int64_t{-3}}) {
@@ -103,8 +103,8 @@ TEST_P(RoundingToFormat, AgreesAroundTiesAtTheEdgesOfTheRange) {
 INSTANTIATE_TEST_SUITE_P(, RoundingToFormat,
                          testing::Values(kFloat32, FormatOf(DType::kFloat16),
                                          FormatOf(DType::kBFloat16), kFloat64),
-                         [](const testing::TestParamInfo<Format>& format) {
-                           return "precision_" + std::to_string(format.param.precision);
+                         [](const testing::TestParamInfo<FloatFormat>& format) {
+                           return "precision_" + std::to_string(format.param.precision());
                          });
 
 TEST(Rounding, EveryHalfPatternDecodesAndEncodes) {

@@ -1,18 +1,4 @@
-qverify_library(formats
-  case_file.cc
-  data_folders.cc
-  internal/base64.cc
-  internal/case_json.cc
-  internal/case_splitter.cc
-  internal/input_file.cc
-  internal/json.cc
-  internal/json_parser.cc
-  internal/npy.cc
-  internal/npy_header.cc
-  internal/tensor_json.cc
-  npy_writer.cc
-  server.cc
-  wire.cc)
+qverify_library(formats FOLDERS . internal)
 target_link_libraries(qverify_formats PUBLIC qverify_core PRIVATE nlohmann_json::nlohmann_json)
 
 qverify_test(formats

@@ -27,14 +27,17 @@ Tensor Domain::Filled(const Shape& shape, int64_t position) const {
 std::vector<int64_t> Domain::KindBoundaries() const {
   if (!IsFloat(dtype_)) return {0, size()};
   const int64_t zero = size() / 2;
-  const int64_t least_normal = int64_t{1} << (Info(dtype_).precision - 1);
-  const int64_t infinity = zero - least_normal;
+  const FloatFormat& format = FormatOf(dtype_);
+  const int64_t least_normal = int64_t{1} << format.mantissa_bits;
+  const int64_t infinity = static_cast<int64_t>(format.largest()) + 1;
+  const int64_t first_nan = infinity + (format.has_infinity ? 1 : 0);
   std::vector<int64_t> boundaries = {zero};
-  for (const int64_t bits : {int64_t{1}, least_normal, infinity, infinity + 1, zero}) {
+  for (const int64_t bits : {int64_t{1}, least_normal, infinity, first_nan, zero}) {
     boundaries.push_back(zero + bits);
     boundaries.push_back(zero - bits);
   }
   std::ranges::sort(boundaries);
+  boundaries.erase(std::ranges::unique(boundaries).begin(), boundaries.end());
   return boundaries;
 }
 

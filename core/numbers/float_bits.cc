@@ -14,19 +14,6 @@
 namespace qverify {
 namespace {
 
-struct Fields {
-  explicit Fields(DType dtype)
-      : fraction_bits(Info(dtype).precision - 1),
-        bias((1 << (Bits(dtype) - fraction_bits - 2)) - 1),
-        sign(uint64_t{1} << (Bits(dtype) - 1)),
-        infinity(sign - (uint64_t{1} << fraction_bits)) {}
-
-  int fraction_bits;
-  int bias;
-  uint64_t sign;
-  uint64_t infinity;
-};
-
 // Reads all of `text` under a directed rounding mode, whatever the process's locale.
 std::optional<double> ParseDirected(const std::string& text, int rounding_mode) {
   static const locale_t kCLocale = newlocale(LC_ALL_MASK, "C", nullptr);
@@ -45,39 +32,40 @@ double PowerOfTwo(int exponent) {
   return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
 }
 
-double DecodeFloat(DType dtype, uint64_t bits) {
-  const Fields fields(dtype);
-  const uint64_t magnitude = bits & (fields.sign - 1);
-  if (magnitude > fields.infinity) return std::numeric_limits<double>::quiet_NaN();
-  const double sign = (bits & fields.sign) != 0 ? -1 : 1;
-  if (magnitude == fields.infinity) return sign * std::numeric_limits<double>::infinity();
+double DecodeFloat(const FloatFormat& format, uint64_t bits) {
+  if (format.IsNan(bits)) return std::numeric_limits<double>::quiet_NaN();
+  const uint64_t magnitude = bits & (format.sign_bit() - 1);
+  const double sign = (bits & format.sign_bit()) != 0 ? -1 : 1;
+  if (magnitude > format.largest()) return sign * std::numeric_limits<double>::infinity();
   // Subnormals share the exponent of the lowest normal binade, without its implicit bit.
-  const uint64_t binade = std::max<uint64_t>(magnitude >> fields.fraction_bits, 1);
-  const uint64_t significand = magnitude - ((binade - 1) << fields.fraction_bits);
-  const int exponent = static_cast<int>(binade) - fields.bias - fields.fraction_bits;
+  const uint64_t binade = std::max<uint64_t>(magnitude >> format.mantissa_bits, 1);
+  const uint64_t significand = magnitude - ((binade - 1) << format.mantissa_bits);
+  const int exponent = static_cast<int>(binade) - format.bias - format.mantissa_bits;
   return sign * static_cast<double>(significand) * PowerOfTwo(exponent);
 }
 
-uint64_t EncodeFloat(DType dtype, double value) {
-  const Fields fields(dtype);
-  if (std::isnan(value)) return fields.infinity | (uint64_t{1} << (fields.fraction_bits - 1));
-  const uint64_t sign = std::signbit(value) ? fields.sign : 0;
-  const double magnitude = std::fabs(value);
+uint64_t EncodeFloat(const FloatFormat& format, double value) {
+  if (std::isnan(value)) return format.nan();
+  const uint64_t sign = std::signbit(value) ? format.sign_bit() : 0;
+  const double magnitude = std::min(std::fabs(value), PowerOfTwo(format.max_exponent() + 1));
   const int double_exponent = static_cast<int>(std::bit_cast<uint64_t>(magnitude) >> 52) - 1023;
-  if (double_exponent > fields.bias) return sign | fields.infinity;
-  const int exponent = std::max(double_exponent, 1 - fields.bias);
+  const int exponent = std::max(double_exponent, format.min_exponent());
   // Doubles from 2^52 up are whole numbers, so adding 2^52 rounds to an integer, ties to even.
-  const double ulps = magnitude * PowerOfTwo(fields.fraction_bits - exponent);
+  const double ulps = magnitude * PowerOfTwo(format.mantissa_bits - exponent);
   const auto significand = static_cast<uint64_t>((ulps + 0x1p52) - 0x1p52);
   // The implicit bit adds one to the exponent field, and a carry out of the significand another.
-  const auto binade = static_cast<uint64_t>(exponent + fields.bias - 1);
-  return sign | ((binade << fields.fraction_bits) + significand);
+  const auto binade = static_cast<uint64_t>(exponent - format.min_exponent());
+  const uint64_t bits = (binade << format.mantissa_bits) + significand;
+  if (bits == 0 && !format.has_negative_zero) return 0;
+  if (bits <= format.largest()) return sign | bits;
+  // The code after the largest is the infinity, or else a NaN.
+  return sign | (format.largest() + (format.has_nan ? 1 : 0));
 }
 
 double Neighbour(DType dtype, double value, int64_t steps) {
   if (std::isnan(value) || steps == 0) return RoundedTo(dtype, value);
-  const Fields fields(dtype);
-  const auto last = static_cast<int64_t>(fields.infinity);
+  const FloatFormat& format = FormatOf(dtype);
+  const auto last = static_cast<int64_t>(format.largest()) + (format.has_infinity ? 1 : 0);
   const auto magnitude = static_cast<int64_t>(EncodeFloat(dtype, std::fabs(value)));
   const int64_t place = std::clamp((value < 0 ? -magnitude : magnitude) + steps, -last, last);
   const double result = DecodeFloat(dtype, static_cast<uint64_t>(std::abs(place)));

@@ -10,10 +10,14 @@
 
 namespace qverify {
 
-double DecodeFloat(DType dtype, uint64_t bits);
+double DecodeFloat(const FloatFormat& format, uint64_t bits);
+inline double DecodeFloat(DType dtype, uint64_t bits) { return DecodeFloat(FormatOf(dtype), bits); }
 
-// Rounds once, to nearest with ties to even.
-uint64_t EncodeFloat(DType dtype, double value);
+// Rounds once, to nearest with ties to even. A NaN needs a format that has one.
+uint64_t EncodeFloat(const FloatFormat& format, double value);
+inline uint64_t EncodeFloat(DType dtype, double value) {
+  return EncodeFloat(FormatOf(dtype), value);
+}
 
 // The value of `dtype` nearest to `value`.
 inline double RoundedTo(DType dtype, double value) {

@@ -7,29 +7,13 @@
 #include <cmath>
 #include <optional>
 #include <set>
+#include "core/operator.h"
 
 namespace qverify {
 namespace {
 
 // The channels of a case whose size is a multiple of this.
 constexpr int64_t kChannels = 64;
-
-template <class Op>
-std::optional<Placement> PlacementIn(const Op& op) {
-  if constexpr (requires { op.placement; }) {
-    return op.placement;
-  } else if constexpr (requires { op.forward; }) {
-    return op.forward.placement;
-  } else {
-    return std::nullopt;
-  }
-}
-
-std::optional<Placement> PlacementOf(const Case& input) {
-  return std::visit([](const auto& op) { return PlacementIn(op); }, input.operation());
-}
-
-bool IsParameter(std::string_view input) { return input != "x" && input != "gradients"; }
 
 Tensor Repeated(const Tensor& tensor, size_t index, const Shape& shape) {
   const std::vector<uint64_t> bits(ElementCount(shape), tensor.BitsAt(index));
@@ -45,12 +29,11 @@ Tensor TellingGradient(const Tensor& gradients) {
 
 }  // namespace
 
-bool IsElementwise(const Case& input) { return PlacementOf(input).has_value(); }
-
 std::vector<ScalarFunction> ScalarFunction::AllOf(const Case& input) {
   std::vector<const Tensor*> spread;
   for (const auto& [name, tensor] : input.data().inputs) {
-    if (IsParameter(name) && tensor.rank() > 0) spread.push_back(&tensor);
+    if (!input.op().InputNamed(name).lies_along_data() && tensor.rank() > 0)
+      spread.push_back(&tensor);
   }
   std::vector<ScalarFunction> functions;
   std::set<std::vector<uint64_t>> seen;
@@ -65,30 +48,31 @@ std::vector<ScalarFunction> ScalarFunction::AllOf(const Case& input) {
 
 ScalarFunction::ScalarFunction(const Case& input, size_t entry)
     : fixed_{input.data().op, input.data().attrs},
-      input_(input.data().inputs.at("x").dtype()),
+      input_(DataOf(input.data()).dtype()),
       entry_(entry),
-      placement_(*PlacementOf(input)) {
+      placement_(input.placement()) {
   fixed_.attrs.erase("axis");
   fixed_.attrs.erase("block_size");
   for (const auto& [name, tensor] : input.data().inputs) {
-    if (name == "gradients") fixed_.inputs.emplace(name, TellingGradient(tensor));
-    if (!IsParameter(name)) continue;
+    const InputSpec& spec = input.op().InputNamed(name);
+    if (spec.role == Role::kGradients) fixed_.inputs.emplace(name, TellingGradient(tensor));
+    if (spec.lies_along_data()) continue;
     if (tensor.rank() > 0) spread_.push_back(name);
     fixed_.inputs.emplace(name, Repeated(tensor, tensor.rank() > 0 ? entry : 0, {}));
   }
-  has_channels_last_ = placement_.axis + 1 == input.data().inputs.at("x").rank();
+  has_channels_last_ = placement_.axis + 1 == DataOf(input.data()).rank();
 }
 
 int64_t ScalarFunction::ZeroPosition() const {
   if (IsFloat(input_)) return domain().size() / 2;
-  for (const std::string_view name : {"input_zero_point", "zero_point"}) {
-    const auto found = fixed_.inputs.find(name);
-    if (found != fixed_.inputs.end()) return domain().PositionOf(found->second, 0);
-  }
+  const Operator& record = OperatorNamed(op());
+  const auto zero_point = fixed_.inputs.find(record.NameOf(Role::kZeroPoint, record.data_name()));
+  if (zero_point != fixed_.inputs.end()) return domain().PositionOf(zero_point->second, 0);
   return -RangeOf(input_).min;
 }
 
 Case ScalarFunction::CaseOf(int64_t count, int64_t position) const {
+  const Operator& record = OperatorNamed(op());
   CaseData data = fixed_;
   Shape shape = {count};
   Shape parameters;
@@ -103,12 +87,12 @@ Case ScalarFunction::CaseOf(int64_t count, int64_t position) const {
     data.attrs["block_size"] = placement_.block_size;
   }
   for (auto& [name, tensor] : data.inputs) {
-    if (!IsParameter(name)) tensor = Repeated(tensor, 0, shape);
+    if (record.InputNamed(name).lies_along_data()) tensor = Repeated(tensor, 0, shape);
     if (std::ranges::count(spread_, name) > 0) tensor = Repeated(tensor, 0, parameters);
   }
   const Tensor zero = Tensor::OfBits(input_, {}, {0});
-  data.inputs.emplace(
-      "x", Bits(input_) > 32 ? Repeated(zero, 0, shape) : domain().Filled(shape, position));
+  data.inputs.emplace(record.data_name(), Bits(input_) > 32 ? Repeated(zero, 0, shape)
+                                                            : domain().Filled(shape, position));
   return Case(std::move(data));
 }
 

@@ -12,12 +12,9 @@
 
 namespace qverify {
 
-// Whether each element of its first output depends on the same element of x, and on no other.
-bool IsElementwise(const Case& input);
-
 class ScalarFunction {
  public:
-  // One for each distinct entry of the parameters, in their order. Needs IsElementwise(). A
+  // One for each distinct entry of the parameters, in their order. Needs an elementwise case. A
   // gradient's incoming value is the case's first that shows a mask, or else 1.
   static std::vector<ScalarFunction> AllOf(const Case& input);
 

@@ -1,4 +1,6 @@
-#include "core/operators/operators.h"
+#include "core/operators/choose_qparams.h"
+
+#include "core/knobs.h"
 #include "core/operators/validator.h"
 
 namespace qverify {
@@ -19,18 +21,47 @@ Operation Validate(Validator& in) {
 
 }  // namespace
 
-Operator ChooseQParamsOperator() {
+Operator ChooseQParamsOp::Record() {
   return {
       .name = "choose_qparams",
-      .inputs = {{"min", DType::kFloat32}, {"max", DType::kFloat32}},
+      .inputs = {{"min", Role::kLowerBound}, {"max", Role::kUpperBound}},
       .attrs = {{"dtype", AttrKind::kText},
                 {"scheme", AttrKind::kText},
                 {"qmin", AttrKind::kInt},
                 {"qmax", AttrKind::kInt}},
-      .facts = {"output", "scheme"},
-      .default_arithmetic = QParamsArithmetic{},
+      .facts = {FactSpec::Type("output"), {"scheme", {"affine", "symmetric"}}},
       .validate = Validate,
+      .usual_profile = "burn",
+      .usual_attrs = {{"dtype", std::string("int8")}},
   };
+}
+
+Members ChooseQParamsOp::members() { return {{{"min", &min}, {"max", &max}}}; }
+
+KnobTable TableOf(QParamsArithmetic& a) {
+  return {.knobs =
+              {
+                  {"widen", a.widen, {{"yes"}, {"no"}}},
+                  {"span",
+                   a.span,
+                   {{"min-to-max"}, {"twice-peak"}, {"peak-over-half"}, {"peak-over-qmax"}}},
+                  {"degenerate",
+                   a.degenerate,
+                   {{"none"},
+                    {"one"},
+                    {"unit-span"},
+                    {"one-if-zero"},
+                    {"one-tenth"},
+                    {"at-least-epsilon"},
+                    {"one-below-epsilon"}}},
+                  {"zero_point",
+                   a.zero_point,
+                   {{"offset-then-round"}, {"round-then-offset"}, {"zero"}, {"middle"}}},
+                  Knob(a.rounding),
+              },
+          .reset_idle_knobs = [&a] {
+            if (a.zero_point >= QParamsArithmetic::ZeroPoint::kZero) a.rounding = {};
+          }};
 }
 
 }  // namespace qverify

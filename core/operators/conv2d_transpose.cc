@@ -1,8 +1,9 @@
+#include "core/operators/conv2d_transpose.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "core/operators/operators.h"
 #include "core/operators/validator.h"
 #include "core/support/text.h"
 
@@ -88,12 +89,7 @@ ConvExtent ReadExtent(Validator& in, const TransposedConvOp& op, char letter) {
 }
 
 void CheckParameterShapes(Validator& in, int64_t channels) {
-  for (const std::string_view name :
-       {"input_scale", "input_zero_point", "output_scale", "output_zero_point"}) {
-    if (in.HasInput(name) && in.Input(name).rank() != 0) {
-      BadInput(name, fmt::format("must be a scalar, not {}", ShapeText(in.Input(name).shape())));
-    }
-  }
+  in.RequireScalars({"input_scale", "input_zero_point", "output_scale", "output_zero_point"});
   for (const std::string_view name :
        {"kernel_scale", "kernel_zero_point", "bias", "multiplier", "shift"}) {
     if (!in.HasInput(name)) continue;
@@ -153,26 +149,46 @@ Operation Validate(Validator& in) {
   const Shape nchw = {op.batch, op.output_channels, op.height.output, op.width.output};
   const Shape nhwc = {op.batch, op.height.output, op.width.output, op.output_channels};
   in.AddOutput("y", op.output.dtype, op.out_layout == "NCHW" ? nchw : nhwc);
+  in.SetChannelAxis(op.out_layout.find('C'));
   AddFacts(in, op);
   return op;
 }
 
+// The pairs of an input position and a tap that land inside the output.
+int64_t Landings(const ConvExtent& extent) {
+  int64_t count = 0;
+  for (int64_t tap = 0; tap < extent.kernel; ++tap) {
+    for (int64_t input = 0; input < extent.input; ++input) {
+      const int64_t output = input * extent.stride + tap * extent.dilation - extent.pad_begin;
+      if (0 <= output && output < extent.output) ++count;
+    }
+  }
+  return count;
+}
+
+int64_t MultiplyAdds(const Case& input) {
+  const auto& op = std::get<TransposedConvOp>(input.operation());
+  const int64_t pairs_of_channels = op.input_channels / op.groups * op.output_channels;
+  return op.batch * pairs_of_channels * Landings(op.height) * Landings(op.width);
+}
+
 }  // namespace
 
-Operator TransposedConvOperator() {
+Operator TransposedConvOp::Record() {
+  using enum Role;
   return {
       .name = "conv2d_transpose",
-      .inputs = {{"x", std::nullopt},
-                 {"w", std::nullopt},
-                 {"input_zero_point", DType::kInt32},
-                 {"kernel_zero_point", DType::kInt32},
-                 {"bias", DType::kInt32},
-                 {"input_scale", DType::kFloat32},
-                 {"kernel_scale", DType::kFloat32},
-                 {"output_scale", DType::kFloat32},
-                 {"output_zero_point", DType::kInt32},
-                 {"multiplier", DType::kInt32},
-                 {"shift", DType::kInt32}},
+      .inputs = {{"x", kCodes},
+                 {"w", kWeights},
+                 {"input_zero_point", kZeroPoint, "x"},
+                 {"kernel_zero_point", kZeroPoint, "w"},
+                 {"bias", kBias},
+                 {"input_scale", kScale, "x"},
+                 {"kernel_scale", kScale, "w"},
+                 {"output_scale", kScale, "y"},
+                 {"output_zero_point", kZeroPoint, "y"},
+                 {"multiplier", kMultiplier, "y"},
+                 {"shift", kShift, "y"}},
       .attrs = {{"strides", AttrKind::kIntList},
                 {"dilation", AttrKind::kIntList},
                 {"groups", AttrKind::kInt},
@@ -184,11 +200,22 @@ Operator TransposedConvOperator() {
                 {"dtype", AttrKind::kText},
                 {"qmin", AttrKind::kInt},
                 {"qmax", AttrKind::kInt}},
-      .facts = {"granularity", "input", "kernel", "output", "bias", "elements", "input_pixels",
-                "groups", "has_kernel_zero_point", "has_output_padding"},
-      .default_arithmetic = ConvArithmetic{},
+      .facts = {FactSpec::Granularity(),
+                FactSpec::Type("input"),
+                FactSpec::Type("kernel"),
+                FactSpec::Type("output"),
+                FactSpec::TypeOrNone("bias"),
+                {"elements"},
+                {"input_pixels"},
+                {"groups"},
+                FactSpec::Flag("has_kernel_zero_point"),
+                FactSpec::Flag("has_output_padding")},
       .validate = Validate,
+      .usual_profile = "tflite",
+      .sample_attrs = {{"dtype", std::string("int8")}},
       .body_units = {"elements", "channels"},
+      .follows = "requantize",  // A chip has one requantizer.
+      .multiply_adds = MultiplyAdds,
   };
 }
 

@@ -1,6 +1,9 @@
+#include "core/operators/fake_quant.h"
+
 #include <cmath>
 
-#include "core/operators/operators.h"
+#include <utility>
+#include "core/knobs.h"
 #include "core/operators/validator.h"
 
 namespace qverify {
@@ -53,29 +56,56 @@ Operation ValidateGradient(Validator& in) {
 
 }  // namespace
 
-Operator FakeQuantOperator() {
+Operator FakeQuantOp::Record() {
+  using enum Role;
   return {
       .name = "fake_quant",
-      .inputs = {{"x", DType::kFloat32}, {"scale", DType::kFloat32}, {"zero_point", DType::kInt32}},
+      .inputs = {{"x", kReals}, {"scale", kScale, "x"}, {"zero_point", kZeroPoint, "x"}},
       .attrs = {{"qmin", AttrKind::kInt},
                 {"qmax", AttrKind::kInt},
                 {"axis", AttrKind::kInt},
                 {"learnable", AttrKind::kBool}},
-      .facts = {"granularity", "input", "zero_point", "learnable", "elements"},
-      .default_arithmetic = FakeQuantArithmetic{},
+      .facts = {FactSpec::Granularity(),
+                FactSpec::Type("input"),
+                FactSpec::TypeOrNone("zero_point"),
+                FactSpec::Flag("learnable"),
+                {"elements"}},
       .validate = ValidateForward,
+      .usual_profile = "pytorch-fbgemm",
+      .sample_attrs = {{"qmin", int64_t{-128}}, {"qmax", int64_t{127}}, {"learnable", true}},
       .body_units = {"elements"},
   };
 }
 
-Operator FakeQuantGradOperator() {
-  Operator op = FakeQuantOperator();
-  op.name = "fake_quant_grad";
-  op.inputs.insert(op.inputs.begin(), {"gradients", DType::kFloat32});
+Operator FakeQuantGradOp::Record() {
+  Operator op = FakeQuantOp::Record();
+  op.gradient_of = std::exchange(op.name, "fake_quant_grad");
+  op.inputs.insert(op.inputs.begin(), {"gradients", Role::kGradients});
   op.attrs.push_back({"grad_factor", AttrKind::kFloat});
   op.validate = ValidateGradient;
   op.body_units = {};
   return op;
+}
+
+Members FakeQuantOp::members() {
+  return {{{"x", &x}, {"scale", &scale}, {"zero_point", &zero_point}}, &placement};
+}
+
+Members FakeQuantGradOp::members() {
+  Members all = forward.members();
+  all.inputs["gradients"] = &gradients;
+  return all;
+}
+
+KnobTable TableOf(FakeQuantArithmetic& a) {
+  KnobTable table = TableOf(a.level);
+  table.knobs.push_back(
+      {"given_zero_point", a.given_zero_point, {{"as-given"}, {"round"}, {"add-half-truncate"}}});
+  table.knobs.push_back({"product", a.product, {{"float32"}, {"float64"}}});
+  table.reset_idle_knobs = [&zero_point = a.level.zero_point] {
+    if (zero_point == QuantizeArithmetic::ZeroPoint::kAfterFloat32) zero_point = {};
+  };
+  return table;
 }
 
 }  // namespace qverify

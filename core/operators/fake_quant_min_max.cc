@@ -1,6 +1,9 @@
+#include "core/operators/fake_quant_min_max.h"
+
 #include <fmt/format.h>
 
-#include "core/operators/operators.h"
+#include <utility>
+#include "core/knobs.h"
 #include "core/operators/validator.h"
 
 namespace qverify {
@@ -21,6 +24,7 @@ MinMaxOp ReadForward(Validator& in) {
   op.placement = in.Place({"min", "max"});
   const int64_t num_bits = in.Int("num_bits", {2, 16}, 8);
   op.levels = {in.Get<bool>("narrow_range", false) ? 1 : 0, (int64_t{1} << num_bits) - 1};
+  in.SetLevels(op.levels);
   const std::string_view form = in.Word("form", {"args", "vars"});
   in.AddFact("form", form);
   op.vars = form == "vars";
@@ -47,29 +51,49 @@ Operation ValidateGradient(Validator& in) {
 
 }  // namespace
 
-Operator MinMaxOperator() {
+Operator MinMaxOp::Record() {
+  using enum Role;
   return {
       .name = "fake_quant_min_max",
-      .inputs = {{"x", DType::kFloat32}, {"min", DType::kFloat32}, {"max", DType::kFloat32}},
+      .inputs = {{"x", kReals}, {"min", kLowerBound, "x"}, {"max", kUpperBound, "x"}},
       .attrs = {{"num_bits", AttrKind::kInt},
                 {"narrow_range", AttrKind::kBool},
                 {"axis", AttrKind::kInt},
                 {"form", AttrKind::kText}},
-      .facts = {"granularity", "form", "elements"},
-      .default_arithmetic = MinMaxArithmetic{},
+      .facts = {FactSpec::Granularity(), {"form", {"args", "vars"}}, {"elements"}},
       .validate = ValidateForward,
+      .usual_profile = "tensorflow",
+      .sample_attrs = {{"form", std::string("vars")}},
       .body_units = {"elements"},
   };
 }
 
-Operator MinMaxGradOperator() {
-  Operator op = MinMaxOperator();
-  op.name = "fake_quant_min_max_grad";
-  op.inputs.insert(op.inputs.begin(), {"gradients", DType::kFloat32});
-  op.default_arithmetic = MinMaxGradArithmetic{};
+Operator MinMaxGradOp::Record() {
+  Operator op = MinMaxOp::Record();
+  op.gradient_of = std::exchange(op.name, "fake_quant_min_max_grad");
+  op.inputs.insert(op.inputs.begin(), {"gradients", Role::kGradients});
   op.validate = ValidateGradient;
   op.body_units = {};
   return op;
 }
+
+Members MinMaxOp::members() { return {{{"x", &x}, {"min", &min}, {"max", &max}}, &placement}; }
+
+Members MinMaxGradOp::members() {
+  Members all = forward.members();
+  all.inputs["gradients"] = &gradients;
+  return all;
+}
+
+KnobTable TableOf(MinMaxArithmetic& a) {
+  return {{{"scaling",
+            a.scaling,
+            {{"reciprocal", "it multiplies by the reciprocal of the scale"},
+             {"divide", "it divides by the scale"},
+             {"reciprocal-fused"},
+             {"from-lower-bound"}}}}};
+}
+
+KnobTable TableOf(MinMaxGradArithmetic& /*a*/) { return {}; }
 
 }  // namespace qverify

@@ -1,4 +1,6 @@
-#include "core/operators/operators.h"
+#include "core/operators/quantize.h"
+
+#include "core/knobs.h"
 #include "core/operators/validator.h"
 
 namespace qverify {
@@ -19,20 +21,64 @@ Operation Validate(Validator& in) {
 
 }  // namespace
 
-Operator QuantizeOperator() {
+Operator QuantizeOp::Record() {
+  using enum Role;
   return {
       .name = "quantize",
-      .inputs = {{"x", DType::kFloat32}, {"scale", DType::kFloat32}, {"zero_point", DType::kInt32}},
+      .inputs = {{"x", kReals}, {"scale", kScale, "y"}, {"zero_point", kZeroPoint, "y"}},
       .attrs = {{"dtype", AttrKind::kText},
                 {"qmin", AttrKind::kInt},
                 {"qmax", AttrKind::kInt},
                 {"axis", AttrKind::kInt},
                 {"block_size", AttrKind::kInt}},
-      .facts = {"granularity", "input", "output", "zero_point", "scale_type", "elements"},
-      .default_arithmetic = QuantizeArithmetic{},
+      .facts = {FactSpec::Granularity(),
+                FactSpec::Type("input"),
+                FactSpec::Type("output"),
+                FactSpec::TypeOrNone("zero_point"),
+                FactSpec::Type("scale_type"),
+                {"elements"}},
       .validate = Validate,
+      .usual_profile = "onnxruntime",
+      .usual_attrs = {{"dtype", std::string("int8")}},
       .body_units = {"elements"},
   };
+}
+
+Members QuantizeOp::members() {
+  return {{{"x", &x}, {"scale", &scale}, {"zero_point", &zero_point}}, &placement};
+}
+
+KnobTable TableOf(QuantizeArithmetic& a) {
+  return {{
+      {"scaling",
+       a.scaling,
+       {{"divide", "it divides by the scale"},
+        {"reciprocal", "it multiplies by the reciprocal of the scale"}}},
+      {"precision",
+       a.precision,
+       {{.name = "float32", .odds = 4}, {"float64"}, {"input"}, {"exact"}}},
+      Knob(a.rounding),
+      {"zero_point",
+       a.zero_point,
+       {{"after", "the zero point is added after rounding"},
+        {"after-float32"},
+        {"before", "the zero point is added before rounding"},
+        {.name = "fused", .meaning = "the zero point goes into a fused multiply-add", .odds = 2}}},
+      {"overflow",
+       a.overflow,
+       {{"saturate"},
+        {.name = "undefined", .limit = 3},
+        {.name = "undefined-above", .limit = 2},
+        {.name = "undefined-int64", .limit = 1},
+        {"x86-wrap", "the sum with the zero point overflows int32 and wraps"}}},
+      {"nan", a.nan, {{.name = "undefined", .limit = 1}, {"lowest"}, {"highest"}}},
+      {"subnormals", a.subnormals, {{"keep"}, {"flush", "subnormals are read as zero"}}},
+      Knob(a.zero_scale),
+      {"scale_limit",
+       a.scale_limit,
+       {{.name = "none", .odds = 3}, {.name = "positive", .limit = 1}}},
+      {"range", a.range, {{.name = "type", .odds = 15}, {"int8"}}},
+  }};
 }
 
 }  // namespace qverify

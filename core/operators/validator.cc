@@ -107,6 +107,13 @@ Tensor Validator::ZeroPoint(std::string_view name, DType dtype) const {
   return BoundedInput(name, RangeOf(dtype), fmt::format("the range of {}", Name(dtype)));
 }
 
+void Validator::RequireScalars(const std::vector<std::string_view>& names) const {
+  for (const std::string_view name : names) {
+    if (HasInput(name) && Input(name).rank() != 0)
+      BadInput(name, fmt::format("must be a scalar, not {}", ShapeText(Input(name).shape())));
+  }
+}
+
 void Validator::RequireSameShape(std::string_view name, std::string_view other) const {
   if (Input(name).shape() == Input(other).shape()) return;
   BadInput(name, fmt::format("has shape {}, but {} has shape {}", ShapeText(Input(name).shape()),
@@ -156,6 +163,7 @@ IntRange Validator::Levels(IntRange limits, std::optional<IntRange> fallback) {
   if (levels.min > levels.max) {
     BadAttr("qmin", fmt::format("{} is above qmax, {}", levels.min, levels.max));
   }
+  SetLevels(levels);
   return levels;
 }
 
@@ -202,6 +210,7 @@ Placement Validator::Place(const std::vector<std::string_view>& parameters) {
   AddFact("granularity", kGranularities[static_cast<size_t>(placement.granularity)]);
   AddFact("input", Name(x.dtype()));
   AddFact("elements", static_cast<int64_t>(x.size()));
+  meaning_.placement = placement;
   return placement;
 }
 
@@ -223,7 +232,7 @@ Rescaling Validator::ReadRescaling(DType output, bool has_kernel_scale) const {
 
 void Validator::AddOutput(std::string_view name, DType dtype, const Shape& shape) {
   Within(fmt::format("outputs.{}", name), [&] { ElementCount(shape); });
-  outputs_.push_back({name, dtype, shape});
+  meaning_.outputs.push_back({name, dtype, shape});
 }
 
 void Validator::AddTypeFact(std::string_view name, std::string_view input) {
@@ -231,7 +240,8 @@ void Validator::AddTypeFact(std::string_view name, std::string_view input) {
 }
 
 CaseMeaning Validator::Finish(Operation operation) && {
-  return {std::move(operation), std::move(outputs_), std::move(facts_)};
+  meaning_.operation = std::move(operation);
+  return std::move(meaning_);
 }
 
 }  // namespace qverify

@@ -36,6 +36,8 @@ class Validator {
                              std::string_view range_name) const;
   // The zero point of data of type `dtype`, or a scalar 0 if there is none.
   Tensor ZeroPoint(std::string_view name, DType dtype) const;
+  // Of those that are present.
+  void RequireScalars(const std::vector<std::string_view>& names) const;
   void RequireSameShape(std::string_view name, std::string_view other) const;
 
   // Without a `fallback`, the attribute is required.
@@ -60,17 +62,24 @@ class Validator {
   Codes OutputCodes(std::optional<DType> fallback = {});
 
   // Checks the shapes of those `parameters` that are present against the input "x" and the
-  // attributes "axis" and "block_size". Adds the facts "granularity", "input" and "elements".
+  // attributes "axis" and "block_size". That marks the case as elementwise, and adds the facts
+  // "granularity", "input" and "elements".
   Placement Place(const std::vector<std::string_view>& parameters);
 
   // The scales, or else the multiplier and shift, and the output zero point.
   Rescaling ReadRescaling(DType output, bool has_kernel_scale) const;
 
   void AddOutput(std::string_view name, DType dtype, const Shape& shape);
-  void AddFact(std::string_view name, Fact value) { facts_[name] = value; }
-  void AddFlag(std::string_view name, bool value) { facts_[name] = value ? "true" : "false"; }
+  void AddFact(std::string_view name, Fact value) { meaning_.facts[name] = value; }
+  void AddFlag(std::string_view name, bool value) {
+    meaning_.facts[name] = value ? "true" : "false";
+  }
   // The type of an input, or "none".
   void AddTypeFact(std::string_view name, std::string_view input);
+
+  void SetChannelAxis(size_t axis) { meaning_.channel_axis = axis; }
+  // For an operator that has no "qmin" and "qmax".
+  void SetLevels(IntRange levels) { meaning_.levels = levels; }
 
   CaseMeaning Finish(Operation operation) &&;
 
@@ -78,8 +87,7 @@ class Validator {
   size_t Axis(size_t rank);
 
   CaseData& data_;
-  std::vector<OutputSpec> outputs_;
-  Facts facts_;
+  CaseMeaning meaning_;
 };
 
 }  // namespace qverify

@@ -28,17 +28,6 @@ IntSet ReadSet(const TomlField& field) {
 
 }  // namespace
 
-std::vector<std::string_view> FactWords(std::string_view fact) {
-  if (fact == "elements" || fact == "input_pixels" || fact == "groups") return {};
-  if (fact == "granularity") return {"tensor", "axis", "block"};
-  if (fact == "scheme") return {"affine", "symmetric"};
-  if (fact == "form") return {"args", "vars"};
-  if (fact == "learnable" || fact.starts_with("has_")) return {"false", "true"};
-  std::vector<std::string_view> types = NamesOf(kDTypes);
-  if (fact == "bias" || fact == "zero_point") types.emplace_back("none");
-  return types;
-}
-
 Guard ReadGuard(std::string_view fact, const std::vector<std::string_view>& words,
                 const TomlField& field) {
   if (words.empty()) {

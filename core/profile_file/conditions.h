@@ -10,9 +10,6 @@
 
 namespace qverify {
 
-// The words that a fact of a case can be, or none if it is a number.
-std::vector<std::string_view> FactWords(std::string_view fact);
-
 // Reads one value or a list of them: some of `words`, or if there are none, sets of integers.
 // Throws InputError.
 Guard ReadGuard(std::string_view fact, const std::vector<std::string_view>& words,

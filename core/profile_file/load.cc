@@ -58,8 +58,7 @@ std::shared_ptr<Profile> Read(std::string_view text, const std::string& path,
 
   for (const Operator& op : AllOperators()) {
     auto tables = root.Find(op.name);
-    // A chip has one requantizer, so a convolution follows it unless the file says otherwise.
-    if (!tables && op.name == "conv2d_transpose") tables = root.Find("requantize");
+    if (!tables && !op.follows.empty()) tables = root.Find(op.follows);
     if (tables) ReadRules(op, *tables, profile->rules);
   }
   if (profile->rules.empty() && !profile->parent) {

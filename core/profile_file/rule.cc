@@ -17,11 +17,10 @@ namespace {
 using Words = std::vector<std::string_view>;
 
 Condition ReadGuards(const Operator& op, const TomlField& when) {
-  when.AllowKeys(op.facts);
+  when.AllowKeys(NamesOf(op.facts));
   Condition guards;
-  for (const std::string_view fact : op.facts) {
-    const auto field = when.Find(fact);
-    if (field) guards.push_back(ReadGuard(fact, FactWords(fact), *field));
+  for (const auto& [fact, words] : op.facts) {
+    if (const auto field = when.Find(fact)) guards.push_back(ReadGuard(fact, words, *field));
   }
   return guards;
 }
@@ -61,10 +60,10 @@ Arithmetic Overridden(Arithmetic base, const TomlField& table, const Words& othe
 
   for (const Knob& knob : knobs) {
     const auto field = table.Find(knob.name);
-    if (field) *knob.index = static_cast<uint8_t>(field->OneOf(knob.choices));
+    if (field) *knob.index = static_cast<uint8_t>(field->OneOf(NamesOf(knob.settings)));
   }
   if (const auto field = table.Find("ratio_limits")) *limits = ReadRatioLimits(*field);
-  if (!Conflict(base).empty()) table.Fail(Conflict(base));
+  if (!ConflictIn(base).empty()) table.Fail(ConflictIn(base));
   return base;
 }
 

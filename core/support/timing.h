@@ -2,11 +2,22 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <vector>
 
 namespace qverify {
+
+class Stopwatch {
+ public:
+  // Since it was made.
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
 
 // Makes this many calls, and says how many seconds they took.
 using Contender = std::function<double(int64_t calls)>;
@@ -15,9 +26,9 @@ using Contender = std::function<double(int64_t calls)>;
 template <class Call>
 Contender Local(const Call& call) {
   return [call](int64_t calls) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     for (int64_t i = 0; i < calls; ++i) call();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return watch.seconds();
   };
 }
 
@@ -29,8 +40,10 @@ struct Timing {
   double median = 0;
 };
 
-// Gives each contender `seconds`, and at least three rounds.
-std::vector<Timing> TimeInterleaved(const std::vector<Contender>& contenders, double seconds);
+// Gives each contender `seconds` by its own count, and at least three rounds. But once
+// `most_seconds` have passed on the clock, one round of any length has to do.
+std::vector<Timing> TimeInterleaved(const std::vector<Contender>& contenders, double seconds,
+                                    double most_seconds = HUGE_VAL);
 
 // While it lives, this thread and the programs that it starts stay on one core. The cores of a
 // shared machine are not equally busy.

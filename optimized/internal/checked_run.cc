@@ -1,10 +1,10 @@
 #include "optimized/internal/checked_run.h"
 
 #include <algorithm>
-#include <chrono>
 #include <string>
 
 #include "core/input_error.h"
+#include "core/support/timing.h"
 #include "optimized/internal/fenced_memory.h"
 
 namespace qverify::optimized::internal {
@@ -35,16 +35,16 @@ Reply RunInFences(const PreparedCall& call) {
   FencedMemory memory(HashOf(call.inputs()));
   const Buffers buffers = call.MakeBuffers([&](size_t size) { return memory.Allocate(size); });
 
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   const kernels::Status status = call.Run(buffers);
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  const double elapsed = watch.seconds();
 
   if (!status.ok()) return ReplyOf(status);
   if (!memory.FencesHold()) return Reply::Error("the kernel wrote outside its buffers");
   if (!InputsAreIntact(call, buffers)) return Reply::Error("the kernel changed an input");
   try {
     Reply reply = Reply::Outputs(call.Outputs(buffers));
-    reply.seconds = elapsed.count();
+    reply.seconds = elapsed;
     return reply;
   } catch (const InputError& error) {
     return Reply::Error(std::string("the kernel gave a malformed output: ") + error.what());

@@ -32,6 +32,11 @@ Binding Bind(const FakeQuantGradOp& op, const FakeQuantArithmetic& arithmetic,
              kernels::Target target);
 Binding Bind(const TransposedConvOp& op, const ConvArithmetic& arithmetic, kernels::Target target);
 
+// An operator without an overload above is not offered.
+template <class Op>
+concept HasKernel = requires(const Op& op, const Op::Arithmetic& arithmetic,
+                             kernels::Target target) { Bind(op, arithmetic, target); };
+
 inline kernels::ConstView ViewOf(const Tensor& tensor) { return {tensor.dtype(), tensor.bytes()}; }
 
 // The elements, each rounded to float32.

@@ -14,6 +14,7 @@
 #include "optimized/implementation.h"
 #include "properties/generators/dice.h"
 #include "properties/judge/judge.h"
+#include "reference/fast/accumulators.h"
 #include "reference/reference.h"
 
 namespace qverify::optimized {

@@ -26,7 +26,7 @@ Tensor StretchOf(const Tensor& whole, size_t begin, size_t end) {
 std::optional<Observation> ExcerptOf(const Observation& failure) {
   const size_t size = failure.judgement.elements.total();
   CaseData data = failure.input.data();
-  if (size < 4 * kExcerptLength || !IsElementwise(failure.input) || data.attrs.contains("axis") ||
+  if (size < 4 * kExcerptLength || !failure.input.is_elementwise() || data.attrs.contains("axis") ||
       failure.expected().size() > 1)
     return std::nullopt;
   const size_t last_begin = (size / kExcerptLength - 1) * kExcerptLength;

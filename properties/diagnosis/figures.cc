@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "core/numbers/scalar_function.h"
-#include "properties/diagnosis/roles.h"
+#include "core/operator.h"
+#include "properties/diagnosis/output_axes.h"
 
 namespace qverify::diagnosis {
 namespace {
@@ -13,11 +14,11 @@ constexpr int64_t kMostMapCells = 64;  // Along each side.
 constexpr size_t kMostElementsForStairs = 512;
 
 // The output's own rows and columns if it has any. Otherwise its elements, 64 to a row.
-std::pair<Role, Role> SidesOfMap(const Case& input, int64_t elements) {
-  const std::vector<Role> roles = RolesOf(input);
-  const auto down = std::ranges::find(roles, Role::Drawn::kDown, &Role::drawn);
-  const auto across = std::ranges::find(roles, Role::Drawn::kAcross, &Role::drawn);
-  if (down != roles.end() && across != roles.end()) return {*down, *across};
+std::pair<OutputAxis, OutputAxis> SidesOfMap(const Case& input, int64_t elements) {
+  const std::vector<OutputAxis> axes = AxesOf(input);
+  const auto down = std::ranges::find(axes, OutputAxis::Drawn::kDown, &OutputAxis::drawn);
+  const auto across = std::ranges::find(axes, OutputAxis::Drawn::kAcross, &OutputAxis::drawn);
+  if (down != axes.end() && across != axes.end()) return {*down, *across};
   const int64_t width = std::min(elements, kMostMapCells);
   return {{"runs of 64 elements", (elements + width - 1) / width, static_cast<size_t>(width)},
           {"elements", width}};
@@ -32,7 +33,7 @@ std::optional<size_t> FirstDifference(const Tensor& a, const Tensor& b) {
 }
 
 std::optional<Case> WithElement(CaseData data, size_t index, uint64_t bits) {
-  Tensor& x = data.inputs.at("x");
+  Tensor& x = DataOf(data);
   std::vector<uint64_t> patterns(x.size());
   for (size_t i = 0; i < x.size(); ++i) patterns[i] = i == index ? bits : x.BitsAt(i);
   x = Tensor::OfBits(x.dtype(), x.shape(), patterns);
@@ -70,8 +71,8 @@ std::optional<MismatchMap> MapOf(const Observation& failure) {
 
 std::vector<NearbyInput> StairsOf(const Counterexample& found, const AskBoth& ask) {
   const Case input(found.input);
-  if (!IsElementwise(input)) return {};
-  const Tensor& x = input.data().inputs.at("x");
+  if (!input.is_elementwise()) return {};
+  const Tensor& x = DataOf(input.data());
   const std::string output(input.outputs().front().name);
   if (!found.expected.contains(output) || !found.actual.contains(output)) return {};
   const auto index = FirstDifference(found.expected.at(output), found.actual.at(output));

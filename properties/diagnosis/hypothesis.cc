@@ -7,6 +7,7 @@
 
 #include "properties/diagnosis/excerpt.h"
 #include "properties/diagnosis/time_limit.h"
+#include "properties/operator_properties.h"
 
 namespace qverify::diagnosis {
 namespace {
@@ -124,7 +125,9 @@ bool Hypothesis::Permits(const Observation& failure) const {
 
 Hypotheses SimpleHypotheses(const Operator& op) {
   Hypotheses all = KnobHypotheses(op);
-  for (const Hypotheses& more : {OutputHypotheses(), ConvMisreadings(), InputMisreadings(op)}) {
+  const auto own = PropertiesOf(op).misreadings;
+  for (const Hypotheses& more :
+       {OutputHypotheses(), own != nullptr ? own() : Hypotheses(), InputMisreadings(op)}) {
     all.insert(all.end(), more.begin(), more.end());
   }
   return all;

@@ -57,6 +57,5 @@ Hypotheses KnobPairHypotheses(const Operator& op);
 Hypotheses ProfileHypotheses(const Operator& op);
 Hypotheses OutputHypotheses();
 Hypotheses InputMisreadings(const Operator& op);
-Hypotheses ConvMisreadings();
 
 }  // namespace qverify::diagnosis

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/numbers/float_bits.h"
+#include "core/operator.h"
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/judge/knob_change.h"
@@ -16,65 +17,36 @@
 namespace qverify::diagnosis {
 namespace {
 
-// The members of an operation, by the names of the inputs that they came from.
-struct Fields {
-  explicit Fields(Operation& operation) {
-    std::visit([&](auto& op) { Collect(op); }, operation);
-  }
+// The members of an operation, by their roles.
+struct Fields : Members {
+  Fields(Operation& operation, const Observation& seen)
+      : Members(MembersOf(operation)), op(seen.input.op()) {}
 
-  template <class Op>
-  void Collect(Op& op) {
-    if constexpr (requires { op.forward; }) {
-      Collect(op.forward);
-      data["gradients"] = &op.gradients;
+  // These are null where the operation has no such input.
+  Tensor* data() const { return Find(op.data_name()); }
+  Tensor* First(Role role, std::string_view of = "") const { return Find(op.NameOf(role, of)); }
+
+  std::vector<Tensor*> Parameters() const {
+    std::vector<Tensor*> parameters;
+    for (const InputSpec& input : op.inputs) {
+      if (input.role >= Role::kBias && Find(input.name) != nullptr)
+        parameters.push_back(Find(input.name));
     }
-    if constexpr (requires { op.x; }) data["x"] = &op.x;
-    if constexpr (requires { op.placement; }) placement = &op.placement;
-    if constexpr (requires { op.scale; })
-      parameters = {{"scale", &op.scale}, {"zero_point", &op.zero_point}};
-    if constexpr (requires { op.min; }) parameters = {{"min", &op.min}, {"max", &op.max}};
-    if constexpr (requires { op.input_zero_point; })
-      parameters["input_zero_point"] = &op.input_zero_point;
-    if constexpr (std::is_same_v<Op, RequantizeOp>) CollectRescaling(op.rescaling);
-    if constexpr (std::is_same_v<Op, TransposedConvOp>) CollectConv(op);
+    return parameters;
   }
 
-  void CollectConv(TransposedConvOp& op) {
-    data["w"] = &op.w;
-    parameters["kernel_zero_point"] = &op.kernel_zero_point;
-    if (op.bias) parameters["bias"] = &*op.bias;
-    if (op.rescaling) CollectRescaling(*op.rescaling);
-  }
-
-  void CollectRescaling(Rescaling& own) {
-    rescaling = &own;
-    parameters["output_zero_point"] = &own.output_zero_point;
-    if (auto* scales = std::get_if<ScaleRatio>(&own.ratio)) {
-      parameters.insert({{"input_scale", &scales->input},
-                         {"kernel_scale", &scales->kernel},
-                         {"output_scale", &scales->output}});
-    } else {
-      auto& fixed = std::get<FixedPointRatio>(own.ratio);
-      parameters.insert({{"multiplier", &fixed.multiplier}, {"shift", &fixed.shift}});
-    }
-  }
-
-  std::map<std::string_view, Tensor*> data;
-  std::map<std::string_view, Tensor*> parameters;
-  Placement* placement = nullptr;
-  Rescaling* rescaling = nullptr;
+  const Operator& op;
 };
 
 using Edit = std::function<Tensor(const Tensor&)>;
 
 // Edits one input, or if `name` is empty, every parameter.
 Misreader Editing(std::string_view name, Edit edit) {
-  return [name, edit = std::move(edit)](Operation& operation, const Observation&) {
-    Fields fields(operation);
-    if (!name.empty()) fields.parameters.merge(fields.data);
+  return [name, edit = std::move(edit)](Operation& operation, const Observation& seen) {
+    const Fields fields(operation, seen);
     bool changed = false;
-    for (const auto& [own_name, tensor] : fields.parameters) {
-      if (!name.empty() && name != own_name) continue;
+    for (Tensor* tensor : name.empty() ? fields.Parameters() : std::vector{fields.Find(name)}) {
+      if (tensor == nullptr) continue;
       Tensor edited = edit(*tensor);
       changed = changed || edited != *tensor;
       *tensor = std::move(edited);
@@ -134,10 +106,10 @@ using Donor = std::function<void(std::vector<int64_t>& at, const Shape&, const P
 
 Misreader Misplacing(Granularity granularity, Donor donor) {
   return [granularity, donor = std::move(donor)](Operation& operation, const Observation& seen) {
-    const Fields fields(operation);
+    const Fields fields(operation, seen);
     if (fields.placement == nullptr || fields.placement->granularity != granularity) return false;
     if (seen.input.outputs().size() > 1) return false;
-    const Shape& shape = fields.data.at("x")->shape();
+    const Shape& shape = fields.data()->shape();
     const std::vector<size_t> entries = generators::ParameterEntries(shape, *fields.placement);
     const auto source = [&](size_t index) {
       std::vector<int64_t> at = Coordinates(shape, index);
@@ -146,8 +118,8 @@ Misreader Misplacing(Granularity granularity, Donor donor) {
       for (size_t axis = 0; axis < at.size(); ++axis) place = place * shape[axis] + at[axis];
       return entries[place];
     };
-    for (const auto& entry : fields.parameters) {
-      if (entry.second->rank() > 0) *entry.second = Rearranged(*entry.second, shape, source);
+    for (Tensor* parameter : fields.Parameters()) {
+      if (parameter->rank() > 0) *parameter = Rearranged(*parameter, shape, source);
     }
     *fields.placement = {Granularity::kBlock, 0, 1};
     return true;
@@ -177,22 +149,23 @@ Hypotheses PlacementMisreadings() {
   };
 }
 
-bool SubtractInStorageType(Operation& operation, const Observation&) {
-  const Fields fields(operation);
-  const auto x = fields.data.find("x");
-  if (x == fields.data.end() || IsFloat(x->second->dtype())) return false;
-  Tensor& zero_point = *fields.parameters.at(
-      fields.parameters.contains("zero_point") ? "zero_point" : "input_zero_point");
+bool SubtractInStorageType(Operation& operation, const Observation& seen) {
+  const Fields fields(operation, seen);
+  Tensor* x = fields.data();
+  if (x == nullptr || IsFloat(x->dtype()) ||
+      fields.First(Role::kZeroPoint, fields.op.data_name()) == nullptr)
+    return false;
+  Tensor& zero_point = *fields.First(Role::kZeroPoint, fields.op.data_name());
   const std::vector<int64_t> zero_points = zero_point.Ints();
-  const std::vector<size_t> entries = generators::ParameterEntries(
-      x->second->shape(), fields.placement != nullptr ? *fields.placement : Placement{});
-  std::vector<int64_t> values = x->second->Ints();
+  const std::vector<size_t> entries =
+      generators::ParameterEntries(x->shape(), seen.input.placement());
+  std::vector<int64_t> values = x->Ints();
   for (size_t i = 0; i < values.size(); ++i) {
     const int64_t difference =
         generators::SaturatingSum(values[i], -generators::At(zero_points, entries[i]));
-    values[i] = LowBitsAs(x->second->dtype(), difference);
+    values[i] = LowBitsAs(x->dtype(), difference);
   }
-  *x->second = Tensor::OfInts(x->second->dtype(), x->second->shape(), values);
+  *x = Tensor::OfInts(x->dtype(), x->shape(), values);
   zero_point = Tensor();
   return true;
 }
@@ -201,13 +174,13 @@ bool SubtractInStorageType(Operation& operation, const Observation&) {
 // `either_way`, the reverse happens too, and it is the sum with the zero point that overflows.
 Misreader Overflowing(int bits, bool either_way) {
   return [=](Operation& operation, const Observation& seen) {
-    const Fields fields(operation);
-    if (!fields.parameters.contains("zero_point") || !IsFloat(fields.data.at("x")->dtype()))
-      return false;
-    Tensor& x = *fields.data.at("x");
+    const Fields fields(operation, seen);
+    if (!fields.op.Has(Role::kZeroPoint) || !IsFloat(fields.data()->dtype())) return false;
+    Tensor& x = *fields.data();
     const auto views = reference::Inspect(seen.input, *seen.profile, seen.expected().front().value);
-    const std::vector<size_t> entries = generators::ParameterEntries(x.shape(), *fields.placement);
-    const std::vector<double> zero_points = fields.parameters.at("zero_point")->Floats();
+    const std::vector<size_t> entries =
+        generators::ParameterEntries(x.shape(), seen.input.placement());
+    const std::vector<double> zero_points = fields.First(Role::kZeroPoint)->Floats();
     const double limit = PowerOfTwo(bits - 1);
     std::vector<double> values = x.Floats();
     for (size_t i = 0; i < values.size(); ++i) {
@@ -222,9 +195,9 @@ Misreader Overflowing(int bits, bool either_way) {
 }
 
 bool UseMaskedGradients(Operation& operation, const Observation& seen) {
-  const Fields fields(operation);
-  if (!fields.data.contains("gradients")) return false;
-  *fields.data.at("gradients") = seen.expected().front().value;
+  Tensor* gradients = Fields(operation, seen).First(Role::kGradients);
+  if (gradients == nullptr) return false;
+  *gradients = seen.expected().front().value;
   return true;
 }
 
@@ -235,7 +208,7 @@ double EntryOf(const Tensor& parameter, size_t entry) {
 // Each ratio becomes a multiple of 2^-bits, or if `floating`, keeps that many significant bits.
 Misreader Shortening(int bits, bool floating, double (*round)(double)) {
   return [=](Operation& operation, const Observation&) {
-    Rescaling* rescaling = Fields(operation).rescaling;
+    Rescaling* rescaling = MembersOf(operation).rescaling;
     const auto* scales =
         rescaling == nullptr ? nullptr : std::get_if<ScaleRatio>(&rescaling->ratio);
     if (scales == nullptr) return false;
@@ -276,26 +249,27 @@ Hypotheses RatioMisreadings() {
   return hypotheses;
 }
 
-Hypotheses MisreadingsOf(std::string_view name) {
+Hypotheses MisreadingsOf(const InputSpec& input) {
+  const std::string_view name = input.name;
   Hypotheses hypotheses;
   const auto add = [&](std::string_view text, Edit edit) {
     hypotheses.push_back(
         Misreading(fmt::format(fmt::runtime(text), name), {Editing(name, std::move(edit))}));
   };
-  if (name.ends_with("zero_point")) {
+  if (input.role == Role::kZeroPoint) {
     add("the zero point ignored ({} taken as 0)", Zeros);
     add("the sign of the zero point reversed ({} negated)", Negated);
     add("{} cut to int8", [](const Tensor& tensor) { return ReadAs(DType::kInt8, tensor); });
     add("{} cut to uint8", [](const Tensor& tensor) { return ReadAs(DType::kUInt8, tensor); });
   }
-  if (name == "bias") {
+  if (input.role == Role::kBias) {
     add("the {} ignored", Zeros);
     add("the {} cut to int32", [](const Tensor& tensor) { return ReadAs(DType::kInt32, tensor); });
     add("the {} cut to int16", [](const Tensor& tensor) { return ReadAs(DType::kInt16, tensor); });
   }
-  if (name == "x" || name == "w") {
+  if (input.is_data() || input.role == Role::kWeights) {
     add("{} read with the other signedness: unsigned for signed, or the reverse", WithOtherSign);
-  } else if (name != "gradients") {
+  } else if (input.role != Role::kGradients) {
     add("the first channel's {} used for every channel", FirstEverywhere);
   }
   add("{} rounded to float16", RoundingTo(DType::kFloat16));
@@ -331,10 +305,11 @@ Hypotheses InputMisreadings(const Operator& op) {
   const auto append = [&](const Hypotheses& more) {
     hypotheses.insert(hypotheses.end(), more.begin(), more.end());
   };
-  for (const InputSpec& input : op.inputs) append(MisreadingsOf(input.name));
-  append(
-      {Misreading("x - zero point left to wrap around in the type of x", {SubtractInStorageType}),
-       Misreading("the masked dx in place of the gradients", {UseMaskedGradients})});
+  for (const InputSpec& input : op.inputs) append(MisreadingsOf(input));
+  append({Misreading(fmt::format("{0} - zero point left to wrap around in the type of {0}",
+                                 op.data_name()),
+                     {SubtractInStorageType}),
+          Misreading("the masked dx in place of the gradients", {UseMaskedGradients})});
   for (const int bits : {32, 64}) {
     append({Misreading(fmt::format("a cast to int{} before the clamp, which overflows to the "
                                    "lowest value where it should saturate",

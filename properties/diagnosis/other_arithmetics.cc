@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <map>
 #include <utility>
 
+#include <algorithm>
 #include "core/knobs.h"
 #include "properties/diagnosis/hypothesis.h"
 #include "properties/judge/knob_change.h"
@@ -12,28 +12,10 @@
 namespace qverify::diagnosis {
 namespace {
 
-std::string ChangeText(const KnobChange& change) {
-  static const std::map<std::string, std::string_view> kMeanings = {
-      {"rounding = even", "ties go to the even integer"},
-      {"rounding = away", "ties go away from zero"},
-      {"rounding = up", "ties go toward +infinity"},
-      {"rounding = truncate", "it truncates instead of rounding"},
-      {"scaling = reciprocal", "it multiplies by the reciprocal of the scale"},
-      {"scaling = divide", "it divides by the scale"},
-      {"zero_point = before", "the zero point is added before rounding"},
-      {"zero_point = after", "the zero point is added after rounding"},
-      {"zero_point = fused", "the zero point goes into a fused multiply-add"},
-      {"overflow = x86-wrap", "the sum with the zero point overflows int32 and wraps"},
-      {"subnormals = flush", "subnormals are read as zero"},
-      {"steps = single", "single rounding"},
-      {"steps = double", "double rounding"},
-      {"steps = float32", "it scales in float32"},
-      {"multiplier = q15", "a 16-bit multiplier"},
-  };
-  const std::string text = change.knob + " = " + change.value;
-  const auto meaning = kMeanings.find(text);
-  return meaning == kMeanings.end() ? text : fmt::format("{} ({})", text, meaning->second);
-}
+struct NamedChange {
+  KnobChange change;
+  std::string text;
+};
 
 std::vector<Prediction> OutputsOf(std::optional<Expectation> expectation) {
   if (!expectation) return {};
@@ -41,11 +23,13 @@ std::vector<Prediction> OutputsOf(std::optional<Expectation> expectation) {
   return {std::move(expectation->outputs), std::move(expectation->corrected)};
 }
 
-Hypothesis Changed(const std::vector<KnobChange>& changes) {
+Hypothesis Changed(const std::vector<NamedChange>& named) {
+  std::vector<KnobChange> changes;
   std::vector<std::string> texts;
   std::vector<std::string> keys;
-  for (const KnobChange& change : changes) {
-    texts.push_back(ChangeText(change));
+  for (const auto& [change, text] : named) {
+    changes.push_back(change);
+    texts.push_back(text);
     keys.push_back(fmt::format(R"({} = "{}")", change.knob, change.value));
   }
   const auto predict = [changes](const Observation& seen) {
@@ -55,14 +39,17 @@ Hypothesis Changed(const std::vector<KnobChange>& changes) {
           fmt::format("allow_arithmetic = {{ {} }}", fmt::join(keys, ", "))};
 }
 
-// A knob that only says what is defined changes no output.
-std::vector<KnobChange> AllChanges(const Operator& op) {
+// A limit changes no output, and neither does a knob whose other settings are all limits.
+std::vector<NamedChange> AllChanges(const Operator& op) {
   Arithmetic arithmetic = op.default_arithmetic;
-  std::vector<KnobChange> changes;
+  std::vector<NamedChange> changes;
   for (const Knob& knob : KnobsOf(arithmetic)) {
-    for (const std::string_view value : knob.choices) {
-      if (knob.name.ends_with("_limit") || value.starts_with("undefined")) continue;
-      changes.push_back({std::string(knob.name), std::string(value)});
+    if (std::ranges::count(knob.settings, 0, &Setting::limit) < 2) continue;
+    for (const Setting& setting : knob.settings) {
+      if (setting.limit > 0) continue;
+      std::string text = fmt::format("{} = {}", knob.name, setting.name);
+      if (!setting.meaning.empty()) text += fmt::format(" ({})", setting.meaning);
+      changes.push_back({{std::string(knob.name), std::string(setting.name)}, text});
     }
   }
   return changes;
@@ -72,16 +59,17 @@ std::vector<KnobChange> AllChanges(const Operator& op) {
 
 Hypotheses KnobHypotheses(const Operator& op) {
   Hypotheses hypotheses;
-  for (const KnobChange& change : AllChanges(op)) hypotheses.push_back(Changed({change}));
+  for (const NamedChange& change : AllChanges(op)) hypotheses.push_back(Changed({change}));
   return hypotheses;
 }
 
 Hypotheses KnobPairHypotheses(const Operator& op) {
-  const std::vector<KnobChange> changes = AllChanges(op);
+  const std::vector<NamedChange> changes = AllChanges(op);
   Hypotheses hypotheses;
   for (auto first = changes.begin(); first != changes.end(); ++first) {
     for (auto second = first + 1; second != changes.end(); ++second) {
-      if (first->knob != second->knob) hypotheses.push_back(Changed({*first, *second}));
+      if (first->change.knob != second->change.knob)
+        hypotheses.push_back(Changed({*first, *second}));
     }
   }
   return hypotheses;

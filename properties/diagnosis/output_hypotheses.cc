@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/numbers/float_bits.h"
+#include "core/operator.h"
 #include "properties/diagnosis/hypothesis.h"
 #include "reference/inspect.h"
 
@@ -69,11 +70,11 @@ Hypothesis OfLevels(std::string text, std::function<int64_t(int64_t, const Limit
 // `dx` takes a gradient, and where its element lies, to the first output.
 Hypothesis OfGradients(std::string text, double (*dx)(double, const reference::ElementView&)) {
   const auto predict = [dx](const Observation& seen) -> std::vector<Prediction> {
-    const auto gradients = seen.input.data().inputs.find("gradients");
-    if (gradients == seen.input.data().inputs.end()) return {};
+    const Tensor* gradients = seen.input.Find(seen.input.op().NameOf(Role::kGradients));
+    if (gradients == nullptr) return {};
     const Tensor& want = seen.expected().front().value;
     const auto views = reference::Inspect(seen.input, *seen.profile, want);
-    std::vector<double> given = gradients->second.Floats();
+    std::vector<double> given = gradients->Floats();
     std::vector<double> flushed = given;
     for (size_t i = 0; i < given.size(); ++i) {
       flushed[i] = dx(given[i] * (std::fabs(given[i]) < 0x1p-126 ? 0 : 1), views[i]);

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "properties/diagnosis/output_axes.h"
 #include "properties/diagnosis/regions.h"
-#include "properties/diagnosis/roles.h"
 
 namespace qverify::diagnosis {
 namespace {
 
-using enum Role::Drawn;
+using enum OutputAxis::Drawn;
 
 constexpr int64_t kWidest = 80;
 constexpr int64_t kTallest = 16;
@@ -18,13 +18,13 @@ int64_t Marks(const Observation* failure) {
   if (failure->judgement.mismatches.back().output != failure->expected().front().name) return 0;
   int64_t grid = 1;
   int64_t strips = 0;
-  for (const Role& role : RolesOf(failure->input)) {
-    if (role.drawn == kNot) continue;
-    if (role.extent > (role.drawn == kDown ? kTallest : kWidest)) return 0;
-    if (role.drawn == kAsStrip) {
-      strips += role.extent;
+  for (const OutputAxis& axis : AxesOf(failure->input)) {
+    if (axis.drawn == kNot) continue;
+    if (axis.extent > (axis.drawn == kDown ? kTallest : kWidest)) return 0;
+    if (axis.drawn == kAsStrip) {
+      strips += axis.extent;
     } else {
-      grid *= role.extent;
+      grid *= axis.extent;
     }
   }
   return grid + strips;
@@ -37,19 +37,19 @@ std::vector<std::string> Picture(Failures failures) {
   if (best == failures.end() || Marks(*best) == 0) return {};
   const std::vector<Mismatch>& wrong = (*best)->judgement.mismatches;
   const ExpectedTensor& output = (*best)->expected().front();
-  const std::vector<Role> roles = RolesOf((*best)->input);
+  const std::vector<OutputAxis> axes = AxesOf((*best)->input);
   std::vector<std::string> lines = {
       fmt::format("A larger case, {}{}, with # where an element is wrong:", output.name,
                   ShapeText(output.value.shape()))};
-  for (const Role& role : roles) {
-    if (role.drawn != kAsStrip || role.extent == 1) continue;
-    std::string strip(role.extent, '.');
-    for (const Mismatch& mismatch : wrong) strip[role.PlaceOf(mismatch.index)] = '#';
-    lines.push_back(fmt::format("  {:<9}{}", role.name, strip));
+  for (const OutputAxis& axis : axes) {
+    if (axis.drawn != kAsStrip || axis.extent == 1) continue;
+    std::string strip(axis.extent, '.');
+    for (const Mismatch& mismatch : wrong) strip[axis.PlaceOf(mismatch.index)] = '#';
+    lines.push_back(fmt::format("  {:<9}{}", axis.name, strip));
   }
-  const auto down = std::ranges::find(roles, kDown, &Role::drawn);
-  const auto across = std::ranges::find(roles, kAcross, &Role::drawn);
-  if (down == roles.end() || across == roles.end()) return lines;
+  const auto down = std::ranges::find(axes, kDown, &OutputAxis::drawn);
+  const auto across = std::ranges::find(axes, kAcross, &OutputAxis::drawn);
+  if (down == axes.end() || across == axes.end()) return lines;
   std::vector<std::string> grid(down->extent, std::string(across->extent, '.'));
   for (const Mismatch& mismatch : wrong)
     grid[down->PlaceOf(mismatch.index)][across->PlaceOf(mismatch.index)] = '#';

@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "properties/diagnosis/roles.h"
+#include "properties/diagnosis/output_axes.h"
 #include "reference/inspect.h"
 
 namespace qverify::diagnosis {
@@ -26,7 +26,7 @@ constexpr size_t kMostSentences = 2;
 struct Scene {
   explicit Scene(const Observation& failure)
       : seen(failure),
-        roles(RolesOf(failure.input)),
+        axes(AxesOf(failure.input)),
         landmarks(LandmarksOf(failure.input)),
         right(
             reference::Inspect(failure.input, *failure.profile, failure.expected().front().value)),
@@ -35,7 +35,7 @@ struct Scene {
         in_question(right.size(), true) {}
 
   const Observation& seen;
-  std::vector<Role> roles;
+  std::vector<OutputAxis> axes;
   std::vector<Landmark> landmarks;
   std::vector<reference::ElementView> right;
   std::vector<reference::ElementView> wrong;
@@ -49,37 +49,37 @@ struct Region {
 };
 
 void AddRoleRegions(size_t which, std::string_view name, std::vector<Region>& regions) {
-  const auto add = [&](std::string text, std::function<bool(int64_t, const Role&)> test) {
+  const auto add = [&](std::string text, std::function<bool(int64_t, const OutputAxis&)> test) {
     regions.push_back(
         {std::move(text), [which, test = std::move(test)](const Scene& scene, size_t index) {
-           return test(scene.roles[which].PlaceOf(index), scene.roles[which]);
+           return test(scene.axes[which].PlaceOf(index), scene.axes[which]);
          }});
   };
-  using R = const Role&;
+  using R = const OutputAxis&;
   add(fmt::format("in the first of the {}", name), [](int64_t at, R) { return at == 0; });
   add(fmt::format("in the last of the {}", name),
-      [](int64_t at, R role) { return at == role.extent - 1; });
+      [](int64_t at, R axis) { return at == axis.extent - 1; });
   add(fmt::format("in {} after the first", name), [](int64_t at, R) { return at > 0; });
   for (int64_t k = 2; k <= 4096; k *= 2) {
     add(fmt::format("in the tail: the last n mod {} {}", k, name),
-        [k](int64_t at, R role) { return at >= role.extent - role.extent % k; });
+        [k](int64_t at, R axis) { return at >= axis.extent - axis.extent % k; });
     add(fmt::format("in whole vectors of {} {}, and never in the tail", k, name),
-        [k](int64_t at, R role) { return at < role.extent - role.extent % k; });
+        [k](int64_t at, R axis) { return at < axis.extent - axis.extent % k; });
     add(fmt::format("in {} after the first {}", name, k), [k](int64_t at, R) { return at >= k; });
     for (int64_t lane = 0; lane < k && k <= 64; ++lane) {
       add(fmt::format("in {} whose index mod {} is {}", name, k, lane),
           [=](int64_t at, R) { return at % k == lane; });
     }
   }
-  const auto phase = [](int64_t at, R role) { return (at + role.offset) % role.period; };
+  const auto phase = [](int64_t at, R axis) { return (at + axis.offset) % axis.period; };
   add(fmt::format("in {} of phase 0 of the stride", name),
-      [=](int64_t at, R role) { return phase(at, role) == 0; });
+      [=](int64_t at, R axis) { return phase(at, axis) == 0; });
   add(fmt::format("in {} of a phase of the stride other than 0", name),
-      [=](int64_t at, R role) { return phase(at, role) != 0; });
+      [=](int64_t at, R axis) { return phase(at, axis) != 0; });
   add(fmt::format("in {} of phase 1 of the stride", name),
-      [=](int64_t at, R role) { return phase(at, role) == 1; });
+      [=](int64_t at, R axis) { return phase(at, axis) == 1; });
   add(fmt::format("in {} of the last phase of the stride", name),
-      [=](int64_t at, R role) { return phase(at, role) == role.period - 1; });
+      [=](int64_t at, R axis) { return phase(at, axis) == axis.period - 1; });
 }
 
 // The right result is half a step from the real one, give or take the rounding of a float32.
@@ -106,8 +106,8 @@ std::vector<Region> RegionsOf(const Scene& sample) {
     regions.push_back({std::string(sample.landmarks[which].text),
                        [which](S s, size_t i) { return s.landmarks[which].contains(i); }});
   }
-  for (size_t which = 0; which < sample.roles.size(); ++which)
-    AddRoleRegions(which, sample.roles[which].name, regions);
+  for (size_t which = 0; which < sample.axes.size(); ++which)
+    AddRoleRegions(which, sample.axes[which].name, regions);
   return regions;
 }
 

@@ -22,7 +22,8 @@ Reply Compute(const FakeQuantOp& op, const FakeQuantArithmetic& arithmetic, Bug 
 Reply Compute(const FakeQuantGradOp& op, const FakeQuantArithmetic& arithmetic, Bug bug);
 Reply Compute(const TransposedConvOp& op, const ConvArithmetic& arithmetic, Bug bug);
 
-inline Reply Compute(const ChooseQParamsOp&, const QParamsArithmetic&, Bug) {
+template <class Op>
+Reply Compute(const Op& /*op*/, const typename Op::Arithmetic& /*arithmetic*/, Bug /*bug*/) {
   return Reply::Unsupported("no fault is known for this operator");
 }
 
@@ -33,6 +34,7 @@ size_t EntryOf(const Shape& data, const Placement& placement, size_t index, Bug 
 inline int64_t IntOf(const Tensor& parameter, size_t entry) {
   return parameter.IntAt(parameter.rank() == 0 ? 0 : entry);
 }
+
 inline float FloatOf(const Tensor& parameter, size_t entry) {
   const size_t index = parameter.rank() == 0 ? 0 : entry;
   if (parameter.dtype() != DType::kFloat32) return static_cast<float>(parameter.FloatAt(index));

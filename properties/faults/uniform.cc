@@ -8,6 +8,7 @@
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
+#include "reference/fast/accumulators.h"
 #include "reference/reference.h"
 
 namespace qverify::faults {
@@ -82,7 +83,7 @@ class Filler {
     const std::vector<double> zeros =
         Has("zero_point") ? data_.inputs["zero_point"].Floats() : std::vector{0.0};
     std::vector<double> x;
-    for (const size_t entry : ParameterEntries(data_.inputs["x"].shape(), PlacementOf(model_))) {
+    for (const size_t entry : ParameterEntries(data_.inputs["x"].shape(), model_.placement())) {
       const double level = static_cast<double>(levels.min) + Between(-0.1, 1.1) * Width(levels);
       x.push_back(
           Representable(data_.inputs["x"].dtype(), (level - At(zeros, entry)) * At(scales, entry)));

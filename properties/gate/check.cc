@@ -43,8 +43,8 @@ CheckPart CheckStreams(const CheckPlan& plan, const Subject& subject,
                        const std::function<void(double)>& progress) {
   std::vector<Stream> streams = given;
   Gate gate(subject, {plan.jobs, plan.requirements, plan.investigation, /*may_give_up=*/true});
-  const Stopwatch stopwatch(plan.seconds);
-  const auto may_probe = [&] { return !Interrupted() && stopwatch.ShareUsed() < 0.5; };
+  const Stopwatch stopwatch;
+  const auto may_probe = [&] { return !Interrupted() && ShareOfTimeUsed(plan, stopwatch) < 0.5; };
   OpenStreams(streams, subject, gate, may_probe);
   RunDraws(plan, shard, streams, stopwatch, gate, progress);
   if (NeedsWholeRun(plan, shard, gate) && !Interrupted()) {

@@ -38,7 +38,7 @@ class Draws {
       }
       Run(places, 0);
       const double done = static_cast<double>(end) / static_cast<double>(quota);
-      if (progress) progress(std::min(std::max(done, stopwatch_.ShareUsed()), 1.0));
+      if (progress) progress(std::min(std::max(done, ShareOfTimeUsed(plan_, stopwatch_)), 1.0));
       if (MustStop()) return;
     }
   }
@@ -69,7 +69,8 @@ class Draws {
   bool IsOpen(size_t stream) const { return !gate_.GaveUpOn(streams_[stream].op->name); }
 
   bool MustStop() const {
-    return stopwatch_.ShareUsed() >= 1 || Interrupted() || NeedsWholeRun(plan_, shard_, gate_) ||
+    return ShareOfTimeUsed(plan_, stopwatch_) >= 1 || Interrupted() ||
+           NeedsWholeRun(plan_, shard_, gate_) ||
            std::ranges::all_of(
                streams_, [&](const Stream& stream) { return gate_.GaveUpOn(stream.op->name); });
   }
@@ -89,7 +90,7 @@ class Draws {
     const std::vector<Judgement> verdicts =
         gate_.Run(places.size(), [&](size_t i) -> std::optional<Trial> {
           const auto [stream, index] = places[i];
-          if (index >= shard_.count && stopwatch_.ShareUsed() >= 1) return std::nullopt;
+          if (index >= shard_.count && ShareOfTimeUsed(plan_, stopwatch_) >= 1) return std::nullopt;
           std::optional<Trial> trial = streams_[stream].TrialAt(plan_.seed, index, redraw);
           is_vain[i] = trial ? 0 : 1;
           return trial;

@@ -1,31 +1,21 @@
 // Draws a check's cases until each operator's quota has been judged.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <optional>
 #include <vector>
 
+#include "core/support/timing.h"
 #include "properties/gate/check.h"
 #include "properties/gate/gate.h"
 #include "properties/gate/stream.h"
 
 namespace qverify {
 
-class Stopwatch {
- public:
-  explicit Stopwatch(std::optional<double> limit) : limit_(limit) {}
-
-  // Of the limit, or 0 if there is none.
-  double ShareUsed() const {
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-    return limit_ ? elapsed.count() / *limit_ : 0;
-  }
-
- private:
-  std::optional<double> limit_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
+// Of the plan's time, or 0 if it has no limit.
+inline double ShareOfTimeUsed(const CheckPlan& plan, const Stopwatch& stopwatch) {
+  return plan.seconds ? stopwatch.seconds() / *plan.seconds : 0;
+}
 
 // Whether a shard has met a failure, whose causes only all of the operator's cases can show.
 bool NeedsWholeRun(const CheckPlan& plan, Shard shard, const Gate& gate);

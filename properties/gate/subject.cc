@@ -40,12 +40,9 @@ std::unique_ptr<Implementation> HeldTo(std::unique_ptr<Implementation> inner, Pr
 }
 
 ProfilesByOp UsualProfiles() {
-  ProfilesByOp profiles = ForEveryOperator(BuiltinProfile("tflite"));
-  profiles["quantize"] = BuiltinProfile("onnxruntime");
-  profiles["choose_qparams"] = BuiltinProfile("burn");
-  profiles["fake_quant"] = profiles["fake_quant_grad"] = BuiltinProfile("pytorch-fbgemm");
-  profiles["fake_quant_min_max"] = profiles["fake_quant_min_max_grad"] =
-      BuiltinProfile("tensorflow");
+  ProfilesByOp profiles;
+  for (const Operator& op : AllOperators())
+    profiles.emplace(op.name, BuiltinProfile(op.usual_profile));
   return profiles;
 }
 

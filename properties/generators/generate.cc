@@ -1,29 +1,12 @@
 #include "properties/generators/generate.h"
 
 #include <algorithm>
-#include <array>
-#include <stdexcept>
 #include <utility>
 
 #include "core/input_error.h"
-#include "properties/generators/record.h"
+#include "properties/operator_properties.h"
 
 namespace qverify {
-namespace generators {
-
-const Record& RecordOf(const Operator& op) {
-  static const std::array kRecords = {
-      QuantizeRecord(),      DequantizeRecord(),    RequantizeRecord(),
-      ChooseQParamsRecord(), MinMaxRecord(),        MinMaxGradRecord(),
-      FakeQuantRecord(),     FakeQuantGradRecord(), ConvRecord(),
-  };
-  const auto* found = std::ranges::find(kRecords, op.name, &Record::op);
-  if (found == kRecords.end()) throw std::logic_error("no generator for " + std::string(op.name));
-  return *found;
-}
-
-}  // namespace generators
-
 namespace {
 
 // After this many outlines that the profile cannot take, the last one has to do.
@@ -101,7 +84,7 @@ std::optional<Case> Fill(Dice& dice, const Case& outline, const Arithmetic& arit
                          const Wishes& wishes) {
   std::optional<Case> filled;
   for (int attempt = 0; attempt < kFillsOfAnOutline; ++attempt) {
-    Case candidate(generators::RecordOf(outline.op()).fill(dice, outline, arithmetic));
+    Case candidate(PropertiesOf(outline.op()).fill(dice, outline, arithmetic));
     const Examination examination(candidate, /*is_outline=*/false);
     if (!examination.MayBeIn(wishes.subset)) continue;
     const bool is_ideal = examination.HasValues(wishes.preferred);
@@ -112,10 +95,10 @@ std::optional<Case> Fill(Dice& dice, const Case& outline, const Arithmetic& arit
 }
 
 // Wishes that were drawn apart may add up to a shape past the limits, and are then in vain.
-std::optional<Case> Outline(const generators::Record& record, Dice& dice,
+std::optional<Case> Outline(const OperatorProperties& properties, Dice& dice,
                             const generators::Aim& aim) {
   try {
-    return Case(record.outline(dice, aim));
+    return Case(properties.outline(dice, aim));
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -125,21 +108,21 @@ std::optional<Case> Outline(const generators::Record& record, Dice& dice,
 
 std::optional<Case> Generate(const Operator& op, const Profile& profile, const Wishes& wishes,
                              Dice& dice) {
-  const generators::Record& record = generators::RecordOf(op);
+  const OperatorProperties& properties = PropertiesOf(op);
   const std::vector<const Rule*> rules = profile.RulesFor(op.name);
   int unsuited = 0;
   int unfilled = 0;
   for (int attempt = 0; attempt < wishes.attempts; attempt += 1 + unfilled) {
     const Condition preferred = Thinned(dice, wishes.preferred, attempt);
     const generators::Aim aim(rules, DrawTarget(dice, rules, unsuited), wishes.subset, preferred);
-    const std::optional<Case> outline = Outline(record, dice, aim);
+    const std::optional<Case> outline = Outline(properties, dice, aim);
     if (!outline || !Examination(*outline, /*is_outline=*/true).MayBeIn(wishes.subset)) continue;
     if (IsNeedlesslyLarge(*outline, preferred, attempt)) continue;
     const Choice* choice = profile.Choose(*outline);
     const Arithmetic& arithmetic =
         choice != nullptr ? DrawArithmetic(dice, *choice) : op.default_arithmetic;
     const bool has_rule = choice != nullptr || rules.empty();
-    const bool suits = record.suits == nullptr || record.suits(*outline, arithmetic);
+    const bool suits = properties.suits == nullptr || properties.suits(*outline, arithmetic);
     if (!(has_rule && suits) && ++unsuited < kMostUnsuited) continue;
     if (std::optional<Case> filled = Fill(dice, *outline, arithmetic, wishes)) return filled;
     ++unfilled;  // Values cost far more than outlines, so the attempts now run out sooner.

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/knobs.h"
 #include "core/support/text.h"
 #include "properties/generators/random_profile.h"
 #include "properties/judge/judge.h"
@@ -76,8 +77,7 @@ TEST_P(EveryOperatorTest, AnyBytesGiveAValidCaseAndASoundArithmetic) {
     for (uint8_t& byte : bytes) byte = static_cast<uint8_t>((source.UpTo(255) & mask) | ones);
     Dice dice(bytes);
     const Profile profile = RandomProfile(op, dice);
-    const auto conflict = [](const auto& arithmetic) { return Conflict(arithmetic); };
-    ASSERT_EQ(std::visit(conflict, profile.rules.front().choice.arithmetic), "") << index;
+    ASSERT_EQ(ConflictIn(profile.rules.front().choice.arithmetic), "") << index;
     ASSERT_EQ(Generate(op, profile, dice).op().name, op.name) << index;
   }
 }

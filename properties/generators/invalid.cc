@@ -8,42 +8,12 @@
 #include "core/operator.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/tensor_edits.h"
+#include "properties/operator_properties.h"
 
 namespace qverify {
 namespace {
 
 using Ints = std::vector<int64_t>;
-
-// Collects edits of one case, and keeps those that make it invalid.
-class Spoilers {
- public:
-  explicit Spoilers(const Case& valid) : valid_(valid) {}
-
-  const Case& valid() const { return valid_; }
-  std::vector<InvalidCase>& found() { return found_; }
-
-  void Try(std::string spoilt, const std::function<void(CaseData&)>& edit) {
-    CaseData data = valid_.data();
-    edit(data);
-    if (!Case::IfValid(data)) found_.push_back({std::move(data), std::move(spoilt)});
-  }
-
-  // Only if the case has that attribute.
-  template <class T>
-  void TryAttr(const std::string& name, std::string spoilt, const std::function<void(T&)>& edit) {
-    if (!valid_.data().attrs.contains(name)) return;
-    Try(std::move(spoilt), [&](CaseData& data) { edit(std::get<T>(data.attrs.at(name))); });
-  }
-
-  void TrySetting(const std::string& name, const Attr& value, std::string spoilt) {
-    if (!valid_.data().attrs.contains(name)) return;
-    Try(std::move(spoilt), [&](CaseData& data) { data.attrs[name] = value; });
-  }
-
- private:
-  const Case& valid_;
-  std::vector<InvalidCase> found_;
-};
 
 // One more entry along an axis. From 1 it goes to 3 and so never merely broadcasts.
 Tensor Lengthened(const Tensor& tensor, size_t axis) {
@@ -52,12 +22,10 @@ Tensor Lengthened(const Tensor& tensor, size_t axis) {
   return generators::Gathered(tensor, axis, positions);
 }
 
-// The type of the codes that a zero point belongs to.
-DType CodesOf(const Case& valid, const std::string& zero_point) {
-  const Tensors& inputs = valid.data().inputs;
-  if (zero_point == "kernel_zero_point") return inputs.at("w").dtype();
-  const DType data = inputs.at("x").dtype();
-  return zero_point == "output_zero_point" || IsFloat(data) ? valid.outputs()[0].dtype : data;
+// The type of an input or an output.
+DType TypeOf(const Case& valid, std::string_view name) {
+  if (const Tensor* input = valid.Find(name)) return input->dtype();
+  return std::ranges::find(valid.outputs(), name, &OutputSpec::name)->dtype;
 }
 
 void SpoilInputs(Spoilers& spoilers) {
@@ -67,8 +35,9 @@ void SpoilInputs(Spoilers& spoilers) {
       spoilers.Try("the shape of " + name + " does not fit",
                    [&](CaseData& data) { data.inputs[name] = Lengthened(tensor, axis); });
     }
-    if (!name.ends_with("zero_point")) continue;
-    const DType codes = CodesOf(spoilers.valid(), name);
+    const InputSpec& spec = spoilers.valid().op().InputNamed(name);
+    if (spec.role != Role::kZeroPoint) continue;
+    const DType codes = TypeOf(spoilers.valid(), spec.of);
     if (IsFloat(codes) || Bits(codes) >= 32) continue;
     spoilers.Try(name + " is outside its type", [&](CaseData& data) {
       data.inputs[name] = generators::Filled(DType::kInt32, tensor.shape(), RangeOf(codes).max + 1);
@@ -76,10 +45,10 @@ void SpoilInputs(Spoilers& spoilers) {
   }
 }
 
-void SpoilElementwise(Spoilers& spoilers) {
+void SpoilCommonAttrs(Spoilers& spoilers) {
   const CaseData& data = spoilers.valid().data();
   const OutputSpec& output = spoilers.valid().outputs().front();
-  if (generators::PlacementOf(spoilers.valid()).granularity != Granularity::kTensor) {
+  if (spoilers.valid().placement().granularity != Granularity::kTensor) {
     spoilers.TrySetting("axis", static_cast<int64_t>(output.shape.size()),
                         "axis is beyond the rank");
     spoilers.Try("axis is missing", [](CaseData& edited) { edited.attrs.erase("axis"); });
@@ -92,31 +61,14 @@ void SpoilElementwise(Spoilers& spoilers) {
   if (!IsFloat(output.dtype) && Bits(output.dtype) < 32) {
     spoilers.TrySetting("qmax", RangeOf(output.dtype).max + 1, "qmax is outside its type");
   }
-  spoilers.TrySetting("num_bits", int64_t{1}, "num_bits is below 2");
-  spoilers.TrySetting("num_bits", int64_t{17}, "num_bits is above 16");
-  if (data.inputs.contains("min")) {
-    spoilers.Try("min is above max",
-                 [](CaseData& edited) { std::swap(edited.inputs["min"], edited.inputs["max"]); });
-  }
 }
 
-void SpoilGeometry(Spoilers& spoilers) {
-  const auto* op = std::get_if<TransposedConvOp>(&spoilers.valid().operation());
-  if (op == nullptr) return;
-  spoilers.TrySetting("groups", op->input_channels + 1,
-                      "groups does not divide the input channels");
-  spoilers.TrySetting("kernel_layout", std::string("IOHH"), "kernel_layout is no order of IOHW");
-  for (const size_t axis : {0, 1}) {
-    const ConvExtent& extent = axis == 0 ? op->height : op->width;
-    const auto set = [&](const std::string& attr, int64_t value, const char* spoilt) {
-      spoilers.TryAttr<Ints>(attr, spoilt, [&](Ints& list) { list[axis] = value; });
-    };
-    set("strides", 0, "a stride is 0");
-    set("dilation", 0, "a dilation is 0");
-    set("padding", -1, "padding is negative");
-    set("padding", extent.pad_begin + extent.output, "padding leaves no output");
-    set("output_padding", std::max(extent.stride, extent.dilation), "output_padding is too large");
-  }
+void SpoilBounds(Spoilers& spoilers) {
+  const std::string lower(spoilers.valid().op().NameOf(Role::kLowerBound));
+  const std::string upper(spoilers.valid().op().NameOf(Role::kUpperBound));
+  if (lower.empty()) return;
+  spoilers.Try(lower + " is above " + upper,
+               [&](CaseData& edited) { std::swap(edited.inputs[lower], edited.inputs[upper]); });
 }
 
 }  // namespace
@@ -124,8 +76,9 @@ void SpoilGeometry(Spoilers& spoilers) {
 InvalidCase Spoil(const Case& valid, Dice& dice) {
   Spoilers spoilers(valid);
   SpoilInputs(spoilers);
-  SpoilElementwise(spoilers);
-  SpoilGeometry(spoilers);
+  SpoilCommonAttrs(spoilers);
+  if (const auto own = PropertiesOf(valid.op()).spoil) own(spoilers);
+  SpoilBounds(spoilers);
   // Every operator has a required input, so there is always one.
   return std::move(spoilers.found()[dice.Index(spoilers.found().size())]);
 }

@@ -32,8 +32,7 @@ Tensor Taken(const Tensor& tensor, const std::vector<size_t>& donors) {
 std::optional<Case> Mended(const Case& input, const Expectation& expectation) {
   const ExpectedTensor& output = expectation.outputs.front();
   const Shape& shape = output.value.shape();
-  const std::vector<size_t> entries =
-      generators::ParameterEntries(shape, generators::PlacementOf(input));
+  const std::vector<size_t> entries = generators::ParameterEntries(shape, input.placement());
   std::vector<bool> sound_elements(entries.size());
   std::vector<bool> sound_entries;
   for (size_t i = 0; i < entries.size(); ++i) {

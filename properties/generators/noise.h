@@ -6,7 +6,7 @@
 
 #include "core/tensor.h"
 
-namespace qverify::bench::internal {
+namespace qverify {
 
 class Noise {
  public:
@@ -45,4 +45,4 @@ class Noise {
   uint64_t state_;
 };
 
-}  // namespace qverify::bench::internal
+}  // namespace qverify

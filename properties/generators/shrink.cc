@@ -11,7 +11,7 @@
 #include "core/operator.h"
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
-#include "properties/generators/record.h"
+#include "properties/operator_properties.h"
 
 namespace qverify {
 namespace generators {
@@ -71,7 +71,9 @@ std::vector<double> SimplerFloats(DType dtype, double value) {
 }
 
 // A scale of 0 is a special case of its own, and no simplification.
-bool IsScale(const std::string& input) { return input.ends_with("scale"); }
+bool IsScale(const Shrinking& shrinking, const std::string& input) {
+  return shrinking.best().op().InputNamed(input).role == Role::kScale;
+}
 
 std::vector<uint64_t> SimplerElements(const Tensor& tensor, size_t index, bool is_scale) {
   std::vector<uint64_t> patterns;
@@ -102,7 +104,7 @@ bool TryRun(Shrinking& shrinking, const std::string& input, size_t begin, size_t
 // Sets ever shorter runs of an input to 0, or of a scale to 1.
 void BlankRuns(Shrinking& shrinking, const std::string& input) {
   const Tensor tensor = shrinking.data().inputs.at(input);
-  const uint64_t blank = Filled(tensor.dtype(), {}, IsScale(input) ? 1 : 0).BitsAt(0);
+  const uint64_t blank = Filled(tensor.dtype(), {}, IsScale(shrinking, input) ? 1 : 0).BitsAt(0);
   const size_t shortest = std::max<size_t>(tensor.size() / kMostSingleElements, 1);
   for (size_t run = std::bit_ceil(tensor.size()); run >= shortest; run /= 2) {
     for (size_t begin = 0; begin < tensor.size(); begin += run) {
@@ -116,7 +118,7 @@ void SimplifyElements(Shrinking& shrinking, const std::string& input) {
   size_t visited = 0;
   for (size_t i = 0; i < size && visited < kMostSingleElements && !shrinking.exhausted(); ++i) {
     const auto simpler = [&] {
-      return SimplerElements(shrinking.data().inputs.at(input), i, IsScale(input));
+      return SimplerElements(shrinking.data().inputs.at(input), i, IsScale(shrinking, input));
     };
     const auto try_pattern = [&](uint64_t bits) {
       return TryRun(shrinking, input, i, i + 1, bits);
@@ -151,7 +153,7 @@ void LowerListEntries(Shrinking& shrinking) {
 
 // Gives an input the type that a bare number stands for, or int8 if it is quantized data.
 void UseUsualType(const Operator& op, const std::string& name, Tensor& tensor) {
-  const DType usual = op.InputNamed(name).usual_type.value_or(DType::kInt8);
+  const DType usual = op.InputNamed(name).usual_type().value_or(DType::kInt8);
   if (IsFloat(usual) != IsFloat(tensor.dtype())) return;
   tensor = IsFloat(usual) ? Tensor::OfFloats(usual, tensor.shape(), tensor.Floats())
                           : Tensor::OfInts(usual, tensor.shape(), tensor.Ints());
@@ -190,13 +192,13 @@ void Repeat(Shrinking& shrinking, const std::function<void()>& pass) {
 Case Shrink(const Case& failing, const std::function<bool(const Case&)>& still_fails,
             size_t max_calls) {
   using namespace generators;
-  const Record& record = RecordOf(failing.op());
+  const OperatorProperties& properties = PropertiesOf(failing.op());
   Shrinking shrinking(failing, still_fails, max_calls);
   Repeat(shrinking, [&] {
     // Shapes and attributes come first: they gain most for each call, and leave fewer values.
     Repeat(shrinking, [&] {
       DropFields(shrinking);
-      record.shrink(shrinking);
+      properties.shrink(shrinking);
       LowerListEntries(shrinking);
     });
     UseUsualTypes(shrinking);

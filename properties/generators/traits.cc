@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "properties/generators/record.h"
+#include "properties/operator_properties.h"
 
 namespace qverify {
 namespace {
@@ -30,7 +30,7 @@ std::vector<Guard> EachWord(const Trait& trait) {
 
 }  // namespace
 
-const std::vector<Trait>& TraitsOf(const Operator& op) { return generators::RecordOf(op).traits; }
+const std::vector<Trait>& TraitsOf(const Operator& op) { return PropertiesOf(op).traits; }
 
 Facts Describe(const Case& input) {
   Facts traits;

@@ -89,8 +89,8 @@ ProfilePtr Field::Synthesize() {
   for (Candidate& near : *near_named_) {
     if (evidence_.Admits(near) && 4 * near.checked > 3 * evidence_.elements()) return near.profile;
   }
-  for (const std::string_view fact : op_.facts) {
-    if (ProfilePtr split = SplitBy(fact)) return split;
+  for (const FactSpec& fact : op_.facts) {
+    if (ProfilePtr split = SplitBy(fact.name)) return split;
   }
   for (const std::string_view unit : op_.body_units) {
     for (const int64_t multiple : {8, 16, 4, 32, 64}) {

@@ -11,20 +11,6 @@
 namespace qverify::identify {
 namespace {
 
-// By knob, the values that only leave some inputs undefined: those that leave the fewest first.
-const std::map<std::string_view, std::vector<std::string_view>>& Limits() {
-  static const std::map<std::string_view, std::vector<std::string_view>> kLimits = {
-      {"overflow", {"undefined-int64", "undefined-above", "undefined"}},
-      {"nan", {"undefined"}},
-      {"scale_limit", {"positive"}},
-      {"input_limit",
-       {"int48", "int32", "int32-after-adding-half", "int32-after-left-shift", "half-of-shift"}},
-      {"result_limit", {"int32"}},
-      {"difference", {"int16"}},
-  };
-  return kLimits;
-}
-
 // The ratios that a shift of 31 bits to the right, or of 8 to the left, reaches.
 constexpr RatioLimits kUsualRatios = {.at_least = -31, .below = 8};
 
@@ -34,13 +20,12 @@ void Enumerate(const Arithmetic& arithmetic, const std::vector<Knob>& knobs, siz
                std::vector<Arithmetic>& all) {
   if (next == knobs.size()) {
     const Arithmetic plain = WithoutIdleKnobs(arithmetic);
-    if (Conflict(arithmetic).empty() && std::ranges::count(all, plain) == 0) all.push_back(plain);
+    if (ConflictIn(arithmetic).empty() && std::ranges::count(all, plain) == 0) all.push_back(plain);
     return;
   }
-  for (size_t value = 0; value < knobs[next].choices.size(); ++value) {
+  for (size_t value = 0; value < knobs[next].settings.size(); ++value) {
     *knobs[next].index = static_cast<uint8_t>(value);
-    if (!IsLimit(knobs[next].name, knobs[next].value()))
-      Enumerate(arithmetic, knobs, next + 1, all);
+    if (knobs[next].setting().limit == 0) Enumerate(arithmetic, knobs, next + 1, all);
   }
 }
 
@@ -61,13 +46,12 @@ std::vector<Space::Retreat> Space::RetreatsOf(const Operator& op) {
   Arithmetic arithmetic = op.default_arithmetic;
   std::multimap<size_t, Retreat> by_cost = {{0, {}}};
   for (const Knob& knob : KnobsOf(arithmetic)) {
-    if (!Limits().contains(knob.name)) continue;
-    const std::vector<std::string_view>& values = Limits().at(knob.name);
     for (const auto& [cost, base] : std::multimap(by_cost)) {
-      for (size_t i = 0; i < values.size(); ++i) {
+      for (const Setting& setting : knob.settings) {
+        if (setting.limit == 0) continue;
         Retreat further = base;
-        further.changes.push_back({std::string(knob.name), std::string(values[i])});
-        by_cost.emplace(cost + i + 1, std::move(further));
+        further.changes.push_back({std::string(knob.name), std::string(setting.name)});
+        by_cost.emplace(cost + setting.limit, std::move(further));
       }
     }
   }
@@ -127,16 +111,11 @@ ProfilePtr ProfileOf(const Operator& op, const Choice& choice) {
   return std::make_shared<Profile>(Profile{.rules = {{std::string(op.name), {}, choice}}});
 }
 
-bool IsLimit(std::string_view knob, std::string_view value) {
-  const auto found = Limits().find(knob);
-  return found != Limits().end() && std::ranges::count(found->second, value) > 0;
-}
-
 std::vector<KnobChange> DefaultLimits(const Operator& op) {
   Arithmetic arithmetic = op.default_arithmetic;
   std::vector<KnobChange> changes;
   for (const Knob& knob : KnobsOf(arithmetic)) {
-    if (IsLimit(knob.name, knob.value()))
+    if (knob.setting().limit > 0)
       changes.push_back({std::string(knob.name), std::string(knob.value())});
   }
   return changes;

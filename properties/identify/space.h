@@ -51,9 +51,6 @@ class Space {
 // A profile with one rule, for every case.
 ProfilePtr ProfileOf(const Operator& op, const Choice& choice);
 
-// Whether that value of the knob does nothing but leave some inputs undefined.
-bool IsLimit(std::string_view knob, std::string_view value);
-
 // For each knob that can leave inputs undefined, the change back to its default.
 std::vector<KnobChange> DefaultLimits(const Operator& op);
 

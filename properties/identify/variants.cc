@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/knobs.h"
+#include "core/support/text.h"
 #include "properties/identify/space.h"
 #include "properties/judge/knob_change.h"
 
@@ -18,19 +19,22 @@ struct ChangedChoice {
   std::string text;
   Variant::Kind kind = Variant::Kind::kOther;
 };
+
 using Changed = std::vector<ChangedChoice>;
 
 Variant::Kind KindOf(const KnobChange& change, Arithmetic before) {
   const std::vector<Knob> knobs = KnobsOf(before);
   const Knob& knob = *std::ranges::find(knobs, change.knob, &Knob::name);
-  if (!IsLimit(knob.name, knob.value())) return Variant::Kind::kOther;
-  return IsLimit(knob.name, change.value) ? Variant::Kind::kMovesLimit : Variant::Kind::kLiftsLimit;
+  if (knob.setting().limit == 0) return Variant::Kind::kOther;
+  return std::ranges::find(knob.settings, change.value, &Setting::name)->limit > 0
+             ? Variant::Kind::kMovesLimit
+             : Variant::Kind::kLiftsLimit;
 }
 
 std::vector<KnobChange> ChangesTo(Arithmetic arithmetic) {
   std::vector<KnobChange> changes;
   for (const Knob& knob : KnobsOf(arithmetic)) {
-    for (const std::string_view value : knob.choices) {
+    for (const std::string_view value : NamesOf(knob.settings)) {
       const KnobChange change = {std::string(knob.name), std::string(value)};
       Arithmetic changed = arithmetic;
       if (Apply({change}, changed) && WithoutIdleKnobs(changed) != WithoutIdleKnobs(arithmetic))

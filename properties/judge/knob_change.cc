@@ -13,10 +13,10 @@ bool Apply(const std::vector<KnobChange>& changes, Arithmetic& arithmetic) {
   const std::vector<Knob> knobs = KnobsOf(arithmetic);
   for (const KnobChange& change : changes) {
     const Knob& knob = *std::ranges::find(knobs, change.knob, &Knob::name);
-    *knob.index =
-        static_cast<uint8_t>(std::ranges::find(knob.choices, change.value) - knob.choices.begin());
+    const auto setting = std::ranges::find(knob.settings, change.value, &Setting::name);
+    *knob.index = static_cast<uint8_t>(setting - knob.settings.begin());
   }
-  return Conflict(arithmetic).empty();
+  return ConflictIn(arithmetic).empty();
 }
 
 bool TakesCase(const Profile& profile, const Case& input) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/operator.h"
 #include "properties/judge/judge.h"
 #include "properties/laws/laws.h"
 #include "reference/reference.h"
@@ -16,9 +17,10 @@ bool MayDecline(const Case& input, const Choice& choice) {
     return quantize->overflow == QuantizeArithmetic::Overflow::kX86Wrap ||
            quantize->range == QuantizeArithmetic::Range::kInt8;
   }
+  Operation operation = input.operation();
   const auto* conv = std::get_if<ConvArithmetic>(&arithmetic);
   return conv != nullptr && conv->pipeline == ConvArithmetic::Pipeline::kFloat &&
-         std::get<TransposedConvOp>(input.operation()).rescaling;
+         MembersOf(operation).rescaling != nullptr;
 }
 
 std::string FirstMismatch(const Judgement& judgement, const Expectation& expectation,
@@ -35,9 +37,11 @@ std::string FirstMismatch(const Judgement& judgement, const Expectation& expecta
 
 Ruling FastEqualsPlain(const Case& input, const Profile& profile) {
   constexpr int64_t kMostTerms = 50000;
-  const auto* op = std::get_if<TransposedConvOp>(&input.operation());
-  const auto outputs = static_cast<int64_t>(ElementCount(input.outputs().front().shape));
-  if (op == nullptr || outputs * op->terms > kMostTerms) return Ruling::Silent();
+  constexpr size_t kMostOutputs = 5000;
+  const auto multiply_adds = input.op().multiply_adds;
+  if (multiply_adds == nullptr || ElementCount(input.outputs().front().shape) > kMostOutputs ||
+      multiply_adds(input) > kMostTerms)
+    return Ruling::Silent();
   const auto fast = reference::Expect(input, profile);
   const auto plain = reference::ExpectByDefinition(input, profile);
   if (fast.index() != plain.index()) return Ruling::Broken("only one of them takes the case");

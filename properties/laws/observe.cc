@@ -21,7 +21,7 @@ std::optional<Observed> Observe(const Case& input, const Profile& profile,
                                expectation->corrected.front().allowed[i] == Allowed::kExact;
     pinned[i] = y.allowed[i] == Allowed::kExact && corrected_too ? 1 : 0;
   }
-  return Observed{reply.outputs.at("y"), Tensor::OfInts(DType::kUInt8, y.value.shape(), pinned)};
+  return Observed{reply.outputs.at(y.name), Tensor::OfInts(DType::kUInt8, y.value.shape(), pinned)};
 }
 
 }  // namespace qverify::laws

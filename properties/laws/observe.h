@@ -7,7 +7,7 @@
 
 namespace qverify::laws {
 
-// What an implementation made of a case whose output is "y".
+// What an implementation made of a case's first output.
 struct Observed {
   Tensor y;
   Tensor pinned;  // 1 where the profile allows y a single value, and otherwise 0.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/operator.h"
 #include "core/support/interrupt.h"
 #include "properties/gate/draw_trial.h"
 #include "properties/gate/gate.h"
@@ -42,7 +43,7 @@ class LayerCheck {
     row.profile = profile->name;
     for (Trial& trial : trials) {
       trial.profile = profile;
-      elements_ += trial.input.data().inputs.at("x").size();
+      elements_ += DataOf(trial.input.data()).size();
       batch_.push_back({rows_.size() - 1, trial});
     }
     if (!layer.constant_x)

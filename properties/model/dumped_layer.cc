@@ -7,6 +7,7 @@
 
 #include "core/input_error.h"
 #include "core/numbers/float_bits.h"
+#include "core/operator.h"
 #include "core/support/text.h"
 #include "properties/diagnosis/hypothesis.h"
 #include "properties/judge/knob_change.h"
@@ -130,7 +131,7 @@ void TryRoundedBias(const Tensor& bias, const Profile& profile, DumpedLayer& fou
   const size_t wrong = wrong_under(found.sample.input);
   if (wrong == 0) return;
   CaseData data = found.sample.input.data();
-  data.inputs["bias"] = bias;
+  data.inputs[std::string(found.sample.input.op().NameOf(Role::kBias))] = bias;
   Case optimized(std::move(data));
   if (2 * wrong_under(optimized) >= wrong) return;
   found.sample.input = std::move(optimized);

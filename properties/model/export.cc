@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "core/operator.h"
 #include "properties/gate/gate.h"
 #include "properties/generators/layer_data.h"
 #include "properties/generators/shrink.h"
@@ -27,7 +28,7 @@ bool KeepsParameters(const CaseData& small, const CaseData& layer) {
     if (kept == small.inputs.end() || kept->second.dtype() != own.dtype() ||
         kept->second.rank() != own.rank())
       return false;
-    if (name == "x" || name == "w" || name == "bias") return true;
+    if (OperatorNamed(layer.op).InputNamed(name).of.empty()) return true;
     const std::vector<double> values = own.Floats();
     const std::set<double> allowed(values.begin(), values.end());
     return std::ranges::all_of(kept->second.Floats(),
@@ -72,8 +73,9 @@ Case SmallTwin(const Layer& layer, const ModelPlan& plan) {
   Dice dice(plan.seed, 0);
   CaseData small = Shrink(usual, is_alike, plan.investigation.calls).data();
   // The shrinker has set the bias to 0, which would give the twin's no size to follow.
-  if (const auto bias = small.inputs.find("bias"); bias != small.inputs.end()) {
-    const Tensor& own = usual.data().inputs.at("bias");
+  if (const auto bias = small.inputs.find(usual.op().NameOf(Role::kBias));
+      bias != small.inputs.end()) {
+    const Tensor& own = *usual.Find(bias->first);
     bias->second = Tensor::OfBits(own.dtype(), bias->second.shape(),
                                   std::vector(bias->second.size(), own.BitsAt(0)));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/operator.h"
 #include "core/support/text.h"
 #include "properties/generators/layer_data.h"
 
@@ -29,7 +30,7 @@ std::vector<Trial> TrialsOf(const Model& model, const Layer& layer, const ModelP
   if (layer.constant_x) return {{usual, profile, where}};
   Dice dice(plan.seed, layer.node);
   std::vector<Trial> trials = {{WithDrawnData(usual, kQuiet, dice), profile, where}};
-  if (usual.data().inputs.contains("w"))
+  if (usual.op().Has(Role::kWeights))
     trials.push_back({WithDrawnData(usual, 0, dice), profile, where});
   return trials;
 }
@@ -49,8 +50,10 @@ LayerRow RowOf(const Layer& layer, const ModelPlan& plan) {
 
 void Describe(const Case& input, LayerRow& row) {
   row.parameters = input.data();
-  row.input_shape = row.parameters.inputs.extract("x").mapped().shape();
-  if (const auto weights = row.parameters.inputs.extract("w"))
+  row.input_shape =
+      row.parameters.inputs.extract(std::string(input.op().data_name())).mapped().shape();
+  if (const auto weights =
+          row.parameters.inputs.extract(std::string(input.op().NameOf(Role::kWeights))))
     row.kernel_shape = weights.mapped().shape();
   row.output_shape = input.outputs().front().shape;
 }

@@ -6,7 +6,7 @@
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/tensor_edits.h"
 #include "properties/generators/internal/trait_makers.h"
-#include "properties/generators/record.h"
+#include "properties/operator_properties.h"
 
 namespace qverify::generators {
 namespace {
@@ -119,12 +119,9 @@ Traits OwnTraits() {
 
 }  // namespace
 
-Record ChooseQParamsRecord() {
-  return {.op = "choose_qparams",
-          .outline = Outline,
-          .fill = Fill,
-          .shrink = Shrink,
-          .traits = OwnTraits()};
+template <>
+OperatorProperties Properties<ChooseQParamsOp>() {
+  return {.outline = Outline, .fill = Fill, .shrink = Shrink, .traits = OwnTraits()};
 }
 
 }  // namespace qverify::generators

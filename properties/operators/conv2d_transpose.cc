@@ -1,6 +1,7 @@
 #include "properties/operators/conv2d_transpose/parts.h"
 
 #include "properties/generators/internal/outline.h"
+#include "properties/generators/layer_data.h"
 
 namespace qverify::generators {
 namespace {
@@ -27,6 +28,33 @@ bool Suits(const Case& outline, const Arithmetic& any_arithmetic) {
   return pixels * op.w.size() <= kMostFloatProducts;
 }
 
+void SpoilGeometry(Spoilers& spoilers) {
+  const auto& op = std::get<TransposedConvOp>(spoilers.valid().operation());
+  spoilers.TrySetting("groups", op.input_channels + 1, "groups does not divide the input channels");
+  spoilers.TrySetting("kernel_layout", std::string("IOHH"), "kernel_layout is no order of IOHW");
+  for (const size_t axis : {0, 1}) {
+    const ConvExtent& extent = axis == 0 ? op.height : op.width;
+    const auto set = [&](const std::string& attr, int64_t value, const char* spoilt) {
+      spoilers.TryAttr<std::vector<int64_t>>(
+          attr, spoilt, [&](std::vector<int64_t>& list) { list[axis] = value; });
+    };
+    set("strides", 0, "a stride is 0");
+    set("dilation", 0, "a dilation is 0");
+    set("padding", -1, "padding is negative");
+    set("padding", extent.pad_begin + extent.output, "padding leaves no output");
+    set("output_padding", std::max(extent.stride, extent.dilation), "output_padding is too large");
+  }
+}
+
+Tensor LayerData(const Case& layer, int quietness, Dice& dice) {
+  const auto& op = std::get<TransposedConvOp>(layer.operation());
+  const IntRange codes = RangeOf(op.x.dtype());
+  const int64_t zero = op.input_zero_point.IntAt(0);
+  const int64_t radius = std::max<int64_t>((codes.max - codes.min) >> quietness, 1);
+  return DrawCodesLike(
+      op.x, {std::max(zero - radius, codes.min), std::min(zero + radius, codes.max)}, dice);
+}
+
 }  // namespace
 
 std::vector<size_t> OutputChannels(const Case& conv) {
@@ -46,13 +74,18 @@ std::vector<size_t> WeightChannels(const TransposedConvOp& op) {
   return channels;
 }
 
-Record ConvRecord() {
-  return {.op = "conv2d_transpose",
-          .outline = OutlineConv,
-          .suits = Suits,
+template <>
+OperatorProperties Properties<TransposedConvOp>() {
+  return {.outline = OutlineConv,
           .fill = FillConv,
           .shrink = ShrinkConv,
-          .traits = ConvTraits()};
+          .traits = ConvTraits(),
+          .suits = Suits,
+          .spoil = SpoilGeometry,
+          .layer_data = LayerData,
+          .output_axes = diagnosis::ConvOutputAxes,
+          .landmarks = diagnosis::ConvLandmarks,
+          .misreadings = diagnosis::ConvMisreadings};
 }
 
 }  // namespace qverify::generators

@@ -5,7 +5,8 @@
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/trait_makers.h"
-#include "properties/generators/record.h"
+#include "properties/operator_properties.h"
+#include "properties/operators/shared/timing_samples.h"
 
 namespace qverify::generators {
 namespace {
@@ -20,7 +21,7 @@ CaseData Outline(Dice& dice, const Aim& aim) {
   data.inputs["x"] = Filled(input, shapes.data, 0);
   data.inputs["scale"] = Filled(DrawScaleType(dice, aim, output), shapes.parameters, 1);
   DrawZeroPointOutline(dice, aim, "zero_point", input, shapes.parameters, data.inputs);
-  ShareScaleAtTimes(dice, data.inputs);
+  ShareScaleAtTimes(dice, data);
   return data;
 }
 
@@ -44,7 +45,7 @@ int64_t DrawDifference(Dice& dice, IntRange defined, DType output) {
   }
   const int64_t value = DrawWithin(dice, defined);
   if (kind == kAnywhere) return value;
-  return DrawConversionTie(dice, value, dice.OneOf({24, Info(output).precision}));
+  return DrawConversionTie(dice, value, dice.OneOf({24, FormatOf(output).precision()}));
 }
 
 // A scale that puts difference * scale so near a tie of the output type, or its overflow, that
@@ -63,7 +64,7 @@ CaseData Fill(Dice& dice, const Case& outline, const Arithmetic& arithmetic) {
                                 DequantizeArithmetic::Form::kIntegerDifference;
   const IntRange codes = RangeOf(op.x.dtype());
   CaseData data = outline.data();
-  std::vector<double> scales = FillScales(dice, op.output, data.inputs);
+  std::vector<double> scales = FillScales(dice, "scale", op.output, data.inputs);
   const std::vector<int64_t> zero_points =
       FillZeroPoints(dice, "zero_point", {op.x.dtype(), codes}, 15, data.inputs);
   const bool solve_scales =
@@ -98,19 +99,35 @@ Traits OwnTraits() {
   Traits traits = {FactTrait("input", CodeTypes(), {"int8", "uint8", "int4", "int32"}),
                    FactTrait("output", FloatTypes(), {"float32"}), MixedParametersTrait()};
   Append(traits, ShapeTraits({"tensor", "axis", "block"}));
-  Append(traits, ScaleTraits("scale"));
+  Append(traits, ScaleTraits(DequantizeOp::Record()));
   Append(traits, ZeroPointTraits("zero_point", "has_zero_point"));
   return traits;
 }
 
+CaseData TimedDequantize(Noise& noise) {
+  return {"dequantize",
+          {},
+          {{"x", noise.Ints(DType::kInt8, TimingSample::DataShape(), {-128, 127})},
+           {"scale", Tensor::Scalar(0.031F)},
+           {"zero_point", Tensor::Scalar(-3)}}};
+}
+
+CaseData TimedDequantizeInt4Blocks(Noise& noise) {
+  return InInt4Blocks(
+      {"dequantize", {}, {{"x", noise.Ints(DType::kInt4, TimingSample::DataShape(), {-8, 7})}}},
+      noise);
+}
+
 }  // namespace
 
-Record DequantizeRecord() {
-  return {.op = "dequantize",
-          .outline = Outline,
+template <>
+OperatorProperties Properties<DequantizeOp>() {
+  return {.outline = Outline,
           .fill = Fill,
           .shrink = Shrink,
-          .traits = OwnTraits()};
+          .traits = OwnTraits(),
+          .timing_samples = {{"", "tflite", TimedDequantize},
+                             {"_int4_blocks", "onnxruntime", TimedDequantizeInt4Blocks}}};
 }
 
 }  // namespace qverify::generators

@@ -7,7 +7,8 @@
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/real_data.h"
 #include "properties/generators/internal/trait_makers.h"
-#include "properties/generators/record.h"
+#include "properties/operator_properties.h"
+#include "properties/operators/shared/timing_samples.h"
 
 namespace qverify::generators {
 namespace {
@@ -42,7 +43,7 @@ CaseData OutlineForward(Dice& dice, const Aim& aim) {
   const bool shared = !learnable && dice.Chance(1, 12);
   data.inputs["zero_point"] =
       Filled(zero_point, shared ? Shape{} : shapes.parameters, stays_zero ? 0 : not_zero);
-  if (!learnable) ShareScaleAtTimes(dice, data.inputs);
+  if (!learnable) ShareScaleAtTimes(dice, data);
   return data;
 }
 
@@ -112,7 +113,7 @@ void FillForward(Dice& dice, const FakeQuantOp& op, const FakeQuantArithmetic& a
                  bool exact_terms, Tensors& inputs) {
   using A = QuantizeArithmetic;
   const std::vector<double> scales =
-      exact_terms ? FillPowerScales(dice, inputs) : FillScales(dice, op.x.dtype(), inputs);
+      exact_terms ? FillPowerScales(dice, inputs) : FillScales(dice, "scale", op.x.dtype(), inputs);
   const std::vector<double> zero_points = FillZeroPoint(dice, op, arithmetic, exact_terms, inputs);
   RealData reals(dice, op.x.dtype(),
                  {.nan = arithmetic.level.nan != A::Nan::kUndefined,
@@ -182,26 +183,58 @@ Traits OwnTraits() {
                    DataTrait({"x", "gradients"}),
                    MixedParametersTrait()};
   Append(traits, ShapeTraits({"tensor", "axis"}));
-  Append(traits, ScaleTraits("scale"));
+  Append(traits, ScaleTraits(FakeQuantOp::Record()));
   return traits;
+}
+
+CaseData TimedFakeQuant(Noise& noise) {
+  return {"fake_quant",
+          {{"qmin", int64_t{-128}}, {"qmax", int64_t{127}}},
+          {{"x", noise.Floats(TimingSample::DataShape(), -4.2, 4.2)},
+           {"scale", Tensor::Scalar(0.031F)},
+           {"zero_point", Tensor::Scalar(-3)}}};
+}
+
+CaseData TimedFakeQuantGrad(Noise& noise) {
+  CaseData forward = TimedFakeQuant(noise);
+  return WithGradients(std::move(forward), noise.Floats(TimingSample::DataShape(), -1, 1));
+}
+
+// Its sums have few terms, which are small multiples of one power of two. So even 16 M elements
+// give a single float32 sum, in any order.
+CaseData TimedFakeQuantGradLearnable(Noise& noise) {
+  const auto quarter_step = [&] { return static_cast<double>(noise.Int({-508, 528})) / 128; };
+  const auto gradient = [&] {
+    return noise.Int({0, 7}) == 0 ? static_cast<double>(noise.Int({-1, 1})) : 0.0;
+  };
+  CaseData forward = {"fake_quant",
+                      {{"qmin", int64_t{-128}}, {"qmax", int64_t{127}}},
+                      {{"x", Noise::Floats(TimingSample::DataShape(), quarter_step)},
+                       {"scale", Tensor::Scalar(1.0F / 32)},
+                       {"zero_point", Tensor::Scalar(-3.0F)}}};
+  forward.attrs["learnable"] = true;
+  return WithGradients(std::move(forward), Noise::Floats(TimingSample::DataShape(), gradient));
 }
 
 }  // namespace
 
-Record FakeQuantRecord() {
-  return {.op = "fake_quant",
-          .outline = OutlineForward,
+template <>
+OperatorProperties Properties<FakeQuantOp>() {
+  return {.outline = OutlineForward,
           .fill = Fill,
           .shrink = Shrink,
-          .traits = OwnTraits()};
+          .traits = OwnTraits(),
+          .timing_samples = {{"", "pytorch-fbgemm", TimedFakeQuant}}};
 }
 
-Record FakeQuantGradRecord() {
-  return {.op = "fake_quant_grad",
-          .outline = OutlineGradient,
+template <>
+OperatorProperties Properties<FakeQuantGradOp>() {
+  return {.outline = OutlineGradient,
           .fill = FillGradient,
           .shrink = Shrink,
-          .traits = OwnTraits()};
+          .traits = OwnTraits(),
+          .timing_samples = {{"", "pytorch-fbgemm", TimedFakeQuantGrad},
+                             {"_learnable", "pytorch-fbgemm", TimedFakeQuantGradLearnable}}};
 }
 
 }  // namespace qverify::generators

@@ -8,7 +8,9 @@
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/real_data.h"
 #include "properties/generators/internal/trait_makers.h"
-#include "properties/generators/record.h"
+#include "properties/generators/layer_data.h"
+#include "properties/operator_properties.h"
+#include "properties/operators/shared/timing_samples.h"
 
 namespace qverify::generators {
 namespace {
@@ -130,22 +132,85 @@ Traits OwnTraits() {
   return traits;
 }
 
-}  // namespace
-
-Record MinMaxRecord() {
-  return {.op = "fake_quant_min_max",
-          .outline = OutlineForward,
-          .fill = Fill,
-          .shrink = Shrink,
-          .traits = OwnTraits()};
+void SpoilBits(Spoilers& spoilers) {
+  spoilers.TrySetting("num_bits", int64_t{1}, "num_bits is below 2");
+  spoilers.TrySetting("num_bits", int64_t{17}, "num_bits is above 16");
 }
 
-Record MinMaxGradRecord() {
-  return {.op = "fake_quant_min_max_grad",
-          .outline = OutlineGradient,
+Tensor LayerData(const Case& layer, int /*quietness*/, Dice& dice) {
+  const auto& op = std::get<MinMaxOp>(layer.operation());
+  const double low = op.min.FloatAt(0);
+  const double step =
+      (op.max.FloatAt(0) - low) / static_cast<double>(op.levels.max - op.levels.min);
+  const double zero_point = static_cast<double>(op.levels.min) - std::round(low / step);
+  return FilledWithBits(
+      op.x, [&](size_t) { return DrawReal(op.x.dtype(), op.levels, zero_point, step, dice); });
+}
+
+std::vector<diagnosis::Landmark> Landmarks(const Case& input) {
+  const auto* gradient = std::get_if<MinMaxGradOp>(&input.operation());
+  const MinMaxOp& op =
+      gradient != nullptr ? gradient->forward : std::get<MinMaxOp>(input.operation());
+  const std::vector<size_t> entries = ParameterEntries(op.x.shape(), op.placement);
+  const auto of_range = [&op, entries](bool (*test)(double min, double max, double steps)) {
+    return [&op, entries, test](size_t index) {
+      const auto steps = static_cast<double>(op.levels.max - op.levels.min);
+      return test(op.min.FloatAt(entries[index]), op.max.FloatAt(entries[index]), steps);
+    };
+  };
+  const auto is_on_tie = [](double min, double max, double steps) {
+    const double zero = -min / (max - min) * steps;
+    return std::fabs(zero - std::floor(zero) - 0.5) <= steps * 0x1p-21;
+  };
+  return {{"in a range that excludes zero, which nudging must move",
+           of_range([](double min, double max, double) { return min > 0 || max < 0; })},
+          {"in a range whose zero point is on a tie before it is nudged", of_range(is_on_tie)}};
+}
+
+CaseData TimedMinMax(Noise& noise) {
+  return {"fake_quant_min_max",
+          {},
+          {{"x", noise.Floats(TimingSample::DataShape(), -6.5, 6.5)},
+           {"min", Tensor::Scalar(-6.0F)},
+           {"max", Tensor::Scalar(6.0F)}}};
+}
+
+CaseData TimedMinMaxGrad(Noise& noise) {
+  CaseData forward = TimedMinMax(noise);
+  return WithGradients(std::move(forward), noise.Floats(TimingSample::DataShape(), -1, 1));
+}
+
+CaseData TimedMinMaxGradVars(Noise& noise) {
+  CaseData forward = TimedMinMax(noise);
+  forward.attrs["form"] = std::string("vars");
+  const auto gradient = [&] { return static_cast<double>(noise.Int({-4, 4})); };
+  return WithGradients(std::move(forward), Noise::Floats(TimingSample::DataShape(), gradient));
+}
+
+}  // namespace
+
+template <>
+OperatorProperties Properties<MinMaxOp>() {
+  return {.outline = OutlineForward,
+          .fill = Fill,
+          .shrink = Shrink,
+          .traits = OwnTraits(),
+          .spoil = SpoilBits,
+          .layer_data = LayerData,
+          .landmarks = Landmarks,
+          .timing_samples = {{"", "tensorflow", TimedMinMax}}};
+}
+
+template <>
+OperatorProperties Properties<MinMaxGradOp>() {
+  return {.outline = OutlineGradient,
           .fill = FillGradient,
           .shrink = Shrink,
-          .traits = OwnTraits()};
+          .traits = OwnTraits(),
+          .spoil = SpoilBits,
+          .landmarks = Landmarks,
+          .timing_samples = {{"", "tensorflow", TimedMinMaxGrad},
+                             {"_vars", "tensorflow", TimedMinMaxGradVars}}};
 }
 
 }  // namespace qverify::generators

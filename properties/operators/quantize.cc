@@ -3,7 +3,9 @@
 #include "properties/generators/internal/patterns.h"
 #include "properties/generators/internal/real_data.h"
 #include "properties/generators/internal/trait_makers.h"
-#include "properties/generators/record.h"
+#include "properties/generators/layer_data.h"
+#include "properties/operator_properties.h"
+#include "properties/operators/shared/timing_samples.h"
 
 namespace qverify::generators {
 namespace {
@@ -18,7 +20,7 @@ CaseData Outline(Dice& dice, const Aim& aim) {
   data.inputs["x"] = Filled(input, shapes.data, 0);
   data.inputs["scale"] = Filled(DrawScaleType(dice, aim, input), shapes.parameters, 1);
   DrawZeroPointOutline(dice, aim, "zero_point", output, shapes.parameters, data.inputs);
-  ShareScaleAtTimes(dice, data.inputs);
+  ShareScaleAtTimes(dice, data);
   return data;
 }
 
@@ -27,7 +29,7 @@ CaseData Fill(Dice& dice, const Case& outline, const Arithmetic& any_arithmetic)
   const auto& op = std::get<QuantizeOp>(outline.operation());
   const auto& arithmetic = std::get<A>(any_arithmetic);
   CaseData data = outline.data();
-  const std::vector<double> scales = FillScales(dice, op.x.dtype(), data.inputs);
+  const std::vector<double> scales = FillScales(dice, "scale", op.x.dtype(), data.inputs);
   const std::vector<int64_t> zero_points =
       FillZeroPoints(dice, "zero_point", op.output, 20, data.inputs);
 
@@ -54,16 +56,64 @@ Traits OwnTraits() {
                    FactTrait("output", CodeTypes(), {"int8", "uint8", "int16", "int4"}),
                    OutputClampTrait(), DataTrait({"x"}), MixedParametersTrait()};
   Append(traits, ShapeTraits({"tensor", "axis", "block"}));
-  Append(traits, ScaleTraits("scale"));
+  Append(traits, ScaleTraits(QuantizeOp::Record()));
   Append(traits, ZeroPointTraits("zero_point", "has_zero_point"));
   return traits;
 }
 
+Tensor LayerData(const Case& layer, int /*quietness*/, Dice& dice) {
+  const auto& op = std::get<QuantizeOp>(layer.operation());
+  const std::vector<size_t> entries = ParameterEntries(op.x.shape(), op.placement);
+  return FilledWithBits(op.x, [&](size_t index) {
+    const auto at = [&](const Tensor& parameter) {
+      return parameter.FloatAt(parameter.rank() == 0 ? 0 : entries[index]);
+    };
+    return DrawReal(op.x.dtype(), op.output.range, at(op.zero_point), at(op.scale), dice);
+  });
+}
+
+CaseData TimedQuantize(Noise& noise) {
+  return {"quantize",
+          {{"dtype", std::string("int8")}},
+          {{"x", noise.Floats(TimingSample::DataShape(), -4.2, 4.2)},
+           {"scale", Tensor::Scalar(0.031F)},
+           {"zero_point", Tensor::Scalar(-3)}}};
+}
+
+CaseData TimedQuantizeChannels(Noise& noise) {
+  CaseData data = TimedQuantize(noise);
+  data.attrs["axis"] = int64_t{1};
+  data.inputs["scale"] = noise.Floats({TimingSample::kChannels}, 0.03, 0.06);
+  data.inputs["zero_point"] = noise.Ints(DType::kInt32, {TimingSample::kChannels}, {-8, 8});
+  return data;
+}
+
+CaseData TimedQuantizeInt16(Noise& noise) {
+  CaseData data = TimedQuantize(noise);
+  data.attrs["dtype"] = std::string("int16");
+  data.inputs["scale"] = Tensor::Scalar(0.000121F);
+  return data;
+}
+
+CaseData TimedQuantizeInt4Blocks(Noise& noise) {
+  CaseData data = TimedQuantize(noise);
+  data.attrs["dtype"] = std::string("int4");
+  return InInt4Blocks(std::move(data), noise);
+}
+
 }  // namespace
 
-Record QuantizeRecord() {
-  return {
-      .op = "quantize", .outline = Outline, .fill = Fill, .shrink = Shrink, .traits = OwnTraits()};
+template <>
+OperatorProperties Properties<QuantizeOp>() {
+  return {.outline = Outline,
+          .fill = Fill,
+          .shrink = Shrink,
+          .traits = OwnTraits(),
+          .layer_data = LayerData,
+          .timing_samples = {{"", "tflite", TimedQuantize},
+                             {"_channels", "tflite", TimedQuantizeChannels},
+                             {"_int16", "onnxruntime", TimedQuantizeInt16},
+                             {"_int4_blocks", "onnxruntime", TimedQuantizeInt4Blocks}}};
 }
 
 }  // namespace qverify::generators

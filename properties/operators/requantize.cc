@@ -4,7 +4,7 @@
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/trait_makers.h"
-#include "properties/generators/record.h"
+#include "properties/operator_properties.h"
 #include "properties/operators/shared/ratios.h"
 #include "properties/operators/shared/scaled_inputs.h"
 
@@ -141,21 +141,42 @@ Traits OwnTraits() {
       FlagTrait("output_varies", Trait::Kind::kDrawn, output_varies)};
   Append(traits, ShapeTraits({"tensor", "axis", "block"}));
   std::ranges::find(traits, "granularity", &Trait::name)->on_request = "block";
-  Append(traits, ScaleTraits("input_scale"));
+  Append(traits, ScaleTraits(RequantizeOp::Record()));
   Append(traits, RatioTraits());
   Append(traits, ZeroPointTraits("input_zero_point", "has_input_zero_point"));
   Append(traits, ZeroPointTraits("output_zero_point", "has_output_zero_point"));
   return traits;
 }
 
+CaseData TimedRequantizeInt32(Noise& noise) {
+  return {"requantize",
+          {{"dtype", std::string("int8")}},
+          {{"x", noise.Ints(DType::kInt32, TimingSample::DataShape(), {-100000, 100000})},
+           {"input_scale", Tensor::Scalar(0.000062F)},
+           {"output_scale", Tensor::Scalar(0.05F)},
+           {"output_zero_point", Tensor::Scalar(-3)}}};
+}
+
+CaseData TimedRequantizeInt8(Noise& noise) {
+  return {"requantize",
+          {{"dtype", std::string("int8")}},
+          {{"x", noise.Ints(DType::kInt8, TimingSample::DataShape(), {-128, 127})},
+           {"input_scale", Tensor::Scalar(0.031F)},
+           {"input_zero_point", Tensor::Scalar(7)},
+           {"output_scale", Tensor::Scalar(0.05F)},
+           {"output_zero_point", Tensor::Scalar(-3)}}};
+}
+
 }  // namespace
 
-Record RequantizeRecord() {
-  return {.op = "requantize",
-          .outline = Outline,
+template <>
+OperatorProperties Properties<RequantizeOp>() {
+  return {.outline = Outline,
           .fill = Fill,
           .shrink = Shrink,
-          .traits = OwnTraits()};
+          .traits = OwnTraits(),
+          .timing_samples = {{"_int32", "tflite", TimedRequantizeInt32},
+                             {"_int8", "tflite", TimedRequantizeInt8}}};
 }
 
 }  // namespace qverify::generators

@@ -1,12 +1,12 @@
 #include "properties/proof/call.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstring>
 #include <utility>
 
 #include "core/numbers/float_bits.h"
+#include "core/support/timing.h"
 #include "properties/proof/plain_repeater.h"
 
 namespace qverify::proof {
@@ -161,9 +161,9 @@ void Call::Compare(const std::vector<std::byte>& expected, Stretch stretch,
 }
 
 std::optional<Reply> Call::Run() {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   std::optional<Reply> reply = repeater_->Run();
-  own_seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  own_seconds_ += watch.seconds();
   return reply;
 }
 

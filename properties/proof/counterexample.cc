@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/operator.h"
 #include "properties/proof/call.h"
 
 namespace qverify::proof {
@@ -16,7 +17,7 @@ Case CaseOf(const ScalarFunction& function, Stretch inputs, int64_t length) {
     bits[i] = function.domain().BitsAt(std::min(inputs.begin + i, inputs.last()));
   }
   CaseData data = function.CaseOf(length, inputs.begin).data();
-  Tensor& x = data.inputs.at("x");
+  Tensor& x = DataOf(data);
   x = Tensor::OfBits(x.dtype(), x.shape(), bits);
   return Case(std::move(data));
 }
@@ -72,7 +73,7 @@ std::vector<Counterexample> Investigate(const Case& input, const Claim& claim,
     return std::move(gate).Finish().counterexamples;
   };
   std::vector<Counterexample> found = run_gate(limits);
-  const bool is_small = input.data().inputs.at("x").size() <= kMostElementsAsFound;
+  const bool is_small = DataOf(input.data()).size() <= kMostElementsAsFound;
   if (found.empty() || found.front().input == input.data() || !is_small) return found;
 
   // Shrinking changes the parameters too, and may end at another fault of the same kernel.

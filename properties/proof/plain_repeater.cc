@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/operator.h"
 #include "properties/judge/trial.h"
 
 namespace qverify::proof {
@@ -16,14 +17,14 @@ class PlainRepeater final : public Repeater {
         profile_(profile),
         data_(input.data()),
         output_(input.outputs().front()),
-        x_(data_.inputs.at("x").bytes().size()),
+        x_(DataOf(data_).bytes().size()),
         y_(ElementCount(output_.shape) * Bytes(output_.dtype)) {}
 
   std::span<std::byte> x() override { return x_; }
   std::span<std::byte> y() override { return y_; }
 
   std::optional<Reply> Run() override {
-    Tensor& x = data_.inputs.at("x");
+    Tensor& x = DataOf(data_);
     x = Tensor(x.dtype(), x.shape(), x_);
     Reply reply = Ask(implementation_, Case(data_), profile_);
     if (reply.kind != Reply::Kind::kOutputs) return reply;

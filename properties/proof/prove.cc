@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
+#include "core/support/timing.h"
 #include "properties/diagnosis/time_limit.h"
 #include "properties/gate/judged_share.h"
 #include "properties/judge/judge.h"
@@ -13,8 +13,6 @@
 
 namespace qverify::proof {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 int64_t CountIn(const std::vector<Stretch>& inputs, const std::vector<Stretch>& slices) {
   int64_t count = 0;
@@ -79,7 +77,7 @@ std::optional<Case> Run(const Claim& claim, const Subject& subject,
                         const Implementation& implementation, const Settings& settings,
                         const Bookmark& bookmark, ProofResult& outcome) {
   Proof& proof = outcome.proof;
-  const Clock::time_point start = Clock::now();
+  const Stopwatch watch;
   Expected expected(claim.function, *claim.profile);
   const SweepPlan plan = PlanSweep(claim, subject, implementation, settings.shard, expected);
   DescribePlan(plan, expected, proof);
@@ -98,7 +96,7 @@ std::optional<Case> Run(const Claim& claim, const Subject& subject,
     proof.notes.push_back(
         fmt::format("{} of these were checked before it was resumed.", bookmark.done.checked));
   } else if (result.threads == 1) {
-    proof.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    proof.seconds = watch.seconds();
     proof.own_seconds = result.own_seconds;
   }
   std::optional<Case> failing;

@@ -59,4 +59,8 @@ std::string AddWitness(const std::string& name, const Case& input, const Profile
 // How the framework computes, or if `corrected`, how it would without its known defect.
 Choice ChoiceOf(const Case& input, const Profile& profile, bool corrected);
 
+inline bool HasDefect(const Case& input, const Profile& profile) {
+  return ChoiceOf(input, profile, /*corrected=*/false).defect.has_value();
+}
+
 }  // namespace qverify::reference

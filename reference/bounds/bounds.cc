@@ -3,8 +3,7 @@
 #include "core/operator.h"
 #include "reference/bounds/elementwise.h"
 #include "reference/bounds/gradients.h"
-#include "reference/bounds/operators/conv_inputs.h"
-#include "reference/bounds/operators/convolution.h"
+#include "reference/bounds/operators/own_bounds.h"
 #include "reference/parameters.h"
 
 namespace qverify::reference {
@@ -14,10 +13,6 @@ namespace {
 constexpr int64_t kMostQuickSteps = 256;
 
 using Surveys = std::vector<Survey>;
-
-bool HasDefect(const Case& input, const Profile& profile) {
-  return ChoiceOf(input, profile, /*corrected=*/false).defect.has_value();
-}
 
 void OfferOwnBounds(const ScalarFunction& function, bool is_gradient, const Profile& profile,
                     BestBounds& best) {
@@ -39,7 +34,7 @@ void OfferDifferences(const ScalarFunction& function, bool is_gradient,
 
 void AddElementwise(const Case& input, const Profile& profile, const Profile* other,
                     LayerBounds& layer) {
-  const bool is_gradient = IsGradient(input);
+  const bool is_gradient = input.op().Has(Role::kGradients);
   const bool has_defect = HasDefect(input, profile);
   BestBounds best;
   for (const ScalarFunction& function : ScalarFunction::AllOf(input)) {
@@ -58,44 +53,14 @@ void AddElementwise(const Case& input, const Profile& profile, const Profile* ot
   best.WriteTo(profile, layer);
 }
 
-// The accumulators depend on no profile, so they stand even if a profile cannot take the layer.
-void AddConvolution(const Case& input, const Profile& profile, const Profile* other,
-                    LayerBounds& layer) {
-  const ConvSurvey survey(input);
-  AddAccumulators(survey, profile, layer);
-  AddHazards(survey, layer);
-  if (!survey.terms.op().rescaling) return;
-
-  BestBounds best;
-  try {
-    OfferConvError(survey, profile, /*corrected=*/true, best);
-    const bool has_defect = HasDefect(input, profile);
-    if (has_defect) OfferConvError(survey, profile, /*corrected=*/false, best);
-    if (other != nullptr) OfferConvDifference(survey, profile, *other, /*corrected=*/true, best);
-    if (other != nullptr && (has_defect || HasDefect(input, *other))) {
-      OfferConvDifference(survey, profile, *other, /*corrected=*/false, best);
-    }
-  } catch (const NoBounds& none) {
-    best.Note("Some bounds are missing: " + none.why + ".");
-  }
-  best.WriteTo(profile, layer);
-}
-
-Case WithExtremeSum(const Case& input, uint64_t pick) {
-  const ConvTerms terms(std::get<TransposedConvOp>(input.operation()));
-  const Extremes extremes(terms.RangesOf(pick / 2 % terms.op().output_channels));
-  return WithImage(input, pick % 2 == 0 ? ImageOfLeast(terms, extremes.least.place)
-                                        : ImageOfGreatest(terms, extremes.greatest.place));
-}
-
 // They go to the elements that have the first entry of the parameters.
 std::optional<Case> WithWorstInputs(const Case& input, const Profile& profile, uint64_t pick) {
-  const Tensor& x = input.data().inputs.at("x");
-  if (x.size() == 0 || Bits(x.dtype()) > 32 || MostSteps(input.operation()) > kMostQuickSteps)
+  const Tensor& x = DataOf(input.data());
+  if (x.size() == 0 || Bits(x.dtype()) > 32 || MostSteps(input) > kMostQuickSteps)
     return std::nullopt;
   const ScalarFunction function = ScalarFunction::AllOf(input).front();
   BestBounds best;
-  OfferOwnBounds(function, IsGradient(input), profile, best);
+  OfferOwnBounds(function, input.op().Has(Role::kGradients), profile, best);
   std::vector<uint64_t> witnesses;
   for (const Candidate& candidate : best.all()) {
     if (candidate.input) witnesses.push_back(function.domain().BitsAt(*candidate.input));
@@ -108,7 +73,7 @@ std::optional<Case> WithWorstInputs(const Case& input, const Profile& profile, u
     bits[i] = map.EntryOf(i) == 0 ? witnesses[pick++ % witnesses.size()] : x.BitsAt(i);
   }
   CaseData data = input.data();
-  data.inputs["x"] = Tensor::OfBits(x.dtype(), x.shape(), bits);
+  DataOf(data) = Tensor::OfBits(x.dtype(), x.shape(), bits);
   return Case(std::move(data));
 }
 
@@ -119,11 +84,9 @@ LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* o
                        .profile = profile.name,
                        .other_profile = other == nullptr ? "" : other->name};
   try {
-    if (std::holds_alternative<TransposedConvOp>(input.operation())) {
-      AddConvolution(input, profile, other, layer);
-    } else if (IsElementwise(input)) {
-      AddElementwise(input, profile, other, layer);
-    }
+    if (input.is_elementwise()) AddElementwise(input, profile, other, layer);
+    std::visit([&](const auto& op) { AddOwnBounds(op, input, profile, other, layer); },
+               input.operation());
   } catch (const NoBounds& none) {
     layer.skipped = none.why;
   }
@@ -135,9 +98,9 @@ LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* o
 }
 
 std::optional<Case> WithWitnesses(const Case& input, const Profile& profile, uint64_t pick) try {
-  if (std::holds_alternative<TransposedConvOp>(input.operation()))
-    return WithExtremeSum(input, pick);
-  return IsElementwise(input) ? WithWorstInputs(input, profile, pick) : std::nullopt;
+  if (input.is_elementwise()) return WithWorstInputs(input, profile, pick);
+  return std::visit([&](const auto& op) { return WithOwnWitness(op, input, pick); },
+                    input.operation());
 } catch (const NoBounds&) {
   return std::nullopt;
 }

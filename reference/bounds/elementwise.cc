@@ -1,6 +1,7 @@
 #include "reference/bounds/elementwise.h"
 
 #include <fmt/format.h>
+#include "core/operator.h"
 
 namespace qverify::reference {
 namespace {
@@ -132,7 +133,9 @@ void OfferForwardBounds(const Survey& survey, BestBounds& best) {
 void OfferNudging(const Survey& survey, BestBounds& best) {
   const Pointwise& reference = survey.reference();
   if (!reference.Derived("lo") || survey.Defined().empty()) return;
-  for (const auto& [given, nudged] : {std::pair("min", "lo"), std::pair("max", "hi")}) {
+  const Operator& op = OperatorNamed(survey.function().op());
+  for (const auto& [given, nudged] : {std::pair(op.NameOf(Role::kLowerBound), "lo"),
+                                      std::pair(op.NameOf(Role::kUpperBound), "hi")}) {
     const Real moved = *reference.Derived(nudged) - *reference.Derived(given);
     const std::string name = fmt::format("nudge_{}", given);
     best.Offer({name, moved / *reference.Derived("s"), "steps", Certainty::kExact,

@@ -8,13 +8,16 @@
 namespace qverify::reference {
 namespace {
 
-constexpr std::string_view kSuffix = "_grad";
-
 ScalarFunction ForwardOf(const ScalarFunction& gradient) {
   CaseData data = gradient.CaseOf(1, 0).data();
-  data.op.resize(data.op.size() - kSuffix.size());
-  data.inputs.erase("gradients");
-  data.attrs.erase("grad_factor");
+  const Operator& forward = OperatorNamed(OperatorNamed(data.op).gradient_of);
+  data.op = forward.name;
+  std::erase_if(data.inputs, [&](const auto& input) {
+    return std::ranges::count(forward.inputs, input.first, &InputSpec::name) == 0;
+  });
+  std::erase_if(data.attrs, [&](const auto& attr) {
+    return std::ranges::count(forward.attrs, attr.first, &AttrSpec::name) == 0;
+  });
   return ScalarFunction::AllOf(Case(std::move(data))).front();
 }
 
@@ -36,17 +39,15 @@ void OfferDisagreement(const Survey& survey, const std::vector<Stretch>& inside,
 }
 
 // min <= x <= max, where the two zeros are equal.
-Stretch GivenRange(const MinMaxOp& op) {
+Stretch GivenRange(const Case& input) {
   const Domain domain(DType::kFloat32);
   const int64_t zero = domain.size() / 2;
-  const int64_t first = domain.PositionOf(op.min, 0);
-  const int64_t last = domain.PositionOf(op.max, 0);
+  const int64_t first = domain.PositionOf(*input.Find(input.op().NameOf(Role::kLowerBound)), 0);
+  const int64_t last = domain.PositionOf(*input.Find(input.op().NameOf(Role::kUpperBound)), 0);
   return {first == zero ? zero - 1 : first, last == zero - 1 ? zero + 1 : last + 1};
 }
 
 }  // namespace
-
-bool IsGradient(const Case& input) { return input.op().name.ends_with(kSuffix); }
 
 void OfferMaskBounds(const Survey& survey, const Profile& profile, BestBounds& best) {
   if (survey.Defined().empty())
@@ -60,10 +61,9 @@ void OfferMaskBounds(const Survey& survey, const Profile& profile, BestBounds& b
   } catch (const NoBounds& none) {
     best.Note("There is no forward pass to compare with: " + none.why + ".");
   }
-  const auto* min_max = std::get_if<MinMaxGradOp>(&survey.reference().operation());
-  if (min_max == nullptr) return;
-  OfferDisagreement(survey, {GivenRange(min_max->forward)}, {survey.Numbers()}, "against_min_max",
-                    best);
+  const Case input = survey.function().CaseOf(1, 0);
+  if (!input.op().Has(Role::kLowerBound)) return;
+  OfferDisagreement(survey, {GivenRange(input)}, {survey.Numbers()}, "against_min_max", best);
   OfferNudging(survey, best);
 }
 
@@ -77,12 +77,12 @@ void OfferSumBound(const Case& input, BestBounds& best) {
   const size_t sums = ElementCount(input.outputs().back().shape);
   if (sums == 0) return;
   const auto terms = static_cast<int64_t>(ElementCount(input.outputs().front().shape) / sums);
-  const bool is_short = terms <= int64_t{1} << (kFloat32.precision - 1);
+  const bool is_short = terms <= int64_t{1} << (kFloat32.mantissa_bits);
   best.Offer({.name = "sum_error",
               .value = is_short ? Gamma(std::max<int64_t>(terms - 1, 0)) : Real::Infinity(),
               .unit = "of the terms' magnitudes",
               .at = fmt::format("{} terms", terms)});
-  if (!std::holds_alternative<MinMaxGradOp>(input.operation())) return;
+  if (!std::holds_alternative<MinMaxGradArithmetic>(input.op().default_arithmetic)) return;
   best.Note("Partial sums are flushed, which may lose up to 2^-125 more for each term.");
 }
 

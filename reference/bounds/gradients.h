@@ -6,8 +6,6 @@
 
 namespace qverify::reference {
 
-bool IsGradient(const Case& input);
-
 // Where the gradient passes, and where that disagrees with the forward pass or the given range.
 void OfferMaskBounds(const Survey& survey, const Profile& profile, BestBounds& best);
 

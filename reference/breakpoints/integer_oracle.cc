@@ -8,8 +8,8 @@ namespace {
 using Q = QuantizeArithmetic;
 using R = RequantizeArithmetic;
 
-constexpr int kSingle = kFloat32.precision;
-constexpr int kDouble = kFloat64.precision;
+constexpr int kSingle = kFloat32.precision();
+constexpr int kDouble = kFloat64.precision();
 
 // A parameter, which may be a ratio.
 struct Factor {

@@ -11,6 +11,9 @@
 
 namespace qverify::reference {
 
+// How many different outputs an elementwise case can have, up to 2^32.
+int64_t MostSteps(const Case& input);
+
 class Pointwise {
  public:
   Pointwise(const ScalarFunction& function, const Arithmetic& arithmetic);
@@ -18,6 +21,7 @@ class Pointwise {
   Pointwise& operator=(const Pointwise&) = delete;
 
   const Operation& operation() const { return operation_; }
+  int64_t most_steps() const { return most_steps_; }
   Evaluator& evaluator() { return *evaluator_; }
 
   Reading At(int64_t position);
@@ -30,6 +34,8 @@ class Pointwise {
   Domain domain_;
   DType output_;
   Operation operation_;
+  Tensor* x_;  // Within that.
+  int64_t most_steps_;
   std::unique_ptr<Evaluator> evaluator_;
   Steps working_{/*recording=*/true};
 };

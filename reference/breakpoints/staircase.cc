@@ -50,19 +50,6 @@ void CompareDense(const Staircase& a, const Staircase& b, Stretch stretch,
 
 }  // namespace
 
-int64_t MostSteps(const Operation& operation) {
-  constexpr int64_t kMostInputs = int64_t{1} << 32;
-  const auto count = [](IntRange range) {
-    return Real(range.max) - range.min < kMostInputs ? range.max - range.min + 1 : kMostInputs;
-  };
-  if (const auto* op = std::get_if<QuantizeOp>(&operation)) return count(op->output.range);
-  if (const auto* op = std::get_if<RequantizeOp>(&operation)) return count(op->output.range);
-  if (const auto* op = std::get_if<DequantizeOp>(&operation)) return count(RangeOf(op->x.dtype()));
-  if (const auto* op = std::get_if<FakeQuantOp>(&operation)) return count(op->levels);
-  if (const auto* op = std::get_if<MinMaxOp>(&operation)) return count(op->levels);
-  return 2;  // A gradient passes or not.
-}
-
 std::variant<Staircase, Unsupported> Staircase::Of(const ScalarFunction& function,
                                                    const Arithmetic& arithmetic) {
   const Domain domain = function.domain();
@@ -77,8 +64,7 @@ std::variant<Staircase, Unsupported> Staircase::Of(const ScalarFunction& functio
 
   const std::vector<int64_t> cuts = CutsOf(function);
   const auto read = [&](int64_t position) { return reference.At(position); };
-  const bool is_coarse =
-      Bits(domain.dtype()) == 32 && MostSteps(reference.operation()) > kMostListedSteps;
+  const bool is_coarse = Bits(domain.dtype()) == 32 && reference.most_steps() > kMostListedSteps;
   Staircase staircase(function, arithmetic);
   staircase.stairs_ = is_coarse ? BisectCoarsely(cuts, read) : Bisect(cuts, read);
   for (const Stair& stair : staircase.stairs_) {

@@ -16,9 +16,6 @@ namespace qverify::reference {
 
 class IntegerOracle;
 
-// An upper limit on the number of outputs that one such function can have.
-int64_t MostSteps(const Operation& operation);
-
 // Immutable, so threads may share one.
 class Staircase {
  public:

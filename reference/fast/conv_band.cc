@@ -42,11 +42,4 @@ size_t OutputChannelOf(const TransposedConvOp& op, size_t output) {
   return (IsChannelsLast(op) ? output : output / OutputPixels(op)) % op.output_channels;
 }
 
-size_t ChannelsLastIndexOf(const TransposedConvOp& op, size_t output) {
-  if (IsChannelsLast(op)) return output;
-  const size_t image = output / OutputPixels(op) / op.output_channels;
-  const size_t pixel = image * OutputPixels(op) + output % OutputPixels(op);
-  return pixel * op.output_channels + OutputChannelOf(op, output);
-}
-
 }  // namespace qverify::reference

@@ -36,8 +36,6 @@ Band BandAround(const TransposedConvOp& op, size_t index, size_t most);
 
 size_t OutputElements(const TransposedConvOp& op);
 size_t OutputChannelOf(const TransposedConvOp& op, size_t output);
-// Where an output element would be if the layout were NHWC.
-size_t ChannelsLastIndexOf(const TransposedConvOp& op, size_t output);
 
 // The weights of one output channel.
 inline int64_t TermsOf(const TransposedConvOp& op) {

@@ -17,7 +17,7 @@ namespace {
 // An operand is below 2^16 * 2^24 units, so a sum of 2^28 products is below 2^108.
 __extension__ using Wide = __int128;
 
-constexpr int kPrecision = kFloat32.precision;
+constexpr int kPrecision = kFloat32.precision();
 
 // A float32 scale: significand * 2^exponent.
 struct Scale {

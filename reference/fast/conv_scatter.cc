@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "reference/fast/accumulators.h"
 #include "reference/reference.h"
 
 namespace qverify::reference {

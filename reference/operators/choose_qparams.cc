@@ -98,6 +98,7 @@ class ChooseQParams : public Evaluator {
 
 }  // namespace
 
+template <>
 std::unique_ptr<Evaluator> MakeEvaluator(const ChooseQParamsOp& op, const A& arithmetic) {
   return std::make_unique<ChooseQParams>(op, arithmetic);
 }

@@ -70,6 +70,7 @@ std::vector<Tap> TransposedConvolution::TapsOf(size_t index) const {
   return taps;
 }
 
+template <>
 std::unique_ptr<Evaluator> MakeEvaluator(const TransposedConvOp& op,
                                          const ConvArithmetic& arithmetic) {
   return MakeWeightedEvaluator(op, arithmetic, std::make_unique<TransposedConvolution>(op));

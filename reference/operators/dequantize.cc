@@ -88,6 +88,7 @@ class Dequantize : public Evaluator {
 
 }  // namespace
 
+template <>
 std::unique_ptr<Evaluator> MakeEvaluator(const DequantizeOp& op, const A& arithmetic) {
   return std::make_unique<Dequantize>(op, arithmetic);
 }

@@ -173,10 +173,12 @@ class Gradient : public Evaluator {
 
 }  // namespace
 
+template <>
 std::unique_ptr<Evaluator> MakeEvaluator(const FakeQuantOp& op, const A& arithmetic) {
   return std::make_unique<Forward>(op, arithmetic);
 }
 
+template <>
 std::unique_ptr<Evaluator> MakeEvaluator(const FakeQuantGradOp& op, const A& arithmetic) {
   return std::make_unique<Gradient>(op, arithmetic);
 }

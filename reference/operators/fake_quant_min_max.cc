@@ -179,11 +179,14 @@ class Gradient : public Evaluator {
 
 }  // namespace
 
+template <>
 std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxOp& op, const MinMaxArithmetic& arithmetic) {
   return std::make_unique<Forward>(op, arithmetic.scaling);
 }
 
-std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxGradOp& op, const MinMaxGradArithmetic&) {
+template <>
+std::unique_ptr<Evaluator> MakeEvaluator(const MinMaxGradOp& op,
+                                         const MinMaxGradArithmetic& /*arithmetic*/) {
   return std::make_unique<Gradient>(op);
 }
 

@@ -137,7 +137,7 @@ std::optional<Real> LevelRule::ErrorBound(IntRange range) const {
   const Real largest_sum = reach + Abs(zero_point_) + 1;
 
   // The relative error of k steps in the quotient's precision.
-  const Format format = arithmetic_.precision == A::Precision::kFloat64 ? kFloat64 : kFloat32;
+  const FloatFormat& format = arithmetic_.precision == A::Precision::kFloat64 ? kFloat64 : kFloat32;
   const std::optional<Real> narrowing = arithmetic_.precision == A::Precision::kInput
                                             ? NarrowingError(input_, 1, largest_sum)
                                             : Real();
@@ -149,7 +149,7 @@ std::optional<Real> LevelRule::ErrorBound(IntRange range) const {
 
   const Real quotient_error = relative(arithmetic_.scaling == A::Scaling::kDivide ? 1 : 2);
   const bool whole_and_small =
-      Floor(zero_point_) == zero_point_ && largest_sum <= Real::PowerOfTwo(kFloat32.precision);
+      Floor(zero_point_) == zero_point_ && largest_sum <= Real::PowerOfTwo(kFloat32.precision());
   const bool sum_is_exact =
       arithmetic_.zero_point == A::ZeroPoint::kAfter ||
       (arithmetic_.zero_point == A::ZeroPoint::kAfterFloat32 && whole_and_small);

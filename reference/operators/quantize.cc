@@ -62,6 +62,7 @@ class Quantize : public Evaluator {
 
 }  // namespace
 
+template <>
 std::unique_ptr<Evaluator> MakeEvaluator(const QuantizeOp& op, const A& arithmetic) {
   return std::make_unique<Quantize>(op, arithmetic);
 }

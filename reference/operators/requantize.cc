@@ -50,6 +50,10 @@ class Requantize : public Evaluator {
     return Bits(op_.output.dtype) <= 8 && Bits(op_.x.dtype()) <= 32 && scales != nullptr;
   }
 
+  Tensors DerivedInputs() const override {
+    return FixedPointOf(arithmetic_, std::nullopt, op_.rescaling);
+  }
+
  private:
   const Rescaler& RescalerOf(size_t entry, Steps& steps) {
     return rescalers_.Get(entry, steps, [&](Steps& own) {
@@ -66,6 +70,7 @@ class Requantize : public Evaluator {
 
 }  // namespace
 
+template <>
 std::unique_ptr<Evaluator> MakeEvaluator(const RequantizeOp& op,
                                          const RequantizeArithmetic& arithmetic) {
   return std::make_unique<Requantize>(op, arithmetic);

@@ -50,6 +50,14 @@ bool IsWithinBits(const Real& v, int bits) {
 
 }  // namespace
 
+FixedPoint FixedPoint::Nearest(const Real& ratio) {
+  if (!ratio.is_finite() || ratio <= 0) return {};
+  const int e = ratio.Log2() + 1;
+  const Real m = Round(ratio.Scaled(31 - e), Mode::kAway);
+  return m == Real::PowerOfTwo(31) ? FixedPoint{m.Scaled(-1), e + 1} : FixedPoint{m, e};
+}
+
+
 std::string_view RescalingRefusal(const A& arithmetic, const Rescaling& rescaling) {
   const bool is_fixed_point = std::holds_alternative<FixedPointRatio>(rescaling.ratio);
   if (!is_fixed_point || arithmetic.steps != A::Steps::kFloat32) return {};
@@ -109,18 +117,12 @@ Rescaler::Rescaler(const A& arithmetic, std::optional<Product> product, const Re
 }
 
 void Rescaler::DeriveFixedPoint(const Real& ratio, Steps& steps) {
-  if (ratio.is_finite() && ratio > 0) {
-    e_ = ratio.Log2() + 1;
-    m_ = Round(ratio.Scaled(31 - e_), Mode::kAway);
-  }
-  if (m_ == Real::PowerOfTwo(31)) {
-    m_ = Real::PowerOfTwo(30);
-    ++e_;
-  }
+  const FixedPoint nearest = FixedPoint::Nearest(ratio);
   // Frameworks state their limits on the exponent, so they apply after the rounding of m.
-  RequireRatio(m_.Scaled(e_ - 31), steps);
-  if (m_ == Real::PowerOfTwo(30) && e_ <= 0) power_of_two_ = 1 - e_;
-  if (e_ < -31) m_ = e_ = 0;
+  RequireRatio(nearest.value(), steps);
+  if (nearest.m == Real::PowerOfTwo(30) && nearest.e <= 0) power_of_two_ = 1 - nearest.e;
+  m_ = nearest.Flushed().m;
+  e_ = nearest.Flushed().e;
   steps.Note("e", e_, "the exponent that makes 2^30 <= m < 2^31; m = e = 0 if it is below -31");
   steps.Note("m", m_, "away(M * 2^(31 - e))");
 }
@@ -208,6 +210,31 @@ Real OffsetLevel(const A& arithmetic, const Real& t, const Real& zero_point, Ste
     steps.Require(false, "t is not NaN");
   }
   return level;
+}
+
+Tensors FixedPointOf(A arithmetic, std::optional<Product> product, const Rescaling& rescaling) {
+  using Multiplier = A::Multiplier;
+  if (!arithmetic.HasQ31Form()) return {};
+  if (const auto* given = std::get_if<FixedPointRatio>(&rescaling.ratio)) {
+    return {{"multiplier", given->multiplier}, {"shift", given->shift}};
+  }
+  // A kernel with a short multiplier is given the long one, and shortens it itself.
+  if (arithmetic.multiplier == Multiplier::kQ15) arithmetic.multiplier = Multiplier::kQ31;
+  const auto& scales = std::get<ScaleRatio>(rescaling.ratio);
+  Shape shape;
+  for (const Tensor* scale : {&scales.input, &scales.kernel, &scales.output}) {
+    if (scale->rank() > 0) shape = scale->shape();
+  }
+  std::vector<uint64_t> multipliers;
+  std::vector<int64_t> shifts;
+  for (size_t entry = 0; entry < ElementCount(shape); ++entry) {
+    Steps unused;
+    const Rescaler rescaler(arithmetic, product, rescaling, entry, unused);
+    multipliers.push_back(BitsOf(DType::kInt32, rescaler.m()));
+    shifts.push_back(rescaler.e());
+  }
+  return {{"multiplier", Tensor::OfBits(DType::kInt32, shape, multipliers)},
+          {"shift", Tensor::OfInts(DType::kInt32, shape, shifts)}};
 }
 
 }  // namespace qverify::reference

@@ -12,6 +12,19 @@
 
 namespace qverify::reference {
 
+// The number m * 2^(e - 31).
+struct FixedPoint {
+  // With 2^30 <= m < 2^31, ties away from zero. Both are 0 unless the ratio is finite and positive.
+  static FixedPoint Nearest(const Real& ratio);
+  // A kernel cannot shift by more than 31 bits, so frameworks make such a multiplier 0.
+  FixedPoint Flushed() const { return e < -31 ? FixedPoint() : *this; }
+  Real value() const { return m.Scaled(e - 31); }
+
+  Real m;
+  int e = 0;
+};
+
+
 // Why this arithmetic cannot take this ratio. Empty if it can.
 std::string_view RescalingRefusal(const RequantizeArithmetic& arithmetic,
                                   const Rescaling& rescaling);
@@ -57,7 +70,7 @@ class Rescaler {
   void DeriveFixedPoint(const Real& ratio, Steps& steps);
   void ShortenFixedPoint(Steps& steps);
   void RequireRatio(const Real& ratio, Steps& steps) const;
-  Real Scaled(const Real& v, Steps& steps) const;
+Real Scaled(const Real& v, Steps& steps) const;
 
   RequantizeArithmetic arithmetic_;
   Real exact_ratio_;
@@ -71,5 +84,10 @@ class Rescaler {
 // Rounds `t` and adds the zero point, within the arithmetic's result limit.
 Real OffsetLevel(const RequantizeArithmetic& arithmetic, const Real& t, const Real& zero_point,
                  Steps& steps);
+
+// The inputs "multiplier" and "shift" that stand for the scales. None unless the arithmetic has
+// that form.
+Tensors FixedPointOf(RequantizeArithmetic arithmetic,
+                     std::optional<ConvArithmetic::Product> product, const Rescaling& rescaling);
 
 }  // namespace qverify::reference

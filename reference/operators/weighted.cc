@@ -79,6 +79,11 @@ class RescaledSums : public Evaluator {
            std::holds_alternative<ScaleRatio>(op_.rescaling->ratio);
   }
 
+  Tensors DerivedInputs() const override {
+    if (arithmetic_.pipeline != A::Pipeline::kInteger) return {};
+    return FixedPointOf(arithmetic_.requantize, arithmetic_.product, *op_.rescaling);
+  }
+
  private:
   ElementValue NoteFloatSum(size_t index, const ScaleRatio& scales, Steps& steps) {
     constexpr std::string_view kTerms = "f32((x - zx) * si) * f32((w - zw) * sk)";

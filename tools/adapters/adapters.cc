@@ -12,6 +12,7 @@
 #include <iterator>
 #include <system_error>
 
+#include "core/formats/signatures.h"
 #include "core/input_error.h"
 #include "core/support/text.h"
 #include "tools/adapters/sources.h"
@@ -82,6 +83,8 @@ bool IsSourceOf(const Adapter& adapter, const EmbeddedFile& file) {
 }
 
 void WriteSources(const Adapter& adapter) {
+  if (!adapter.is_rust())
+    Refresh(FolderOf(adapter.name) / "qverify/_signatures.json", SignaturesJson());
   for (const EmbeddedFile& file : Sources()) {
     if (IsSourceOf(adapter, file)) Refresh(FolderOf(adapter.name) / file.name, file.text);
   }

@@ -5,6 +5,7 @@
 #include <new>
 #include <thread>
 
+#include "core/formats/signatures.h"
 #include "core/input_error.h"
 #include "core/operator.h"
 #include "core/support/text.h"
@@ -33,6 +34,11 @@ constexpr std::string_view kPrepareCommand = "--prepare";
 int Main(int argc, char** argv) {
   if (argc == 3 && argv[1] == hosts::kLibraryCommand) {
     hosts::ServeLibrary(argv[2]);
+    return kExitPass;
+  }
+  // The build of the Python package runs this.
+  if (argc == 2 && argv[1] == std::string_view("--signatures")) {
+    std::cout << SignaturesJson();
     return kExitPass;
   }
   if (argc > 1 && argv[1] == std::string_view("campaign"))

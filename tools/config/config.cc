@@ -101,8 +101,8 @@ std::vector<KnobChange> ReadChanges(const Operator& op, const TomlField& table) 
   for (const Knob& knob : knobs) {
     const std::optional<TomlField> field = table.Find(knob.name);
     if (field)
-      changes.push_back(
-          {std::string(knob.name), std::string(knob.choices[field->OneOf(knob.choices)])});
+      changes.push_back({std::string(knob.name),
+                         std::string(knob.settings[field->OneOf(NamesOf(knob.settings))].name)});
   }
   if (changes.empty()) table.Fail("changes nothing");
   return changes;

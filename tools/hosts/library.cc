@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
 #include <deque>
 #include <iostream>
@@ -16,6 +15,7 @@
 #include "core/formats/wire.h"
 #include "core/input_error.h"
 #include "core/support/text.h"
+#include "core/support/timing.h"
 #include "tools/hosts/guarded_buffer.h"
 #include "tools/hosts/question.h"
 #include "tools/hosts/shared_files.h"
@@ -92,14 +92,14 @@ class Call {
                        static_cast<int32_t>(inputs_.size()),
                        static_cast<int32_t>(outputs_.size())};
     const char* why = nullptr;
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     const int32_t status = kernel(&c, &why);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    const double elapsed = watch.seconds();
     for (const GuardedBuffer& buffer : buffers_) {
       if (std::string damage = buffer.Damage(); !damage.empty())
         return {Reply::Kind::kMemory, {}, std::move(damage)};
     }
-    if (status == QV_OK) return {.kind = Reply::Kind::kOutputs, .seconds = elapsed.count()};
+    if (status == QV_OK) return {.kind = Reply::Kind::kOutputs, .seconds = elapsed};
     const std::string message = why != nullptr ? why : fmt::format("qv_run returned {}", status);
     return status == QV_UNSUPPORTED ? Reply::Unsupported(message) : Reply::Error(message);
   }

@@ -8,6 +8,7 @@
 
 #include "core/formats/wire.h"
 #include "core/input_error.h"
+#include "core/operator.h"
 #include "core/support/interrupt.h"
 #include "core/support/text.h"
 #include "tools/hosts/conversation.h"
@@ -60,7 +61,7 @@ class Program : public Implementation {
   }
 
   std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& profile) const override {
-    if (!takes_files_ || input.data().inputs.at("x").size() < kFewestSharedElements) return nullptr;
+    if (!takes_files_ || DataOf(input.data()).size() < kFewestSharedElements) return nullptr;
     return RepeatThroughFiles(Pose(input, profile), input.outputs().front(),
                               [this, wanted = input.outputs()](const Question& question) {
                                 const std::scoped_lock lock(mutex_);

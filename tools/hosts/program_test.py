@@ -228,4 +228,5 @@ def test_a_signal_leaves_no_child_and_loses_no_finding(qverify, proxy, stop, ser
 def test_the_numpy_example_passes_on_nearly_all_of_the_budget(qverify, root):
     impl = "cmd:" + shlex.join([sys.executable, str(root / "examples/numpy/kernels.py")])
     report = qverify.report("check", "--impl", impl, "--profile", "tflite", "--cases", 300)
-    assert [row["cases"]["passed"] > 270 for row in report["results"]] == [True] * 4
+    passed = {row["op"] for row in report["results"] if row["cases"]["passed"] > 270}
+    assert passed == {"quantize", "dequantize", "requantize", "conv2d_transpose"}

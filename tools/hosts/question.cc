@@ -10,8 +10,6 @@
 namespace qverify::hosts {
 namespace {
 
-constexpr std::string_view kZeroPoint = "zero_point";
-
 // The program may run in another folder.
 std::string SpellingOf(const Profile& profile) {
   return profile.path.empty() ? profile.name
@@ -20,10 +18,10 @@ std::string SpellingOf(const Profile& profile) {
 
 // Along an axis, a zero point takes the shape of its scale, as frameworks expect.
 CaseData WithZeroPoints(CaseData data) {
-  for (const InputSpec& spec : OperatorNamed(data.op).inputs) {
-    if (!spec.name.ends_with(kZeroPoint)) continue;
-    const std::string side(spec.name.substr(0, spec.name.size() - kZeroPoint.size()));
-    const auto scale = data.inputs.find(side + "scale");
+  const Operator& op = OperatorNamed(data.op);
+  for (const InputSpec& spec : op.inputs) {
+    if (spec.role != Role::kZeroPoint) continue;
+    const auto scale = data.inputs.find(op.NameOf(Role::kScale, spec.of));
     const Shape shape =
         scale != data.inputs.end() && data.attrs.contains("axis") ? scale->second.shape() : Shape{};
     data.inputs.emplace(
@@ -51,7 +49,9 @@ Tensors PluginInputs(const Case& input, const Tensors& derived) {
   Tensors inputs = WithZeroPoints(input.data()).inputs;
   for (const auto& [name, tensor] : derived) inputs[name] = tensor;
   for (auto& [name, tensor] : inputs) {
-    const bool is_int32 = name.ends_with(kZeroPoint) || name == "multiplier" || name == "shift";
+    const Role role = input.op().InputNamed(name).role;
+    const bool is_int32 =
+        role == Role::kZeroPoint || role == Role::kMultiplier || role == Role::kShift;
     if (is_int32 && !IsFloat(tensor.dtype()))
       tensor = Tensor::OfInts(DType::kInt32, tensor.shape(), tensor.Ints());
   }

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "core/input_error.h"
+#include "core/operator.h"
 
 namespace qverify::hosts {
 namespace {
@@ -49,12 +50,13 @@ class FileRepeater final : public Repeater {
   FileRepeater(Question question, const OutputSpec& output,
                std::function<Reply(const Question&)> ask)
       : question_(std::move(question)),
+        op_(OperatorNamed(question_.input.op)),
         ask_(std::move(ask)),
         output_(output),
-        x_(question_.input.inputs.at("x").bytes().size()),
+        x_(DataOf(question_.input).bytes().size()),
         y_(ElementCount(output.shape) * Bytes(output.dtype)) {
     for (const auto& [name, tensor] : question_.input.inputs) {
-      if (name != "x" && name != "gradients") continue;
+      if (!op_.InputNamed(name).lies_along_data()) continue;
       question_.input_files[name] = folder_.Add(name, tensor.bytes());
     }
     question_.output_file = folder_.Add(std::string(output.name), y_);
@@ -64,7 +66,7 @@ class FileRepeater final : public Repeater {
   std::span<std::byte> y() override { return y_; }
 
   std::optional<Reply> Run() override {
-    WriteSharedFile(question_.input_files.at("x"), x_);
+    WriteSharedFile(question_.input_files.at(std::string(op_.data_name())), x_);
     WriteSharedFile(question_.output_file, y_);
     Reply reply = ask_(question_);
     if (reply.kind != Reply::Kind::kOutputs) return reply;
@@ -89,6 +91,7 @@ class FileRepeater final : public Repeater {
 
   Folder folder_;
   Question question_;
+  const Operator& op_;
   std::function<Reply(const Question&)> ask_;
   OutputSpec output_;
   std::vector<std::byte> x_;

@@ -23,6 +23,13 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/qverify/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 
+add_custom_command(OUTPUT ${package}/_signatures.json
+  COMMAND qverify --signatures > ${package}/_signatures.json DEPENDS qverify)
+add_custom_target(signatures ALL DEPENDS ${package}/_signatures.json)
+if(SKBUILD)
+  install(FILES ${package}/_signatures.json DESTINATION qverify)
+endif()
+
 # Beside the sources, the test would import those in place of the built package.
 qverify_pytest(tests/package_test.py)
 qverify_pytest(tests/cluster_test.py)

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <memory>
+#include "bench/operators/conv2d_transpose/plain_conv.h"
 #include "properties/generators/noise.h"
 
 namespace qverify::bench::internal {
@@ -121,6 +123,12 @@ std::string ShapeOf(const Layer& layer) {
   return layer.channels_first ? text + " NCHW" : text;
 }
 
+Contender PlainLoop(const Case& input) {
+  const auto& op = std::get<TransposedConvOp>(input.operation());
+  if (!PlainConv::Takes(op)) return nullptr;
+  return Local([plain = std::make_shared<PlainConv>(op)] { plain->Run(); });
+}
+
 }  // namespace
 
 Workload WorkloadOf(const Layer& layer) {
@@ -135,7 +143,8 @@ Workload WorkloadOf(const Layer& layer) {
           .timed = [layer] { return CaseOf(layer); },
           .checked = [layer] { return ShortCaseOf(layer); },
           .repeats = RepeatsOf(layer),
-          .token = [token] { return CaseOf(token); }};
+          .token = [token] { return CaseOf(token); },
+          .plain_loop = PlainLoop};
 }
 
 }  // namespace qverify::bench::internal

@@ -45,7 +45,7 @@ Attrs ReadAttrs(const Json& json, const Operator& op) {
 
 Tensor ReadInput(const Json& json, const InputSpec& spec, const std::filesystem::path& folder) {
   if (json.kind == Json::Kind::kObject) return ReadTensor(json, folder);
-  if (spec.usual_type) return ReadBareTensor(json, *spec.usual_type);
+  if (spec.usual_type()) return ReadBareTensor(json, *spec.usual_type());
   throw InputError(
       R"(must name its type, as in {"dtype": "int8", "shape": [2], "values": [1, 2]})");
 }

@@ -16,7 +16,7 @@ constexpr uint16_t kSign = 0x8000;
 
 class HalfFormat : public testing::TestWithParam<DType> {
  protected:
-  static int FractionBits() { return Info(GetParam()).precision - 1; }
+  static int FractionBits() { return FormatOf(GetParam()).mantissa_bits; }
   static int InfinityBits() { return (kSign - 1) >> FractionBits() << FractionBits(); }
 
   // Continues past the largest finite value as if the exponent had no end.

@@ -142,12 +142,12 @@ double DrawNeighbour(Dice& dice, DType dtype, double value) {
 
 double DrawSpecialFloat(Dice& dice, DType dtype, bool nan) {
   const double sign = dice.OneOf({1.0, -1.0});
-  const int64_t subnormals = (int64_t{1} << (Info(dtype).precision - 1)) - 1;
+  const int64_t subnormals = (int64_t{1} << (FormatOf(dtype).mantissa_bits)) - 1;
   switch (dice.Between(0, nan ? 6 : 5)) {
     case 0:
       return sign * 0.0;
     case 1:
-      return sign * Neighbour(dtype, 0, 1 + DrawMagnitude(dice, Info(dtype).precision - 1));
+      return sign * Neighbour(dtype, 0, 1 + DrawMagnitude(dice, FormatOf(dtype).mantissa_bits));
     case 2:
       return sign * Neighbour(dtype, 0, dice.OneOf({int64_t{1}, subnormals, subnormals + 1}));
     case 3:

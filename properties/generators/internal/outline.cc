@@ -57,22 +57,6 @@ Shape DrawExtents(Dice& dice, size_t rank) {
   return shape;
 }
 
-Shape DrawShape(Dice& dice, const Aim& aim, bool has_axis) {
-  const auto usual_rank = dice.Pick<int64_t>(
-      {{has_axis ? 12 : 45, 1}, {32, 2}, {20, 3}, {14, 4}, {2, 5}, {1, 6}, {has_axis ? 0 : 3, 0}});
-  const auto rank = static_cast<size_t>(
-      std::min<int64_t>(aim.Fit(dice, "rank", usual_rank, has_axis ? 1 : 0), kMaxRank));
-  if (rank == 0) return {};
-  if (const auto elements = aim.Boundary(dice, "elements")) {
-    return DrawFactors(dice, rank, *elements);
-  }
-  Shape shape = DrawExtents(dice, rank);
-  shape.back() = aim.Fit(dice, "last_extent", shape.back());
-  const auto elements = static_cast<int64_t>(ElementCount(shape));
-  if (aim.Wants("elements", elements)) return shape;
-  return DrawFactors(dice, rank, std::max<int64_t>(aim.Fit(dice, "elements", elements), 1));
-}
-
 // An axis of one element tells little, so it is drawn less often.
 size_t DrawAxis(Dice& dice, const Aim& aim, const Shape& shape) {
   const size_t last = shape.size() - 1;
@@ -94,6 +78,22 @@ int64_t DrawBlockSize(Dice& dice, int64_t extent) {
 }
 
 }  // namespace
+
+Shape DrawShape(Dice& dice, const Aim& aim, bool has_axis) {
+  const auto usual_rank = dice.Pick<int64_t>(
+      {{has_axis ? 12 : 45, 1}, {32, 2}, {20, 3}, {14, 4}, {2, 5}, {1, 6}, {has_axis ? 0 : 3, 0}});
+  const auto rank = static_cast<size_t>(
+      std::min<int64_t>(aim.Fit(dice, "rank", usual_rank, has_axis ? 1 : 0), kMaxRank));
+  if (rank == 0) return {};
+  if (const auto elements = aim.Boundary(dice, "elements")) {
+    return DrawFactors(dice, rank, *elements);
+  }
+  Shape shape = DrawExtents(dice, rank);
+  shape.back() = aim.Fit(dice, "last_extent", shape.back());
+  const auto elements = static_cast<int64_t>(ElementCount(shape));
+  if (aim.Wants("elements", elements)) return shape;
+  return DrawFactors(dice, rank, std::max<int64_t>(aim.Fit(dice, "elements", elements), 1));
+}
 
 int64_t DrawNearMultiple(Dice& dice, int64_t most) {
   const auto widest = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(most))) - 1;
@@ -156,15 +156,6 @@ Shapes DrawShapes(Dice& dice, const Aim& aim, Words granularities, Attrs& attrs)
     shapes.parameters[axis] = (extent + block_size - 1) / block_size;
   }
   return shapes;
-}
-
-Placement PlacementOf(const Case& input) {
-  const auto placement = [](const auto& op) -> Placement {
-    if constexpr (requires { op.placement; }) return op.placement;
-    if constexpr (requires { op.forward; }) return op.forward.placement;
-    return {};
-  };
-  return std::visit(placement, input.operation());
 }
 
 std::vector<size_t> ParameterEntries(const Shape& data, const Placement& placement) {
@@ -258,10 +249,12 @@ void DrawZeroPointOutline(Dice& dice, const Aim& aim, const std::string& name, D
   inputs[name] = Filled(ParseDType(type), dice.Chance(1, 8) ? Shape{} : shape, is_set ? 1 : 0);
 }
 
-void ShareScaleAtTimes(Dice& dice, Tensors& inputs) {
-  const auto zero_point = inputs.find("zero_point");
-  if (zero_point == inputs.end() || zero_point->second.rank() == 0) return;
-  if (dice.Chance(1, 12)) inputs["scale"] = Filled(inputs["scale"].dtype(), {}, 1);
+void ShareScaleAtTimes(Dice& dice, CaseData& data) {
+  const Operator& op = OperatorNamed(data.op);
+  const auto zero_point = data.inputs.find(op.NameOf(Role::kZeroPoint));
+  if (zero_point == data.inputs.end() || zero_point->second.rank() == 0) return;
+  Tensor& scale = data.inputs.find(op.NameOf(Role::kScale))->second;
+  if (dice.Chance(1, 12)) scale = Filled(scale.dtype(), {}, 1);
 }
 
 }  // namespace qverify::generators

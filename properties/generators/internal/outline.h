@@ -19,6 +19,9 @@ int64_t DrawLength(Dice& dice);
 int64_t DrawNearMultiple(Dice& dice, int64_t most);
 int64_t DrawDivisor(Dice& dice, int64_t number);
 
+// It aims at the traits "rank", "last_extent" and "elements". With `has_axis`, it is no scalar.
+Shape DrawShape(Dice& dice, const Aim& aim, bool has_axis);
+
 struct Shapes {
   Shape data;
   Shape parameters;
@@ -26,8 +29,6 @@ struct Shapes {
 
 // Sets the attributes "axis" and "block_size" to match.
 Shapes DrawShapes(Dice& dice, const Aim& aim, Words granularities, Attrs& attrs);
-// Per tensor for an operator that has no parameters along an axis.
-Placement PlacementOf(const Case& input);
 
 // For each element of the data, its entry in a parameter that is not a scalar.
 std::vector<size_t> ParameterEntries(const Shape& data, const Placement& placement);
@@ -52,7 +53,8 @@ void DrawCodes(Dice& dice, const Aim& aim, DType dtype, Attrs& attrs);
 // Adds the zero point for codes of type `codes`, or leaves it out. `name` is also its trait.
 void DrawZeroPointOutline(Dice& dice, const Aim& aim, const std::string& name, DType codes,
                           const Shape& shape, Tensors& inputs);
-// Now and then makes "scale" a scalar, where "zero_point" has an entry for each channel or block.
-void ShareScaleAtTimes(Dice& dice, Tensors& inputs);
+// Now and then makes the scale a scalar, where the zero point has an entry for each channel or
+// block.
+void ShareScaleAtTimes(Dice& dice, CaseData& data);
 
 }  // namespace qverify::generators

@@ -97,8 +97,8 @@ void SetInts(Tensors& inputs, std::string_view name, const std::vector<int64_t>&
   tensor = Tensor::OfInts(tensor.dtype(), tensor.shape(), values);
 }
 
-std::vector<double> FillScales(Dice& dice, DType data, Tensors& inputs) {
-  const Tensor& outline = inputs.at("scale");
+std::vector<double> FillScales(Dice& dice, std::string_view name, DType data, Tensors& inputs) {
+  const Tensor& outline = inputs.find(name)->second;
   const DType narrower = outline.dtype() == DType::kFloat16 ? DType::kFloat16 : data;
   const ScaleKind kind = DrawScaleKind(dice);
   const bool mixed = outline.size() > 1 && dice.Chance(1, 4);
@@ -109,7 +109,7 @@ std::vector<double> FillScales(Dice& dice, DType data, Tensors& inputs) {
     scale = Representable(outline.dtype(), DrawScale(entries, own_kind, narrower));
   }
   RepeatAtTimes(entries, scales);
-  SetFloats(inputs, "scale", scales);
+  SetFloats(inputs, name, scales);
   return scales;
 }
 

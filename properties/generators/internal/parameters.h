@@ -14,9 +14,9 @@ namespace qverify::generators {
 void SetFloats(Tensors& inputs, std::string_view name, const std::vector<double>& values);
 void SetInts(Tensors& inputs, std::string_view name, const std::vector<int64_t>& values);
 
-// Fills the input "scale" and returns its values: mostly ordinary, at times extreme, subnormal,
+// Fills a scale and returns its values: mostly ordinary, at times extreme, subnormal,
 // zero or negative. `data` is the type of the real numbers that it will scale.
-std::vector<double> FillScales(Dice& dice, DType data, Tensors& inputs);
+std::vector<double> FillScales(Dice& dice, std::string_view name, DType data, Tensors& inputs);
 
 // Fills a zero point of `codes`, if the outline has it and it is not 0, and returns its values:
 // mostly within the codes' range, and `percent_central` of the time near its middle.

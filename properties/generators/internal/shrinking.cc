@@ -8,6 +8,7 @@
 
 #include "core/input_error.h"
 #include "core/numbers/float_bits.h"
+#include "core/operator.h"
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/tensor_edits.h"
@@ -25,6 +26,12 @@ void EditArrays(CaseData& data, Names names, const std::function<Tensor(const Te
   }
 }
 
+void EditData(CaseData& data, const std::function<Tensor(const Tensor&)>& edit) {
+  for (const InputSpec& input : OperatorNamed(data.op).inputs) {
+    if (input.lies_along_data()) EditArrays(data, {input.name}, edit);
+  }
+}
+
 const Tensor* FindScalar(const CaseData& data, std::string_view name) {
   const auto found = data.inputs.find(name);
   return found != data.inputs.end() && found->second.rank() == 0 ? &found->second : nullptr;
@@ -36,7 +43,7 @@ std::optional<int64_t> IntAttr(const CaseData& data, std::string_view name) {
   return std::get<int64_t>(found->second);
 }
 
-const Shape& DataShape(const CaseData& data) { return data.inputs.at("x").shape(); }
+const Shape& DataShape(const CaseData& data) { return DataOf(data).shape(); }
 
 // Counted from the front.
 std::optional<size_t> ParameterAxis(const CaseData& data) {
@@ -49,7 +56,7 @@ std::optional<size_t> ParameterAxis(const CaseData& data) {
 void KeepAlong(CaseData& data, Names parameters, size_t axis, const std::vector<int64_t>& kept) {
   const bool on_parameter_axis = ParameterAxis(data) == axis;
   const std::optional<int64_t> block_size = IntAttr(data, "block_size");
-  EditArrays(data, {"x", "gradients"}, [&](const Tensor& x) { return Gathered(x, axis, kept); });
+  EditData(data, [&](const Tensor& x) { return Gathered(x, axis, kept); });
   EditArrays(data, parameters, [&](const Tensor& parameter) {
     if (!block_size) return on_parameter_axis ? Gathered(parameter, 0, kept) : parameter;
     if (!on_parameter_axis) return Gathered(parameter, axis, kept);
@@ -68,8 +75,7 @@ void KeepInBlocks(CaseData& data, const std::vector<int64_t>& kept) {
   std::vector<int64_t> positions = Sequence(0, DataShape(data)[axis]);
   std::erase_if(positions,
                 [&](int64_t at) { return !std::ranges::binary_search(kept, at % block_size); });
-  EditArrays(data, {"x", "gradients"},
-             [&](const Tensor& x) { return Gathered(x, axis, positions); });
+  EditData(data, [&](const Tensor& x) { return Gathered(x, axis, positions); });
   data.attrs["block_size"] = static_cast<int64_t>(kept.size());
 }
 
@@ -83,7 +89,7 @@ void RemoveAxis(CaseData& data, Names parameters, size_t axis) {
     return tensor.Reshaped(shape);
   };
   if (data.attrs.contains("block_size")) EditArrays(data, parameters, remove);
-  EditArrays(data, {"x", "gradients"}, remove);
+  EditData(data, remove);
   if (parameter_axis) {
     data.attrs["axis"] = static_cast<int64_t>(*parameter_axis - (axis < *parameter_axis ? 1 : 0));
   }

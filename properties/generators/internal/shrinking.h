@@ -46,7 +46,7 @@ void ShrinkDimension(Shrinking& shrinking, int64_t extent, const KeepPositions& 
 // Makes scalars of those parameters that are present: all at once, or else one by one.
 void ShrinkToScalars(Shrinking& shrinking, std::initializer_list<std::string_view> parameters);
 
-// Shrinks the shapes of an operator whose "x" and "gradients" have parameters along an axis.
+// Shrinks the shapes of an operator whose data and gradients have parameters along an axis.
 void ShrinkElementwise(Shrinking& shrinking, std::initializer_list<std::string_view> parameters);
 
 // Keeps the quotient of two inputs, and makes the scalar `divisor` 1.

@@ -5,18 +5,18 @@
 #include <string>
 #include <utility>
 
+#include "core/operator.h"
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
-#include "properties/operators/shared/ratios.h"
 
 namespace qverify::generators {
 namespace {
 
 using enum Trait::Kind;
 
-const Tensor* Find(const Case& input, std::string_view name) {
-  const auto found = input.data().inputs.find(name);
-  return found == input.data().inputs.end() ? nullptr : &found->second;
+// The first input with that role. Null if the case has none.
+const Tensor* Find(const Case& input, Role role, std::string_view of = "") {
+  return input.Find(input.op().NameOf(role, of));
 }
 
 int64_t IntAttr(const Case& input, std::string_view name) {
@@ -24,18 +24,18 @@ int64_t IntAttr(const Case& input, std::string_view name) {
   return found == input.data().attrs.end() ? 0 : std::get<int64_t>(found->second);
 }
 
-const Shape& DataShape(const Case& input) { return Find(input, "x")->shape(); }
+const Shape& DataShape(const Case& input) { return input.outputs().front().shape; }
 
 std::string_view AxisPlace(const Case& input) {
   if (!input.data().attrs.contains("axis")) return "none";
-  const size_t axis = PlacementOf(input).axis;
+  const size_t axis = input.placement().axis;
   if (axis + 1 == DataShape(input).size()) return "last";
   return axis == 0 ? "first" : "middle";
 }
 
 // 0 for a tensor that has one set of parameters.
 int64_t Channels(const Case& input) {
-  const Placement placement = PlacementOf(input);
+  const Placement placement = input.placement();
   return placement.granularity == Granularity::kTensor ? 0 : DataShape(input)[placement.axis];
 }
 
@@ -53,7 +53,7 @@ std::string_view MostUnusual(const Case& input, const WordList& names, const Wor
                              size_t (*rank)(double)) {
   size_t highest = 0;
   for (const std::string_view name : names) {
-    const Tensor* tensor = Find(input, name);
+    const Tensor* tensor = input.Find(name);
     for (size_t i = 0; tensor != nullptr && i < tensor->size(); ++i) {
       highest = std::max(highest, rank(tensor->FloatAt(i)));
     }
@@ -75,21 +75,6 @@ size_t RankOfDatum(double value) {
   if (std::isinf(value)) return 3;
   if (std::fabs(value) >= 0x1p31) return 2;
   return IsSubnormal(value) ? 1 : 0;
-}
-
-// The largest shift to the left (1) or to the right (-1) of any ratio m * 2^(shift - 31).
-int64_t LargestShift(const Case& input, int direction) {
-  if (const Tensor* shifts = Find(input, "shift")) {
-    int64_t largest = 0;
-    for (const int64_t shift : shifts->Ints()) largest = std::max(largest, direction * shift);
-    return largest;
-  }
-  if (Find(input, "output_scale") == nullptr || Find(input, "input_scale") == nullptr) return 0;
-  int largest = 0;
-  for (const double ratio : RatiosOf(input.data().inputs)) {
-    if (ratio != 0) largest = std::max(largest, direction * (Exponent(ratio) + 1));
-  }
-  return largest;
 }
 
 }  // namespace
@@ -142,7 +127,7 @@ Trait InFamily(std::string_view family, Trait trait) {
 Trait TypeTrait(std::string_view name, std::string_view input, WordList types,
                 std::vector<Fact> usual) {
   return WordTrait(name, kDrawn, std::move(types), std::move(usual), [input](const Case& of) {
-    const Tensor* tensor = Find(of, input);
+    const Tensor* tensor = of.Find(input);
     return tensor == nullptr ? "none" : Name(tensor->dtype());
   });
 }
@@ -150,7 +135,7 @@ Trait TypeTrait(std::string_view name, std::string_view input, WordList types,
 Traits ZeroPointTraits(std::string_view input, std::string_view has, WordList types) {
   types.emplace_back("none");
   const auto any_is_set = [input](const Case& of) {
-    const Tensor* tensor = Find(of, input);
+    const Tensor* tensor = of.Find(input);
     return tensor != nullptr &&
            std::ranges::any_of(tensor->Floats(), [](double z) { return z != 0; });
   };
@@ -181,14 +166,22 @@ Traits SizeTraits() {
           NumberTrait("bytes", kOutline, {1, 16385}, {}, BytesOf)};
 }
 
+Trait RankTrait() {
+  return NumberTrait("rank", kDrawn, {0, 5}, {1, 2, 4},
+                     [](const Case& c) { return static_cast<int64_t>(DataShape(c).size()); });
+}
+
+Trait LastExtentTrait() {
+  return NumberTrait("last_extent", kDrawn, {1, 1025}, {16, 8, 32, 4, 64, 1},
+                     [](const Case& c) { return DataShape(c).empty() ? 1 : DataShape(c).back(); });
+}
+
 Traits ShapeTraits(WordList granularities) {
   const bool has_blocks = std::ranges::count(granularities, "block") > 0;
   Traits traits = {
       FactTrait("granularity", std::move(granularities), {"tensor", "axis"}),
-      NumberTrait("rank", kDrawn, {0, 5}, {1, 2, 4},
-                  [](const Case& c) { return static_cast<int64_t>(DataShape(c).size()); }),
-      NumberTrait("last_extent", kDrawn, {1, 1025}, {16, 8, 32, 4, 64, 1},
-                  [](const Case& c) { return DataShape(c).empty() ? 1 : DataShape(c).back(); }),
+      RankTrait(),
+      LastExtentTrait(),
       WordTrait("axis", kDrawn, {"none", "first", "middle", "last"}, {}, AxisPlace),
       FlagTrait("negative_axis", kDrawn, [](const Case& c) { return IntAttr(c, "axis") < 0; }),
       NumberTrait("channels", kOutline, {0, 257}, {}, Channels),
@@ -204,14 +197,17 @@ Traits ShapeTraits(WordList granularities) {
   return traits;
 }
 
-Traits ScaleTraits(std::string_view first_scale) {
-  static const WordList kInputs = {"scale", "input_scale", "kernel_scale", "output_scale"};
+Traits ScaleTraits(const Operator& op) {
   static const WordList kWords = {"ordinary", "extreme", "subnormal", "negative", "zero"};
+  WordList scales;
+  for (const InputSpec& input : op.inputs) {
+    if (input.role == Role::kScale) scales.push_back(input.name);
+  }
   WordList types = FloatTypes();
-  if (first_scale != "scale") types.emplace_back("none");
-  return {TypeTrait("scale_type", first_scale, types, {"float32"}),
-          WordTrait("scales", kValues, kWords, {"ordinary"}, [](const Case& input) {
-            return MostUnusual(input, kInputs, kWords, RankOfScale);
+  if (op.Has(Role::kMultiplier)) types.emplace_back("none");
+  return {TypeTrait("scale_type", scales.front(), types, {"float32"}),
+          WordTrait("scales", kValues, kWords, {"ordinary"}, [scales](const Case& input) {
+            return MostUnusual(input, scales, kWords, RankOfScale);
           })};
 }
 
@@ -225,8 +221,8 @@ Trait DataTrait(WordList inputs) {
 
 Trait RangeTrait() {
   const auto most_unusual = [](const Case& input) -> std::string_view {
-    const std::vector<double> mins = Find(input, "min")->Floats();
-    const std::vector<double> maxes = Find(input, "max")->Floats();
+    const std::vector<double> mins = Find(input, Role::kLowerBound)->Floats();
+    const std::vector<double> maxes = Find(input, Role::kUpperBound)->Floats();
     std::string_view word = "around-zero";
     for (size_t i = 0; i < mins.size(); ++i) {
       if (!(mins[i] < maxes[i])) return "empty";
@@ -238,24 +234,11 @@ Trait RangeTrait() {
                    most_unusual);
 }
 
-Traits RatioTraits() {
-  const auto form = [](const Case& input) {
-    return Find(input, "multiplier") == nullptr ? "scales" : "multiplier";
-  };
-  Trait ratio_form = WordTrait("ratio_form", kValues, {"scales", "multiplier"}, {"scales"}, form);
-  ratio_form.on_request = "multiplier";
-  return {ratio_form,
-          NumberTrait("left_shift", kValues, {0, 9}, {},
-                      [](const Case& input) { return LargestShift(input, 1); }),
-          NumberTrait("right_shift", kValues, {0, 33}, {},
-                      [](const Case& input) { return LargestShift(input, -1); })};
-}
-
 Trait MixedParametersTrait() {
   return FlagTrait("mixed_parameters", kOutline, [](const Case& input) {
-    return std::ranges::any_of(WordList{"", "input_", "output_"}, [&](std::string_view side) {
-      const Tensor* scale = Find(input, std::string(side) + "scale");
-      const Tensor* zero_point = Find(input, std::string(side) + "zero_point");
+    return std::ranges::any_of(input.op().inputs, [&](const InputSpec& spec) {
+      const Tensor* scale = spec.role == Role::kScale ? input.Find(spec.name) : nullptr;
+      const Tensor* zero_point = Find(input, Role::kZeroPoint, spec.of);
       return scale != nullptr && zero_point != nullptr && scale->rank() != zero_point->rank();
     });
   });

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/operator.h"
 #include "properties/generators/traits.h"
 
 namespace qverify::generators {
@@ -45,21 +46,21 @@ Trait OutputClampTrait();
 
 // "elements" of the first output, and "bytes" of all inputs and outputs.
 Traits SizeTraits();
+// Of the first output.
+Trait RankTrait();
+Trait LastExtentTrait();
 
-// The size and shape of "x", and how parameters lie along it.
+// The size and shape of the output, and how parameters lie along it.
 Traits ShapeTraits(WordList granularities);
 
 // "scale_type", and "scales": the most unusual value among them.
-Traits ScaleTraits(std::string_view first_scale);
+Traits ScaleTraits(const Operator& op);
 
 // "data": the most unusual value of the real inputs.
 Trait DataTrait(WordList inputs);
 
-// "range": the most unusual of the ranges from "min" to "max".
+// "range": the most unusual of the ranges from a lower to an upper bound.
 Trait RangeTrait();
-
-// "ratio_form", "left_shift" and "right_shift".
-Traits RatioTraits();
 
 // "mixed_parameters": a scale is a scalar and its zero point is not, or the other way round.
 Trait MixedParametersTrait();

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "properties/generators/record.h"
+#include "properties/operator_properties.h"
 
 namespace qverify::generators {
 
@@ -26,3 +26,11 @@ void KeepGroups(CaseData& conv, const std::vector<int64_t>& groups);
 void SetLayouts(CaseData& conv, const std::string& data_layout, const std::string& kernel_layout);
 
 }  // namespace qverify::generators
+
+namespace qverify::diagnosis {
+
+std::vector<OutputAxis> ConvOutputAxes(const Case& input);
+std::vector<Landmark> ConvLandmarks(const Case& input);
+std::vector<Hypothesis> ConvMisreadings();
+
+}  // namespace qverify::diagnosis

@@ -4,6 +4,7 @@
 
 #include "properties/generators/internal/trait_makers.h"
 #include "properties/operators/conv2d_transpose/parts.h"
+#include "properties/operators/shared/ratios.h"
 
 namespace qverify::generators {
 namespace {
@@ -185,7 +186,7 @@ std::vector<Trait> ConvTraits() {
   Append(traits, ZeroPointTraits("input_zero_point", "has_input_zero_point"));
   traits.push_back(ZeroPointTraits("kernel_zero_point", "has_kernel_zero_point").back());
   Append(traits, ZeroPointTraits("output_zero_point", "has_output_zero_point"));
-  Append(traits, ScaleTraits("input_scale"));
+  Append(traits, ScaleTraits(TransposedConvOp::Record()));
   Append(traits, RatioTraits());
   Append(traits, SizeTraits());
   return traits;

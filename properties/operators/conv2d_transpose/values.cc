@@ -10,6 +10,7 @@
 #include "properties/operators/conv2d_transpose/parts.h"
 #include "properties/operators/shared/ratios.h"
 #include "properties/operators/shared/scaled_inputs.h"
+#include "reference/fast/accumulators.h"
 #include "reference/reference.h"
 
 namespace qverify::generators {

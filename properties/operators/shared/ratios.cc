@@ -237,6 +237,21 @@ void UseMultipliers(Dice& dice, std::vector<double>& ratios, Tensors& inputs) {
   inputs["shift"] = Tensor::OfInts(DType::kInt32, solved.shape(), shifts);
 }
 
+// The largest shift to the left (1) or to the right (-1) of any ratio m * 2^(shift - 31).
+int64_t LargestShift(const Case& input, int direction) {
+  if (const Tensor* shifts = input.Find("shift")) {
+    int64_t largest = 0;
+    for (const int64_t shift : shifts->Ints()) largest = std::max(largest, direction * shift);
+    return largest;
+  }
+  if (input.Find("output_scale") == nullptr || input.Find("input_scale") == nullptr) return 0;
+  int largest = 0;
+  for (const double ratio : RatiosOf(input.data().inputs)) {
+    if (ratio != 0) largest = std::max(largest, direction * (Exponent(ratio) + 1));
+  }
+  return largest;
+}
+
 }  // namespace
 
 std::vector<double> RatiosOf(const Tensors& inputs) {
@@ -262,6 +277,20 @@ std::vector<double> FillRatios(Dice& dice, const RequantizeArithmetic& arithmeti
   std::vector<double> ratios = RatiosOf(inputs);
   if (multipliers) UseMultipliers(dice, ratios, inputs);
   return ratios;
+}
+
+Traits RatioTraits() {
+  using enum Trait::Kind;
+  const auto form = [](const Case& input) {
+    return input.Find("multiplier") == nullptr ? "scales" : "multiplier";
+  };
+  Trait ratio_form = WordTrait("ratio_form", kValues, {"scales", "multiplier"}, {"scales"}, form);
+  ratio_form.on_request = "multiplier";
+  return {ratio_form,
+          NumberTrait("left_shift", kValues, {0, 9}, {},
+                      [](const Case& input) { return LargestShift(input, 1); }),
+          NumberTrait("right_shift", kValues, {0, 33}, {},
+                      [](const Case& input) { return LargestShift(input, -1); })};
 }
 
 }  // namespace qverify::generators

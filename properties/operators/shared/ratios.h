@@ -5,6 +5,7 @@
 
 #include "core/case.h"
 #include "properties/generators/dice.h"
+#include "properties/generators/internal/trait_makers.h"
 
 namespace qverify::generators {
 
@@ -23,5 +24,8 @@ std::vector<double> RatiosOf(const Tensors& inputs);
 // ratio of each entry, or one for all.
 std::vector<double> FillRatios(Dice& dice, const RequantizeArithmetic& arithmetic,
                                const RatioWishes& wishes, Tensors& inputs);
+
+// "ratio_form", "left_shift" and "right_shift".
+Traits RatioTraits();
 
 }  // namespace qverify::generators

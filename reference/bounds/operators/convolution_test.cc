@@ -3,6 +3,7 @@
 #include "core/formats/case_file.h"
 #include "reference/bounds/test_support.h"
 #include "reference/breakpoints/test_support.h"
+#include "reference/fast/accumulators.h"
 #include "reference/fast/conv_scatter.h"
 
 namespace qverify::reference {

@@ -15,19 +15,17 @@
 namespace qverify::cli {
 namespace {
 
-// x is float32 unless that cannot be, and codes are int8.
 CaseData DefaultsOf(const Operator& op) {
-  CaseData data = {std::string(op.name)};
-  const DType codes = op.name == "requantize" ? DType::kInt32 : DType::kInt8;
-  data.inputs["x"] = Tensor::OfBits(op.InputNamed("x").usual_type.value_or(codes), {1}, {0});
-  if (op.name == "quantize" || op.name == "requantize") data.attrs["dtype"] = std::string("int8");
-  if (std::ranges::count(op.inputs, "gradients", &InputSpec::name) > 0)
-    data.inputs["gradients"] = Tensor::Scalar(1.0F);
+  CaseData data = {std::string(op.name), op.usual_attrs};
+  const InputSpec& x = op.InputNamed(op.data_name());
+  data.inputs.emplace(x.name, Tensor::OfBits(x.usual_type().value_or(op.usual_codes), {1}, {0}));
+  if (op.Has(Role::kGradients))
+    data.inputs.emplace(op.NameOf(Role::kGradients), Tensor::Scalar(1.0F));
   return data;
 }
 
 Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings) {
-  if (op.name == "conv2d_transpose" || op.name == "choose_qparams") {
+  if (!op.Sample().is_elementwise()) {
     throw InputError(op.name, "has no single input to vary, so --set cannot describe it");
   }
   CaseData data = SettingsData(op, settings);
@@ -36,8 +34,9 @@ Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings
   CaseData defaults = DefaultsOf(op);
   data.attrs.merge(defaults.attrs);
   data.inputs.merge(defaults.inputs);
-  const DType input = data.inputs.at("x").dtype();
-  if (const auto given = data.inputs.find("gradients"); given != data.inputs.end()) {
+  const DType input = DataOf(data).dtype();
+  if (const auto given = data.inputs.find(op.NameOf(Role::kGradients));
+      given != data.inputs.end()) {
     const double gradient = given->second.FloatAt(0);
     if (!std::isnormal(static_cast<float>(gradient))) {
       throw InputError("--set gradients", "must be a normal number, or it would hide the mask");

@@ -29,24 +29,23 @@ std::optional<DType> TellingType(const ArrayFile& array, bool is_real) {
 
 CaseData OperatorData(const Options& options, const ArrayFile& x, const ArrayFile& y) {
   const Operator& op = OperatorNamed(options.ops.front());
-  const auto takes = [&](std::string_view input) {
-    return std::ranges::count(op.inputs, input, &InputSpec::name) > 0;
-  };
-  if (!takes("x") || takes("gradients"))
+  if (std::ranges::count_if(op.inputs, &InputSpec::lies_along_data) != 1)
     throw InputError(op.name, "has more than one input or output, so it needs a case file");
   CaseData data = SettingsData(op, SettingsOf(options));
-  const bool is_real = op.InputNamed("x").usual_type.has_value();
+  const std::string name(op.data_name());
+  const bool is_real = op.InputNamed(name).role == Role::kReals;
   std::optional<DType> dtype = TellingType(x, is_real);
-  if (data.inputs.contains("x")) dtype = data.inputs.at("x").dtype();
+  if (data.inputs.contains(name)) dtype = DataOf(data).dtype();
   if (!dtype && !is_real)
     throw InputError(x.where(), "does not tell the type of x; give it, as in --set x=int8");
-  data.inputs["x"] = x.Read(dtype.value_or(DType::kFloat32));
+  data.inputs[name] = x.Read(dtype.value_or(DType::kFloat32));
 
   const bool chooses_output_type = std::ranges::count(op.attrs, "dtype", &AttrSpec::name) > 0;
   if (!chooses_output_type || data.attrs.contains("dtype")) return data;
-  const std::optional<DType> output = TellingType(y, op.name == "dequantize");
+  const bool gives_reals = IsFloat(op.Sample().outputs().front().dtype);
+  const std::optional<DType> output = TellingType(y, gives_reals);
   if (output) data.attrs["dtype"] = std::string(Name(*output));
-  if (!output && op.name != "dequantize")
+  if (!output && !gives_reals)
     throw InputError(y.where(), "does not tell the type of y; give it, as in --set dtype=int8");
   return data;
 }
@@ -61,19 +60,21 @@ DumpedModel OneOperator(const Options& options) {
   const ArrayFile x = OneArray(*options.input);
   const CaseData data = OperatorData(options, x, OneArray(options.outputs.front()));
   const Case input = Within("--op " + data.op, [&] { return Case(data); });
-  const Tensor& given = data.inputs.at("x");
+  const Tensor& given = DataOf(data);
 
   Layer layer = {.name = data.op, .kind = data.op, .op = data.op, .usual_shape = given.shape()};
-  layer.inputs = {{"x", {}, given.dtype(), given.shape()}};
-  layer.outputs = {{"y", {}, input.outputs().front().dtype, input.outputs().front().shape}};
+  const std::string x_name(input.op().data_name());
+  const std::string y_name(input.outputs().front().name);
+  layer.inputs = {{x_name, {}, given.dtype(), given.shape()}};
+  layer.outputs = {{y_name, {}, input.outputs().front().dtype, input.outputs().front().shape}};
   layer.bind = [data](const Tensor& other) {
     CaseData bound = data;
-    bound.inputs["x"] = other;
+    DataOf(bound) = other;
     return bound;
   };
   DumpedModel one = {{.inputs = layer.inputs, .outputs = layer.outputs, .layers = {layer}}};
   for (const std::string& y : options.outputs)
-    one.runs.push_back({one.model, {y, {{"x", x}, {"y", OneArray(y)}}}});
+    one.runs.push_back({one.model, {y, {{x_name, x}, {y_name, OneArray(y)}}}});
   return one;
 }
 

@@ -67,8 +67,8 @@ Attr AttrOf(AttrKind kind, const std::string& text) {
 
 // The zero point of a fake quantization may be a trained float.
 Tensor ScalarOf(const Operator& op, const InputSpec& spec, const std::string& text) {
-  const bool may_be_float = spec.name == "zero_point" && op.name.starts_with("fake_quant");
-  if (spec.usual_type == DType::kFloat32 || (may_be_float && !AsInteger(text))) {
+  const bool may_be_float = spec.role == Role::kZeroPoint && spec.of == op.NameOf(Role::kReals);
+  if (spec.usual_type() == DType::kFloat32 || (may_be_float && !AsInteger(text))) {
     return Tensor::Scalar(Float32(text));
   }
   return Tensor::OfInts(DType::kInt32, {}, {Integer(text)});
@@ -78,13 +78,14 @@ Tensor ScalarOf(const Operator& op, const InputSpec& spec, const std::string& te
 Tensor InputOf(const Operator& op, const InputSpec& spec, const std::string& text) {
   const std::string suffix = Lowercase(std::filesystem::path(text).extension().string());
   if (suffix == ".npy" || suffix == ".npz") {
-    const Tensor tensor = OneArray(text).Read(spec.name == "bias" ? std::nullopt : spec.usual_type);
-    return tensor.size() == 1 && spec.usual_type ? tensor.Reshaped({}) : tensor;
+    const Tensor tensor =
+        OneArray(text).Read(spec.role == Role::kBias ? std::nullopt : spec.usual_type());
+    return tensor.size() == 1 && spec.usual_type() ? tensor.Reshaped({}) : tensor;
   }
   const std::vector<std::string> items = Items(text);
   if (items.size() == 1) return ScalarOf(op, spec, items.front());
   const Shape shape = {std::ssize(items)};
-  if (spec.usual_type != DType::kFloat32)
+  if (spec.usual_type() != DType::kFloat32)
     return Tensor::OfInts(DType::kInt32, shape, Integers(text));
   std::vector<double> values(items.size());
   std::ranges::transform(items, values.begin(), Float32);
@@ -92,8 +93,8 @@ Tensor InputOf(const Operator& op, const InputSpec& spec, const std::string& tex
 }
 
 void Set(const Operator& op, const std::string& name, const std::string& value, CaseData& data) {
-  if (name == "x" || name == "input") {
-    data.inputs["x"] = Tensor::OfBits(ParseDType(value), {1}, {0});
+  if (!op.data_name().empty() && (name == op.data_name() || name == "input")) {
+    data.inputs[std::string(op.data_name())] = Tensor::OfBits(ParseDType(value), {1}, {0});
     return;
   }
   const auto attr = std::ranges::find(op.attrs, name, &AttrSpec::name);

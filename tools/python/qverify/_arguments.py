@@ -1,34 +1,16 @@
-"""The names of the operators' arguments, and their values as Python spells them."""
+"""The values of the operators' arguments, as Python spells them."""
 
 from typing import Any
 
 import numpy as np
 
+from qverify._signatures import signature
 from qverify._wire import Array
 
-REAL_INPUTS = {"min", "max", "scale", "input_scale", "kernel_scale", "output_scale", "gradients"}
-ZERO_POINTS = {"zero_point", "input_zero_point", "kernel_zero_point", "output_zero_point"}
-INPUTS = {"x", "w", "bias", "multiplier", "shift"} | REAL_INPUTS | ZERO_POINTS
-
-ATTRIBUTE_DEFAULTS = {
-    "scheme": "affine",
-    "num_bits": 8,
-    "narrow_range": False,
-    "form": "args",
-    "learnable": False,
-    "grad_factor": 1,
-    "strides": [1, 1],
-    "dilation": [1, 1],
-    "groups": 1,
-    "padding": [0, 0, 0, 0],
-    "output_padding": [0, 0],
-    "data_layout": "NCHW",
-    "kernel_layout": "IOHW",
-}
-ATTRIBUTES = {"dtype", "qmin", "qmax", "axis", "block_size", "out_layout", *ATTRIBUTE_DEFAULTS}
+REAL_ROLES = {"reals", "gradients", "scale", "lower bound", "upper bound"}
 
 
-def as_input(name: str, value: Any) -> Array:
+def as_input(name: str, role: str, value: Any) -> Array:
     """Python's numbers become float32 or int32. An array is never rounded."""
     array = np.asarray(value)
     if isinstance(value, np.ndarray | np.generic) and not isinstance(value, float):
@@ -38,7 +20,7 @@ def as_input(name: str, value: Any) -> Array:
             raise ValueError(
                 f"{name}: float32 cannot hold these float64 values; convert them first"
             )
-    if name in REAL_INPUTS or array.dtype.kind == "f":
+    if role in REAL_ROLES or array.dtype.kind == "f":
         return array.astype(np.float32)
     return np.asarray(value, np.int32)
 
@@ -49,8 +31,10 @@ def as_attribute(name: str, value: Any) -> Any:
     return np.asarray(value).tolist()
 
 
-def split(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Array]]:
+def split(op: str, arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Array]]:
     """Into attributes and inputs. None stands for one that is left out."""
+    roles = signature(op).roles
     given = {name: value for name, value in arguments.items() if value is not None}
-    attrs = {name: as_attribute(name, value) for name, value in given.items() if name not in INPUTS}
-    return attrs, {name: as_input(name, value) for name, value in given.items() if name in INPUTS}
+    attrs = {name: as_attribute(name, value) for name, value in given.items() if name not in roles}
+    inputs = {name: as_input(name, roles[name], given[name]) for name in given if name in roles}
+    return attrs, inputs

@@ -1,5 +1,6 @@
 """Runs shards on Dask distributed, which schedules them and runs a lost worker's again."""
 
+import itertools
 import logging
 import os
 import sys
@@ -32,12 +33,14 @@ class Cluster:
     def run(self, shards: list[Shard]) -> Iterator[tuple[int, Outcome]]:
         """Each shard's index and outcome, as it ends. One that is lost has status 2."""
         futures = self.client.map(run_shard, shards, pure=False, retries=RETRIES)
-        for done, future in enumerate(as_completed(futures), 1):
+        ended = itertools.count(1)
+        for future in as_completed(futures):
             try:
                 outcome = future.result()
             except Exception as error:  # Dask has a kind for each way to lose a machine.
                 outcome = Outcome(2, why_lost(error), b"", Parcel({}))
-            print(f"{done} of {len(shards)} shards have ended", file=sys.stderr)
+            else:
+                print(f"{next(ended)} of {len(shards)} shards have ended", file=sys.stderr)
             yield futures.index(future), outcome
 
 
@@ -72,7 +75,7 @@ def local_cluster(workers: int | None) -> LocalCluster:
 @contextmanager
 def connected(scheduler: str | None, workers: int | None) -> Iterator[Cluster]:
     # It would log each attempt to reach a lost scheduler, with a traceback.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.disable(logging.ERROR)
     with ExitStack() as stack:
         address = scheduler or stack.enter_context(local_cluster(workers))
         client = stack.enter_context(Client(address))

@@ -18,6 +18,7 @@ import numpy as np
 
 from qverify._arguments import split
 from qverify._serving import Server
+from qverify._signatures import signature
 from qverify._wire import HOLDERS, Json, encode
 
 PROGRAM = Path(__file__).parent / "bin/qverify"
@@ -167,12 +168,13 @@ def identify(
 
 
 def case_text(op: str, arguments: dict[str, Any]) -> str:
-    x = arguments.get("x", {"dequantize": "int8", "requantize": "int32"}.get(op, "float32"))
-    x_type = x if isinstance(x, str) else None
-    if x_type:
-        x = np.zeros(1, HOLDERS.get(x_type, x_type))
-    attrs, inputs = split(arguments | {"x": x})
-    tensors = {name: encode(one, x_type if name == "x" else None) for name, one in inputs.items()}
+    own = signature(op)
+    usual = dict.fromkeys(own.named("reals"), "float32")
+    arguments = usual | dict.fromkeys(own.named("codes"), own.usual_codes) | arguments
+    types = {name: arguments[name] for name in own.data() if isinstance(arguments[name], str)}
+    zeros = {name: np.zeros(1, HOLDERS.get(dtype, dtype)) for name, dtype in types.items()}
+    attrs, inputs = split(op, arguments | zeros)
+    tensors = {name: encode(one, types.get(name)) for name, one in inputs.items()}
     return json.dumps({"op": op, "attrs": attrs, "inputs": tensors})
 
 

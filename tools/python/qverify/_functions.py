@@ -6,14 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from qverify._arguments import ATTRIBUTE_DEFAULTS, ATTRIBUTES, INPUTS, ZERO_POINTS
+from qverify._signatures import signature, signatures
 from qverify._wire import HOLDERS, Array, Case, Unsupported
-
-OUTPUTS = {
-    "choose_qparams": ("scale", "zero_point"),
-    "fake_quant_min_max_grad": ("dx", "dmin", "dmax"),
-    "fake_quant_grad": ("dx", "dscale", "dzero_point"),
-}
 
 
 def named_outputs(op: str, result: Any) -> dict[str, Array]:
@@ -22,18 +16,19 @@ def named_outputs(op: str, result: Any) -> dict[str, Array]:
     if isinstance(result, Mapping):
         return {name: np.asarray(value) for name, value in result.items()}
     values = result if isinstance(result, tuple) else (result,)
-    names = OUTPUTS.get(op, ("y",))
+    names = signature(op).outputs
     if len(values) > len(names):
         raise TypeError(f"the function returned {len(values)} values, but {op} has {len(names)}")
     return {name: np.asarray(value) for name, value in zip(names, values, strict=False)}
 
 
 def arguments_of(case: Case) -> dict[str, Any]:
+    roles = signature(case.op).roles
     arguments = dict(case.attrs)
     for name, array in (case.inputs | case.derived).items():
-        is_integer_zero_point = name in ZERO_POINTS and array.dtype.kind != "f"
+        is_integer_zero_point = roles[name] == "zero point" and array.dtype.kind != "f"
         value = array.astype(np.int32) if is_integer_zero_point else array
-        arguments[name] = value if name in ("x", "gradients") else value[()]
+        arguments[name] = value if roles[name] in ("reals", "codes", "gradients") else value[()]
     if "dtype" in arguments:
         arguments["dtype"] = np.dtype(arguments["dtype"])
     return arguments
@@ -41,14 +36,15 @@ def arguments_of(case: Case) -> dict[str, Any]:
 
 def changes_nothing(name: str, case: Case) -> bool:
     """Whether the case would mean the same without that argument."""
-    if name in ZERO_POINTS:
+    own = signature(case.op)
+    if name in own.named("zero point"):
         return not case.inputs[name].any()
     if name in ("qmin", "qmax") and "dtype" in case.attrs:
         limits = np.iinfo(case.attrs["dtype"])
         return bool(case.attrs[name] == (limits.min if name == "qmin" else limits.max))
     if name == "out_layout":
         return bool(case.attrs[name] == case.attrs["data_layout"])
-    return name in ATTRIBUTE_DEFAULTS and case.attrs[name] == ATTRIBUTE_DEFAULTS[name]
+    return name in own.defaults and case.attrs[name] == own.defaults[name]
 
 
 class Function:
@@ -61,10 +57,11 @@ class Function:
         self.names = {parameter.name for parameter in named}
         self.required = {one.name for one in named if one.default is one.empty}
         self.takes_any = any(one.kind == one.VAR_KEYWORD for one in parameters)
-        if unknown := sorted(self.required - INPUTS - ATTRIBUTES - {"case"}):
+        known = {name for own in signatures().values() for name in (*own.roles, *own.attrs)}
+        if unknown := sorted(self.required - known - {"case"}):
             raise TypeError(
                 f"no case has the parameter {unknown[0]!r}; the names are "
-                + ", ".join(sorted(INPUTS | ATTRIBUTES))
+                + ", ".join(sorted(known))
             )
 
     def __call__(self, case: Case) -> dict[str, Array]:
@@ -84,7 +81,7 @@ class Function:
 
     def may_omit(self, name: str, case: Case) -> bool:
         if name == "dtype":
-            return case.op != "choose_qparams"  # The type of any other's result tells.
+            return signature(case.op).outputs == ["y"]  # The type of the result tells.
         if name.endswith("_scale") and "multiplier" in self.names:
             return bool(case.derived)
         return name in case.derived or changes_nothing(name, case)

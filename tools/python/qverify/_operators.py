@@ -1,13 +1,16 @@
 """The reference and the Highway kernels, as functions on NumPy arrays."""
 
+import inspect
 import os
 import warnings
+from collections.abc import Callable
+from inspect import Parameter
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from qverify._arguments import split
+from qverify._signatures import signatures
 from qverify._wire import Array, array_of, stored
 
 Profile = str | os.PathLike[str]
@@ -18,7 +21,7 @@ class UndefinedWarning(RuntimeWarning):
 
 
 class Operators:
-    """Each takes the inputs and attributes of the case format by name, and releases the GIL.
+    """A method for each operator, which takes its inputs and attributes and releases the GIL.
 
     They raise ValueError for invalid arguments, and Unsupported for a case that is not offered.
     """
@@ -31,7 +34,7 @@ class Operators:
         # An adapter's environment has this package without its compiled part.
         from qverify import _native
 
-        attrs, inputs = split(arguments)
+        attrs, inputs = split(op, arguments)
         tensors = {}
         for name, array in inputs.items():
             dtype, elements = stored(array)
@@ -43,39 +46,31 @@ class Operators:
             warnings.warn(f"{profile} is {undefined}", UndefinedWarning, stacklevel=3)
         return tuple(array_of(*output) for output in outputs)
 
-    def quantize(self, x: ArrayLike, scale: ArrayLike, *, profile: Profile, **more: Any) -> Array:
-        return self._run("quantize", profile, x=x, scale=scale, **{"dtype": "int8"} | more)[0]
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *signatures()]
 
-    def dequantize(self, x: Array, scale: ArrayLike, *, profile: Profile, **more: Any) -> Array:
-        return self._run("dequantize", profile, x=x, scale=scale, **more)[0]
+    def __getattr__(self, op: str) -> Callable[..., Any]:
+        if op not in signatures():
+            raise AttributeError(f"there is no operator {op!r}", name=op, obj=self)
+        own = signatures()[op]
+        header = inspect.Signature(
+            [
+                *(Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in own.positional()),
+                Parameter("profile", Parameter.KEYWORD_ONLY),
+                Parameter("more", Parameter.VAR_KEYWORD),
+            ]
+        )
 
-    def requantize(self, x: Array, *, profile: Profile, **more: Any) -> Array:
-        return self._run("requantize", profile, x=x, **{"dtype": "int8"} | more)[0]
+        def run(*args: Any, **kwargs: Any) -> Array | tuple[Array, ...]:
+            arguments = header.bind(*args, **kwargs).arguments
+            more = arguments.pop("more", {})
+            outputs = self._run(op, **own.usual_attrs | arguments | more)
+            return outputs if len(own.outputs) > 1 else outputs[0]
 
-    def choose_qparams(self, *, profile: Profile, **more: Any) -> tuple[Array, ...]:
-        """Returns the scale and the zero point."""
-        return self._run("choose_qparams", profile, **{"dtype": "int8"} | more)
-
-    def fake_quant_min_max(self, x: ArrayLike, *, profile: Profile, **more: Any) -> Array:
-        return self._run("fake_quant_min_max", profile, x=x, **more)[0]
-
-    def fake_quant_min_max_grad(
-        self, gradients: ArrayLike, x: ArrayLike, *, profile: Profile, **more: Any
-    ) -> tuple[Array, ...]:
-        """Returns dx, and with form="vars" also dmin and dmax."""
-        return self._run("fake_quant_min_max_grad", profile, gradients=gradients, x=x, **more)
-
-    def fake_quant(self, x: ArrayLike, scale: ArrayLike, *, profile: Profile, **more: Any) -> Array:
-        return self._run("fake_quant", profile, x=x, scale=scale, **more)[0]
-
-    def fake_quant_grad(
-        self, gradients: ArrayLike, x: ArrayLike, scale: ArrayLike, *, profile: Profile, **more: Any
-    ) -> tuple[Array, ...]:
-        """Returns dx, and if learnable also dscale and dzero_point."""
-        return self._run("fake_quant_grad", profile, gradients=gradients, x=x, scale=scale, **more)
-
-    def conv2d_transpose(self, x: Array, w: Array, *, profile: Profile, **more: Any) -> Array:
-        return self._run("conv2d_transpose", profile, x=x, w=w, **more)[0]
+        vars(run)["__signature__"] = header
+        run.__name__ = op
+        run.__doc__ = f"Takes {', '.join([*own.roles, *own.attrs])}; gives {', '.join(own.outputs)}."
+        return run
 
 
 reference = Operators("reference")

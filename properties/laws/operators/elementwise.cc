@@ -133,7 +133,8 @@ Ruling RoundTripsWithinHalfAStep(const Case& input, const Profile& profile,
 
   const auto& op = std::get<QuantizeOp>(input.operation());
   const bool narrow = arithmetic.precision == A::Precision::kInput;
-  const double unit_error = PowerOfTwo(-Info(narrow ? op.x.dtype() : DType::kFloat32).precision);
+  const double unit_error =
+      PowerOfTwo(-FormatOf(narrow ? op.x.dtype() : DType::kFloat32).precision());
   const std::vector<size_t> entries = EntriesOf(input);
   Ruling outcome = Ruling::Silent();
   for (size_t i = 0; i < entries.size(); ++i) {

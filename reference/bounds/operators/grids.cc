@@ -1,3 +1,4 @@
+// The grid of each elementwise operator.
 #include "reference/bounds/grid.h"
 
 #include "reference/operators/rescaler.h"

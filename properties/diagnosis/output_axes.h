@@ -13,7 +13,7 @@
 namespace qverify::diagnosis {
 
 // A way to count through the output: its rows, say, or all its elements.
-struct Role {
+struct OutputAxis {
   enum class Drawn : uint8_t { kNot, kAsStrip, kDown, kAcross };
 
   std::string_view name;  // In the plural.
@@ -27,8 +27,11 @@ struct Role {
   int64_t PlaceOf(size_t index) const { return static_cast<int64_t>(index / step) % extent; }
 };
 
-// The same roles, in the same order, for every case of an operator.
-std::vector<Role> RolesOf(const Case& input);
+// Counts along one axis of a tensor of that shape.
+OutputAxis Along(std::string_view name, const Shape& shape, size_t axis, OutputAxis::Drawn drawn);
+
+// The same axes, in the same order, for every case of an operator.
+std::vector<OutputAxis> AxesOf(const Case& input);
 
 // A part of the output that only its operator can name.
 struct Landmark {
