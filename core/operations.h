@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <variant>
 
+#include "core/operators/add.h"
 #include "core/operators/choose_qparams.h"
 #include "core/operators/conv2d_transpose.h"
 #include "core/operators/dequantize.h"
@@ -17,7 +18,7 @@ namespace qverify {
 
 // Reports list them in this order.
 using Operation = std::variant<QuantizeOp, DequantizeOp, RequantizeOp, ChooseQParamsOp, MinMaxOp,
-                               MinMaxGradOp, FakeQuantOp, FakeQuantGradOp, TransposedConvOp>;
+                               MinMaxGradOp, FakeQuantOp, FakeQuantGradOp, TransposedConvOp, AddOp>;
 
 // `Type` is the variant `Found`, with the arithmetic of each of the `Operations` added once.
 template <class Operations, class Found = std::variant<>>

@@ -45,6 +45,7 @@ def supports(variant: str) -> dict[str, dict[str, Any]]:
             "clamp": "none",
             "rank": {"max": 6},
         },
+        "add": {"types": BYTES, "clamp": "none", "rank": {"max": 6}},
         "conv2d_transpose": {
             "input": codes,
             "kernel": BYTES,
@@ -97,6 +98,22 @@ def fake_quant(case: Case) -> bytes:
     operator.builtinOptionsType = schema.BuiltinOptions.FakeQuantOptions
     operator.builtinOptions = options
     return model.finish("FAKE_QUANT", operator, operator.inputs[0])
+
+
+def add(case: Case) -> bytes:
+    model, operator = Model(), schema.OperatorT()
+    a, b, dtype = case.inputs["a"], case.inputs["b"], case.types["a"]
+    if case.attrs["dtype"] != dtype:
+        raise Unsupported("the operands and their sum have one type")
+    operator.inputs = [
+        tensor_of(model, case, dtype, a.shape, "a_"),
+        model.constant(b, case.scale("b_"), case.number("b_zero_point")),
+    ]
+    shape = np.broadcast_shapes(a.shape, b.shape)
+    operator.outputs = [tensor_of(model, case, dtype, shape, "output_")]
+    operator.builtinOptionsType = schema.BuiltinOptions.AddOptions
+    operator.builtinOptions = schema.AddOptionsT()
+    return model.finish("ADD", operator, operator.inputs[0])
 
 
 def geometry(case: Case) -> tuple[int, list[int]]:
@@ -156,16 +173,18 @@ def convolution(case: Case) -> bytes:
 
 
 def run(case: Case, resolver: str) -> Any:
-    writers = {"conv2d_transpose": convolution, "fake_quant_min_max": fake_quant}
+    writers = {"add": add, "conv2d_transpose": convolution, "fake_quant_min_max": fake_quant}
     model = writers.get(case.op, conversion)(case)
     interpreter = Interpreter(
         model_content=model, num_threads=1, experimental_op_resolver_type=OpResolverType[resolver]
     )
     interpreter.allocate_tensors()
     kinds = [node["op_name"] for node in interpreter._get_ops_details()]
-    if resolver == "AUTO" and "DELEGATE" not in kinds:
+    # The profile follows an addition to the optimized kernel.
+    if resolver == "AUTO" and "DELEGATE" not in kinds and case.op != "add":
         raise Unsupported("the delegate leaves this node to the optimized kernels")
-    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], case.x)
+    data = case.inputs["a"] if case.op == "add" else case.x
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], data)
     interpreter.invoke()
     return interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
 

@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <array>
+
+#include "core/knobs.h"
+#include "reference/error_terms.h"
+#include "reference/evaluator.h"
+#include "reference/operators/rescaler.h"
+#include "reference/rounding.h"
+
+namespace qverify::reference {
+namespace {
+
+using Form = AddArithmetic::Form;
+using Pair = std::array<Real, 2>;  // One for each operand.
+
+// The bits that both fixed-point forms keep below an operand's step.
+constexpr int kSpareBits = 20;
+
+// Stretches of consecutive outputs. All but the last length % lanes of each go through vectors.
+struct Runs {
+  size_t length = 1;
+  size_t lanes = 8;
+  bool shift_first = false;
+};
+
+// From the last axis on, the shapes must agree, then one be 1, agree, the other be 1, and agree;
+// any of these parts may be empty. A run is the first part, or if that has one element, the second.
+Runs RunsOfLiteRt(const AddOp& op) {
+  std::array<Shape, 2> left = {op.operands[0].codes.shape(), op.operands[1].codes.shape()};
+  for (Shape& shape : left) shape.insert(shape.begin(), op.shape.size() - shape.size(), 1);
+  const auto take_while = [&](const auto& holds) {
+    size_t elements = 1;
+    for (; !left[0].empty() && holds(); left[0].pop_back(), left[1].pop_back()) elements *= op.shape[left[0].size() - 1];
+    return elements;
+  };
+  const auto agree = [&] { return left[0].back() == left[1].back(); };
+  const size_t alike = take_while(agree);
+  const size_t first = !left[0].empty() && left[0].back() == 1 ? 0 : 1;
+  const size_t stretched = take_while([&] { return left[first].back() == 1; });
+  take_while(agree);
+  take_while([&] { return left[1 - first].back() == 1; });
+  take_while(agree);
+  if (!left[0].empty()) return {};
+  if (alike == 1) return {stretched};
+  return IsSigned(op.operands[0].codes.dtype()) ? Runs{alike, 16, true} : Runs{alike};
+}
+
+class Add : public Evaluator {
+ public:
+  Add(const AddOp& op, const AddArithmetic& arithmetic)
+      : op_(op),
+        arithmetic_(arithmetic),
+        s_({ValueAt(op.operands[0].scale, 0), ValueAt(op.operands[1].scale, 0)}),
+        so_(ValueAt(op.output_scale, 0)),
+        z_(ValueAt(op.output_zero_point, 0)), runs_(arithmetic.loops == AddArithmetic::Loops::kPlain ? Runs() : RunsOfLiteRt(op)) {}
+
+  ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
+    const Multipliers& m = MultipliersOf(steps);
+    const Real va = steps.Note("va", Difference(0, index), "a - za");
+    const Real vb = steps.Note("vb", Difference(1, index), "b - zb");
+    const Real q = steps.Note("q", Round(Sum(va, vb, m, index, steps), arithmetic_.rounding), "{}(t)",
+                              Name(arithmetic_.rounding));
+    return steps.NoteClamp("y", steps.Note("level", q + z_, "q + z"), op_.output.range);
+  }
+
+  std::optional<Real> ErrorOf(size_t index, const Real& y) override {
+    const Real sum = Difference(0, index) * s_[0] + Difference(1, index) * s_[1];
+    return Abs(y - Clamp(sum / so_ + z_, op_.output.range));
+  }
+
+  // The roundings, and how far each operand's multipliers together are from its s / so.
+  std::optional<Real> ErrorBound() override {
+    Steps steps;
+    const Multipliers& m = MultipliersOf(steps);
+    if (!steps.broken_condition().empty()) return std::nullopt;
+    Real bound = RoundingError(arithmetic_.rounding);
+    // The sum's first rounding is off by 2^e / 2 at most, and each operand by 3/2 on the common scale.
+    if (arithmetic_.form == Form::kCommonScale) bound = bound + Real::PowerOfTwo(m.of_sum.e - 1) + 3 * m.of_sum.value();
+for (const size_t k : {0, 1}) {
+      const AddOp::Operand& operand = op_.operands[k];
+      bound = bound + Abs(m.in_effect[k] - s_[k] / so_) *
+                          Reach(RangeOf(operand.codes.dtype()), ValueAt(operand.zero_point, 0));
+    }
+    return bound;
+  }
+
+  bool IsTypical() const override {
+    return Bits(op_.operands[0].codes.dtype()) <= 8 && Bits(op_.output.dtype) <= 8;
+  }
+
+ private:
+  struct Multipliers {
+    Pair in_effect;  // What stands in for each s / so.
+    // These are for Form::kCommonScale.
+    std::array<FixedPoint, 2> of_operand;
+    FixedPoint of_sum;
+  };
+
+  Real Difference(size_t k, size_t index) const {
+    const AddOp::Operand& operand = op_.operands[k];
+    return ValueAt(operand.codes, op_.IndexIn(operand, index)) - ValueAt(operand.zero_point, 0);
+  }
+
+  static Real HighProduct(const Real& v, const Real& m) { return Round((v * m).Scaled(-31), Mode::kUp); }
+
+  // An operand on the common scale. `letter` is its name.
+  Real Rescaled(const Real& v, const FixedPoint& by, char letter, size_t index, Steps& steps) const {
+    const std::string_view name = letter == 'a' ? "ta" : "tb";
+    const Real wide = v.Scaled(kSpareBits);
+    if (index % runs_.length >= runs_.length - runs_.length % runs_.lanes) {
+      return steps.Note(name, Round(HighProduct(wide, by.m).Scaled(by.e), arithmetic_.rounding), "{0}(up(v{1} * 2^20 * m{1} / 2^31) * 2^e{1})", Name(arithmetic_.rounding), letter);
+    }
+    if (runs_.shift_first) return steps.Note(name, HighProduct(Floor(wide.Scaled(by.e)), by.m), "up(floor(v{0} * 2^20 * 2^e{0}) * m{0} / 2^31)", letter);
+    return steps.Note(name, Floor(HighProduct(wide, by.m).Scaled(by.e)), "floor(up(v{0} * 2^20 * m{0} / 2^31) * 2^e{0})", letter);
+  }
+
+  // The number that the last step rounds.
+  Real Sum(const Real& va, const Real& vb, const Multipliers& m, size_t index, Steps& steps) const {
+    if (arithmetic_.form != Form::kCommonScale) return steps.Note("t", va * m.in_effect[0] + vb * m.in_effect[1], "va * ra + vb * rb");
+    const Real ta = Rescaled(va, m.of_operand[0], 'a', index, steps);
+    const Real tb = Rescaled(vb, m.of_operand[1], 'b', index, steps);
+    return steps.Note("t", HighProduct(ta + tb, m.of_sum.m).Scaled(m.of_sum.e), "up((ta + tb) * m / 2^31) * 2^e");
+  }
+
+const Multipliers& MultipliersOf(Steps& steps) {
+    return multipliers_.Get(0, steps, [&](Steps& own) {
+      Pair r = {own.Note("sa", s_[0]), own.Note("sb", s_[1])};
+      own.Note("so", so_);
+      own.Note("z", z_);
+      for (Real& ratio : r) ratio = arithmetic_.form == Form::kCommonShift ? F32(ratio / so_) : ratio / so_;
+own.Require(r[0].is_finite() && r[1].is_finite(), "each s / so is finite");
+      if (arithmetic_.form == Form::kExact)
+        return Multipliers{{own.Note("ra", r[0], "sa / so"), own.Note("rb", r[1], "sb / so")}};
+      own.Require(so_ > 0 && r[0] > 0 && r[1] > 0, "so and each s / so are positive");
+      if (!own.broken_condition().empty()) return Multipliers();
+      return arithmetic_.form == Form::kCommonShift ? WithCommonShift(r, own)
+                                                    : WithCommonScale(own);
+    });
+  }
+
+  static Multipliers WithCommonShift(const Pair& r, Steps& steps) {
+    const int n = kSpareBits - std::max(r[0].Log2(), r[1].Log2());
+    steps.Note("n", n, "20 - floor(log2(max(f32(sa / so), f32(sb / so))))");
+    const auto shortened = [n](const Real& ratio) {
+      return Round(ratio.Scaled(n), Mode::kEven).Scaled(-n);
+    };
+    return {{steps.Note("ra", shortened(r[0]), "even(f32(sa / so) * 2^n) / 2^n"),
+             steps.Note("rb", shortened(r[1]), "even(f32(sb / so) * 2^n) / 2^n")}};
+  }
+
+  Multipliers WithCommonScale(Steps& steps) const {
+    const auto split = [&](std::string_view m_name, std::string_view e_name, const Real& ratio,
+                           std::string_view formula) {
+      const FixedPoint fixed = FixedPoint::Nearest(F64(ratio)).Flushed();
+      steps.Note(e_name, fixed.e,
+                 "the exponent that makes 2^30 <= {} < 2^31; both are 0 if it is below -31",
+                 m_name);
+      steps.Note(m_name, fixed.m, "away(f64({}) * 2^(31 - {}))", formula, e_name);
+      return fixed;
+    };
+    const Real u = steps.Note("u", 2 * AtLeast(s_[0], s_[1]), "2 * max(sa, sb)");
+    Multipliers m = {.of_operand = {split("ma", "ea", s_[0] / u, "sa / u"),
+                                    split("mb", "eb", s_[1] / u, "sb / u")},
+                     .of_sum = split("m", "e", u / so_.Scaled(kSpareBits), "u / (2^20 * so)")};
+    steps.Require(m.of_sum.e <= 0, "u / (2^20 * so) is below 1");
+    for (const size_t k : {0, 1})
+      m.in_effect[k] = (m.of_operand[k].value() * m.of_sum.value()).Scaled(kSpareBits);
+    return m;
+  }
+
+  const AddOp& op_;
+  AddArithmetic arithmetic_;
+  Pair s_;
+  Real so_;
+  Real z_;
+ Runs runs_;
+  PerEntry<Multipliers> multipliers_;
+};
+
+}  // namespace
+
+template <>
+std::unique_ptr<Evaluator> MakeEvaluator(const AddOp& op, const AddArithmetic& arithmetic) {
+  return std::make_unique<Add>(op, arithmetic);
+}
+
+}  // namespace qverify::reference
