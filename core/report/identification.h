@@ -53,6 +53,11 @@ struct Identification {
   bool fits() const { return !rules.empty(); }
 };
 
+struct Identifications {
+  std::vector<Identification> operators;
+  std::string profile_file;  // The one that `identify` wrote, if it wrote one.
+};
+
 // For example "matches tflite, cmsis-nn".
 std::string FitText(const Identification& found);
 

@@ -258,7 +258,7 @@ void Comparer::Finish(const std::optional<Trial>& typical, Report& report) && {
   if (settings_.is_generated && cases.checked() == 0)
     report_.scope.push_back("no case of " + comparison_.op + " was compared");
   report.Add(report_);
-  report.comparisons.push_back(std::move(comparison_));
+  report.Own<Comparisons>().push_back(std::move(comparison_));
 }
 
 }  // namespace qverify::compare

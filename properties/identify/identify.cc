@@ -144,12 +144,12 @@ void IdentifyOperator(const Operator& op, const IdentifyPlan& plan, const Subjec
   }
   found.calls = box.calls();
   found.declined = box.declined();
-  report.identifications.push_back(std::move(found));
+  report.Own<Identifications>().operators.push_back(std::move(found));
 }
 
 Report Started(const IdentifyPlan& plan) {
   for (const std::string& op : plan.ops) OperatorNamed(op);
-  return {.command = "identify", .required_ops = plan.ops};
+  return {.command = "identify", .required_ops = plan.ops, .part = Identifications()};
 }
 
 bool IsAskedFor(const Operator& op, const IdentifyPlan& plan) {
@@ -186,7 +186,7 @@ Report IdentifyRecorded(const IdentifyPlan& plan, const std::vector<Sample>& sam
     if (found.fits() && found.matches.empty()) ListOpenChanges(field, best, found);
     AddSeparators(own.front().input, plan.jobs, found);
     report.Add(Judged(own, best, Subject(), plan));
-    report.identifications.push_back(std::move(found));
+    report.Own<Identifications>().operators.push_back(std::move(found));
   }
   report.interrupted = Interrupted();
   return report;

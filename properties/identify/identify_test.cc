@@ -28,7 +28,8 @@ Subject SubjectOf(const Answerer& answer) {
 
 Identification Identify(const std::string& op, const Answerer& answer, uint64_t seed = 0) {
   return IdentifyBox({.ops = {op}, .seed = seed, .jobs = 2}, SubjectOf(answer))
-      .identifications.at(0);
+      .Own<Identifications>()
+      .operators.at(0);
 }
 
 // Every profile that was found must survive cases that the search never saw.

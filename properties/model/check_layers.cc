@@ -63,7 +63,7 @@ class LayerCheck {
           "The kernels do not convolve in float32, as the model's runtime does. So those layers "
           "were checked and timed under `exact`; their bounds are still the runtime's.");
     }
-    report.model = {.path = model_.path, .layers = std::move(rows_)};
+    report.part = ModelFindings{.path = model_.path, .layers = std::move(rows_)};
     return report;
   }
 

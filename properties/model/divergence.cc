@@ -52,7 +52,7 @@ class Explanation {
         runs_(runs),
         plan_(plan),
         report_(report),
-        row_(report.model->layers[place]) {}
+        row_(report.Own<ModelFindings>().layers[place]) {}
 
   void Add() {
     Say("The first layer that diverges is {} ({}): {}.", row_.name, row_.kind, row_.reason);
@@ -68,12 +68,13 @@ class Explanation {
  private:
   template <class... Args>
   void Say(fmt::format_string<Args...> format, Args&&... args) {
-    report_.model->conclusion.push_back(fmt::format(format, std::forward<Args>(args)...));
+    report_.Own<ModelFindings>().conclusion.push_back(
+        fmt::format(format, std::forward<Args>(args)...));
   }
 
   void SayWhatCameBefore() {
     constexpr size_t kMostNames = 6;
-    std::vector<std::string> unseen = UnseenBefore(place_, report_.model->layers);
+    std::vector<std::string> unseen = UnseenBefore(place_, report_.Own<ModelFindings>().layers);
     if (unseen.empty()) return;
     const size_t count = unseen.size();
     unseen.resize(std::min(count, kMostNames));
@@ -138,13 +139,14 @@ void SayWhatFitsThroughout(size_t side, ModelFindings& findings) {
 
 void ExplainFirstDivergence(const Model& model, const std::vector<DumpedRun>& runs,
                             const ModelPlan& plan, Report& report) {
-  const std::vector<LayerRow>& rows = report.model->layers;
+  const std::vector<LayerRow>& rows = report.Own<ModelFindings>().layers;
   const auto first = std::ranges::find(rows, CaseVerdict::kFailed, &LayerRow::verdict);
   if (first != rows.end()) {
-    report.model->first_divergence = first->name;
+    report.Own<ModelFindings>().first_divergence = first->name;
     Explanation(model, first - rows.begin(), runs, plan, report).Add();
   }
-  for (size_t side = 0; side < runs.size(); ++side) SayWhatFitsThroughout(side, *report.model);
+  for (size_t side = 0; side < runs.size(); ++side)
+    SayWhatFitsThroughout(side, report.Own<ModelFindings>());
 }
 
 }  // namespace qverify::model

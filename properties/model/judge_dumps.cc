@@ -218,9 +218,9 @@ Report JudgeDumps(const std::vector<DumpedRun>& runs, const ModelPlan& plan) {
     report.scope.emplace_back("any built-in arithmetic was allowed");
   if (runs.size() == 2) CompareOutputs(runs[0], runs[1], report);
 
-  report.model = {.path = model.path, .layers = std::move(rows)};
+  report.part = ModelFindings{.path = model.path, .layers = std::move(rows)};
   for (size_t side = 0; side < runs.size(); ++side) {
-    report.model->dumps.push_back(runs[side].dump.name);
+    report.Own<ModelFindings>().dumps.push_back(runs[side].dump.name);
     const auto is_rounded = [&](const Extras& of) { return of.has_rounded_bias.at(side); };
     AddNotes(runs[side].dump, std::ranges::count_if(extras, is_rounded), report);
   }

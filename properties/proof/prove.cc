@@ -138,14 +138,14 @@ ProofResult Prove(const Claim& claim, const Subject& subject, const Implementati
 
 void WeighProofs(Report& report) {
   const auto is_declined = [](const Proof& proof) { return proof.skipped.starts_with("declined"); };
-  const auto declined = std::ranges::count_if(report.proofs, is_declined);
+  const auto declined = std::ranges::count_if(report.Own<Proofs>(), is_declined);
   if (declined == 0) return WeighGivenCases(report, /*of_each_operator=*/false);
   report.unjudged.push_back(
-      fmt::format("it declined {} of {} proofs", declined, report.proofs.size()));
+      fmt::format("it declined {} of {} proofs", declined, report.Own<Proofs>().size()));
 }
 
 void Record(ProofResult outcome, Report& report) {
-  Proof& proof = report.proofs.emplace_back(std::move(outcome.proof));
+  Proof& proof = report.Own<Proofs>().emplace_back(std::move(outcome.proof));
   AddNotesWithCounts(proof);
   proof.ranges.resize(std::min(proof.ranges.size(), kMostRanges));
   CaseCounts cases;
@@ -170,7 +170,7 @@ void Record(ProofResult outcome, Report& report) {
   }
   report.Row(proof.op, proof.profile) +=
       {.cases = cases, .by_implementation = {{proof.implementation, cases}}};
-  const ProofTotals totals = TotalsOf(report.proofs);
+  const ProofTotals totals = TotalsOf(report.Own<Proofs>());
   report.elements = {.exact = static_cast<size_t>(totals.checked - totals.either),
                      .either = static_cast<size_t>(totals.either),
                      .undefined = static_cast<size_t>(totals.undefined)};

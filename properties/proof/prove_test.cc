@@ -156,7 +156,7 @@ TEST(Prove, ShardsAndAResumedRunAddUpToTheWhole) {
   };
   Report report;
   Record(ProveSpoilt(claim, mischief, {}, {.advance = keep}), report);
-  const Proof& whole = report.proofs.front();
+  const Proof& whole = report.Own<Proofs>().front();
   EXPECT_EQ(whole.mismatches, 4681 + 1 + 4285 + 2767);
   EXPECT_EQ(whole.ranges.size(), 1000);
 

@@ -15,7 +15,7 @@ Node BoundNode(const Bound& bound) {
                {"kind", kKinds[static_cast<size_t>(bound.certainty)]}};
   if (!bound.at.empty()) node["at"] = bound.at;
   if (!bound.witness.empty()) node["witness"] = bound.witness;
-  if (!bound.ranges.empty()) node["ranges"] = ArrayOf(bound.ranges, RangeNode);
+  if (!bound.ranges.empty()) node["ranges"] = bound.ranges;
   return node;
 }
 

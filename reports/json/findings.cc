@@ -124,17 +124,17 @@ Node CaseNode(const CaseData& data, const std::optional<Tensors>& outputs) {
   return Node::parse(CaseJson({.unchecked = data, .op = data.op, .outputs = outputs}));
 }
 
-void AddIdentifications(const Report& report, Node& node) {
-  node["matches"] = CommonMatches(report.identifications);
-  if (!report.profile_file.empty()) node["profile_file"] = report.profile_file;
-  node["operators"] = ArrayOf(report.identifications, IdentificationNode);
+void AddKeys(const Identifications& found, Node& node) {
+  node["matches"] = CommonMatches(found.operators);
+  if (!found.profile_file.empty()) node["profile_file"] = found.profile_file;
+  node["operators"] = ArrayOf(found.operators, IdentificationNode);
 }
 
-void AddComparisons(const Report& report, Node& node) {
-  node["comparisons"] = ArrayOf(report.comparisons, ComparisonNode);
+void AddKeys(const Comparisons& comparisons, Node& node) {
+  node["comparisons"] = ArrayOf(comparisons, ComparisonNode);
 }
 
-void AddLayers(const ModelFindings& model, Node& node) {
+void AddKeys(const ModelFindings& model, Node& node) {
   node["model"] = model.path;
   node["layers"] = node["not_covered"] = Node::array();
   for (size_t position = 0; position < model.layers.size(); ++position) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/report/report.h"
+#include "reports/json/fields.h"
 #include "reports/read.h"
 
 namespace qverify::reports {
@@ -33,14 +34,13 @@ Node ArrayOf(const Items& items, const Convert& convert) {
 
 Node CaseNode(const CaseData& data, const std::optional<Tensors>& outputs = std::nullopt);
 Node BenchmarkNode(const Benchmark& benchmark);
-Node RangeNode(const InputRange& range);
 
 Node LayerNode(const LayerBounds& layer);
 
 // The keys that one command adds.
-void AddProofs(const Report& report, Node& node);
-void AddIdentifications(const Report& report, Node& node);
-void AddComparisons(const Report& report, Node& node);
-void AddLayers(const ModelFindings& model, Node& node);
+void AddKeys(const Proofs& proofs, Node& node);
+void AddKeys(const Identifications& found, Node& node);
+void AddKeys(const Comparisons& comparisons, Node& node);
+void AddKeys(const ModelFindings& model, Node& node);
 
 }  // namespace qverify::reports

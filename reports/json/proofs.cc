@@ -9,49 +9,57 @@ std::string_view VerdictOf(const Proof& proof) {
   return proof.HasGaps() ? "incomplete" : "proved";
 }
 
-Node ProofNode(const Proof& proof) {
-  Node node = {{"op", proof.op},
-               {"where", proof.where},
-               {"fixed", proof.fixed},
-               {"profile", proof.profile},
-               {"implementation", proof.implementation},
-               {"function", proof.subject},
-               {"verdict", VerdictOf(proof)}};
-  if (!proof.skipped.empty()) node["skipped"] = proof.skipped;
-  if (!proof.stopped.empty()) node["stopped"] = proof.stopped;
-  node["inputs"] = proof.inputs;
-  node["inputs_checked"] = proof.checked;
-  node["inputs_undefined"] = proof.undefined;
-  node["inputs_undeclared"] = proof.undeclared;
-  node["mismatches"] = proof.mismatches;
-  node["ranges"] = ArrayOf(proof.ranges, RangeNode);
-  node["edges"] = proof.edges;
-  node["lengths"] = proof.lengths;
-  if (!proof.defect.empty()) node["defect"] = proof.defect;
-  if (proof.seconds) node["seconds"] = *proof.seconds;
-  if (proof.own_seconds) node["own_seconds"] = *proof.own_seconds;
-  node["notes"] = proof.notes;
-  return node;
-}
-
 }  // namespace
 
-Node RangeNode(const InputRange& range) {
-  Node node = {{"first", range.first},
-               {"last", range.last},
-               {"first_bits", range.first_bits},
-               {"last_bits", range.last_bits},
-               {"count", range.count}};
-  if (!range.outputs.empty()) node["outputs"] = range.outputs;
-  return node;
+void ListFields(Fields& fields, InputRange& range) {
+  fields.Key("first", range.first)
+      .Key("last", range.last)
+      .Key("first_bits", range.first_bits)
+      .Key("last_bits", range.last_bits)
+      .Key("count", range.count)
+      .KeyIfSet("outputs", range.outputs)
+      .Stored("position", range.position);
 }
 
-void AddProofs(const Report& report, Node& node) {
-  const ProofTotals totals = TotalsOf(report.proofs);
+// Its timings are not stored.
+void ListFields(Fields& fields, Proof& proof) {
+  fields.Key("op", proof.op)
+      .Key("where", proof.where)
+      .Key("fixed", proof.fixed)
+      .Key("profile", proof.profile)
+      .Key("implementation", proof.implementation)
+      .Stored("subject", proof.subject)
+      .Shown("function", proof.subject)
+      .Shown("verdict", VerdictOf(proof))
+      .KeyIfSet("skipped", proof.skipped)
+      .KeyIfSet("stopped", proof.stopped)
+      .Key("inputs", proof.inputs)
+      .Stored("checked", proof.checked)
+      .Shown("inputs_checked", proof.checked)
+      .Stored("undefined", proof.undefined)
+      .Shown("inputs_undefined", proof.undefined)
+      .Stored("undeclared", proof.undeclared)
+      .Shown("inputs_undeclared", proof.undeclared)
+      .Key("mismatches", proof.mismatches)
+      .Key("ranges", proof.ranges)
+      .Key("edges", proof.edges)
+      .Key("lengths", proof.lengths)
+      .KeyIfSet("defect", proof.defect)
+      .ShownIfSet("seconds", proof.seconds)
+      .ShownIfSet("own_seconds", proof.own_seconds)
+      .Key("notes", proof.notes)
+      .Stored("either", proof.either)
+      .Stored("declined", proof.declined)
+      .Stored("refusal", proof.refusal)
+      .Stored("one_sided", proof.one_sided);
+}
+
+void AddKeys(const Proofs& proofs, Node& node) {
+  const ProofTotals totals = TotalsOf(proofs);
   node["inputs_checked"] = totals.checked;
   node["inputs_undefined"] = totals.undefined;
   node["mismatches"] = totals.mismatches;
-  node["proofs"] = ArrayOf(report.proofs, ProofNode);
+  node["proofs"] = proofs;
 }
 
 }  // namespace qverify::reports

@@ -1,207 +1,161 @@
 #include "reports/json.h"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <array>
-
-#include "core/formats/case_file.h"
 #include "reports/json/node.h"
 
 namespace qverify::reports {
+
+void ListFields(Fields& fields, CaseCounts& cases) {
+  fields.Key("passed", cases.passed).Key("failed", cases.failed).Key("skipped", cases.skipped);
+}
+
+void ListFields(Fields& fields, ElementCounts& elements) {
+  fields.Key("exact", elements.exact)
+      .Key("either", elements.either)
+      .Key("enclosed", elements.enclosed)
+      .Key("undefined", elements.undefined)
+      .KeyIfSet("waived", elements.waived);
+}
+
+void ListFields(Fields& fields, ErrorSummary& error) {
+  fields.Key("bound", error.bound).Key("seen", error.seen).Key("histogram", error.histogram);
+}
+
+void ListFields(Fields& fields, ResultRow& row) {
+  fields.Key("op", row.op)
+      .Key("profile", row.profile)
+      .Key("cases", row.cases)
+      .Stored("clamped", row.clamped)
+      .KeyIfSet("clampable", row.clampable)
+      .KeyIfSet("error", row.error)
+      .Stored("by_implementation", row.by_implementation)
+      .ShownIfSet("implementations", row.by_implementation);
+  if (row.clampable > 0)
+    fields.Shown("clamped", static_cast<double>(row.clamped) / static_cast<double>(row.clampable));
+}
+
+void ListFields(Fields& fields, ImplementationRow& row) {
+  fields.Key("name", row.name).Key("cases", row.cases).KeyIfSet("version", row.version);
+}
+
+void ListFields(Fields& fields, CoverageRow& row) {
+  fields.Key("op", row.op).Key("trait", row.trait).Key("value", row.value).Key("cases", row.cases);
+}
+
+void ListFields(Fields& fields, WaiverRow& row) {
+  fields.Key("where", row.where)
+      .Key("op", row.op)
+      .Key("reason", row.reason)
+      .Key("matched", row.matched)
+      .Key("waived", row.waived)
+      .Key("stale", row.stale);
+}
+
+void ListFields(Fields& fields, RequirementRow& row) {
+  fields.Key("where", row.where)
+      .Key("op", row.op)
+      .Stored("when", row.when)
+      .Shown("when", ConditionText(row.when))
+      .Key("needed", row.needed)
+      .Key("checked", row.checked)
+      .Stored("lapses", row.lapses);
+}
+
+void ListFields(Fields& fields, LimitRow& row) {
+  fields.Key("implementation", row.implementation)
+      .Key("op", row.op)
+      .Stored("refused", row.refused)
+      .Shown("refused", ConditionText(row.refused))
+      .Stored("taken", row.taken);
+}
+
+void ListFields(Fields& fields, FuzzTarget& target) {
+  fields.Key("name", target.name)
+      .Key("executions", target.executions)
+      .Key("seconds", target.seconds)
+      .Key("edges", target.edges)
+      .Key("corpus", target.corpus)
+      .Key("peak_megabytes", target.peak_megabytes)
+      .Stored("passed", target.passed)
+      .Stored("skipped", target.skipped);
+}
+
+void ListFields(Fields& fields, FuzzFinding& finding) {
+  fields.Key("target", finding.target)
+      .Key("cause", finding.cause)
+      .Key("file", finding.file)
+      .Key("times", finding.times)
+      .Key("fixed", finding.fixed)
+      .Key("intermittent", finding.intermittent)
+      .KeyIfSet("log", finding.log)
+      .Stored("replay_command", finding.replay_command)
+      .ShownIfSet("replay", finding.replay_command);
+}
+
+void ListFields(Fields& fields, Campaign& campaign) {
+  fields.Key("folder", campaign.folder)
+      .Key("targets", campaign.targets)
+      .Key("findings", campaign.findings);
+}
+
 namespace {
 
-Node CasesNode(const CaseCounts& cases) {
-  return {{"passed", cases.passed}, {"failed", cases.failed}, {"skipped", cases.skipped}};
+void ListCaseResults(Fields& fields, Report& report) {
+  Node coverage = Node::object();
+  for (const CoverageRow& row : report.coverage) coverage[row.op][row.trait][row.value] = row.cases;
+  fields.Shown("cases", report.Cases())
+      .Key("elements", report.elements)
+      .Key("defects", report.defects)
+      .Key("skips", report.skips)
+      .Key("implementations", report.implementations)
+      .Key("results", report.results)
+      .Key("failures", report.failures)
+      .Key("counterexamples", report.counterexamples)
+      .Key("waivers", report.waivers)
+      .Key("requirements", report.requirements)
+      .Key("limits", report.limits)
+      .Key("interrupted", report.interrupted)
+      .Stored("is_of_outside", report.is_of_outside)
+      .Shown("outside", report.is_of_outside)
+      .Stored("coverage", report.coverage)
+      .Shown("coverage", coverage);
 }
 
-Node ElementsNode(const ElementCounts& elements) {
-  Node node = {{"exact", elements.exact},
-               {"either", elements.either},
-               {"enclosed", elements.enclosed},
-               {"undefined", elements.undefined}};
-  if (elements.waived > 0) node["waived"] = elements.waived;
-  return node;
+void AddKeys(std::monostate /*part*/, Node& /*node*/) {}
+void AddKeys(const Benchmarks& benchmarks, Node& node) {
+  node["benchmarks"] = ArrayOf(benchmarks, BenchmarkNode);
 }
 
-Node ResultNode(const ResultRow& row) {
-  Node node = {{"op", row.op}, {"profile", row.profile}, {"cases", CasesNode(row.cases)}};
-  if (row.clampable > 0) {
-    node["clamped"] = static_cast<double>(row.clamped) / static_cast<double>(row.clampable);
-    node["clampable"] = row.clampable;
-  }
-  if (row.error)
-    node["error"] = {{"bound", row.error->bound},
-                     {"seen", row.error->seen},
-                     {"histogram", row.error->histogram}};
-  for (const auto& [name, cases] : row.by_implementation)
-    node["implementations"][name] = CasesNode(cases);
-  return node;
-}
-
-Node ImplementationNode(const ImplementationRow& row) {
-  Node node = {{"name", row.name}, {"cases", CasesNode(row.cases)}};
-  if (!row.version.empty()) node["version"] = row.version;
-  return node;
-}
-
-Node FailureNode(const Failure& failure) {
-  Node node = {{"where", failure.where},     {"op", failure.op},
-               {"profile", failure.profile}, {"implementations", failure.implementations},
-               {"kind", Name(failure.kind)}, {"reason", failure.reason}};
-  if (!failure.name.empty()) node["name"] = failure.name;
-  return node;
-}
-
-Node ExitNode(const BadExit& exit) {
-  return {{"implementation", exit.implementation}, {"reason", exit.reason}, {"stderr", exit.log}};
-}
-
-// In the case format, with the reference's outputs.
-CaseRecord RecordOf(const Counterexample& counterexample) {
-  const std::string diagnosis = fmt::format("{}", fmt::join(counterexample.diagnosis, " "));
-  CaseRecord record = {.invalid = counterexample.invalid,
-                       .unchecked = counterexample.input,
-                       .op = counterexample.failure.op,
-                       .name = counterexample.failure.name,
-                       .profile = counterexample.failure.profile,
-                       .extra = {{"diagnosis", JsonString(diagnosis)},
-                                 {"kind", JsonString(Name(counterexample.failure.kind))}}};
-  if (!counterexample.invalid) {
-    record.source = counterexample.baseline.empty() ? "qverify reference" : counterexample.baseline;
-    record.outputs = counterexample.expected;
-  }
-  if (!counterexample.log.empty()) record.extra["stderr"] = JsonString(counterexample.log);
-  if (!counterexample.replay_command.empty())
-    record.extra["replay"] = JsonString(counterexample.replay_command);
-  return record;
-}
-
-Node MapNode(const MismatchMap& map) {
-  return {
-      {"output", map.output}, {"rows", map.rows}, {"columns", map.columns}, {"wrong", map.wrong}};
-}
-
-Node StairNode(const NearbyInput& stair) {
-  return {{"x", stair.x}, {"expected", stair.expected}, {"actual", stair.actual}};
-}
-
-// A float's short text, read as a double and written again, is still that text.
-Node CounterexampleNode(const Counterexample& counterexample) {
-  Node node = Node::parse(CaseJson(RecordOf(counterexample)));
-  node["implementations"] = counterexample.failure.implementations;
-  node["where"] = counterexample.failure.where;
-  node["reason"] = counterexample.failure.reason;
-  node["findings"] = counterexample.diagnosis;
-  node["actual"] = CaseNode(counterexample.input, counterexample.actual)["outputs"];
-  if (!counterexample.baseline.empty()) node["baseline"] = counterexample.baseline;
-  if (counterexample.map) node["map"] = MapNode(*counterexample.map);
-  if (!counterexample.stairs.empty()) node["stairs"] = ArrayOf(counterexample.stairs, StairNode);
-  node["intermittent"] = counterexample.intermittent;
-  if (!counterexample.trigger.empty()) node["trigger"] = ConditionText(counterexample.trigger);
-  if (!counterexample.picture.empty()) node["picture"] = counterexample.picture;
-  if (!counterexample.file.empty()) node["file"] = counterexample.file;
-  return node;
-}
-
-Node CoverageNode(const std::vector<CoverageRow>& rows) {
-  Node node = Node::object();
-  for (const CoverageRow& row : rows) node[row.op][row.trait][row.value] = CasesNode(row.cases);
-  return node;
-}
-
-Node WaiverNode(const WaiverRow& row) {
-  return {{"where", row.where},     {"op", row.op},         {"reason", row.reason},
-          {"matched", row.matched}, {"waived", row.waived}, {"stale", row.stale}};
-}
-
-Node RequirementNode(const RequirementRow& row) {
-  return {{"where", row.where},
-          {"op", row.op},
-          {"when", ConditionText(row.when)},
-          {"needed", row.needed},
-          {"checked", row.checked}};
-}
-
-Node LimitNode(const LimitRow& row) {
-  return {{"implementation", row.implementation},
-          {"op", row.op},
-          {"refused", ConditionText(row.refused)}};
-}
-
-Node FuzzTargetNode(const FuzzTarget& target) {
-  return {{"name", target.name},       {"executions", target.executions},
-          {"seconds", target.seconds}, {"edges", target.edges},
-          {"corpus", target.corpus},   {"peak_megabytes", target.peak_megabytes}};
-}
-
-Node FuzzFindingNode(const FuzzFinding& finding) {
-  Node node = {{"target", finding.target}, {"cause", finding.cause},
-               {"file", finding.file},     {"times", finding.times},
-               {"fixed", finding.fixed},   {"intermittent", finding.intermittent}};
-  if (!finding.log.empty()) node["log"] = finding.log;
-  if (!finding.replay_command.empty()) node["replay"] = finding.replay_command;
-  return node;
-}
-
-Node CampaignNode(const Campaign& campaign) {
-  return {{"folder", campaign.folder},
-          {"targets", ArrayOf(campaign.targets, FuzzTargetNode)},
-          {"findings", ArrayOf(campaign.findings, FuzzFindingNode)}};
-}
+void AddKeys(const Campaign& campaign, Node& node) { node["campaign"] = campaign; }
 
 }  // namespace
 
+// Of the commands' own parts, only a campaign is stored here. A shard keeps its proofs apart.
+void ListFields(Fields& fields, Report& report) {
+  std::optional<Campaign> campaign;
+  if (report.Has<Campaign>()) campaign = report.Own<Campaign>();
+  fields.Key("command", report.command).KeyIfSet("seed", report.seed).Stored("campaign", campaign);
+  if (fields.loaded != nullptr && campaign) report.part = *campaign;
+  if (fields.shown == nullptr || report.RunsCases()) ListCaseResults(fields, report);
+  fields.ShownIfSet("bad_dumps", report.bad_dumps)
+      .KeyIfSet("exits", report.exits)
+      .KeyIfSet("unjudged", report.unjudged)
+      .KeyIfSet("scope", report.scope)
+      .ShownIfSet("regressions", report.regressions)
+      .Key("notes", report.notes)
+      .Stored("required_ops", report.required_ops)
+      .Shown("required", report.required_ops)
+      .Shown("unchecked", report.UncheckedOps());
+}
+
 std::string Json(const Report& report) {
   Node node = Header(report.command, report.verdict());
-  if (report.seed) node["seed"] = *report.seed;
-  if (report.RunsCases()) {
-    node["cases"] = CasesNode(report.Cases());
-    node["elements"] = ElementsNode(report.elements);
-    node["defects"] = report.defects;
-    node["skips"] = report.skips;
-    node["implementations"] = ArrayOf(report.implementations, ImplementationNode);
-    node["results"] = ArrayOf(report.results, ResultNode);
-    node["failures"] = ArrayOf(report.failures, FailureNode);
-    node["counterexamples"] = ArrayOf(report.counterexamples, CounterexampleNode);
-    node["waivers"] = ArrayOf(report.waivers, WaiverNode);
-    node["requirements"] = ArrayOf(report.requirements, RequirementNode);
-    node["limits"] = ArrayOf(report.limits, LimitNode);
-    node["interrupted"] = report.interrupted;
-    node["outside"] = report.is_of_outside;
-    node["coverage"] = CoverageNode(report.coverage);
-  }
-  if (report.command == "prove") AddProofs(report, node);
-  if (report.command == "identify") AddIdentifications(report, node);
-  if (report.command == "compare") AddComparisons(report, node);
-  if (report.model) AddLayers(*report.model, node);
-  if (!report.bad_dumps.empty()) node["bad_dumps"] = report.bad_dumps;
-  if (!report.exits.empty()) node["exits"] = ArrayOf(report.exits, ExitNode);
-  if (!report.unjudged.empty()) node["unjudged"] = report.unjudged;
-  if (!report.scope.empty()) node["scope"] = report.scope;
-  if (report.campaign) node["campaign"] = CampaignNode(*report.campaign);
-  if (!report.regressions.empty()) node["regressions"] = report.regressions;
-  node["notes"] = report.notes;
-  node["required"] = report.required_ops;
-  node["unchecked"] = report.UncheckedOps();
-  node["benchmarks"] = ArrayOf(report.benchmarks, BenchmarkNode);
+  to_json(node, report);
+  node["benchmarks"] = Node::array();
+  std::visit([&](const auto& part) { AddKeys(part, node); }, report.part);
   if (report.shard)
     node["shard"] = {{"index", report.shard->index},
                      {"count", report.shard->count},
                      {"state", Node::parse(report.shard_state)}};
   return Dump(node);
-}
-
-// No implementation can be asked about a recorded failure. So its file holds the wrong outputs, and
-// fails when it is replayed.
-std::string CaseFileJson(const Counterexample& counterexample) {
-  CaseRecord record = RecordOf(counterexample);
-  if (!counterexample.failure.implementations.empty()) return CaseJson(record);
-  record.source = counterexample.failure.where;
-  record.extra["expected"] = CaseNode(counterexample.input, record.outputs)["outputs"].dump();
-  const bool has_outputs = counterexample.failure.kind == FailureKind::kWrong;
-  record.outputs = has_outputs ? std::optional(counterexample.actual) : std::nullopt;
-  return CaseJson(record);
 }
 
 }  // namespace qverify::reports

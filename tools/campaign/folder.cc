@@ -12,7 +12,7 @@
 #include "tools/campaign/job.h"
 #include "tools/hosts/files.h"
 #include "tools/saved/counterexample_file.h"
-#include "tools/saved/values.h"
+#include "tools/saved/sealed.h"
 
 namespace qverify::campaign {
 
@@ -155,9 +155,9 @@ std::vector<FuzzFinding> Folder::Unexamined() {
 
 Report Folder::Summary() {
   const std::scoped_lock lock(mutex_);
-  Report report = {.command = "fuzz", .campaign = state_.campaign};
-  report.campaign->folder = path_.string();
-  for (FuzzFinding& finding : report.campaign->findings) {
+  Report report = {.command = "fuzz", .part = state_.campaign};
+  report.Own<Campaign>().folder = path_.string();
+  for (FuzzFinding& finding : report.Own<Campaign>().findings) {
     const auto found = state_.cases.find(finding.file);
     finding.file = findings() / finding.file;
     if (found == state_.cases.end()) {
@@ -169,10 +169,10 @@ Report Folder::Summary() {
     }
   }
   for (const FuzzFinding& finding : Unexamined()) {
-    report.campaign->Target(finding.target);
-    report.campaign->findings.push_back(finding);
+    report.Own<Campaign>().Target(finding.target);
+    report.Own<Campaign>().findings.push_back(finding);
   }
-  CountCases(*report.campaign, report);
+  CountCases(report.Own<Campaign>(), report);
   return report;
 }
 

@@ -4,13 +4,14 @@
 
 #include "core/operator.h"
 #include "tools/hosts/files.h"
-#include "tools/saved/values.h"
+#include "tools/saved/sealed.h"
 
 namespace qverify {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InvestigationLimits, calls, seconds)
 
 namespace config {
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wanted, impl, config, timeout, start_timeout)
 }
 

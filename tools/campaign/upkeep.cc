@@ -253,7 +253,7 @@ Report Rerun(const CampaignPlan& plan, const std::vector<std::string>& files,
                                    .log = mishap->log,
                                    .replay_command = RerunCommand(file, arguments)});
   }
-  Report report = {.command = "fuzz", .interrupted = Interrupted(), .campaign = campaign};
+  Report report = {.command = "fuzz", .interrupted = Interrupted(), .part = campaign};
   CountCases(campaign, report);
   return report;
 }

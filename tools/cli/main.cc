@@ -3,7 +3,6 @@
 #include <exception>
 #include <iostream>
 #include <new>
-#include <thread>
 
 #include "core/formats/signatures.h"
 #include "core/input_error.h"
@@ -46,22 +45,20 @@ int Main(int argc, char** argv) {
   // A reader that has gone must not end the run before its files are written.
   std::signal(SIGPIPE, SIG_IGN);
   const bool only_prepares = argc > 1 && argv[1] == kPrepareCommand;
-  Options options = {.arguments = {argv + (only_prepares ? 2 : 1), argv + argc}};
-  RemoveEarlierReports(options.arguments);
-  options.jobs = std::max(1U, std::thread::hardware_concurrency());
-  CommandLine line(options, "Verifies quantized kernels against each framework's exact arithmetic.",
+  const std::vector<std::string> arguments(argv + (only_prepares ? 2 : 1), argv + argc);
+  RemoveEarlierReports(arguments);
+  CommandLine line("Verifies quantized kernels against each framework's exact arithmetic.",
                    kFooter);
   for (const auto declare :
        {DeclareCheck, DeclareReplay, DeclareProve, DeclareBounds, DeclareIdentify, DeclareCompare,
         DeclareModel, DeclareExplain, DeclareFuzz, DeclareBench, DeclareRecord, DeclareMerge,
         DeclareReport, DeclareProfiles, DeclareInit, DeclareInstall, DeclareServe}) {
-    declare(line, options);
+    declare(line);
   }
-  const std::function<int()> run = line.Parse();
-  for (const std::string& op : options.ops) OperatorNamed(op);
-  CheckDestinations(options);
+  const Command command = line.Parse(arguments);
+  if (command.options) CheckDestinations(*command.options);
   if (only_prepares) return kExitPass;
-  const int status = run();
+  const int status = command.run();
   Show(std::cout, "");
   // A failure that was found matters more than a file that was not written.
   return HasLostOutput() && status != kExitFail ? kExitBadInput : status;

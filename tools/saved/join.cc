@@ -23,9 +23,10 @@ std::vector<T> Column(const std::vector<Share>& shares, std::vector<T> Share::* 
 
 // A cause that several shards found is listed once.
 void AddCampaign(Report other, Report& report) {
-  Campaign& campaign = *report.campaign;
-  for (const FuzzTarget& target : other.campaign->targets) campaign.Target(target.name) += target;
-  for (const FuzzFinding& finding : other.campaign->findings) {
+  Campaign& campaign = report.Own<Campaign>();
+  for (const FuzzTarget& target : other.Own<Campaign>().targets)
+    campaign.Target(target.name) += target;
+  for (const FuzzFinding& finding : other.Own<Campaign>().findings) {
     const auto same = std::ranges::find_if(campaign.findings, [&](const FuzzFinding& known) {
       return std::tie(known.target, known.cause, known.fixed) ==
              std::tie(finding.target, finding.cause, finding.fixed);
@@ -78,7 +79,8 @@ Report Join(std::vector<Share> shares) {
   if (report.command == "prove") proof::WeighProofs(report);
   for (size_t i = 1; i < shares.size(); ++i) {
     AddExits(shares[i].frame, report);
-    if (report.campaign && shares[i].frame.campaign) AddCampaign(shares[i].frame, report);
+    if (report.Has<Campaign>() && shares[i].frame.Has<Campaign>())
+      AddCampaign(shares[i].frame, report);
   }
   return report;
 }

@@ -9,7 +9,7 @@
 #include "core/input_error.h"
 #include "core/support/text.h"
 #include "reports/read.h"
-#include "tools/saved/values.h"
+#include "tools/saved/sealed.h"
 
 namespace qverify {
 

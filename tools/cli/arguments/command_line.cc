@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include "core/input_error.h"
+#include "core/operator.h"
 #include "core/support/text.h"
 #include "properties/diagnosis/findings.h"
 #include "reports/baseline.h"
@@ -84,22 +85,22 @@ Flags& Flags::Switch(Name flag, bool& value, Help help) {
 void Flags::Examples(const std::string& lines) { command_.footer("Examples:" + lines); }
 
 Flags& Flags::Ops() {
-  return Repeated("--op", "OP", options_.ops, "Only this operator; may be repeated");
+  return Repeated("--op", "OP", run().ops, "Only this operator; may be repeated");
 }
 
 Flags& Flags::Seed() {
-  return Number("--seed", options_.seed, 0, UINT64_MAX, "Chooses the cases (default: 0)");
+  return Number("--seed", run().seed, 0, UINT64_MAX, "Chooses the cases (default: 0)");
 }
 
 Flags& Flags::Jobs() {
-  return Number("--jobs", options_.jobs, 1, 1024, "Threads (default: one for each core)");
+  return Number("--jobs", run().jobs, 1, 1024, "Threads (default: one for each core)");
 }
 
-Flags& Flags::Force() { return Switch("--force", options_.force, "Overwrite files that exist"); }
+Flags& Flags::Force(bool& force) { return Switch("--force", force, "Overwrite files that exist"); }
 
 Flags& Flags::Shrinking() {
   return Count(
-      "--shrink-calls", options_.shrink_calls,
+      "--shrink-calls", run().shrink_calls,
       fmt::format("Calls to spend on shrinking each cause (default: {})", kDefaultShrinkCalls));
 }
 
@@ -118,8 +119,8 @@ Flags& Flags::Baseline() {
                           reports::kDefaultMaxLoss));
 }
 
-Flags& Flags::DataRoot() {
-  const auto parse = [&root = options_.data_root](const std::string& text) {
+Flags& Flags::DataRoot(std::string& root) {
+  const auto parse = [&root](const std::string& text) {
     if (!std::filesystem::is_directory(text)) throw InputError(Quoted(text) + " is not a folder");
     root = text;
   };
@@ -127,39 +128,39 @@ Flags& Flags::DataRoot() {
                 "Let the raw and npy files of a case lie here too, and not only in its own folder");
 }
 
-Flags& Flags::Parameters(Help of_two_profiles) {
-  return Words("FILE", options_.files,
+Flags& Flags::Parameters(ParameterOptions& options, Help of_two_profiles) {
+  return Words("FILE", options.files,
                "Cases or a model, whose parameters are used; - is standard input")
-      .Repeated("--op", "OP", options_.ops, "The operator; with files, only this one")
-      .Repeated("--set", "NAME=VALUE", options_.settings,
+      .Repeated("--op", "OP", options.ops, "The operator; with files, only this one")
+      .Repeated("--set", "NAME=VALUE", options.settings,
                 "A parameter or an attribute; x=TYPE gives the type of the input")
-      .Repeated("--profile", "P", options_.profiles, "Default: the case's own. " + of_two_profiles)
-      .DataRoot();
+      .Repeated("--profile", "P", options.profiles, "Default: the case's own. " + of_two_profiles)
+      .DataRoot(options.data_root);
 }
 
-Flags& Flags::Dumps(Help how_often) {
+Flags& Flags::Dumps(DumpOptions& options, Help how_often) {
   return Repeated(
-             "--dump", "DIR", options_.dumps,
+             "--dump", "DIR", options.dumps,
              "The tensors of one run, named as in the model: .npy, .npz or raw files" + how_often)
-      .Text("--input", "FILE", options_.input, "The x of a single --op")
-      .Repeated("--output", "FILE", options_.outputs, "Its y" + how_often)
-      .Text("--scale", "S", options_.scale, "Its scale: a number, a list or a .npy file")
-      .Text("--zero-point", "Z", options_.zero_point, "Its zero point, likewise")
-      .Repeated("--set", "NAME=VALUE", options_.settings,
+      .Text("--input", "FILE", options.input, "The x of a single --op")
+      .Repeated("--output", "FILE", options.outputs, "Its y" + how_often)
+      .Text("--scale", "S", options.scale, "Its scale: a number, a list or a .npy file")
+      .Text("--zero-point", "Z", options.zero_point, "Its zero point, likewise")
+      .Repeated("--set", "NAME=VALUE", options.settings,
                 "Any other of its parameters or attributes");
 }
 
 Flags& Flags::Hosting() {
-  return Text("--config", "FILE", options_.config,
+  return Text("--config", "FILE", run().config,
               "Implementations, profiles and waivers (default: qverify.toml)")
-      .Duration("--timeout", options_.timeout,
+      .Duration("--timeout", run().timeout,
                 fmt::format("For one case of cmd: or lib: (default: {}s)", hosts::kDefaultTimeout))
-      .Duration("--start-timeout", options_.start_timeout,
+      .Duration("--start-timeout", run().start_timeout,
                 "For its start (default: 3 timeouts, and at least 10s)");
 }
 
-CommandLine::CommandLine(Options& options, const std::string& summary, const std::string& footer)
-    : options_(options), app_(std::make_unique<CLI::App>(summary, "qverify")) {
+CommandLine::CommandLine(const std::string& summary, const std::string& footer)
+    : app_(std::make_unique<CLI::App>(summary, "qverify")) {
   app_->get_formatter()->enable_footer_formatting(false);
   app_->set_version_flag("--version", fmt::format("qverify {}", kRelease));
   app_->require_subcommand(0, 1);
@@ -168,25 +169,31 @@ CommandLine::CommandLine(Options& options, const std::string& summary, const std
 
 CommandLine::~CommandLine() = default;
 
-Flags CommandLine::Add(const std::string& name, const std::string& summary, Command run) {
-  return {*commands_.emplace_back(app_->add_subcommand(name, summary), run).first, options_};
+Flags CommandLine::Add(const std::string& name, const std::string& summary, Command command) {
+  Options& options = *command.options;
+  options.command = name;
+  return {*commands_.emplace_back(app_->add_subcommand(name, summary), std::move(command)).first,
+          options};
 }
 
-std::function<int()> CommandLine::Parse() {
+Command CommandLine::Parse(const std::vector<std::string>& arguments) {
   try {
-    app_->parse(std::vector(options_.arguments.rbegin(), options_.arguments.rend()));
+    app_->parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::Success& done) {
-    return [status = app_->exit(done)] { return status; };
+    return {nullptr, [status = app_->exit(done)] { return status; }};
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
-  for (const auto& [command, run] : commands_) {
-    if (!command->parsed()) continue;
-    options_.command = command->get_name();
-    return [this, run] { return run(options_); };
+  for (auto& [parser, command] : commands_) {
+    if (!parser->parsed()) continue;
+    command.options->arguments = arguments;
+    if (const auto* options = dynamic_cast<const RunOptions*>(command.options.get())) {
+      for (const std::string& op : options->ops) OperatorNamed(op);
+    }
+    return std::move(command);
   }
   std::cerr << app_->help();
-  return [] { return kExitBadInput; };
+  return {nullptr, [] { return kExitBadInput; }};
 }
 
 }  // namespace qverify::cli

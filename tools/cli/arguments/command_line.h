@@ -19,9 +19,6 @@ class App;
 
 namespace qverify::cli {
 
-// Returns the exit status, or throws InputError.
-using Command = int (*)(const Options&);
-
 // How many words a command takes besides its options.
 enum class Arity : uint8_t { kAny, kSome, kOne, kAtMostOne };
 
@@ -44,29 +41,30 @@ class Flags {
   void Examples(const std::string& lines);
 
   // The options that several commands have.
-  Flags& Impl(Help help) { return Text("--impl", "I", options_.impl, help); }
-  Flags& Profile(Help help) { return Text("--profile", "P", options_.profile, help); }
   Flags& Out(Help help) { return Text("--out", "DIR", options_.out, help); }
-  Flags& Time(Help help) { return Duration("--time", options_.seconds, help); }
-  Flags& Shard(Help help) { return Text("--shard", "I/N", options_.shard, help); }
   Flags& Verbose(Help help) { return Switch("-v,--verbose", options_.verbose, help); }
+  Flags& Renderings();
+  Flags& Baseline();
+  Flags& Force(bool& force);
+  Flags& DataRoot(std::string& root);
+
+  // These need a command that has RunOptions.
+  Flags& Impl(Help help) { return Text("--impl", "I", run().impl, help); }
+  Flags& Profile(Help help) { return Text("--profile", "P", run().profile, help); }
+  Flags& Time(Help help) { return Duration("--time", run().seconds, help); }
+  Flags& Shard(Help help) { return Text("--shard", "I/N", run().shard, help); }
   Flags& Ops();
   Flags& Seed();
   Flags& Jobs();
-  Flags& Force();
   Flags& Shrinking();
-  Flags& Renderings();
-  Flags& Baseline();
-  // For the commands that read cases.
-  Flags& DataRoot();
-  // For the commands that take parameters from flags or from case files.
-  Flags& Parameters(Help of_two_profiles);
-  // For those that take a model's dumps, or one operator's arrays.
-  Flags& Dumps(Help how_often);
-  // For those that may run somebody else's code.
+  // For one that may run somebody else's code.
   Flags& Hosting();
 
+  Flags& Parameters(ParameterOptions& options, Help of_two_profiles);
+  Flags& Dumps(DumpOptions& options, Help how_often);
+
  private:
+  RunOptions& run() { return dynamic_cast<RunOptions&>(options_); }
   Flags& Parsed(Name flag, Name type, const std::function<void(const std::string&)>& parse,
                 Help help);
 
@@ -74,19 +72,32 @@ class Flags {
   Options& options_;
 };
 
+struct Command {
+  std::unique_ptr<Options> options;
+  // Returns the exit status, or throws InputError.
+  std::function<int()> run;
+};
+
 class CommandLine {
  public:
-  CommandLine(Options& options, const std::string& summary, const std::string& footer);
+  CommandLine(const std::string& summary, const std::string& footer);
   ~CommandLine();
 
-  Flags Add(const std::string& name, const std::string& summary, Command run);
+  // Gives the command's own options, and the means to declare their flags.
+  template <class Own>
+  std::pair<Own&, Flags> Add(const std::string& name, const std::string& summary,
+                             int (*run)(const Own&)) {
+    auto options = std::make_unique<Own>();
+    Own& own = *options;
+    return {own, Add(name, summary, Command{std::move(options), [&own, run] { return run(own); }})};
+  }
 
-  // Fills in the options, and gives what is to be run: a command, or the printing of help. Throws
-  // InputError.
-  std::function<int()> Parse();
+  // The command that the arguments name, or the printing of help. Throws InputError.
+  Command Parse(const std::vector<std::string>& arguments);
 
  private:
-  Options& options_;
+  Flags Add(const std::string& name, const std::string& summary, Command command);
+
   std::unique_ptr<CLI::App> app_;
   std::vector<std::pair<CLI::App*, Command>> commands_;
 };

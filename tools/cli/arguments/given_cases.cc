@@ -46,7 +46,7 @@ Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings
   return Within("--set", [&] { return Case(std::move(data)); });
 }
 
-void AddModel(const std::string& path, const Options& options, ProfileSource& profiles,
+void AddModel(const std::string& path, const ParameterOptions& options, ProfileSource& profiles,
               Given& given) {
   auto& [model, places] = given.models.emplace_back(OpenModel(path));
   const model::ModelPlan plan = PlanFor(model, options, nullptr);
@@ -61,8 +61,8 @@ void AddModel(const std::string& path, const Options& options, ProfileSource& pr
   SayWhatIsNotCovered(model);
 }
 
-void AddFile(const std::filesystem::path& path, const Options& options, ProfileSource& profiles,
-             std::vector<GivenCase>& cases) {
+void AddFile(const std::filesystem::path& path, const ParameterOptions& options,
+             ProfileSource& profiles, std::vector<GivenCase>& cases) {
   CaseReader reader(path, options.data_root);
   while (std::optional<CaseRecord> record = reader.Next()) {
     if (record->invalid) continue;
@@ -86,7 +86,7 @@ void Given::AddShares(std::string_view verb, const std::vector<std::string>& ops
   }
 }
 
-Given GivenCases(const Options& options, const ProfilesByOp& fallbacks) {
+Given GivenCases(const ParameterOptions& options, const ProfilesByOp& fallbacks) {
   ProfileSource profiles(
       options.profiles.empty() ? std::nullopt : std::optional(options.profiles[0]), fallbacks);
   if (options.files.empty()) {
@@ -104,7 +104,7 @@ Given GivenCases(const Options& options, const ProfilesByOp& fallbacks) {
   return given;
 }
 
-ProfilePtr SecondProfile(const Options& options) {
+ProfilePtr SecondProfile(const ParameterOptions& options) {
   if (options.profiles.size() > 2) throw InputError("--profile", "may be given at most twice");
   return options.profiles.size() == 2 ? LoadProfile(options.profiles[1]) : nullptr;
 }

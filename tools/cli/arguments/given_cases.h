@@ -38,9 +38,9 @@ struct Given {
 // The profile is the first of --profile; else the case's own; else the operator's in `fallbacks`.
 // A model gives its covered layers, and says on standard error which are not. Cases that are marked
 // invalid are left out. Throws InputError.
-Given GivenCases(const Options& options, const ProfilesByOp& fallbacks);
+Given GivenCases(const ParameterOptions& options, const ProfilesByOp& fallbacks);
 
 // The second --profile, or null. Throws InputError.
-ProfilePtr SecondProfile(const Options& options);
+ProfilePtr SecondProfile(const ParameterOptions& options);
 
 }  // namespace qverify::cli

@@ -27,7 +27,7 @@ std::optional<DType> TellingType(const ArrayFile& array, bool is_real) {
   return stored && stored != DType::kInt64 && IsFloat(*stored) == is_real ? stored : std::nullopt;
 }
 
-CaseData OperatorData(const Options& options, const ArrayFile& x, const ArrayFile& y) {
+CaseData OperatorData(const DumpOptions& options, const ArrayFile& x, const ArrayFile& y) {
   const Operator& op = OperatorNamed(options.ops.front());
   if (std::ranges::count_if(op.inputs, &InputSpec::lies_along_data) != 1)
     throw InputError(op.name, "has more than one input or output, so it needs a case file");
@@ -50,7 +50,7 @@ CaseData OperatorData(const Options& options, const ArrayFile& x, const ArrayFil
   return data;
 }
 
-DumpedModel OneOperator(const Options& options) {
+DumpedModel OneOperator(const DumpOptions& options) {
   if (options.ops.size() != 1 || !options.input || options.outputs.empty())
     throw InputError("a single operator needs one --op, --input and --output");
   if (!options.files.empty() || !options.dumps.empty())
@@ -78,7 +78,7 @@ DumpedModel OneOperator(const Options& options) {
   return one;
 }
 
-DumpedModel ModelFile(const Options& options) {
+DumpedModel ModelFile(const DumpOptions& options) {
   if (options.files.size() != 1)
     throw InputError("give one .tflite or .onnx file; or --op, --input and --output");
   if (options.dumps.size() > kMostDumps) throw InputError("--dump", "may be given at most twice");
@@ -94,7 +94,7 @@ Model OpenModel(const std::string& path) {
   return ReadModel(path, *reference::MakeImplementation());
 }
 
-model::ModelPlan PlanFor(const Model& model, const Options& options, const ProfilePtr& given,
+model::ModelPlan PlanFor(const Model& model, const RunOptions& options, const ProfilePtr& given,
                          const ProfilesByOp& declared) {
   ProfilesByOp profiles = given ? ForEveryOperator(given) : declared;
   const bool is_chosen = !profiles.empty();
@@ -116,11 +116,11 @@ void SayWhatIsNotCovered(const Model& model) {
             << "\n";
 }
 
-bool DescribesOperator(const Options& options) {
+bool DescribesOperator(const DumpOptions& options) {
   return options.input || !options.outputs.empty() || !SettingsOf(options).empty();
 }
 
-DumpedModel OpenDumpedModel(const Options& options) {
+DumpedModel OpenDumpedModel(const DumpOptions& options) {
   DumpedModel opened = DescribesOperator(options) ? OneOperator(options) : ModelFile(options);
   if (opened.runs.size() == 2) model::RequireTwoRuns(opened.runs[0], opened.runs[1]);
   return opened;

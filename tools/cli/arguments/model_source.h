@@ -17,7 +17,7 @@ namespace qverify::cli {
 Model OpenModel(const std::string& path);
 
 // The profile is `given`; else the operator's in `declared`; else that of the model's runtime.
-model::ModelPlan PlanFor(const Model& model, const Options& options, const ProfilePtr& given,
+model::ModelPlan PlanFor(const Model& model, const RunOptions& options, const ProfilePtr& given,
                          const ProfilesByOp& declared = {});
 
 // On standard error, for the commands whose reports do not list the layers.
@@ -29,9 +29,9 @@ struct DumpedModel {
 };
 
 // Whether the options describe one operator, by --op, --input and --output.
-bool DescribesOperator(const Options& options);
+bool DescribesOperator(const DumpOptions& options);
 
 // That operator as a model of one layer, or else the model of the one file, with each --dump.
-DumpedModel OpenDumpedModel(const Options& options);
+DumpedModel OpenDumpedModel(const DumpOptions& options);
 
 }  // namespace qverify::cli

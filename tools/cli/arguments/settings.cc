@@ -112,7 +112,7 @@ void Set(const Operator& op, const std::string& name, const std::string& value, 
 
 }  // namespace
 
-std::vector<std::string> SettingsOf(const Options& options) {
+std::vector<std::string> SettingsOf(const DumpOptions& options) {
   std::vector<std::string> settings = options.settings;
   if (options.scale) settings.push_back("scale=" + *options.scale);
   if (options.zero_point) settings.push_back("zero_point=" + *options.zero_point);

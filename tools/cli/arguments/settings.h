@@ -12,7 +12,7 @@
 namespace qverify::cli {
 
 // Each --set, with --scale and --zero-point as NAME=VALUE too.
-std::vector<std::string> SettingsOf(const Options& options);
+std::vector<std::string> SettingsOf(const DumpOptions& options);
 
 // The attributes and inputs that the settings give. A value may be a list, or the path of an array.
 // Throws InputError.

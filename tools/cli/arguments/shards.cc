@@ -53,7 +53,7 @@ std::string DigestOf(const Profile& profile) {
                           (profile.parent ? DigestOf(*profile.parent) : ""));
 }
 
-saved::Share StartShare(const std::string& command, const Options& options) {
+saved::Share StartShare(const std::string& command, const RunOptions& options) {
   const Shard shard = options.shard ? ParseShard(*options.shard) : Shard();
   if (options.shard && options.baseline)
     throw InputError("--baseline", "needs a whole run; give it to `qverify merge`");
@@ -64,10 +64,10 @@ saved::Share StartShare(const std::string& command, const Options& options) {
                   {"the number of shards", std::to_string(shard.count)},
                   {"--seed", std::to_string(options.seed)},
                   {"--cases", IfGiven(options.cases)},
-                  {"--min-cases", IfGiven(options.min_cases)},
+
                   {"--shrink-calls", IfGiven(options.shrink_calls)},
                   {"--time", IfGiven(options.seconds)},
-                  {"--invalid", options.invalid ? "given" : ""},
+
                   {"--op", fmt::format("{}", fmt::join(ops, " "))},
                   {"--profile", options.profile ? DigestOf(*LoadProfile(*options.profile)) : ""}},
           .frame = {.command = command, .required_ops = options.ops},

@@ -12,7 +12,7 @@ namespace qverify::cli {
 
 // With its shard and the facts of the command line. Without --shard it is the only one of one.
 // Throws InputError.
-saved::Share StartShare(const std::string& command, const Options& options);
+saved::Share StartShare(const std::string& command, const RunOptions& options);
 
 // Files count by their contents, which are the same on every machine.
 void AddFactsOf(const config::Entry& entry, const Subject& subject, saved::RunFacts& facts);

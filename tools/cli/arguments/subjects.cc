@@ -11,14 +11,6 @@
 
 namespace qverify::cli {
 
-config::Wanted WantedBy(const Options& options) {
-  return {options.impl, options.config, options.timeout, options.start_timeout};
-}
-
-config::Selection Select(const Options& options, bool by_default) {
-  return config::Select(WantedBy(options), by_default);
-}
-
 void RequireProfile(const Subject& subject, const ProfilePtr& given) {
   if (given || !subject.profiles.empty() || !subject.is_outside()) return;
   const std::string named = subject.implementations.front()->introduction().profile;
@@ -29,7 +21,7 @@ void RequireProfile(const Subject& subject, const ProfilePtr& given) {
       "qverify.toml. To learn which arithmetic an implementation follows, use `qverify identify`");
 }
 
-std::vector<RequirementRow> RequirementsOf(const config::Entry& entry, const Options& options) {
+std::vector<RequirementRow> RequirementsOf(const config::Entry& entry, const RunOptions& options) {
   std::vector<RequirementRow> rows = entry.requirements;
   // An operator that the file declares must not go unchecked in silence.
   for (const auto& declared : entry.supports.value_or(Supports())) {
@@ -41,7 +33,7 @@ std::vector<RequirementRow> RequirementsOf(const config::Entry& entry, const Opt
   return rows;
 }
 
-InvestigationLimits LimitsOf(const Options& options) {
+InvestigationLimits LimitsOf(const RunOptions& options) {
   constexpr double kLeastSeconds = 10;
   InvestigationLimits limits = {options.shrink_calls.value_or(kDefaultShrinkCalls)};
   if (!options.shrink_calls) limits.seconds = kDefaultDiagnosisSeconds;
@@ -53,7 +45,7 @@ InvestigationLimits LimitsOf(const Options& options) {
   return limits;
 }
 
-std::string ReplayArguments(const config::Selection& selection, const Options& options) {
+std::string ReplayArguments(const config::Selection& selection, const RunOptions& options) {
   std::string arguments;
   if (!selection.config_path.empty()) arguments += " --config " + ShellWord(selection.config_path);
   if (options.timeout) arguments += fmt::format(" --timeout {:.3f}s", *options.timeout);

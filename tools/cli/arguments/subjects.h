@@ -13,19 +13,16 @@
 
 namespace qverify::cli {
 
-config::Wanted WantedBy(const Options& options);
-config::Selection Select(const Options& options, bool by_default);
-
 // Throws InputError, with advice, if an outside implementation has nothing to be judged by.
 void RequireProfile(const Subject& subject, const ProfilePtr& given);
 
 // Those of the entry, for the operators that the command covers.
-std::vector<RequirementRow> RequirementsOf(const config::Entry& entry, const Options& options);
+std::vector<RequirementRow> RequirementsOf(const config::Entry& entry, const RunOptions& options);
 
 // They refer to the options.
-InvestigationLimits LimitsOf(const Options& options);
+InvestigationLimits LimitsOf(const RunOptions& options);
 
 // What a replay needs besides its file and --impl, as arguments for a shell.
-std::string ReplayArguments(const config::Selection& selection, const Options& options);
+std::string ReplayArguments(const config::Selection& selection, const RunOptions& options);
 
 }  // namespace qverify::cli

@@ -15,7 +15,16 @@
 namespace qverify::cli {
 namespace {
 
-peers::Started StartPeers(const Options& options, const std::string& target) {
+struct BenchOptions : RunOptions {
+  std::optional<std::string> filter;
+  bool peers = false;
+  std::vector<std::string> peer_names;
+  std::optional<std::string> python;
+  size_t threads = 1;
+  size_t random_layers = 0;
+};
+
+peers::Started StartPeers(const BenchOptions& options, const std::string& target) {
   if (!options.peers && options.peer_names.empty()) return {};
   const bool is_best = kernels::Target::Named(target) == kernels::Target::Best();
   const peers::Selection choice = {.names = options.peer_names,
@@ -24,7 +33,7 @@ peers::Started StartPeers(const Options& options, const std::string& target) {
   return Within("--peers", [&] { return peers::Start(choice); });
 }
 
-Report BenchWithProgress(const Options& options) {
+Report BenchWithProgress(const BenchOptions& options) {
   const config::ImplSpec spec =
       Within("--impl", [&] { return config::ImplSpec::Parse(options.impl.value_or("highway")); });
   if (spec.kind != "highway" || spec.argument == "all") {
@@ -48,20 +57,19 @@ Report BenchWithProgress(const Options& options) {
   const auto show = [&](size_t done, size_t total, std::string_view name) {
     line.Show(fmt::format("timing {} of {}: {}", done + 1, total, name));
   };
-  Report report = {.command = "bench",
-                   .required_ops = options.ops,
-                   .benchmarks = bench::RunBenchmarks(plan, show)};
+  Report report = {
+      .command = "bench", .required_ops = options.ops, .part = bench::RunBenchmarks(plan, show)};
   report.notes = started.notes;
   return report;
 }
 
-int RunBench(const Options& options) { return Publish(options, BenchWithProgress(options)); }
+int RunBench(const BenchOptions& options) { return Publish(options, BenchWithProgress(options)); }
 
 }  // namespace
 
-void DeclareBench(CommandLine& line, Options& options) {
-  line.Add("bench", "Time the kernels, beside their peers", RunBench)
-      .Text("--filter", "TEXT", options.filter, "Only benchmarks whose names contain this")
+void DeclareBench(CommandLine& line) {
+  auto [options, flags] = line.Add("bench", "Time the kernels, beside their peers", RunBench);
+  flags.Text("--filter", "TEXT", options.filter, "Only benchmarks whose names contain this")
       .Number("--threads", options.threads, 1, 1024, "Also time ours on this many threads")
       .Number("--random", options.random_layers, 1, 10000,
               "Time this many random layers instead of the suite")

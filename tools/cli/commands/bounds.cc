@@ -40,7 +40,7 @@ bool HasBounds(const std::vector<LayerBounds>& layers, const std::string& op) {
   });
 }
 
-int RunBounds(const Options& options) {
+int RunBounds(const ParameterOptions& options) {
   const ProfilePtr other = SecondProfile(options);
   const Given given = GivenCases(options, UsualProfiles());
   const std::vector<GivenCase>& cases = given.cases;
@@ -76,9 +76,10 @@ int RunBounds(const Options& options) {
 
 }  // namespace
 
-void DeclareBounds(CommandLine& line, Options& /*options*/) {
-  line.Add("bounds", "Certify worst errors and accumulator ranges", RunBounds)
-      .Parameters("Give two for their largest difference")
+void DeclareBounds(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("bounds", "Certify worst errors and accumulator ranges", RunBounds);
+  flags.Parameters(options, "Give two for their largest difference")
       .Out("Where witnesses are saved (default: qverify-witnesses)")
       .Jobs()
       .Verbose("The accumulators of every channel")

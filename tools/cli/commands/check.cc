@@ -21,6 +21,20 @@
 namespace qverify::cli {
 namespace {
 
+struct CheckOptions : RunOptions {
+  FilesOfRun Files() const override {
+    FilesOfRun own = RunOptions::Files();
+    if (draft) own.outputs.emplace_back("--draft", *draft);
+    own.may_replace_configuration = draft.has_value();
+    return own;
+  }
+
+  std::optional<size_t> min_cases;
+  bool invalid = false;
+  std::optional<std::string> draft;
+  bool force = false;
+};
+
 // Leaves the entries that can run. With no file and no --impl, the kernels are checked.
 void KeepRunnable(config::Selection& selection, Report& report) {
   if (selection.entries.front().host.name.empty()) selection.entries = {selection.EntryToRun()};
@@ -34,7 +48,7 @@ void KeepRunnable(config::Selection& selection, Report& report) {
   if (selection.entries.empty()) throw InputError(selection.config_path, report.notes.front());
 }
 
-std::vector<RequirementRow> AllRequirements(const config::Entry& entry, const Options& options,
+std::vector<RequirementRow> AllRequirements(const config::Entry& entry, const CheckOptions& options,
                                             bool is_one_of_several) {
   using enum RequirementRow::Lapses;
   std::vector<RequirementRow> rows = RequirementsOf(entry, options);
@@ -56,8 +70,8 @@ std::vector<RequirementRow> AllRequirements(const config::Entry& entry, const Op
 }
 
 // Returns what each operator was judged by.
-ProfilesByOp CheckEntry(const config::Entry& entry, const Options& options, bool is_one_of_several,
-                        saved::Share& share) {
+ProfilesByOp CheckEntry(const config::Entry& entry, const CheckOptions& options,
+                        bool is_one_of_several, saved::Share& share) {
   const CheckPlan plan = {
       .ops = options.ops,
       .profile = GivenProfile(options.profile),
@@ -95,7 +109,7 @@ void LeaveVerdictsToMerge(Report& report) {
 }
 
 // An existing configuration stays as it is; the draft then holds only the waivers to add to it.
-void WriteDraft(const Options& options, const config::Selection& selection,
+void WriteDraft(const CheckOptions& options, const config::Selection& selection,
                 const ProfilesByOp& profiles, Report& report) {
   const std::filesystem::path path = *options.draft;
   std::vector<std::string> names;
@@ -115,14 +129,16 @@ void WriteDraft(const Options& options, const config::Selection& selection,
   }
 }
 
-void CheckDraftDestination(const Options& options) {
+void CheckDraftDestination(const CheckOptions& options) {
   if (options.shard)
     throw InputError("--draft", "needs a whole run, so it cannot be used with --shard");
   if (!options.force) RefuseToOverwrite(*options.draft);
 }
 
-int RunCheck(const Options& options) {
+int RunCheck(const CheckOptions& options) {
   saved::Share share = StartShare("check", options);
+  share.run["--min-cases"] = options.min_cases ? std::to_string(*options.min_cases) : "";
+  share.run["--invalid"] = options.invalid ? "given" : "";
   share.frame.seed = options.seed;
   config::Selection selection = Select(options, /*by_default=*/true);
   share.replay_arguments = ReplayArguments(selection, options);
@@ -148,7 +164,7 @@ int RunCheck(const Options& options) {
   } else if (!options.impl && selection.config_path.empty() && report.verdict() == Verdict::kPass) {
     const ProgressLine line;
     line.Show("timing the kernels");
-    report.benchmarks = bench::RunBenchmarks(
+    report.Own<Benchmarks>() = bench::RunBenchmarks(
         {.ops = options.ops, .profile = GivenProfile(options.profile), .quick = true});
   }
   if (options.draft) WriteDraft(options, selection, profiles, report);
@@ -157,8 +173,10 @@ int RunCheck(const Options& options) {
 
 }  // namespace
 
-void DeclareCheck(CommandLine& line, Options& options) {
-  line.Add("check", "The gate: generated cases against the reference", RunCheck)
+void DeclareCheck(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("check", "The gate: generated cases against the reference", RunCheck);
+  flags
       .Impl(
           "cmd:PROGRAM, lib:PATH, adapter:NAME, a name in qverify.toml, fault:NAME, reference, or "
           "highway[:TARGET|:all][@PROFILE] "
@@ -173,7 +191,7 @@ void DeclareCheck(CommandLine& line, Options& options) {
       .Switch("--invalid", options.invalid, "Also send invalid cases, which must be refused")
       .Out("Where counterexamples are saved (default: qverify-failures)")
       .Text("--draft", "FILE", options.draft, "Draft a qverify.toml, with waivers, from this run")
-      .Force()
+      .Force(options.force)
       .Shard("Only the I-th of N shares of the cases, for `qverify merge`")
       .Hosting()
       .Shrinking()

@@ -6,22 +6,22 @@
 
 namespace qverify::cli {
 
-void DeclareCheck(CommandLine& line, Options& options);
-void DeclareReplay(CommandLine& line, Options& options);
-void DeclareProve(CommandLine& line, Options& options);
-void DeclareBounds(CommandLine& line, Options& options);
-void DeclareIdentify(CommandLine& line, Options& options);
-void DeclareCompare(CommandLine& line, Options& options);
-void DeclareModel(CommandLine& line, Options& options);
-void DeclareExplain(CommandLine& line, Options& options);
-void DeclareFuzz(CommandLine& line, Options& options);
-void DeclareBench(CommandLine& line, Options& options);
-void DeclareRecord(CommandLine& line, Options& options);
-void DeclareMerge(CommandLine& line, Options& options);
-void DeclareReport(CommandLine& line, Options& options);
-void DeclareProfiles(CommandLine& line, Options& options);
-void DeclareInit(CommandLine& line, Options& options);
-void DeclareInstall(CommandLine& line, Options& options);
-void DeclareServe(CommandLine& line, Options& options);
+void DeclareCheck(CommandLine& line);
+void DeclareReplay(CommandLine& line);
+void DeclareProve(CommandLine& line);
+void DeclareBounds(CommandLine& line);
+void DeclareIdentify(CommandLine& line);
+void DeclareCompare(CommandLine& line);
+void DeclareModel(CommandLine& line);
+void DeclareExplain(CommandLine& line);
+void DeclareFuzz(CommandLine& line);
+void DeclareBench(CommandLine& line);
+void DeclareRecord(CommandLine& line);
+void DeclareMerge(CommandLine& line);
+void DeclareReport(CommandLine& line);
+void DeclareProfiles(CommandLine& line);
+void DeclareInit(CommandLine& line);
+void DeclareInstall(CommandLine& line);
+void DeclareServe(CommandLine& line);
 
 }  // namespace qverify::cli

@@ -26,6 +26,12 @@ namespace {
 
 using compare::Comparer;
 
+struct CompareOptions : RunOptions {
+  std::optional<std::string> FailuresFolder() const override {
+    return out.value_or("qverify-differences");
+  }
+};
+
 bool NamesFile(const std::string& word) {
   if (word.starts_with("cmd:") || word.starts_with("lib:")) return false;
   const std::string suffix = Lowercase(std::filesystem::path(word).extension().string());
@@ -33,7 +39,7 @@ bool NamesFile(const std::string& word) {
 }
 
 // The name of a profile stands for the reference under it.
-std::string Spelled(const std::string& word, const Options& options) {
+std::string Spelled(const std::string& word, const CompareOptions& options) {
   const bool is_profile =
       std::ranges::count(BuiltinProfiles(), Lowercase(word), &Profile::name) > 0 ||
       (config::ImplSpec::IsName(word) && Lowercase(word).ends_with(".toml"));
@@ -50,7 +56,7 @@ std::string Spelled(const std::string& word, const Options& options) {
 }
 
 // One side for each target of "highway:all".
-void AddSides(const std::string& word, Options options, std::vector<Subject>& sides) {
+void AddSides(const std::string& word, CompareOptions options, std::vector<Subject>& sides) {
   options.impl = Spelled(word, options);
   const config::Entry entry = Select(options, /*by_default=*/false).entries.front();
   if (entry.run.empty()) throw InputError(Quoted(word), "has no `run`, so it cannot be compared");
@@ -63,7 +69,7 @@ void AddSides(const std::string& word, Options options, std::vector<Subject>& si
 
 class Run {
  public:
-  Run(const Options& options, std::vector<Subject> sides)
+  Run(const CompareOptions& options, std::vector<Subject> sides)
       : options_(options), sides_(std::move(sides)), given_(GivenProfile(options.profile)) {
     for (const Subject& side : sides_) {
       if (!side.profiles.empty() && fallbacks_.empty()) fallbacks_ = side.profiles;
@@ -167,16 +173,16 @@ class Run {
     return {sides_, {options_.jobs, LimitsOf(options_), is_generated}, op, layer};
   }
 
-  const Options& options_;
+  const CompareOptions& options_;
   std::vector<Subject> sides_;
   ProfilePtr given_;
   ProfilesByOp fallbacks_;  // For the sides that have no profile of their own.
   std::map<std::string, Comparer> of_files_;
   ProgressLine line_;
-  Report report_;
+  Report report_ = {.part = Comparisons()};
 };
 
-Report Compare(const Options& options) {
+Report Compare(const CompareOptions& options) {
   std::vector<Subject> sides;
   std::vector<std::string> files;
   for (const std::string& word : options.files) {
@@ -195,15 +201,17 @@ Report Compare(const Options& options) {
   return std::move(run).Finish();
 }
 
-int RunCompare(const Options& options) {
+int RunCompare(const CompareOptions& options) {
   return Conclude(options, Compare(options),
                   ReplayArguments({.config_path = options.config.value_or("")}, options));
 }
 
 }  // namespace
 
-void DeclareCompare(CommandLine& line, Options& options) {
-  line.Add("compare", "Where, and by how much, implementations differ", RunCompare)
+void DeclareCompare(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("compare", "Where, and by how much, implementations differ", RunCompare);
+  flags
       .Words("I", options.files,
              "Two or more implementations or profiles; then any case files or models", Arity::kSome)
       .Profile("For the implementations that have none of their own")
@@ -212,7 +220,7 @@ void DeclareCompare(CommandLine& line, Options& options) {
       .Count("--cases", options.cases,
              fmt::format("Generated cases for each operator (default: {})", compare::kDefaultCases))
       .Out("Where separating cases are saved (default: qverify-differences)")
-      .DataRoot()
+      .DataRoot(options.data_root)
       .Hosting()
       .Shrinking()
       .Jobs()

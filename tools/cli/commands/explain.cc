@@ -19,7 +19,21 @@
 namespace qverify::cli {
 namespace {
 
-CaseRecord FindCase(const std::string& path, const Options& options) {
+struct ExplainOptions : Options {
+  FilesOfRun Files() const override {
+    FilesOfRun own = Options::Files();
+    own.ReadsAll(profiles);
+    return own;
+  }
+
+  std::vector<std::string> profiles;
+  std::optional<std::string> case_name;
+  std::optional<std::string> output_name;
+  std::optional<std::string> index;
+  std::string data_root;
+};
+
+CaseRecord FindCase(const std::string& path, const ExplainOptions& options) {
   const std::optional<std::string>& wanted = options.case_name;
   CaseReader reader(path, options.data_root);
   while (std::optional<CaseRecord> record = reader.Next()) {
@@ -86,7 +100,7 @@ std::vector<Mismatch> Disagreements(const CaseRecord& record,
 }
 
 // Without --index, the first disagreement is the element worth explaining.
-std::pair<size_t, size_t> ChooseElement(const Options& options, const CaseRecord& record,
+std::pair<size_t, size_t> ChooseElement(const ExplainOptions& options, const CaseRecord& record,
                                         const std::vector<ProfilePtr>& profiles) {
   const Case& input = *record.input;
   const size_t output = options.output_name ? OutputNamed(input, *options.output_name) : 0;
@@ -110,7 +124,7 @@ std::optional<std::string> Recorded(const CaseRecord& record, const OutputSpec& 
   return found->second.TextAt(index);
 }
 
-int RunExplain(const Options& options) {
+int RunExplain(const ExplainOptions& options) {
   const std::filesystem::path path = options.files.front();
   const CaseRecord record = FindCase(path.string(), options);
   std::vector<ProfilePtr> profiles;
@@ -132,16 +146,17 @@ int RunExplain(const Options& options) {
 
 }  // namespace
 
-void DeclareExplain(CommandLine& line, Options& options) {
-  line.Add("explain", "Show the exact steps behind an output element", RunExplain)
-      .Words("FILE", options.files, "A case file", Arity::kOne)
+void DeclareExplain(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("explain", "Show the exact steps behind an output element", RunExplain);
+  flags.Words("FILE", options.files, "A case file", Arity::kOne)
       .Repeated("--profile", "P", options.profiles,
                 "Default: the case's own. Give two to see the step where they part")
       .Text("--index", "I", options.index,
             "A row-major index, or coordinates such as 0,2,1 (default: the first disagreement)")
       .Text("--output", "NAME", options.output_name, "Such as dscale (default: the first output)")
       .Text("--case", "NAME", options.case_name, "A case's name or line (default: the first case)")
-      .DataRoot()
+      .DataRoot(options.data_root)
       .Renderings()
       .Examples(R"(
   qverify explain testdata/vectors/tflite.jsonl --case 40 --index 3

@@ -23,8 +23,25 @@ namespace {
 
 using campaign::Folder;
 
+struct FuzzOptions : RunOptions {
+  FilesOfRun Files() const override {
+    FilesOfRun own = RunOptions::Files();
+    own.ReadsAll(reruns);
+    own.campaigns = absorbed;
+    own.campaigns.push_back(out.value_or(kCampaignFolder));
+    return own;
+  }
+
+  std::vector<std::string> targets;
+  std::vector<std::string> absorbed;
+  std::vector<std::string> reruns;
+  std::optional<std::string> promote;
+  bool minimize = false;
+  bool summary = false;
+};
+
 // --op and --target together.
-std::vector<std::string> NamedTargets(const Options& options) {
+std::vector<std::string> NamedTargets(const FuzzOptions& options) {
   std::vector<std::string_view> known = NamesOf(AllOperators());
   known.insert(known.end(), campaign::kLibraryTargets.begin(), campaign::kLibraryTargets.end());
   std::vector<std::string> named;
@@ -56,11 +73,11 @@ std::string BuildOf(const config::Entry& entry) {
 }
 
 // qverify's own library and parsers are fuzzed by default only along with its own kernels.
-campaign::CampaignPlan PlanCampaign(const Options& options, const config::Entry& entry,
+campaign::CampaignPlan PlanCampaign(const FuzzOptions& options, const config::Entry& entry,
                                     const Subject& subject) {
   campaign::CampaignPlan plan = {
       .job = {.folder = std::filesystem::current_path(),
-              .wanted = WantedBy(options),
+              .wanted = options,
               .profile = options.profile,
               .investigation = LimitsOf(options),
               .build = BuildOf(entry)},
@@ -82,13 +99,13 @@ campaign::CampaignPlan PlanCampaign(const Options& options, const config::Entry&
   return plan;
 }
 
-std::string RerunArguments(const config::Selection& selection, const Options& options) {
+std::string RerunArguments(const config::Selection& selection, const FuzzOptions& options) {
   return (options.impl ? " --impl " + ShellWord(*options.impl) : "") +
          (options.profile ? " --profile " + ShellWord(*options.profile) : "") +
          ReplayArguments(selection, options);
 }
 
-std::string FolderOf(const Options& options, const saved::Share& share) {
+std::string FolderOf(const FuzzOptions& options, const saved::Share& share) {
   return options.out.value_or(
       options.shard ? fmt::format("{}-{}", kCampaignFolder, share.shard.index) : kCampaignFolder);
 }
@@ -107,7 +124,7 @@ Report FuzzWithStatus(const campaign::CampaignPlan& plan, const Subject& subject
   });
 }
 
-Report FuzzOrMinimize(const Options& options, saved::Share& share) {
+Report FuzzOrMinimize(const FuzzOptions& options, saved::Share& share) {
   const config::Selection selection = Select(options, /*by_default=*/true);
   const config::Entry entry = selection.EntryToRun();
   const Subject subject = config::MakeSubject(entry);
@@ -137,11 +154,11 @@ Report FuzzOrMinimize(const Options& options, saved::Share& share) {
   return report;
 }
 
-bool RunsNothing(const Options& options) {
+bool RunsNothing(const FuzzOptions& options) {
   return options.summary || !options.absorbed.empty() || options.promote;
 }
 
-Report AbsorbOrPromote(const Options& options, const saved::Share& share) {
+Report AbsorbOrPromote(const FuzzOptions& options, const saved::Share& share) {
   Folder folder(FolderOf(options, share), options.absorbed.empty()
                                               ? Folder::Opening::kOnlyToRead
                                               : Folder::Opening::kCreateIfMissing);
@@ -155,7 +172,7 @@ Report AbsorbOrPromote(const Options& options, const saved::Share& share) {
   return report;
 }
 
-void RefuseMixedActions(const Options& options) {
+void RefuseMixedActions(const FuzzOptions& options) {
   const std::array<bool, 4> actions = {RunsNothing(options), options.minimize,
                                        !options.reruns.empty(),
                                        options.seconds || options.cases || options.shard};
@@ -165,7 +182,7 @@ void RefuseMixedActions(const Options& options) {
         "their own");
 }
 
-int RunFuzz(const Options& options) {
+int RunFuzz(const FuzzOptions& options) {
   RefuseMixedActions(options);
   saved::Share share = StartShare("fuzz", options);
   share.run["--target"] = fmt::format("{}", fmt::join(NamedTargets(options), " "));
@@ -180,8 +197,9 @@ int RunFuzz(const Options& options) {
 
 }  // namespace
 
-void DeclareFuzz(CommandLine& line, Options& options) {
-  line.Add("fuzz", "Run a fuzz campaign, or go on with one", RunFuzz)
+void DeclareFuzz(CommandLine& line) {
+  auto [options, flags] = line.Add("fuzz", "Run a fuzz campaign, or go on with one", RunFuzz);
+  flags
       .Impl(
           "As for check (default: that of qverify.toml, or else highway:all and qverify's own "
           "parsers)")

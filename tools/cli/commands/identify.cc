@@ -26,7 +26,13 @@ namespace {
 
 using identify::Sample;
 
-identify::IdentifyPlan PlanOf(const Options& options) {
+struct IdentifyOptions : DumpOptions {
+  std::optional<std::string> FailuresFolder() const override {
+    return out.value_or("qverify-identified");
+  }
+};
+
+identify::IdentifyPlan PlanOf(const IdentifyOptions& options) {
   return {options.ops, options.seed, options.cases.value_or(identify::kDefaultAnswers),
           options.jobs, LimitsOf(options)};
 }
@@ -46,7 +52,7 @@ ProfilePtr Blindfold(const config::Entry& entry, const Subject& subject) {
   return profile;
 }
 
-Report IdentifyImplementation(const config::Selection& selection, const Options& options) {
+Report IdentifyImplementation(const config::Selection& selection, const IdentifyOptions& options) {
   const config::Entry& entry = selection.OnlyEntry();
   if (entry.run.empty())
     throw InputError("give --impl; or case files with outputs; or --op, --input and --output");
@@ -68,7 +74,8 @@ Report IdentifyImplementation(const config::Selection& selection, const Options&
   return report;
 }
 
-void AddCases(const std::string& file, const Options& options, std::vector<Sample>& samples) {
+void AddCases(const std::string& file, const IdentifyOptions& options,
+              std::vector<Sample>& samples) {
   CaseReader reader(file, options.data_root);
   while (std::optional<CaseRecord> record = reader.Next()) {
     if (record->invalid) continue;
@@ -78,7 +85,7 @@ void AddCases(const std::string& file, const Options& options, std::vector<Sampl
 }
 
 // Returns what the report must say about the dump: its faults, and the share of the model.
-Report AddLayers(const Options& options, std::vector<Sample>& samples) {
+Report AddLayers(const IdentifyOptions& options, std::vector<Sample>& samples) {
   const DumpedModel opened = OpenDumpedModel(options);
   if (opened.runs.size() != 1)
     throw InputError("identify needs one --dump or --output; `qverify model` compares two");
@@ -104,7 +111,7 @@ Report AddLayers(const Options& options, std::vector<Sample>& samples) {
   return report;
 }
 
-Report IdentifyFiles(const Options& options) {
+Report IdentifyFiles(const IdentifyOptions& options) {
   if (options.impl) throw InputError("--impl", "cannot be used with recorded outputs");
   std::vector<Sample> samples;
   Report of_dump;
@@ -124,47 +131,49 @@ Report IdentifyFiles(const Options& options) {
 // The file also holds the operators that a built-in profile fits, so that it serves for them all.
 void SaveFindings(const std::filesystem::path& folder, Report& report) {
   std::vector<Rule> rules;
-  for (Identification& found : report.identifications) {
+  for (Identification& found : report.Own<Identifications>().operators) {
     rules.insert(rules.end(), found.rules.begin(), found.rules.end());
     for (Separator& separator : found.separators) {
       const CaseRecord record = {.unchecked = separator.input, .op = found.op};
       separator.file = SaveByContent(folder, found.op, ".json", CaseJson(record) + "\n");
     }
   }
-  const bool all_fit = std::ranges::all_of(report.identifications, [](const Identification& found) {
-    return found.fits() || found.observations == 0;
-  });
-  if (rules.empty() || !all_fit || !CommonMatches(report.identifications).empty()) return;
-  report.profile_file = SaveByContent(
+  const bool all_fit = std::ranges::all_of(
+      report.Own<Identifications>().operators,
+      [](const Identification& found) { return found.fits() || found.observations == 0; });
+  if (rules.empty() || !all_fit || !CommonMatches(report.Own<Identifications>().operators).empty())
+    return;
+  report.Own<Identifications>().profile_file = SaveByContent(
       folder, "identified", ".toml",
       "description = \"Fits what `qverify identify` observed\"\n" + ProfileToml(rules));
 }
 
-void AddCaveat(const Options& options, const std::string& arguments, Report& report) {
-  const std::vector<std::string> common = CommonMatches(report.identifications);
-  if (common.empty() && report.profile_file.empty()) return;
+void AddCaveat(const IdentifyOptions& options, const std::string& arguments, Report& report) {
+  const std::vector<std::string> common = CommonMatches(report.Own<Identifications>().operators);
+  if (common.empty() && report.Own<Identifications>().profile_file.empty()) return;
   report.notes.push_back(
       fmt::format("This names an arithmetic from {} cases. It is no proof, and a fault in what was "
                   "not probed would not show.",
                   report.Cases().checked()));
   if (report.implementations.empty()) return;
-  std::string command =
-      fmt::format("qverify check --impl {} --profile {}{}",
-                  ShellWord(options.impl.value_or(report.implementations[0].name)),
-                  ShellWord(common.empty() ? report.profile_file : common.front()), arguments);
+  std::string command = fmt::format(
+      "qverify check --impl {} --profile {}{}",
+      ShellWord(options.impl.value_or(report.implementations[0].name)),
+      ShellWord(common.empty() ? report.Own<Identifications>().profile_file : common.front()),
+      arguments);
   // The profile was fitted to these alone.
   for (const std::string& op : options.ops) command += " --op " + op;
   report.notes.push_back("To look for faults: " + command);
 }
 
-int RunIdentify(const Options& options) {
+int RunIdentify(const IdentifyOptions& options) {
   const bool is_recorded =
       !options.files.empty() || !options.dumps.empty() || DescribesOperator(options);
   const config::Selection selection = Select(options, /*by_default=*/!is_recorded);
   Report report = is_recorded ? IdentifyFiles(options) : IdentifyImplementation(selection, options);
   // The findings matter more than the files, and the report holds them as well.
   try {
-    SaveFindings(*FailuresFolder(options), report);
+    SaveFindings(*options.FailuresFolder(), report);
   } catch (const InputError& error) {
     ReportLostOutput(fmt::format("the findings were not saved: {}", error.what()));
   }
@@ -174,18 +183,18 @@ int RunIdentify(const Options& options) {
 
 }  // namespace
 
-void DeclareIdentify(CommandLine& line, Options& options) {
-  line.Add("identify", "Find which arithmetic this is", RunIdentify)
-      .Words("FILE", options.files, "Cases with outputs, or with --dump a model")
+void DeclareIdentify(CommandLine& line) {
+  auto [options, flags] = line.Add("identify", "Find which arithmetic this is", RunIdentify);
+  flags.Words("FILE", options.files, "Cases with outputs, or with --dump a model")
       .Impl("A black box to question, as for check")
       .Ops()
-      .Dumps("")
+      .Dumps(options, "")
       .Seed()
       .Count("--cases", options.cases,
              fmt::format("The most answers for each operator (default: {})",
                          identify::kDefaultAnswers))
       .Out("Where a profile and telling inputs are saved (default: qverify-identified)")
-      .DataRoot()
+      .DataRoot(options.data_root)
       .Hosting()
       .Shrinking()
       .Jobs()

@@ -12,7 +12,14 @@ namespace qverify::cli {
 
 namespace {
 
-int RunInit(const Options& options) {
+struct InitOptions : Options {
+  FilesOfRun Files() const override { return {.uses_configuration = false}; }
+
+  std::optional<std::string> language;
+  bool force = false;
+};
+
+int RunInit(const InitOptions& options) {
   const std::map<std::string, std::string> builds = {
       {"c", "cc -std=c99 -O2 -shared -fPIC kernel.c -o libkernel.so"},
       {"python", ""},
@@ -33,11 +40,12 @@ int RunInit(const Options& options) {
 
 }  // namespace
 
-void DeclareInit(CommandLine& line, Options& options) {
-  line.Add("init", "Write a working example kernel, and a qverify.toml", RunInit)
-      .Text("LANGUAGE", "TEXT", options.language, "c, python (the default) or rust")
+void DeclareInit(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("init", "Write a working example kernel, and a qverify.toml", RunInit);
+  flags.Text("LANGUAGE", "TEXT", options.language, "c, python (the default) or rust")
       .Text("DIR,--out", "DIR", options.out, "Where to write them (default: here)")
-      .Force()
+      .Force(options.force)
       .Examples(R"(
   qverify init c my-kernel)");
 }

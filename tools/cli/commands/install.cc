@@ -10,7 +10,11 @@ namespace qverify::cli {
 
 namespace {
 
-int RunInstall(const Options& options) {
+struct InstallOptions : Options {
+  std::optional<std::string> python;
+};
+
+int RunInstall(const InstallOptions& options) {
   for (const std::string& adapter : options.files) {
     adapters::Install(adapter, options.python.value_or("python3"));
     std::cout << Printable(fmt::format("Installed. Try: qverify check --impl adapter:{}", adapter))
@@ -29,9 +33,10 @@ int RunInstall(const Options& options) {
 
 }  // namespace
 
-void DeclareInstall(CommandLine& line, Options& options) {
-  line.Add("install", "Install a framework's adapter, or list them", RunInstall)
-      .Words("ADAPTER", options.files, "Each gets an environment of its own")
+void DeclareInstall(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("install", "Install a framework's adapter, or list them", RunInstall);
+  flags.Words("ADAPTER", options.files, "Each gets an environment of its own")
       .Text("--python", "PATH", options.python, "What makes the environment (default: python3)")
       .Examples(R"(
   qverify install litert && qverify check --impl adapter:litert-xnnpack)");

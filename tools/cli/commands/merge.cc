@@ -8,7 +8,7 @@
 namespace qverify::cli {
 namespace {
 
-int RunMerge(const Options& options) {
+int RunMerge(const RunOptions& options) {
   std::vector<saved::Share> shares;
   shares.reserve(options.files.size());
   for (const std::string& file : options.files) {
@@ -26,18 +26,18 @@ int RunMerge(const Options& options) {
     report.unjudged.push_back(missing);
   }
   // A campaign's findings are in its folder already.
-  if (options.out || !report.campaign) {
+  if (options.out || !report.Has<Campaign>()) {
     SaveFailures(options, options.out.value_or(kFailuresFolder), shares.front().replay_arguments,
-                 report.campaign ? "" : shares.front().whole_command, report);
+                 report.Has<Campaign>() ? "" : shares.front().whole_command, report);
   }
   return Publish(options, std::move(report));
 }
 
 }  // namespace
 
-void DeclareMerge(CommandLine& line, Options& options) {
-  line.Add("merge", "Join the JSON reports of a run's shards", RunMerge)
-      .Words("FILE", options.files, "The report of each shard", Arity::kSome)
+void DeclareMerge(CommandLine& line) {
+  auto [options, flags] = line.Add("merge", "Join the JSON reports of a run's shards", RunMerge);
+  flags.Words("FILE", options.files, "The report of each shard", Arity::kSome)
       .Out("Where counterexamples are saved (default: qverify-failures)")
       .Verbose("As for the shards' own command")
       .Baseline()

@@ -22,6 +22,14 @@
 namespace qverify::cli {
 namespace {
 
+struct ModelOptions : DumpOptions {
+  std::optional<std::string> FailuresFolder() const override {
+    return out.value_or(export_layer ? "qverify-export" : kFailuresFolder);
+  }
+
+  std::optional<std::string> export_layer;
+};
+
 const Layer& LayerNamed(const Model& model, const std::string& name) {
   auto found = std::ranges::find(model.layers, name, &Layer::name);
   const auto has_number = [&](const Layer& layer) { return std::to_string(layer.node) == name; };
@@ -49,14 +57,13 @@ std::string SaveSmallTwin(const Layer& layer, const model::ModelPlan& plan,
 }
 
 Report Export(const Model& model, const Subject& subject, const model::ModelPlan& plan,
-              const Options& options) {
+              const ModelOptions& options) {
   const Layer& layer = LayerNamed(model, *options.export_layer);
   Report report = model::CheckTwins(model, layer, subject, plan);
   report.seed = plan.seed;
   if (report.counterexamples.empty()) {
-    report.notes.push_back(
-        fmt::format("No twin of the layer failed. A small one is saved as {}",
-                    SaveSmallTwin(layer, plan, options.out.value_or("qverify-export"))));
+    report.notes.push_back(fmt::format("No twin of the layer failed. A small one is saved as {}",
+                                       SaveSmallTwin(layer, plan, *options.FailuresFolder())));
   }
   report.notes.emplace_back(
       "The case has the layer's attributes, and may have its scales and zero points. Its "
@@ -72,7 +79,7 @@ config::Entry EntryToCheck(const config::Selection& selection) {
   return selection.EntryToRun("highway");
 }
 
-Report JudgeDumps(const DumpedModel& opened, const Options& options) {
+Report JudgeDumps(const DumpedModel& opened, const ModelOptions& options) {
   if (options.impl || options.export_layer)
     throw InputError(options.impl ? "--impl" : "--export",
                      "cannot be used with dumps, which hold the outputs to judge");
@@ -83,7 +90,8 @@ Report JudgeDumps(const DumpedModel& opened, const Options& options) {
                            PlanFor(opened.model, options, GivenProfile(options.profile)));
 }
 
-Report CheckModel(const Model& model, const config::Selection& selection, const Options& options) {
+Report CheckModel(const Model& model, const config::Selection& selection,
+                  const ModelOptions& options) {
   const Subject subject = config::MakeSubject(EntryToCheck(selection));
   const model::ModelPlan plan =
       PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
@@ -96,7 +104,7 @@ Report CheckModel(const Model& model, const config::Selection& selection, const 
   return report;
 }
 
-int RunModel(const Options& options) {
+int RunModel(const ModelOptions& options) {
   const DumpedModel opened = OpenDumpedModel(options);
   const config::Selection selection = Select(options, /*by_default=*/opened.runs.empty());
   Report report = opened.runs.empty() ? CheckModel(opened.model, selection, options)
@@ -108,13 +116,14 @@ int RunModel(const Options& options) {
 
 }  // namespace
 
-void DeclareModel(CommandLine& line, Options& options) {
-  line.Add("model", "Check, bound and time a model's layers, or judge its dumps", RunModel)
-      .Words("FILE", options.files, "A .tflite or .onnx file", Arity::kAtMostOne)
+void DeclareModel(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("model", "Check, bound and time a model's layers, or judge its dumps", RunModel);
+  flags.Words("FILE", options.files, "A .tflite or .onnx file", Arity::kAtMostOne)
       .Impl("As for check (default: that of qverify.toml, or else highway)")
       .Profile("The arithmetic to judge by (default: tflite or onnxruntime, by the format)")
       .Ops()
-      .Dumps("; give two to compare them")
+      .Dumps(options, "; give two to compare them")
       .Text("--export", "LAYER", options.export_layer,
             "Save this layer as a small case, without its weights")
       .Seed()

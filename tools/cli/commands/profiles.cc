@@ -17,11 +17,11 @@ ProfileSheet Sheet(const ProfilePtr& profile) {
 
 int RunProfiles(const Options& options) {
   std::vector<ProfileSheet> sheets;
-  for (const std::string& name : options.profiles) {
+  for (const std::string& name : options.files) {
     ProfileSheet& sheet = sheets.emplace_back(Sheet(LoadProfile(name)));
     sheet.rules = reference::DescribeRules(*sheet.profile);
   }
-  if (options.profiles.empty()) {
+  if (options.files.empty()) {
     for (const ProfilePtr& profile : BuiltinProfiles()) sheets.push_back(Sheet(profile));
   }
   Emit(options, reports::Json(sheets));
@@ -30,11 +30,10 @@ int RunProfiles(const Options& options) {
 
 }  // namespace
 
-void DeclareProfiles(CommandLine& line, Options& options) {
-  line.Add("profiles", "List the profiles, or print one's formulas", RunProfiles)
-      .Words("NAME", options.profiles, "A built-in profile or a .toml file")
-      .Renderings()
-      .Examples(R"(
+void DeclareProfiles(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("profiles", "List the profiles, or print one's formulas", RunProfiles);
+  flags.Words("NAME", options.files, "A built-in profile or a .toml file").Renderings().Examples(R"(
   qverify profiles
   qverify profiles tflite)");
 }

@@ -25,6 +25,16 @@ namespace {
 
 using proof::Claim;
 
+struct ProveOptions : ParameterOptions {
+  FilesOfRun Files() const override {
+    FilesOfRun own = ParameterOptions::Files();
+    if (resume) own.outputs.emplace_back("--resume", *resume);
+    return own;
+  }
+
+  std::optional<std::string> resume;
+};
+
 std::string DigestOfClaims(const std::vector<Claim>& claims) {
   std::string text;
   for (const Claim& claim : claims)
@@ -66,7 +76,7 @@ std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, ClaimsByCase& p
 }
 
 // A model's layer counts once each of its claims has been taken up.
-void AddModelShares(const Given& given, const ClaimsByCase& places, const Options& options,
+void AddModelShares(const Given& given, const ClaimsByCase& places, const ProveOptions& options,
                     saved::Share& share) {
   std::map<size_t, bool> is_swept;
   for (const proof::ProofResult& outcome : share.proofs)
@@ -122,7 +132,8 @@ void SweepAll(const std::vector<Claim>& claims, const Subject& subject,
   }
 }
 
-void ProveImplementation(const Options& options, const config::Entry& entry, saved::Share& share) {
+void ProveImplementation(const ProveOptions& options, const config::Entry& entry,
+                         saved::Share& share) {
   Subject subject = config::MakeSubject(entry);
   if (options.shard) AddFactsOf(entry, subject, share.run);
   if (!subject.waivers.empty()) share.frame.notes.emplace_back("Waivers do not apply to a proof.");
@@ -148,7 +159,7 @@ void ProveImplementation(const Options& options, const config::Entry& entry, sav
   share.frame.notes.emplace_back("The same command goes on from here.");
 }
 
-void CompareProfiles(const Options& options, const Profile& other, saved::Share& share) {
+void CompareProfiles(const ProveOptions& options, const Profile& other, saved::Share& share) {
   share.run["the second profile"] = DigestOf(other);
   const Given given = GivenCases(options, {});
   ClaimsByCase places;
@@ -163,7 +174,7 @@ void CompareProfiles(const Options& options, const Profile& other, saved::Share&
 }
 
 // The reference under another profile needs no sweep either.
-ProfilePtr ProfileToCompare(const Options& options) {
+ProfilePtr ProfileToCompare(const ProveOptions& options) {
   if (ProfilePtr second = SecondProfile(options)) {
     if (options.impl) throw InputError("--impl", "cannot be used with two profiles");
     return second;
@@ -173,7 +184,7 @@ ProfilePtr ProfileToCompare(const Options& options) {
   return Within("--impl", [&] { return config::ImplSpec::Parse(*options.impl).own_profile; });
 }
 
-int RunProve(const Options& options) {
+int RunProve(const ProveOptions& options) {
   saved::Share share = StartShare("prove", options);
   if (const ProfilePtr other = ProfileToCompare(options)) {
     CompareProfiles(options, *other, share);
@@ -184,6 +195,7 @@ int RunProve(const Options& options) {
   }
   share.frame.interrupted = Interrupted();
   Report report = share.frame;
+  report.part = Proofs();
   for (const proof::ProofResult& outcome : share.proofs) Record(outcome, report);
   options.shard ? Attach(share, report) : proof::WeighProofs(report);
   return Conclude(options, std::move(report), share.replay_arguments);
@@ -191,9 +203,10 @@ int RunProve(const Options& options) {
 
 }  // namespace
 
-void DeclareProve(CommandLine& line, Options& options) {
-  line.Add("prove", "Run every possible input, for given parameters", RunProve)
-      .Parameters("Give two to list the inputs on which they differ")
+void DeclareProve(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("prove", "Run every possible input, for given parameters", RunProve);
+  flags.Parameters(options, "Give two to list the inputs on which they differ")
       .Impl("As for check (default: those of qverify.toml, or else highway:all)")
       .Shard("Only the I-th of N shares of the inputs, for `qverify merge`")
       .Text("--resume", "FILE", options.resume,

@@ -25,10 +25,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
+struct RecordOptions : RunOptions {
+  FilesOfRun Files() const override {
+    FilesOfRun own = RunOptions::Files();
+    own.out_is_a_file = out && Lowercase(*out).ends_with(".jsonl");
+    return own;
+  }
+
+  std::optional<std::string> format;
+  bool force = false;
+};
+
 class Recording {
  public:
   // `source` gives the outputs, or if it is null, the reference does.
-  Recording(const Options& options, const Implementation* source)
+  Recording(const RecordOptions& options, const Implementation* source)
       : options_(options), source_(source) {
     const fs::path out = options.out.value_or("qverify-suite");
     const bool names_file = out == "-" || Lowercase(out.extension().string()) == ".jsonl";
@@ -116,7 +127,7 @@ class Recording {
     }
   }
 
-  const Options& options_;
+  const RecordOptions& options_;
   const Implementation* source_;
   fs::path path_;  // Of the cases as JSON Lines, which every format has.
   std::set<std::string> names_;
@@ -127,7 +138,7 @@ class Recording {
 };
 
 // A board gets only cases whose every output is defined.
-void AddLayers(const Options& options, const Subject& subject, Recording& recording) {
+void AddLayers(const RecordOptions& options, const Subject& subject, Recording& recording) {
   const Model model = OpenModel(options.files.front());
   const model::ModelPlan plan =
       PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
@@ -152,7 +163,7 @@ void AddLayers(const Options& options, const Subject& subject, Recording& record
   std::cerr << Printable("qverify: " + report.scope.front()) << "\n";
 }
 
-void CheckFormat(const Options& options) {
+void CheckFormat(const RecordOptions& options) {
   const std::vector<std::string_view> formats = {"jsonl", "npy", "c"};
   const std::string format = options.format.value_or("jsonl");
   if (std::ranges::count(formats, format) == 0)
@@ -161,7 +172,7 @@ void CheckFormat(const Options& options) {
     throw InputError("--out", "this format is several files, and needs a folder");
 }
 
-int RunRecord(const Options& options) {
+int RunRecord(const RecordOptions& options) {
   CheckFormat(options);
   config::Selection selection = Select(options, /*by_default=*/true);
   const Subject subject = config::MakeSubject(selection.OnlyEntry());
@@ -199,8 +210,9 @@ int RunRecord(const Options& options) {
 
 }  // namespace
 
-void DeclareRecord(CommandLine& line, Options& options) {
-  line.Add("record", "Write a short suite, chosen for coverage", RunRecord)
+void DeclareRecord(CommandLine& line) {
+  auto [options, flags] = line.Add("record", "Write a short suite, chosen for coverage", RunRecord);
+  flags
       .Words("MODEL", options.files, "Record the layers of a .tflite or .onnx file instead",
              Arity::kAtMostOne)
       .Text("--format", "F", options.format, "jsonl (the default), npy, or c for a board")
@@ -211,7 +223,7 @@ void DeclareRecord(CommandLine& line, Options& options) {
       .Count("--cases", options.cases,
              fmt::format("Cases for each operator (default: {})", kDefaultSuiteCases))
       .Out("A folder (default: qverify-suite), a .jsonl file, or - for standard output")
-      .Force()
+      .Force(options.force)
       .Hosting()
       .Jobs()
       .Examples(R"(

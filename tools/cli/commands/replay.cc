@@ -17,6 +17,18 @@
 namespace qverify::cli {
 namespace {
 
+struct ReplayOptions : RunOptions {
+  std::optional<std::string> FailuresFolder() const override { return out; }
+
+  FilesOfRun Files() const override {
+    FilesOfRun own = RunOptions::Files();
+    own.Reads({log});
+    return own;
+  }
+
+  std::optional<std::string> log;
+};
+
 // Cases are judged in batches, so that threads have work and a file need not fit in memory.
 constexpr size_t kBatchCases = 256;
 constexpr size_t kBatchElements = size_t{1} << 24;
@@ -36,7 +48,7 @@ std::string NameOf(const CaseRecord& record) {
 
 class Replay {
  public:
-  Replay(const Options& options, const config::Entry& entry)
+  Replay(const ReplayOptions& options, const config::Entry& entry)
       : options_(options),
         subject_(config::MakeSubject(entry)),
         profiles_(options.profile, subject_.profiles),
@@ -130,7 +142,7 @@ class Replay {
     batch_elements_ = 0;
   }
 
-  const Options& options_;
+  const ReplayOptions& options_;
   Subject subject_;
   std::optional<hosts::BoardLog> log_;
   ProfileSource profiles_;
@@ -141,7 +153,7 @@ class Replay {
 };
 
 // Recorded outputs and logs take only the waivers and the profiles of an entry.
-config::Entry EntryToReplay(const Options& options, const config::Selection& selection) {
+config::Entry EntryToReplay(const ReplayOptions& options, const config::Selection& selection) {
   config::Entry entry = selection.OnlyEntry();
   if (options.log && entry.host.name.empty() && options.impl) {
     throw InputError(
@@ -154,7 +166,7 @@ config::Entry EntryToReplay(const Options& options, const config::Selection& sel
   return entry;
 }
 
-Report ReplayFiles(const Options& options, const config::Entry& entry) {
+Report ReplayFiles(const ReplayOptions& options, const config::Entry& entry) {
   Replay replay(options, entry);
   // Reading a terminal could not be interrupted otherwise.
   if (std::ranges::count(options.files, "-") == 0) CatchInterrupts();
@@ -171,7 +183,7 @@ Report ReplayFiles(const Options& options, const config::Entry& entry) {
   return std::move(replay).Finish();
 }
 
-int RunReplay(const Options& options) {
+int RunReplay(const ReplayOptions& options) {
   const config::Selection selection = Select(options, /*by_default=*/false);
   return Conclude(options, ReplayFiles(options, EntryToReplay(options, selection)),
                   ReplayArguments(selection, options));
@@ -179,16 +191,16 @@ int RunReplay(const Options& options) {
 
 }  // namespace
 
-void DeclareReplay(CommandLine& line, Options& options) {
-  line.Add("replay", "Judge recorded cases", RunReplay)
-      .Words("FILE", options.files, "Cases, as .jsonl or .json; - is standard input", Arity::kSome)
+void DeclareReplay(CommandLine& line) {
+  auto [options, flags] = line.Add("replay", "Judge recorded cases", RunReplay);
+  flags.Words("FILE", options.files, "Cases, as .jsonl or .json; - is standard input", Arity::kSome)
       .Impl("Judge this implementation on the inputs, instead of the recorded outputs")
       .Profile("Judge by this profile, instead of each case's own")
       .Ops()
       .Text("--log", "FILE", options.log,
             "Judge the replies that a board printed, instead of the recorded outputs")
       .Out("Save counterexamples here")
-      .DataRoot()
+      .DataRoot(options.data_root)
       .Hosting()
       .Shrinking()
       .Jobs()

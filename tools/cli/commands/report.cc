@@ -24,9 +24,9 @@ int RunReport(const Options& options) {
 
 }  // namespace
 
-void DeclareReport(CommandLine& line, Options& options) {
-  line.Add("report", "Render a saved JSON report", RunReport)
-      .Words("FILE", options.files, "What --json wrote; - is standard input", Arity::kOne)
+void DeclareReport(CommandLine& line) {
+  auto [options, flags] = line.Add("report", "Render a saved JSON report", RunReport);
+  flags.Words("FILE", options.files, "What --json wrote; - is standard input", Arity::kOne)
       .Verbose("As for the report's own command")
       .Baseline()
       .Renderings()

@@ -11,7 +11,7 @@
 namespace qverify::cli {
 namespace {
 
-int RunServe(const Options& options) {
+int RunServe(const RunOptions& options) {
   const Subject subject = config::MakeSubject({.run = options.impl.value_or("reference")});
   if (subject.implementations.size() != 1)
     throw InputError("--impl", "serve needs one target, not all");
@@ -31,11 +31,12 @@ int RunServe(const Options& options) {
 
 }  // namespace
 
-void DeclareServe(CommandLine& line, Options& /*options*/) {
-  line.Add("serve", "Answer cases from standard input, one a line", RunServe)
-      .Impl("reference (the default), highway, highway:TARGET, fault:NAME or lib:PATH")
+void DeclareServe(CommandLine& line) {
+  auto [options, flags] =
+      line.Add("serve", "Answer cases from standard input, one a line", RunServe);
+  flags.Impl("reference (the default), highway, highway:TARGET, fault:NAME or lib:PATH")
       .Profile("Answer by this profile, instead of each request's own")
-      .DataRoot()
+      .DataRoot(options.data_root)
       .Examples(R"(
   qverify serve --profile onnx < cases.jsonl)");
 }

@@ -8,7 +8,6 @@
 #include "core/input_error.h"
 #include "core/support/input_files.h"
 #include "core/support/text.h"
-#include "tools/cli/arguments/subjects.h"
 #include "tools/cli/output/files.h"
 #include "tools/cli/output/saved_reports.h"
 #include "tools/config/impl_spec.h"
@@ -31,23 +30,17 @@ constexpr std::array<Rendering, 4> kRenderings = {
      {"--markdown", Format::kMarkdown, &Options::markdown},
      {"--html", Format::kHtml, &Options::html}}};
 
-void NoteInputsOf(const Options& options) {
+void NoteInputsOf(const Options& options, const FilesOfRun& files) {
   for (const char* file : {"/proc/self/exe", "/dev/stdin"}) NoteInputFile(file);
-  for (const auto& input : {options.profile, options.config, options.log, options.input,
-                            options.baseline, options.scale, options.zero_point}) {
-    if (input) NoteInputFile(*input);
-  }
-  for (const auto& list :
-       {options.files, options.profiles, options.outputs, options.dumps, options.reruns}) {
-    for (const std::string& input : list) NoteInputFile(input);
-  }
+  for (const std::string& input : files.inputs) NoteInputFile(input);
+  if (options.baseline) NoteInputFile(*options.baseline);
   // The words of `compare` are implementations too.
   for (const std::string& word : options.files) config::NoteFilesOf(word, {});
-  if (options.impl) config::NoteFilesOf(*options.impl, {});
+  if (files.wanted.impl) config::NoteFilesOf(*files.wanted.impl, {});
   try {
     // Reading these notes the files that they name.
-    Select(options, /*by_default=*/options.command != "init");
-    if (options.profile) LoadProfile(*options.profile);
+    Select(files.wanted, /*by_default=*/files.uses_configuration);
+    if (files.profile) LoadProfile(*files.profile);
   } catch (const InputError&) {
     return;  // The command says so, if it uses them.
   }
@@ -92,25 +85,23 @@ std::vector<Destination> DestinationsOf(const Options& options) {
 }
 
 void CheckDestinations(const Options& options) {
-  NoteInputsOf(options);
+  const FilesOfRun files = options.Files();
+  NoteInputsOf(options, files);
   std::vector<std::pair<std::string, std::string>> outputs;  // Each flag, and its file.
   for (const Destination& destination : DestinationsOf(options))
     outputs.emplace_back(destination.flag, destination.file);
   // Only a draft or an example may replace a configuration, even one that is not in use.
   const std::optional<std::string> configuration = config::NearestConfig();
-  if (configuration && !options.draft && !outputs.empty()) NoteInputFile(*configuration);
-  if (options.draft) outputs.emplace_back("--draft", *options.draft);
-  if (options.resume) outputs.emplace_back("--resume", *options.resume);
-
-  std::vector<std::string> campaigns = options.absorbed;
-  if (options.command == "fuzz") campaigns.push_back(options.out.value_or(kCampaignFolder));
+  if (configuration && !files.may_replace_configuration && !outputs.empty())
+    NoteInputFile(*configuration);
+  outputs.insert(outputs.end(), files.outputs.begin(), files.outputs.end());
   std::vector<std::pair<std::string, fs::path>> taken;
   if (options.out && !options.out->empty()) taken.emplace_back("--out", PlaceOf(*options.out));
   std::error_code ignored;
   for (const auto& [flag, file] : outputs) {
     Within(flag, [&] {
       if (file != "-") CheckFileDestination(file, /*makes_folders=*/!IsRenderingFlag(flag));
-      for (const std::string& campaign : campaigns) RefuseInsideCampaign(file, campaign);
+      for (const std::string& campaign : files.campaigns) RefuseInsideCampaign(file, campaign);
       for (const auto& [other_flag, other] : taken) {
         if (other == PlaceOf(file) || fs::equivalent(other, file, ignored))
           throw InputError("another output, that of " + other_flag + ", goes to " + Quoted(file));
@@ -121,10 +112,7 @@ void CheckDestinations(const Options& options) {
   if (options.baseline)
     Within("--baseline",
            [&] { reports::Render(ReadReportText(*options.baseline), Format::kText, false); });
-  // record may be given the name of a file.
-  const bool is_suite =
-      options.command == "record" && options.out && Lowercase(*options.out).ends_with(".jsonl");
-  if (options.out && !is_suite && fs::exists(*options.out, ignored) &&
+  if (options.out && !files.out_is_a_file && fs::exists(*options.out, ignored) &&
       !fs::is_directory(*options.out, ignored)) {
     throw InputError("--out", Quoted(*options.out) + " is not a folder");
   }

@@ -34,15 +34,7 @@ bool IsFlagOfOutput(std::string_view word) {
 
 }  // namespace
 
-std::optional<fs::path> FailuresFolder(const Options& options) {
-  if (options.out) return *options.out;
-  if (options.command == "replay") return std::nullopt;
-  if (options.command == "compare") return "qverify-differences";
-  if (options.command == "identify") return "qverify-identified";
-  return options.export_layer ? "qverify-export" : kFailuresFolder;
-}
-
-std::string WholeCommand(const Options& options) {
+std::string WholeCommand(const RunOptions& options) {
   if (std::ranges::count(options.files, "-") > 0) return "";
   std::string command = "qverify";
   for (size_t i = 0; i < options.arguments.size(); ++i) {
@@ -54,14 +46,14 @@ std::string WholeCommand(const Options& options) {
   return command;
 }
 
-void AnnounceFailure(const Options& options, Counterexample found) {
+void AnnounceFailure(const RunOptions& options, Counterexample found) {
   const Failure& failure = found.failure;
   const auto [entry, is_first] = announced.try_emplace(failure.op);
   if (!is_first) return;
   std::string text =
       fmt::format("found a failure of {}, {}: {}", failure.op, failure.where, failure.reason);
   try {
-    if (const std::optional<fs::path> folder = FailuresFolder(options)) {
+    if (const std::optional<fs::path> folder = options.FailuresFolder()) {
       const std::vector<fs::path> before = hosts::EntriesOf(*folder);
       saved::SaveCounterexample(found, *folder, "", WholeCommand(options));
       if (std::ranges::count(before, fs::path(found.file)) == 0) entry->second = found.file;
@@ -74,15 +66,14 @@ void AnnounceFailure(const Options& options, Counterexample found) {
   std::cerr << "qverify: " << Printable(text) << "\n";
 }
 
-void SaveFailures(const Options& options, const fs::path& folder, const std::string& arguments,
+void SaveFailures(const RunOptions& options, const fs::path& folder, const std::string& arguments,
                   const std::string& whole_command, Report& report) {
-  const bool is_of_dumps = !options.dumps.empty() || !options.outputs.empty();
   for (Counterexample& found : report.counterexamples) {
     // One case alone does not show a fault that needs earlier ones. And a recording is put right
     // by making it again, which only a run that reads it again can see.
     const bool needs_whole_run = found.intermittent ||
                                  found.failure.kind == FailureKind::kInconsistent ||
-                                 found.failure.implementations.empty() || is_of_dumps;
+                                 found.failure.implementations.empty() || options.JudgesDumps();
     // The verdict matters more than the file, and the report holds the case as well.
     try {
       saved::SaveCounterexample(found, folder, arguments, needs_whole_run ? whole_command : "");

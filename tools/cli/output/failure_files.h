@@ -10,18 +10,15 @@
 
 namespace qverify::cli {
 
-// That of --out, or the command's usual one. Absent for a `replay` that has none.
-std::optional<std::filesystem::path> FailuresFolder(const Options& options);
-
 // This run again, undivided, and without what it wrote. Empty if it read standard input.
-std::string WholeCommand(const Options& options);
+std::string WholeCommand(const RunOptions& options);
 
 // Prints and saves a failure as it was found, unless one of its operator came before.
-void AnnounceFailure(const Options& options, Counterexample found);
+void AnnounceFailure(const RunOptions& options, Counterexample found);
 
 // Saves the counterexamples in the place of those that were announced. `arguments` are what a
 // replay needs besides its file and --impl.
-void SaveFailures(const Options& options, const std::filesystem::path& folder,
+void SaveFailures(const RunOptions& options, const std::filesystem::path& folder,
                   const std::string& arguments, const std::string& whole_command, Report& report);
 
 }  // namespace qverify::cli

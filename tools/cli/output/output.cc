@@ -65,8 +65,8 @@ void Emit(const Options& options, const std::string& json) {
        Render(json, is_coloured ? Format::kColouredText : Format::kText, options.verbose));
 }
 
-int Conclude(const Options& options, Report report, const std::string& replay_arguments) {
-  if (const std::optional<fs::path> folder = FailuresFolder(options))
+int Conclude(const RunOptions& options, Report report, const std::string& replay_arguments) {
+  if (const std::optional<fs::path> folder = options.FailuresFolder())
     SaveFailures(options, *folder, replay_arguments, WholeCommand(options), report);
   return Publish(options, std::move(report));
 }
