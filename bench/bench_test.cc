@@ -13,6 +13,7 @@
 #include "core/input_error.h"
 #include "core/operator.h"
 #include "core/support/timing.h"
+#include "optimized/implementation.h"
 #include "reference/reference.h"
 
 namespace qverify::bench::internal {
@@ -165,8 +166,9 @@ TEST(RunBenchmarks, QuickRunTimesEachVectorizedOperatorOnce) {
     EXPECT_EQ(result.dot_product.has_value(), result.op == "conv2d_transpose");
     ops.insert(result.op);
   }
+  const Supports offered = *optimized::MakeImplementations("").front()->supports();
   for (const Operator& op : AllOperators())
-    EXPECT_EQ(ops.count(std::string(op.name)), 1) << op.name;
+    EXPECT_EQ(ops.count(std::string(op.name)), offered.count(op.name)) << op.name;
 }
 
 TEST(RunBenchmarks, EveryCachedKernelPassesItsCheck) {

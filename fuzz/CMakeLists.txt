@@ -47,3 +47,12 @@ endif()
 foreach(library api config core faults formats hosts kernels model_files optimized reports)
   qverify_link_instrumented(qverify-fuzzer ${library})
 endforeach()
+
+# The unit tests of the parsers and the kernels run on those objects too, which takes no compiling.
+if(QVERIFY_BUILD_TESTS AND NOT QVERIFY_SANITIZE)
+  qverify_sanitized_test(core core)
+  qverify_sanitized_test(formats core formats)
+  qverify_sanitized_test(model_files core formats model_files)
+  qverify_sanitized_test(kernels kernels)
+  qverify_sanitized_test(optimized core kernels optimized)
+endif()

@@ -103,11 +103,7 @@ std::variant<PreparedCall, Reply> Prepare(const Case& input, const Profile& prof
     return Reply::Unsupported("the kernels do not imitate a dependence on position");
   }
   internal::Binding binding =
-      Visit(input.operation(), defect ? defect->arithmetic : choice->arithmetic,
-            [&]<class Op>(const Op& op, const auto& arithmetic) -> internal::Binding {
-              if constexpr (internal::HasKernel<Op>) return internal::Bind(op, arithmetic, target);
-              return kernels::Status::Unsupported("there is no kernel for this operator");
-            });
+      internal::BindAny(input, defect ? defect->arithmetic : choice->arithmetic, target);
   if (!binding.ok()) return internal::ReplyOf(binding.status());
   return PreparedCall(*std::move(binding), input.outputs());
 }

@@ -23,8 +23,9 @@ class FloatSum {
   explicit FloatSum(Terms terms) : terms_(terms) {}
 
   void Add(const Real& term);
-  // `count` finite terms other than 0, by the lowest bit that any of them has, and the magnitudes
-  // of the sums of each sign.
+  // Adds `count` finite terms other than 0 at once. All are multiples of 2^lowest_bit. The positive
+  // ones
+  // add up to `positive`, and the others to -`negative`.
   void AddMany(int64_t count, int lowest_bit, const Real& positive, const Real& negative);
 
   // One value if every order agrees, otherwise an enclosure. `formula` describes the terms.

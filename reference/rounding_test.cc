@@ -117,6 +117,37 @@ TEST(Rounding, EveryHalfPatternDecodesAndEncodes) {
   }
 }
 
+struct SmallFormat {
+  FloatFormat format;
+  double largest;
+  double too_large;  // What twice the largest value becomes.
+};
+
+// e4m3fn, e4m3fnuz, e5m2 and e2m1fn.
+TEST(Rounding, AFormatIsItsData) {
+  for (const auto& [format, largest, too_large] : {SmallFormat{{4, 3, 7, false}, 448, NAN},
+                                                   {{4, 3, 8, false, true, false}, 240, NAN},
+                                                   {{5, 2, 15}, 57344, INFINITY},
+                                                   {{2, 1, 1, false, false}, 6, 6}}) {
+    SCOPED_TRACE(largest);
+    EXPECT_EQ(DecodeFloat(format, format.largest()), largest);
+    EXPECT_TRUE(Identical(RoundTo(format, FromDouble(2 * largest)), FromDouble(too_large)));
+    // Every value, every tie, and what lies between, from below the least value to past the
+    // largest.
+    for (int significand = 0; significand < 64; ++significand) {
+      for (int exponent = -24; exponent < 14; ++exponent) {
+        for (const double x :
+             {std::ldexp(significand, exponent), -std::ldexp(significand, exponent)}) {
+          const Real rounded = RoundTo(format, FromDouble(x));
+          ASSERT_TRUE(Identical(rounded, FromDouble(DecodeFloat(format, EncodeFloat(format, x)))))
+              << x;
+          ASSERT_TRUE(Identical(rounded, Decode(format, Encode(format, rounded)))) << x;
+        }
+      }
+    }
+  }
+}
+
 TEST(Rounding, ToIntegersFollowsEachTieRule) {
   for (int quarters = -14; quarters <= 14; ++quarters) {
     const Real x = Real(quarters) / 4;

@@ -37,6 +37,14 @@ template <class Op>
 concept HasKernel = requires(const Op& op, const Op::Arithmetic& arithmetic,
                              kernels::Target target) { Bind(op, arithmetic, target); };
 
+inline Binding BindAny(const Case& input, const Arithmetic& arithmetic, kernels::Target target) {
+  return Visit(input.operation(), arithmetic,
+               [&]<class Op>(const Op& op, const auto& typed) -> Binding {
+                 if constexpr (HasKernel<Op>) return Bind(op, typed, target);
+                 return kernels::Status::Unsupported("there is no kernel for this operator");
+               });
+}
+
 inline kernels::ConstView ViewOf(const Tensor& tensor) { return {tensor.dtype(), tensor.bytes()}; }
 
 // The elements, each rounded to float32.

@@ -15,7 +15,7 @@ namespace qverify::diagnosis {
 
 // Each hypothesis costs a run of the reference, which is too slow for a whole layer of a model.
 inline constexpr size_t kMostElementsToExplain = 100000;
-// Hypotheses that change two axes are several times as many as all the others.
+// Hypotheses that change two knobs are several times as many as all the others.
 inline constexpr size_t kMostElementsForPairs = 20000;
 
 using Prediction = std::vector<ExpectedTensor>;

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
 #include "core/knobs.h"
 #include "core/support/text.h"
 #include "properties/generators/random_profile.h"
@@ -52,15 +53,21 @@ TEST(DiceTest, ReachesBothEndsAndNothingElse) {
 
 // A change here changes the cases of every seed, which a release must not do silently.
 TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
-  uint64_t digest = 0;
-  for (const Operator& op : AllOperators()) {
+  const std::map<std::string_view, uint64_t> digests = {
+      {"quantize", 17148105489016808283U},           {"dequantize", 14281934156172737710U},
+      {"requantize", 9057029030226697842U},          {"choose_qparams", 3890227669323263477U},
+      {"fake_quant_min_max", 18153186857557051498U}, {"fake_quant_min_max_grad", 5339340019472592U},
+      {"fake_quant", 802533588900510523U},           {"fake_quant_grad", 1667220810790110802U},
+      {"conv2d_transpose", 3614109103359935916U},    {"add", 5732139046026871288U}};
+  for (const auto& [name, expected] : digests) {
+    const Operator& op = OperatorNamed(name);
+    uint64_t digest = 0;
     for (uint64_t index = 0; index < 100; ++index) {
       Dice dice(7, index);
-      const Profile profile = RandomProfile(op, dice);
-      digest = digest * 31 + Digest(Generate(op, profile, 7, index).data());
+      digest = digest * 31 + Digest(Generate(op, RandomProfile(op, dice), 7, index).data());
     }
+    EXPECT_EQ(digest, expected) << name;
   }
-  EXPECT_EQ(digest, 8104803558474040695U);
 }
 
 class EveryOperatorTest : public testing::TestWithParam<std::string_view> {
@@ -80,6 +87,35 @@ TEST_P(EveryOperatorTest, AnyBytesGiveAValidCaseAndASoundArithmetic) {
     ASSERT_EQ(ConflictIn(profile.rules.front().choice.arithmetic), "") << index;
     ASSERT_EQ(Generate(op, profile, dice).op().name, op.name) << index;
   }
+}
+
+TEST_P(EveryOperatorTest, RandomArithmeticsReachEverySettingOfTheBuiltinProfiles) {
+  std::set<std::string> unseen;
+  for (const ProfilePtr& profile : BuiltinProfiles()) {
+    for (const Rule* rule : profile->RulesFor(op.name)) {
+      Arithmetic arithmetic = rule->choice.arithmetic;
+      for (const Knob& knob : KnobsOf(arithmetic))
+        unseen.insert(fmt::format("{} {}", knob.name, knob.value()));
+    }
+  }
+  for (uint64_t index = 0; index < 200; ++index) {
+    Dice dice(1, index);
+    Arithmetic arithmetic = RandomArithmetic(op, dice);
+    for (const Knob& knob : KnobsOf(arithmetic))
+      unseen.erase(fmt::format("{} {}", knob.name, knob.value()));
+  }
+  EXPECT_THAT(unseen, testing::IsEmpty());
+}
+
+TEST_P(EveryOperatorTest, ItsMembersAreItsInputs) {
+  const Case sample = op.Sample();
+  Operation operation = sample.operation();
+  const Members members = MembersOf(operation);
+  for (const auto& [name, tensor] : sample.data().inputs) {
+    ASSERT_NE(members.Find(name), nullptr) << name;
+    EXPECT_EQ(*members.Find(name), tensor) << name;
+  }
+  EXPECT_NE(BuiltinProfile(op.usual_profile)->Choose(sample), nullptr);
 }
 
 TEST_P(EveryOperatorTest, AProfileWithoutTheOperatorStillGetsCases) {

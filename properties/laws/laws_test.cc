@@ -73,6 +73,13 @@ Ruling OnEveryTarget(const Case& input, const Profile& profile) {
   return KernelsEqualReference(input, profile, Targets());
 }
 
+std::vector<std::string_view> OperatorsWithKernels() {
+  std::vector<std::string_view> names = NamesOf(AllOperators());
+  std::erase_if(names,
+                [](std::string_view op) { return !Targets().front()->supports()->contains(op); });
+  return names;
+}
+
 class KernelsEqualReferenceTest : public testing::TestWithParam<std::string_view> {};
 
 TEST_P(KernelsEqualReferenceTest, UnderEveryBuiltinProfile) {
@@ -97,7 +104,7 @@ TEST_P(KernelsEqualReferenceTest, UnderRandomArithmetics) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Operators, KernelsEqualReferenceTest,
-                         testing::ValuesIn(NamesOf(AllOperators())),
+                         testing::ValuesIn(OperatorsWithKernels()),
                          [](const auto& info) { return std::string(info.param); });
 
 TEST(ReferenceTest, FastEqualsPlain) {

@@ -60,8 +60,8 @@ bool IsRedundant(const Candidate& candidate, const std::vector<Candidate>& all) 
 }  // namespace
 
 void BestBounds::Offer(Candidate candidate) {
-  const auto known = std::ranges::find(findings_, candidate.name, &Candidate::name);
-  if (known == findings_.end()) return findings_.push_back(std::move(candidate));
+  const auto known = std::ranges::find(candidates_, candidate.name, &Candidate::name);
+  if (known == candidates_.end()) return candidates_.push_back(std::move(candidate));
   const std::partial_ordering order = Badness(candidate) <=> Badness(*known);
   if (std::is_gt(order) || (std::is_eq(order) && candidate.certainty < known->certainty))
     *known = std::move(candidate);
@@ -72,8 +72,8 @@ void BestBounds::Note(const std::string& note) {
 }
 
 void BestBounds::WriteTo(const Profile& profile, LayerBounds& layer) const {
-  for (const Candidate& candidate : findings_) {
-    if (IsRedundant(candidate, findings_)) continue;
+  for (const Candidate& candidate : candidates_) {
+    if (IsRedundant(candidate, candidates_)) continue;
     Bound bound = BoundOf(candidate);
     if (const std::optional<Case> input = candidate.witness ? candidate.witness() : std::nullopt) {
       bound.witness = AddWitness(candidate.name, *input, profile, candidate.shows_defect, layer);

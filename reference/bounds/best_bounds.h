@@ -41,13 +41,13 @@ class BestBounds {
   void Offer(Candidate candidate);
   void Note(const std::string& note);
 
-  const std::vector<Candidate>& all() const { return findings_; }
+  const std::vector<Candidate>& all() const { return candidates_; }
 
   // Adds the bounds and their witnesses.
   void WriteTo(const Profile& profile, LayerBounds& layer) const;
 
  private:
-  std::vector<Candidate> findings_;
+  std::vector<Candidate> candidates_;
   std::vector<std::string> notes_;
 };
 

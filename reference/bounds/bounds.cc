@@ -9,7 +9,7 @@
 namespace qverify::reference {
 namespace {
 
-// With more, its breakpoints take too long for a test input.
+// A grid of more steps takes too long to survey for the sake of one test input.
 constexpr int64_t kMostQuickSteps = 256;
 
 using Surveys = std::vector<Survey>;
@@ -53,7 +53,8 @@ void AddElementwise(const Case& input, const Profile& profile, const Profile* ot
   best.WriteTo(profile, layer);
 }
 
-// They go to the elements that have the first entry of the parameters.
+// Puts the inputs that attain the bounds into those elements which use the first entry of the
+// parameters.
 std::optional<Case> WithWorstInputs(const Case& input, const Profile& profile, uint64_t pick) {
   const Tensor& x = DataOf(input.data());
   if (x.size() == 0 || Bits(x.dtype()) > 32 || MostSteps(input) > kMostQuickSteps)

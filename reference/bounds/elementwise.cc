@@ -29,8 +29,8 @@ void OfferInBothUnits(const Survey& survey, Candidate candidate, BestBounds& bes
   best.Offer(std::move(candidate));
 }
 
-// Sums over some inputs, each with its weight. They stay apart from the grid's ratios until the
-// end, which keeps the denominators small.
+// Weighted sums over the inputs, from which the mean error and its square follow. They are divided
+// by the grid's step only at the end, which keeps the denominators small.
 struct Moments {
   void Add(const Real& count, const Real& mean_x, const Real& output) {
     weight = weight + count;

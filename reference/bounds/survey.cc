@@ -114,7 +114,8 @@ void OfferInsideEnds(const Survey& survey, const std::string& name, BestBounds& 
     candidate.text = survey.function().domain().TextAt(position);
     best.Offer(std::move(candidate));
   };
-  // The narrowest, so that it holds for every entry and place.
+  // Of several entries the greatest minimum and the least maximum are kept, so the range holds for
+  // all.
   offer("_min", inside.front().begin, Worst::kGreatest);
   offer("_max", inside.back().last(), Worst::kLeast);
 }

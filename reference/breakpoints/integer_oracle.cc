@@ -60,7 +60,8 @@ class Levels {
     const auto round = [&](Dyadic t) { return Rounded(t, arithmetic_.rounding); };
     if (arithmetic_.zero_point == Q::ZeroPoint::kFused) return round(Single(exact + Single(z_)));
     const Dyadic t = InPrecision(exact);
-    // From 2^53 on, a sticky quotient has too few bits after the point.
+    // The quotient keeps a fixed number of bits. From 2^53 on too few of them are fraction to round
+    // rightly.
     if (factor_.denominator != 1 && t.e + t.Width() > 53 && !Rounds()) return Dyadic::Invalid();
     if (arithmetic_.overflow == Q::Overflow::kX86Wrap) return X86Level(round(t));
     if (arithmetic_.zero_point == Q::ZeroPoint::kAfter) return round(t) + z_;

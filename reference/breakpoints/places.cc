@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t kLongest = 1 << 22;
 
-// The lengths at which a rule begins or ceases to apply, and the periods that it heeds.
+// Adds the lengths at which a rule begins or ceases to apply, and the multiples that it depends on.
 void AddLandmarks(const Rule& rule, std::set<int64_t>& starts, std::set<int64_t>& periods) {
   if (rule.choice.body) periods.insert(rule.choice.body->multiple);
   for (const Guard& guard : rule.guards) {

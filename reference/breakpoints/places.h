@@ -11,7 +11,8 @@
 
 namespace qverify::reference {
 
-// Ascending lengths that between them meet each rule of these profiles, and each body and its tail.
+// Tensor lengths, in ascending order, such that each rule of these profiles applies at one of them,
+// and each vector body and each tail occurs.
 std::vector<int64_t> TellingLengths(const ScalarFunction& function,
                                     std::span<const Profile* const> profiles);
 

@@ -9,7 +9,7 @@
 
 namespace qverify::reference {
 
-// Of the range that clamps or masks. NaN lies below.
+// Where the level lies against the range that clamps or masks it. NaN counts as below.
 enum class Side : uint8_t { kBelow, kInside, kAbove };
 
 struct Reading {
@@ -24,7 +24,7 @@ struct Reading {
 
 struct Stair : Stretch {
   Reading reading;
-  bool dense = false;  // The bits vary within it, and are those of its first input.
+  bool dense = false;  // The output varies within it; `reading` is that of its first input.
 };
 
 }  // namespace qverify::reference

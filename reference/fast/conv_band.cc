@@ -22,7 +22,8 @@ Band BandAround(const TransposedConvOp& op, size_t index, size_t most) {
   size_t stride = 1;
   for (Positions* axis : innermost_first) {
     const int64_t extent = axis->end;
-    // Once an axis has been cut, those outside it keep one position each.
+    // A band is consecutive in memory. So once it takes only part of an axis, the outer ones get
+    // one position.
     const auto length = static_cast<int64_t>(std::max<size_t>(most / stride, 1));
     const auto position = static_cast<int64_t>(index / stride % extent);
     axis->begin = position - position % length;

@@ -37,7 +37,7 @@ Band BandAround(const TransposedConvOp& op, size_t index, size_t most);
 size_t OutputElements(const TransposedConvOp& op);
 size_t OutputChannelOf(const TransposedConvOp& op, size_t output);
 
-// The weights of one output channel.
+// The number of weights of one output channel.
 inline int64_t TermsOf(const TransposedConvOp& op) {
   return op.height.kernel * op.width.kernel * op.input_channels / op.groups;
 }
@@ -66,7 +66,7 @@ class Banded {
   static constexpr size_t kLargestBand = size_t{1} << 15;
 
   const TransposedConvOp& op_;
-  size_t next_size_;  // Bands grow as more of them are asked for.
+  size_t next_size_;  // Starts at 1 and grows, so a single element is cheap.
   Band band_;
   std::vector<T> values_;
 };

@@ -71,7 +71,8 @@ Wide RoundedTotal(Wide value) {
   return Rounded((value >> kFar) | Wide{has_far_bits}) << kFar;
 }
 
-// An operand has 24 significant bits, so it fits an int32 as those and a shift.
+// An operand is significand * 2^shift. The significand has 24 bits, so both are packed into one
+// int32.
 constexpr int kShiftBits = 5;
 
 void Dequantize(std::span<int32_t> differences, Scale scale) {

@@ -44,10 +44,10 @@ void AddParting(const std::string& first, const Node& parting, Page& page) {
 
 void AddFormula(const Node& formula, Page& page) {
   const std::string label = TextAt(formula, "label");
-  const std::vector<std::string> axes = TextsAt(formula, "axes");
+  const std::vector<std::string> knobs = TextsAt(formula, "axes");
   const std::vector<std::string> conditions = TextsAt(formula, "conditions");
   std::vector<std::string> lines = TextsAt(formula, "steps");
-  if (!axes.empty()) lines.insert(lines.begin(), fmt::format("[{}]", fmt::join(axes, ", ")));
+  if (!knobs.empty()) lines.insert(lines.begin(), fmt::format("[{}]", fmt::join(knobs, ", ")));
   if (!conditions.empty())
     lines.push_back(fmt::format("defined where: {}", fmt::join(conditions, "; ")));
   if (!label.empty()) page.Line("  {}:", label);

@@ -62,19 +62,20 @@ SHORT = {
     ],
     "fake_quant_min_max": ["min=0.3 max=1.1 num_bits=4"],
 }
+PROVED = {*SHORT, "fake_quant_grad", "fake_quant_min_max_grad"}
 
 
 @dataclass
 class Arithmetic:
     op: str
-    axes: dict[str, str]
+    knobs: dict[str, str]
     profiles: list[str]
 
     def label(self) -> str:
-        return ", ".join(f"{axis} = {value}" for axis, value in self.axes.items()) or "defaults"
+        return ", ".join(f"{knob} = {value}" for knob, value in self.knobs.items()) or "defaults"
 
     def toml(self) -> str:
-        lines = [f'{axis} = "{value}"' for axis, value in self.axes.items()]
+        lines = [f'{knob} = "{value}"' for knob, value in self.knobs.items()]
         return "\n".join([f"[[{self.op}]]", *lines])
 
 
@@ -86,11 +87,11 @@ def formulas(qverify: Qverify) -> list[Arithmetic]:
         for rule in profile["rules"]:
             op = "requantize" if rule["op"] == "conv2d_transpose" else rule["op"]
             for formula in rule["formulas"]:
-                axes = dict(axis.split(" = ") for axis in formula["axes"])
-                if op == "choose_qparams" or "defect" in formula["label"]:
+                knobs = dict(knob.split(" = ") for knob in formula["axes"])
+                if op not in PROVED or "defect" in formula["label"]:
                     continue
-                if axes.get("pipeline") not in WITHOUT_REQUANTIZE:
-                    kept = {axis: axes[axis] for axis in axes if axis not in CONV_ONLY | LIMITS}
+                if knobs.get("pipeline") not in WITHOUT_REQUANTIZE:
+                    kept = {knob: knobs[knob] for knob in knobs if knob not in CONV_ONLY | LIMITS}
                     found.append(Arithmetic(op, kept, [profile["name"]]))
     return found
 
@@ -99,24 +100,25 @@ def arithmetics(qverify: Qverify) -> list[Arithmetic]:
     """Those that differ only in their corners count as one, which has all those corners."""
     groups: dict[tuple[str, str], list[Arithmetic]] = defaultdict(list)
     for formula in formulas(qverify):
-        core = {axis: value for axis, value in formula.axes.items() if axis not in CORNERS}
+        core = {knob: value for knob, value in formula.knobs.items() if knob not in CORNERS}
         groups[formula.op, json.dumps(core)].append(formula)
     return [
         Arithmetic(
             op,
-            {axis: value for member in members for axis, value in member.axes.items()},
+            {knob: value for member in members for knob, value in member.knobs.items()},
             sorted({name for member in members for name in member.profiles}),
         )
         for (op, _), members in sorted(groups.items())
     ]
 
 
-def prove(qverify: Qverify, arithmetic: Arithmetic, settings: str) -> Json:
-    """Raises unless every target is proved."""
+def prove(qverify: Qverify, arithmetic: Arithmetic, settings: str, on_targets: bool) -> Json:
+    """Raises unless every target is proved. Without targets, it only counts the inputs."""
     assert qverify.folder
     (qverify.folder / "arithmetic.toml").write_text(arithmetic.toml())
     options = [word for setting in settings.split() for word in ("--set", setting)]
-    subject = ["--impl", "highway:all", "--profile", "arithmetic.toml"]
+    own = ["--profile", "arithmetic.toml"]
+    subject = [*own, "--impl", "highway:all"] if on_targets else [*own, *own]
     report = qverify.report("prove", "--op", arithmetic.op, *subject, *options)
     if report["cases"]["skipped"]:
         raise RuntimeError(f"{arithmetic.label()}, {settings}: {report['skips']}")
@@ -127,7 +129,8 @@ def heading(arithmetic: Arithmetic) -> str:
     return f"### {arithmetic.op}: {arithmetic.label()}"
 
 
-def page(qverify: Qverify) -> str:
+def page(qverify: Qverify, quick: bool = False) -> str:
+    """With `quick`, the kernels run only where x has at most 16 bits."""
     turns = {op: cycle(settings) for op, settings in LONG.items()}
     sections, reports = [], []
     for arithmetic in arithmetics(qverify):
@@ -135,7 +138,7 @@ def page(qverify: Qverify) -> str:
         family = arithmetic.op.removesuffix("_grad")
         rows = []
         for settings in ([next(turns[family])] if family in turns else []) + SHORT[family]:
-            report = prove(qverify, arithmetic, settings)
+            report = prove(qverify, arithmetic, settings, not quick or settings.startswith("x="))
             reports.append(report)
             counts = [report[key] for key in ("inputs_checked", "inputs_undefined", "mismatches")]
             rows.append(f"| `{settings}` | {' | '.join(f'{count:,}' for count in counts)} |")
@@ -153,7 +156,7 @@ def page(qverify: Qverify) -> str:
         f"{inputs:,} inputs of these {len(reports)} proofs, under {len(sections)} arithmetics.\n\n"
         "The arithmetics are those of the built-in profiles, without their known defects. The\n"
         "limits that only leave inputs undefined are at their\n"
-        "[defaults](../../docs/profiles.md#axes). "
+        "[defaults](../../docs/profiles.md#knobs). "
         "`x` is float32, or int32 for requantize, unless it is given."
     )
     return "\n\n".join([introduction, *sections]) + "\n"

@@ -1,7 +1,12 @@
-from conformance import arithmetics, heading
+from conformance import page
 
 
-def test_the_published_report_has_every_arithmetic(qverify, root):
-    lines = (root / "reports/published/conformance.md").read_text().splitlines()
-    published = [line for line in lines if line.startswith("### ")]
-    assert published == [heading(one) for one in arithmetics(qverify)], "run ./dev conformance"
+def without_targets(text):
+    """Those are the CPU's own."""
+    return [line for line in text.splitlines() if not line.startswith("Each of `highway")]
+
+
+def test_the_published_report_has_the_figures_of_every_proof(qverify, root):
+    published = (root / "reports/published/conformance.md").read_text()
+    fresh = page(qverify, quick=True)
+    assert without_targets(published) == without_targets(fresh), "run ./dev conformance"

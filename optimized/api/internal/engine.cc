@@ -50,9 +50,7 @@ Result<Arithmetic> StandardArithmetic(const Case& input) {
 
 Result<Tensors> Run(const Case& input, const Arithmetic& arithmetic, Target target) {
   const optimized::internal::Binding kernel =
-      Visit(input.operation(), arithmetic, [&](const auto& op, const auto& typed_arithmetic) {
-        return optimized::internal::Bind(op, typed_arithmetic, target);
-      });
+      optimized::internal::BindAny(input, arithmetic, target);
   if (!kernel.ok()) return kernel.status();
 
   // The kernel reads the caller's tensors and writes the results' own storage, so nothing is

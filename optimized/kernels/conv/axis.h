@@ -34,7 +34,7 @@ class PhasedAxis {
   int64_t output() const { return output_; }
   int64_t stride() const { return stride_; }
 
-  // Only the phases and positions that the output has.
+  // min(stride, output): an output shorter than the stride has fewer phases.
   int64_t phases() const;
   int64_t Positions(int64_t phase = 0) const { return DivideUp(output_ - phase, stride_); }
 
@@ -52,14 +52,15 @@ class PhasedAxis {
   std::vector<Tap> taps_;
 };
 
-// The inputs that a run of consecutive positions reads, laid side by side. Where a large dilation
-// leaves gaps between them the gaps are cut out, so the length is at most taps * positions.
+// Says which inputs to stage for a run of consecutive positions, and where each lands in the copy.
+// Where a large dilation leaves gaps between them the gaps are cut out, so the length is at most
+// taps * positions.
 class Window {
  public:
   struct Segment {
     int64_t offset = 0;  // Of its first input, from the first position.
     int64_t start = 0;   // In the window.
-    int64_t halo = 0;    // It holds this many inputs more than there are positions.
+    int64_t halo = 0;    // Its length less the number of positions.
   };
 
   Window() = default;

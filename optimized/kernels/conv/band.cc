@@ -9,7 +9,8 @@ namespace {
 constexpr double kSmallBandBytes = 32 << 10;
 constexpr double kLargeBandBytes = 240 << 10;
 
-// The rows that a band should have for each one of its halo, which its neighbour stages again.
+// Neighbouring bands both stage the input rows between them, the halo. With this many rows for each
+// row of halo, at most an eighth of the copying is repeated.
 constexpr int64_t kRowsPerHalo = 8;
 
 // The largest count from `least` to `most` that fits, or else `least`; then lowered so that it
@@ -28,8 +29,8 @@ int64_t LargestEvenPart(int64_t least, int64_t most, const Fits& fits) {
   return DivideUp(most, DivideUp(most, low));
 }
 
-// Its columns count steps. In floating point, since the windows of a whole dilated image can
-// overflow any integer.
+// The scratch of a band, whose columns are here counted in units of column_step. In floating point,
+// since the windows of a whole dilated image can overflow any integer.
 double BytesOf(const Layer& layer, const BandNeeds& needs, const BandShape& band) {
   const int64_t columns = band.columns * needs.column_step;
   const double pixels = static_cast<double>(band.images * Window(layer.rows, band.rows).length()) *
@@ -55,7 +56,8 @@ BandShape ChooseShape(const Layer& layer, const BandNeeds& needs, const BandShap
       return BytesOf(layer, needs, trial) <= budget;
     });
   };
-  // Rows are cut short before a band gets so flat that it stages little but its halo.
+  // The order matters: a band of too few rows would stage little but its halo, so columns go before
+  // that.
   shrink(&BandShape::images, 1);
   shrink(&BandShape::rows, halo > 0 ? 4 : 1);
   shrink(&BandShape::columns, 8);

@@ -1,4 +1,5 @@
-// Cuts the output into bands: parts whose input is staged at one time, in all their phases.
+// Cuts the output into bands, so that the input of one band can be copied to a buffer that stays in
+// the cache while all of its outputs are computed. That copy is called staging.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +9,7 @@
 
 namespace qverify::kernels::internal::conv {
 
-// Rows and columns count positions. Each stands for a whole stride of the output.
+// Rows and columns count positions (axis.h), so a band has rows * stride rows of the output.
 struct BandShape {
   int64_t images = 1;
   int64_t rows = 1;
@@ -29,10 +30,10 @@ struct Band {
 struct BandNeeds {
   int64_t most_images = 1;
   int64_t column_step = 1;  // The columns are a multiple of this.
-  // The scratch for each staged pixel, and for each position.
+  // A band needs pixel_bytes * staged pixels + position_bytes * positions of scratch.
   int64_t pixel_bytes = 0;
   int64_t position_bytes = 0;
-  int64_t weight_bytes = 0;  // Each band sweeps them all.
+  int64_t weight_bytes = 0;  // Every band reads all the weights once.
 };
 
 // Equal bands that stay in the cache. Those at the ends of the tensor may be smaller.

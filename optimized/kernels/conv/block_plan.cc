@@ -37,8 +37,8 @@ std::vector<size_t> SlotChannels(const BlockPlan& plan) {
   return channels;
 }
 
-// The terms of a depthwise word are one channel of neighbouring pixels in one row. So there they
-// count pixels, with a gap after each row that no word can bridge.
+// A depthwise word holds one channel of neighbouring pixels, so its terms are numbered by pixel.
+// This is the step in that number from row to row. It leaves a gap, so that no word spans two rows.
 int64_t DepthwiseRowTerms(const BlockPlan& plan) {
   return plan.staging.pixels_per_row() + TermsOf(plan.setup.words);
 }

@@ -1,4 +1,4 @@
-// The packed form of a Blocking.
+// All that a run of a Blocking needs: the bands, and the weights packed into panels.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ struct BlockPlan {
   bool is_depthwise() const { return blocking.use == LaneUse::kDepthwise; }
   // The bytes of a pixel in the staged band. A depthwise one has a whole word for each channel.
   int64_t PixelBytes() const;
-  // One for each span.
+  // The panels for the output rows of that phase: one for each span of the blocking.
   const std::vector<Panel>& PanelsOf(int64_t row_phase) const;
 
   const Setup& setup;
@@ -28,8 +28,8 @@ struct BlockPlan {
   Bands bands;
   Staging staging;
   Epilogue epilogue;
-  std::map<int64_t, std::vector<Panel>> phases;  // Those that have taps.
-  std::vector<Panel> phase_without_taps;         // Stands for all the others.
+  std::map<int64_t, std::vector<Panel>> phases;  // By row phase.
+  std::vector<Panel> phase_without_taps;         // For rows that get only the bias.
 };
 
 }  // namespace qverify::kernels::internal::conv

@@ -108,7 +108,8 @@ class Worker {
     std::byte* const out =
         setup_.channels_first_output ? untransposed_ : images_.y + first_pixel * OutputPixelBytes();
 
-    // Weights that stay in the cache are swept for each strip, and so complete its output at once.
+    // If the weights fit the cache, all panels run on one strip before the next, which writes the
+    // output in order.
     const int64_t blocks = band.shape.size() / plan_.blocking.positions;
     const bool is_cached = plan_.weight_bytes <= kCachedWeightBytes * layer_.rows.phases();
     const int64_t sweep = is_cached ? MostStripBlocks(setup_) : blocks;
@@ -165,8 +166,9 @@ class Worker {
     }
   }
 
-  // The lines then arrive while the products are summed. Only a panel that starts a line asks, and
-  // the hardware foresees short blocks by itself.
+  // Fetches the output's cache lines while the products are being summed. To fetch each line once,
+  // only the
+  // panel that starts it does. Short blocks are left to the hardware's prefetcher.
   void PrefetchOutput(std::span<const Destination> blocks, Range bytes,
                       const std::byte* out) const {
     const int64_t line = RoundUp(bytes.begin, kCacheLine);

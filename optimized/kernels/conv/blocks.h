@@ -1,8 +1,8 @@
 // What the strategies share whose lanes are consecutive elements of an NHWC output row.
 //
-// A block is all that a few neighbouring positions give to one output row: positions * stride *
-// channels consecutive elements. Every block of a row phase applies the same weights to its own
-// stretch of input.
+// An output row is cut into blocks of positions * stride * channels consecutive elements. The
+// pattern of taps repeats from block to block, so all blocks of a row phase use the same weights,
+// each on its own stretch of input.
 #pragma once
 
 #include <cstdint>

@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kMaxBlockPositions = 16;
 // A block of more vectors than this fills its lanes well enough, so it is not made longer.
 constexpr int64_t kMaxBlockVectors = 16;
-// A longer block has more weights, so it must gain something to be worth them.
+// A longer block needs more packed weights, so it is chosen only if it saves 3% of the cycles.
 constexpr double kLongerBlockMargin = 0.97;
 
 // How many words a span reads from one input row.
@@ -34,7 +34,8 @@ int64_t CountWords(const Layer& layer, Blocking::Span span, Words words) {
   return std::ssize(CoverWithWords(intervals, words, LaneUse::kChannels));
 }
 
-// With one filter, each product has a broadcast of its own, and the loads set the pace.
+// The cycles of one step. With a single filter no load of data is shared, so loads are the
+// bottleneck.
 double StepCycles(int64_t filters) {
   return filters == 1 ? 1.3 * kProductCycles
                       : kProductCycles * (static_cast<double>(filters) + 0.15);

@@ -120,7 +120,7 @@ IntRange ReachOf(const Epilogue& epilogue) {
   return {epilogue.range.min - epilogue.zero_point, epilogue.range.max - epilogue.zero_point};
 }
 
-// Each of these two leaves the epilogue as it was unless its form serves every channel.
+// The next two switch to a faster Finish, but only if it is exact for every channel.
 
 bool TryFixedPoint(const std::vector<Multiplier>& multipliers, const std::vector<IntRange>& sums,
                    Epilogue& epilogue) {

@@ -11,8 +11,9 @@
 
 namespace qverify::kernels::internal::conv {
 
-// All but the last work on int32 sums. They are chosen only where the sums cannot leave int32, or
-// where the arithmetic is undefined if they do.
+// The code that turns sums into codes. All but kGeneral work on int32 sums, which is faster. They
+// are chosen only where the sums cannot leave int32, or where the arithmetic is undefined if they
+// do.
 enum class Finish : uint8_t {
   kRaw,
   kFixedPoint,
@@ -23,7 +24,8 @@ enum class Finish : uint8_t {
   kGeneral,
 };
 
-// Each array has an entry for each channel or, after Spread, for each slot. Those that `finish`
+// Each array has an entry for each channel or, after Spread, for each slot: a lane of one of the
+// panels, in their order. A vector of constants is then one load. Those that `finish`
 // does not use are empty.
 struct Epilogue {
   // Gives slot i the constants of channel channels[i].
@@ -38,7 +40,7 @@ struct Epilogue {
   IntRange range;
   int32_t zero_point = 0;
 
-  // An int32 sum starts from it, and kGeneral adds it afterwards, where it cannot overflow.
+  // An int32 sum starts from the bias. kGeneral adds it to the finished sum, in 64 bits.
   std::vector<int64_t> bias;
 
   // The members of FastFixedPoint.

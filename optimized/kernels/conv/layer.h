@@ -1,4 +1,4 @@
-// The geometry of a layer, in the terms of a gather.
+// The geometry of a layer, arranged to answer which inputs an output reads.
 #pragma once
 
 #include <cstdint>

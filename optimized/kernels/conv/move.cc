@@ -14,7 +14,7 @@ namespace {
 
 using namespace conv;
 
-// Goes on from value `done` for as long as whole vectors of kLanes remain, and then with shorter
+// Converts the values from `done` on: in vectors of kLanes while those fit, and then in shorter
 // ones. So nothing is read twice, or beyond the end.
 template <class From, class To, size_t kLanes = kCacheLine / sizeof(To)>
 HWY_INLINE void ConvertFrom(size_t done, const std::byte* from, size_t count, uint8_t flip,

@@ -12,7 +12,8 @@ namespace {
 // A difference of 16-bit values has up to three signed digits of base 256.
 constexpr int kDigits = 3;
 
-// Each of these removes a part from `weight`, and returns it.
+// A weight that is too large for one step is applied in several. Each of these takes the part for
+// the next step out of `weight`, and returns it.
 template <class Term>
 Term TakeMost(int32_t& weight) {
   const int32_t most = std::clamp<int32_t>(weight, std::numeric_limits<Term>::min(),

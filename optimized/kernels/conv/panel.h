@@ -1,4 +1,6 @@
-// A panel is a few filters that are applied together, with their weights packed for a microkernel.
+// Packs weights in the order in which a microkernel reads them. A filter is the weights of one
+// vector of sums. A panel is a few filters that are applied together, so that they share each load
+// of data.
 #pragma once
 
 #include <cstddef>
@@ -29,7 +31,7 @@ struct CacheLineAllocator {
 // does not use a term has the weight 0 there, which covers groups, odd channel counts and taps
 // that only some outputs have.
 struct Panel {
-  // A run of steps whose int32 sums count 2^shift times.
+  // Steps that are summed in int32. The panel's total is the sum of pass * 2^shift over its passes.
   struct Pass {
     size_t first_step = 0;
     size_t steps = 0;
@@ -40,11 +42,12 @@ struct Panel {
   size_t filters = 0;
   size_t slot = 0;  // Of the epilogue's constants for its first lane.
   size_t step_bytes = 0;
-  // Unless the sums are wide, there is exactly one. If they are, none can overflow.
+  // One pass, unless the sums may leave int32. Then each is kept short enough not to overflow.
   std::vector<Pass> passes;
   std::vector<size_t> offsets;
   std::vector<std::byte, CacheLineAllocator<std::byte>> weights;
-  // For each lane, what its sum starts from. Only wide sums have the second.
+  // For each lane, bias - input zero point * the sum of its weights. The second is for sums beyond
+  // int32.
   std::vector<int32_t> start;
   std::vector<int64_t> wide_start;
 };
@@ -65,7 +68,7 @@ struct PanelSpec {
   std::function<int64_t(int64_t term)> locate;
 };
 
-// `epilogue` has been spread over the slots.
+// Needs an epilogue on which Spread() has been called.
 Panel Pack(const Setup& setup, const Epilogue& epilogue, const PanelSpec& spec);
 
 // The terms from `begin` up to `end`.

@@ -7,7 +7,8 @@
 namespace qverify::kernels::internal::conv {
 namespace {
 
-// Beyond these a layer fills the lanes with channels, and its planes would crowd the cache.
+// A layer beyond these limits is left to the channel lanes: it has channels enough to fill them,
+// and its planes would not fit the cache.
 constexpr int64_t kMostPositionBytes = 1024;
 constexpr int64_t kMostPixelWords = 256;
 constexpr int64_t kMostTaps = 1024;

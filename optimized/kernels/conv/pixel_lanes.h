@@ -21,7 +21,7 @@ namespace qverify::kernels::internal::conv {
 struct PixelShape {
   explicit PixelShape(const Setup& setup);
 
-  // Of a position.
+  // The outputs of one position: one for each row phase, column phase and channel.
   int64_t outputs() const { return layer.rows.phases() * row_outputs(); }
   int64_t row_outputs() const { return layer.columns.phases() * layer.output_channels; }
 
@@ -34,7 +34,7 @@ struct PixelShape {
   int64_t spare_columns;
   Layer layer;
   int64_t lanes;
-  int64_t planes;  // In whole squares of a transposition.
+  int64_t planes;  // Words in a pixel, rounded up to what one transposition moves.
   Bands bands;
   Staging staging;
 };

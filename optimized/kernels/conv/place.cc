@@ -8,7 +8,7 @@
 namespace qverify::kernels::internal::conv {
 namespace {
 
-// For a block that ends before `size` does.
+// Copies the last block of a row, which has only `size` bytes.
 void PlaceCutShort(const PanelCodes& panel, int64_t size, std::byte* to) {
   const std::byte* codes = panel.codes;
   for (int64_t byte = 0; byte < size; byte += panel.vector_bytes, codes += panel.filter_pitch) {

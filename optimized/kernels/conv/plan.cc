@@ -9,7 +9,7 @@
 namespace qverify::kernels::internal::conv {
 namespace {
 
-// Waking a thread takes about as long.
+// A run of fewer cycles stays on one thread, since waking another takes about that long.
 constexpr double kFewestSharedCycles = 100'000;
 // So that the worker that ends last is alone for only a small part of the run.
 constexpr size_t kJobsPerWorker = 24;

@@ -25,7 +25,7 @@ class Plan {
   Plan& operator=(const Plan&) = delete;
 
   std::string_view strategy_name() const { return strategy_name_; }
-  // Of one worker, at any alignment.
+  // What one thread needs, with room to align it.
   size_t scratch_bytes() const { return scratch_bytes_; }
 
   Status Run(ConstView x, MutableView y, std::span<std::byte> scratch, Threads* threads) const;

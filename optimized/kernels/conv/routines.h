@@ -44,9 +44,9 @@ struct Microkernels {
   int64_t lanes = 1;  // Of int32.
   bool has_dot_product = false;
   bool has_signed_quads = false;  // Whether the data of a quad is int8, and not uint8.
-  // The most filters of a panel, unless it is under LaneUse::kPixels.
+  // How many filters the registers have room for. LaneUse::kPixels may have kMaxFilters.
   int64_t most_filters = 1;
-  // Quads need a dot product.
+  // The microkernel for a panel. Words::kQuads needs has_dot_product.
   Microkernel (*choose)(Words words, LaneUse use, size_t filters) = nullptr;
   // totals += sums * 2^shift, for a whole number of vectors.
   void (*add_shifted)(const int32_t* sums, int shift, size_t count, int64_t* totals) = nullptr;
@@ -85,8 +85,9 @@ struct Movers {
   // Touches nothing but the elements.
   void (*transpose)(const Transposition& transposition);
 
-  // Makes word i of `to` from the terms i, i + pitch, and so on, for i up to `count` rounded up to
-  // a cache line at most.
+  // For depthwise layers: word i of `to` is {from[i], from[i + pitch], ...}, which is one channel
+  // of
+  // neighbouring pixels. It writes `count` words, and may round that up to a cache line.
   void (*gather_neighbours)(Words words, const std::byte* from, size_t count, size_t pitch,
                             std::byte* to);
 };

@@ -10,8 +10,8 @@
 
 namespace qverify::kernels::internal::conv {
 
-// A weight of this size or less is a sum of at most three int8 values, so repeating its step is
-// enough.
+// A dot-product instruction takes int8 weights, but w - zero point can reach 255. That is at most
+// three int8 values, 127 + 127 + 1, so such a weight is applied in as many steps.
 inline constexpr int32_t kLargestRepeatedWeight = 255;
 
 struct Setup {
@@ -19,7 +19,8 @@ struct Setup {
   Setup(const ConvParams& params, const CenteredWeights& weights, Epilogue chosen, Target target);
 
   int64_t lanes() const { return microkernels.lanes; }
-  // Otherwise a sum may wrap around, since it ends up within int32.
+  // Whether sums are added up in 64 bits. If not, a partial sum may wrap, which is harmless: the
+  // total fits int32.
   bool has_wide_sums() const { return epilogue.finish == Finish::kGeneral; }
 
   ConvGeometry geometry;
@@ -34,7 +35,9 @@ struct Setup {
   int64_t code_bytes;
   bool channels_first_input;
   bool channels_first_output;
-  // Staging XORs the top byte of the data with this, to make it the type that a word holds.
+  // 0x80 or 0. XORing the top byte with 0x80 turns signed data into unsigned or back, to suit the
+  // instruction.
+  // It moves every value by half its range, and the zero point moves along.
   uint8_t flip;
   int32_t staged_zero_point;
 };

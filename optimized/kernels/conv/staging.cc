@@ -52,7 +52,8 @@ void Staging::Copy(const StagedRow& row, int64_t column, int64_t pixels, const s
   const int64_t count = pixels * channels_;
   const std::byte* from = x + row.image * area * channels_ * size;
   if (setup_.channels_first_input) {
-    // Into the end of the terms' own place, from where they are converted.
+    // NCHW data is transposed into the end of its destination, and widened from there. So it needs
+    // no buffer.
     std::byte* const transposed = to + count * (TermBytes(setup_.words) - size);
     setup_.movers.transpose(
         {from + pixel * size, area * size, transposed, channels_ * size, channels_, pixels, size});

@@ -24,10 +24,10 @@ class Strategy {
  public:
   virtual ~Strategy() = default;
 
-  // Of one worker.
+  // What one thread needs.
   virtual size_t ScratchBytes() const = 0;
 
-  // Into how many jobs it cuts a run, if `wanted` would keep all workers busy to the end.
+  // The number of jobs that a run is cut into. `wanted` is enough to keep every thread busy.
   virtual size_t CountJobs(size_t wanted) const = 0;
 
   // Does jobs until none is left. No two jobs write the same output.
@@ -36,7 +36,7 @@ class Strategy {
 
 struct Proposal {
   std::string_view name;
-  double cycles = 0;  // Of a run.
+  double cycles = 0;  // An estimate, for one run.
   // The strategy keeps a reference to the setup.
   std::function<std::unique_ptr<Strategy>(const Setup&, const CenteredWeights&)> pack;
 };

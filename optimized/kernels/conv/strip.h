@@ -1,5 +1,5 @@
-// A strip is one panel applied to a few dozen blocks. It stays in the first cache from its products
-// to its codes.
+// A strip is one panel applied to a few dozen blocks. It is that short so that its sums are still
+// in the first-level cache when they are turned into codes.
 #pragma once
 
 #include <cstddef>
@@ -26,7 +26,7 @@ struct Strip {
 
 class StripRunner {
  public:
-  // `epilogue` has been spread over the slots.
+  // Needs an epilogue on which Spread() has been called.
   StripRunner(const Setup& setup, const Epilogue& epilogue, Scratch& scratch);
 
   void Run(const Panel& panel, const Strip& strip) const;

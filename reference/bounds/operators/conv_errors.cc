@@ -33,7 +33,7 @@ class Rule {
     return !is_float() && Bits(survey_.terms.op().output.dtype) <= kMostListedBits;
   }
 
-  // Their positions are the sums.
+  // The runs of sums for which that channel's output is constant.
   std::vector<Stair> StairsOf(size_t channel) {
     const IntRange range = survey_.channels[channel].range();
     const auto zero =

@@ -25,8 +25,9 @@ GroupImage ImageBySign(const ConvTerms& terms, const ConvPlace& place, int64_t p
   return image;
 }
 
-// From the largest weight down, each input leaves a rest in the middle of what the later terms can
-// reach. Gives the last rest.
+// Chooses inputs whose sum comes near `rest`, from the largest weight down. Each is chosen so that
+// what is still missing lies in the middle of what the later terms can give. Returns what is
+// missing at the end.
 int64_t Approach(const std::vector<Term>& terms, IntRange data, int64_t rest, GroupImage& image) {
   int64_t later_weights = 0;
   for (const Term& term : terms) later_weights += term.weight;
@@ -45,7 +46,9 @@ bool Adjust(const std::vector<Term>& terms, IntRange data, int64_t rest, GroupIm
     const Term* term = nullptr;
     int64_t by = 0;
   };
-  // The last move on the way to each offset of the sum. No way uses a term twice.
+  // A search over changes of the sum. For each change that is reached, this has the last move that
+  // led to
+  // it, so the path can be traced back. No path moves an input twice.
   std::map<int64_t, Move> moves = {{0, {}}};
   const int64_t window = terms.empty() ? 0 : 4 * std::abs(terms.front().weight);
   const int64_t reach = terms.size() < 8 ? 64 : 2;

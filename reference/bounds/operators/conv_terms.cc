@@ -81,7 +81,8 @@ std::vector<Term> ConvTerms::TermsAt(const ConvPlace& place) const {
   return terms;
 }
 
-// Each term has an input of its own, so each takes its extreme freely.
+// No two terms share an input, so the greatest sum is that of max(w * low, w * high) over the
+// terms.
 std::vector<Reachable> ConvTerms::RangesOf(size_t channel) const {
   const int64_t zero_point = ZeroPointOf(channel);
   std::vector<IntRange> of_taps(op_.height.kernel * op_.width.kernel);

@@ -13,11 +13,11 @@
 namespace qverify::reference {
 
 struct TapSet {
-  int64_t output = 0;  // The first that has these taps.
+  int64_t output = 0;  // The first row or column that has exactly these taps.
   std::vector<int64_t> taps;
 };
 
-// One output, less its image.
+// A class of outputs with the same possible sums: a channel, and the taps along each axis.
 struct ConvPlace {
   size_t channel = 0;
   const TapSet* row = nullptr;
@@ -45,10 +45,10 @@ class ConvTerms {
   const TransposedConvOp& op() const { return op_; }
   int64_t group_inputs() const { return op_.input_channels / op_.groups; }
   int64_t GroupOf(size_t channel) const { return static_cast<int64_t>(channel) / group_outputs(); }
-  // Of x less its zero point. It holds 0.
+  // The range of x - zx over the type of x. It includes 0.
   IntRange data() const { return data_; }
 
-  // As it is stored. `input` counts within the channel's group.
+  // A weight, with its zero point still in it. `input` counts within the channel's group.
   int64_t Stored(size_t channel, int64_t input, int64_t row_tap, int64_t column_tap) const;
   int64_t ZeroPointOf(size_t channel) const;
 
@@ -63,7 +63,7 @@ class ConvTerms {
   // No two terms have the same input.
   std::vector<Term> TermsAt(const ConvPlace& place) const;
 
-  // Without the bias, for each pair of tap sets.
+  // The least and greatest sum, without the bias, of each place in that channel.
   std::vector<Reachable> RangesOf(size_t channel) const;
 
  private:
@@ -88,7 +88,8 @@ struct Extremes {
   Reachable greatest;
 };
 
-// The fewest inputs along an axis, but two if there are, that give every tap set that it has.
+// How short the input can be made along this axis without losing a tap set. It keeps two positions
+// if it has two.
 int64_t FewestInputs(const ConvExtent& extent);
 
 }  // namespace qverify::reference

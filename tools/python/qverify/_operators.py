@@ -69,7 +69,9 @@ class Operators:
 
         vars(run)["__signature__"] = header
         run.__name__ = op
-        run.__doc__ = f"Takes {', '.join([*own.roles, *own.attrs])}; gives {', '.join(own.outputs)}."
+        run.__doc__ = (
+            f"Takes {', '.join([*own.roles, *own.attrs])}; gives {', '.join(own.outputs)}."
+        )
         return run
 
 
