@@ -18,6 +18,8 @@ constexpr int kSpareBits = 20;
 
 // Stretches of consecutive outputs. All but the last length % lanes of each go through vectors.
 struct Runs {
+  bool InVector(size_t index) const { return index % length < length - length % lanes; }
+
   size_t length = 1;
   size_t lanes = 8;
   bool shift_first = false;
@@ -30,7 +32,8 @@ Runs RunsOfLiteRt(const AddOp& op) {
   for (Shape& shape : left) shape.insert(shape.begin(), op.shape.size() - shape.size(), 1);
   const auto take_while = [&](const auto& holds) {
     size_t elements = 1;
-    for (; !left[0].empty() && holds(); left[0].pop_back(), left[1].pop_back()) elements *= op.shape[left[0].size() - 1];
+    for (; !left[0].empty() && holds(); left[0].pop_back(), left[1].pop_back())
+      elements *= op.shape[left[0].size() - 1];
     return elements;
   };
   const auto agree = [&] { return left[0].back() == left[1].back(); };
@@ -52,15 +55,20 @@ class Add : public Evaluator {
         arithmetic_(arithmetic),
         s_({ValueAt(op.operands[0].scale, 0), ValueAt(op.operands[1].scale, 0)}),
         so_(ValueAt(op.output_scale, 0)),
-        z_(ValueAt(op.output_zero_point, 0)), runs_(arithmetic.loops == AddArithmetic::Loops::kPlain ? Runs() : RunsOfLiteRt(op)) {}
+        z_(ValueAt(op.output_zero_point, 0)),
+        runs_(arithmetic.loops == AddArithmetic::Loops::kPlain ? Runs() : RunsOfLiteRt(op)) {}
 
   ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
     const Multipliers& m = MultipliersOf(steps);
     const Real va = steps.Note("va", Difference(0, index), "a - za");
     const Real vb = steps.Note("vb", Difference(1, index), "b - zb");
-    const Real q = steps.Note("q", Round(Sum(va, vb, m, index, steps), arithmetic_.rounding), "{}(t)",
-                              Name(arithmetic_.rounding));
-    return steps.NoteClamp("y", steps.Note("level", q + z_, "q + z"), op_.output.range);
+    const Real q = steps.Note("q", Round(Sum(va, vb, m, index, steps), arithmetic_.rounding),
+                              "{}(t)", Name(arithmetic_.rounding));
+    const Real level = steps.Note("level", q + z_, "q + z");
+    // Those loops narrow the result to 16 bits without saturating it.
+    if (runs_.InVector(index))
+      steps.Require(IsIn(level, RangeOf(DType::kInt16)), "the level fits int16, in a vector loop");
+    return steps.NoteClamp("y", level, op_.output.range);
   }
 
   std::optional<Real> ErrorOf(size_t index, const Real& y) override {
@@ -74,9 +82,11 @@ class Add : public Evaluator {
     const Multipliers& m = MultipliersOf(steps);
     if (!steps.broken_condition().empty()) return std::nullopt;
     Real bound = RoundingError(arithmetic_.rounding);
-    // The sum's first rounding is off by 2^e / 2 at most, and each operand by 3/2 on the common scale.
-    if (arithmetic_.form == Form::kCommonScale) bound = bound + Real::PowerOfTwo(m.of_sum.e - 1) + 3 * m.of_sum.value();
-for (const size_t k : {0, 1}) {
+    // The sum's first rounding is off by 2^e / 2 at most, and each operand by 3/2 on the common
+    // scale.
+    if (arithmetic_.form == Form::kCommonScale)
+      bound = bound + Real::PowerOfTwo(m.of_sum.e - 1) + 3 * m.of_sum.value();
+    for (const size_t k : {0, 1}) {
       const AddOp::Operand& operand = op_.operands[k];
       bound = bound + Abs(m.in_effect[k] - s_[k] / so_) *
                           Reach(RangeOf(operand.codes.dtype()), ValueAt(operand.zero_point, 0));
@@ -101,34 +111,45 @@ for (const size_t k : {0, 1}) {
     return ValueAt(operand.codes, op_.IndexIn(operand, index)) - ValueAt(operand.zero_point, 0);
   }
 
-  static Real HighProduct(const Real& v, const Real& m) { return Round((v * m).Scaled(-31), Mode::kUp); }
+  static Real HighProduct(const Real& v, const Real& m) {
+    return Round((v * m).Scaled(-31), Mode::kUp);
+  }
 
   // An operand on the common scale. `letter` is its name.
-  Real Rescaled(const Real& v, const FixedPoint& by, char letter, size_t index, Steps& steps) const {
+  Real Rescaled(const Real& v, const FixedPoint& by, char letter, size_t index,
+                Steps& steps) const {
     const std::string_view name = letter == 'a' ? "ta" : "tb";
     const Real wide = v.Scaled(kSpareBits);
-    if (index % runs_.length >= runs_.length - runs_.length % runs_.lanes) {
-      return steps.Note(name, Round(HighProduct(wide, by.m).Scaled(by.e), arithmetic_.rounding), "{0}(up(v{1} * 2^20 * m{1} / 2^31) * 2^e{1})", Name(arithmetic_.rounding), letter);
+    if (!runs_.InVector(index)) {
+      return steps.Note(name, Round(HighProduct(wide, by.m).Scaled(by.e), arithmetic_.rounding),
+                        "{0}(up(v{1} * 2^20 * m{1} / 2^31) * 2^e{1})", Name(arithmetic_.rounding),
+                        letter);
     }
-    if (runs_.shift_first) return steps.Note(name, HighProduct(Floor(wide.Scaled(by.e)), by.m), "up(floor(v{0} * 2^20 * 2^e{0}) * m{0} / 2^31)", letter);
-    return steps.Note(name, Floor(HighProduct(wide, by.m).Scaled(by.e)), "floor(up(v{0} * 2^20 * m{0} / 2^31) * 2^e{0})", letter);
+    if (runs_.shift_first)
+      return steps.Note(name, HighProduct(Floor(wide.Scaled(by.e)), by.m),
+                        "up(floor(v{0} * 2^20 * 2^e{0}) * m{0} / 2^31)", letter);
+    return steps.Note(name, Floor(HighProduct(wide, by.m).Scaled(by.e)),
+                      "floor(up(v{0} * 2^20 * m{0} / 2^31) * 2^e{0})", letter);
   }
 
   // The number that the last step rounds.
   Real Sum(const Real& va, const Real& vb, const Multipliers& m, size_t index, Steps& steps) const {
-    if (arithmetic_.form != Form::kCommonScale) return steps.Note("t", va * m.in_effect[0] + vb * m.in_effect[1], "va * ra + vb * rb");
+    if (arithmetic_.form != Form::kCommonScale)
+      return steps.Note("t", va * m.in_effect[0] + vb * m.in_effect[1], "va * ra + vb * rb");
     const Real ta = Rescaled(va, m.of_operand[0], 'a', index, steps);
     const Real tb = Rescaled(vb, m.of_operand[1], 'b', index, steps);
-    return steps.Note("t", HighProduct(ta + tb, m.of_sum.m).Scaled(m.of_sum.e), "up((ta + tb) * m / 2^31) * 2^e");
+    return steps.Note("t", HighProduct(ta + tb, m.of_sum.m).Scaled(m.of_sum.e),
+                      "up((ta + tb) * m / 2^31) * 2^e");
   }
 
-const Multipliers& MultipliersOf(Steps& steps) {
+  const Multipliers& MultipliersOf(Steps& steps) {
     return multipliers_.Get(0, steps, [&](Steps& own) {
       Pair r = {own.Note("sa", s_[0]), own.Note("sb", s_[1])};
       own.Note("so", so_);
       own.Note("z", z_);
-      for (Real& ratio : r) ratio = arithmetic_.form == Form::kCommonShift ? F32(ratio / so_) : ratio / so_;
-own.Require(r[0].is_finite() && r[1].is_finite(), "each s / so is finite");
+      for (Real& ratio : r)
+        ratio = arithmetic_.form == Form::kCommonShift ? F32(ratio / so_) : ratio / so_;
+      own.Require(r[0].is_finite() && r[1].is_finite(), "each s / so is finite");
       if (arithmetic_.form == Form::kExact)
         return Multipliers{{own.Note("ra", r[0], "sa / so"), own.Note("rb", r[1], "sb / so")}};
       own.Require(so_ > 0 && r[0] > 0 && r[1] > 0, "so and each s / so are positive");
@@ -173,7 +194,7 @@ own.Require(r[0].is_finite() && r[1].is_finite(), "each s / so is finite");
   Pair s_;
   Real so_;
   Real z_;
- Runs runs_;
+  Runs runs_;
   PerEntry<Multipliers> multipliers_;
 };
 
