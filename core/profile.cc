@@ -1,9 +1,5 @@
 #include "core/profile.h"
 
-#include <algorithm>
-
-#include "core/operator.h"
-
 namespace qverify {
 
 const Choice* Profile::Choose(const Case& input) const {

@@ -41,6 +41,9 @@ struct Choice {
   std::optional<Body> body;
   std::optional<Defect> defect;
 
+  // How it would compute without its defect, if it has one.
+  Choice Corrected() const { return defect ? Choice{defect->arithmetic, defect->body} : *this; }
+
   bool operator==(const Choice&) const = default;
 };
 

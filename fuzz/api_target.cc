@@ -9,7 +9,6 @@
 
 #include "core/profile.h"
 #include "fuzz/target.h"
-#include "optimized/api/api.h"
 #include "properties/generators/dice.h"
 
 namespace qverify::fuzz {

@@ -116,6 +116,7 @@ extern "C" const char* __asan_default_options() {
   return "detect_leaks=0:quarantine_size_mb=64:malloc_context_size=8:allow_addr2line=1:print_"
          "legend=0";
 }
+
 extern "C" const char* __ubsan_default_options() {
   return "print_stacktrace=1:report_error_type=1";
 }
@@ -126,5 +127,6 @@ extern "C" void __sanitizer_report_error_summary(const char* summary) {
   std::fprintf(stderr, "%s\n", summary);
   if (fuzz::is_hosting) std::_Exit(EXIT_FAILURE);
 }
+
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,
 // readability-non-const-parameter)

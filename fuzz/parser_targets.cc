@@ -2,7 +2,6 @@
 
 #include "core/formats/case_file.h"
 #include "core/formats/model/array_file.h"
-#include "core/formats/model/model_file.h"
 #include "core/formats/model/readers.h"
 #include "core/formats/wire.h"
 #include "core/input_error.h"

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/input_error.h"
-#include "core/operator.h"
 #include "core/support/text.h"
 #include "optimized/internal/checked_run.h"
 #include "optimized/operators/bind.h"
@@ -98,12 +97,11 @@ std::variant<PreparedCall, Reply> Prepare(const Case& input, const Profile& prof
     return Reply::Unsupported("the profile has no rule for " + std::string(input.op().name));
   }
   // Where the framework has a defect, the kernels compute what it should have.
-  const std::optional<Defect>& defect = choice->defect;
-  if (defect ? defect->body : choice->body) {
+  const Choice corrected = choice->Corrected();
+  if (corrected.body) {
     return Reply::Unsupported("the kernels do not imitate a dependence on position");
   }
-  internal::Binding binding =
-      internal::BindAny(input, defect ? defect->arithmetic : choice->arithmetic, target);
+  internal::Binding binding = internal::BindAny(input, corrected.arithmetic, target);
   if (!binding.ok()) return internal::ReplyOf(binding.status());
   return PreparedCall(*std::move(binding), input.outputs());
 }

@@ -25,14 +25,13 @@ void AddToBins(const Real& error, ErrorBins& bins) {
 
 std::optional<ErrorInSteps> MeasureError(const Case& input, const Profile& profile,
                                          const Expectation& expectation, const Tensors& outputs) {
-  const Choice& choice = *profile.Choose(input);
-  const std::optional<Defect>& defect = choice.defect;
-  Evaluation evaluation(input, defect ? defect->arithmetic : choice.arithmetic,
-                        defect ? defect->body : choice.body);
+  const Choice choice = profile.Choose(input)->Corrected();
+  Evaluation evaluation(input, choice.arithmetic, choice.body);
   const std::optional<Real> bound = evaluation.ErrorBound();
   if (!bound) return std::nullopt;
 
-  const ExpectedTensor& expected = (defect ? expectation.corrected : expectation.outputs).front();
+  const ExpectedTensor& expected =
+      (expectation.corrected.empty() ? expectation.outputs : expectation.corrected).front();
   const Tensor& y = outputs.at(expected.name);
   Real worst;
   ErrorBins bins{};
@@ -51,8 +50,7 @@ RealError DistanceFromReal(const Case& input, const Profile& profile, const Tens
                            bool only_typical) {
   const Choice* choice = profile.Choose(input);
   if (choice == nullptr) return {};
-  Evaluation evaluation(input, choice->defect ? choice->defect->arithmetic : choice->arithmetic,
-                        std::nullopt);
+  Evaluation evaluation(input, choice->Corrected().arithmetic, std::nullopt);
   if (!evaluation.Refusal().empty()) return {};
   if (only_typical && !(evaluation.IsTypical() && evaluation.ErrorBound())) return {};
   RealError total;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "core/operator.h"
 #include "reference/fast/evaluators.h"
 #include "reference/rounding.h"
 

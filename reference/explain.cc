@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "core/operator.h"
 #include "reference/evaluation.h"
 
 namespace qverify::reference {

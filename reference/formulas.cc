@@ -1,9 +1,7 @@
 // Prints a profile's formulas by running the reference on a sample, and keeping its steps' text.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "core/knobs.h"
 #include "core/operator.h"

@@ -16,10 +16,8 @@ std::optional<double> Nearest(const std::optional<Real>& x) {
 }  // namespace
 
 std::vector<ElementView> Inspect(const Case& input, const Profile& profile, const Tensor& y) {
-  const Choice& choice = *profile.Choose(input);
-  const std::optional<Defect>& defect = choice.defect;
-  Evaluation evaluation(input, defect ? defect->arithmetic : choice.arithmetic,
-                        defect ? defect->body : choice.body);
+  const Choice choice = profile.Choose(input)->Corrected();
+  Evaluation evaluation(input, choice.arithmetic, choice.body);
   std::vector<ElementView> views;
   views.reserve(y.size());
   for (size_t index = 0; index < y.size(); ++index) {

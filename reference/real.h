@@ -100,6 +100,7 @@ inline Real AtMost(const Real& x, const Real& high) { return x > high ? high : x
 inline Real Clamp(const Real& x, const Real& low, const Real& high) {
   return AtMost(AtLeast(x, low), high);
 }
+
 inline Real Clamp(const Real& x, IntRange range) { return Clamp(x, range.min, range.max); }
 
 inline bool IsIn(const Real& x, IntRange range) { return range.min <= x && x <= range.max; }

@@ -1,7 +1,5 @@
 // JUnit XML, in the form that Maven's Surefire writes and CI servers read.
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <map>

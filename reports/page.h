@@ -37,21 +37,25 @@ struct Gap {};
 struct Line {
   std::string text;  // With its indent.
 };
+
 struct Heading {
   std::string text;
   std::string anchor;
   bool is_shown_on_terminal = true;
 };
+
 struct Table {
   std::vector<Cells> rows;
   std::string alignments;  // '<' or '>' for each column.
   size_t indent = 0;
   bool has_titles = false;
 };
+
 struct Verbatim {
   std::vector<std::string> lines;
   std::string prefix;
 };
+
 struct Figure {
   Chart chart;
   const Node* data;

@@ -16,6 +16,7 @@
 namespace qverify {
 
 namespace internal {
+
 class CaseSplitter;
 }
 

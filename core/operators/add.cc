@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <string>
 
+#include <cmath>
 #include "core/knobs.h"
 #include "core/operators/validator.h"
-#include <cmath>
 
 namespace qverify {
 namespace {
@@ -38,7 +38,8 @@ Shape Broadcast(const Shape& a, const Shape& b) {
 void AddShiftFacts(Validator& in, const AddOp& op) {
   std::array<int, 2> shifts{};
   for (const size_t k : {0, 1}) {
-    const float ratio = static_cast<float>(op.operands[k].scale.FloatAt(0)) / static_cast<float>(op.output_scale.FloatAt(0));
+    const float ratio = static_cast<float>(op.operands[k].scale.FloatAt(0)) /
+                        static_cast<float>(op.output_scale.FloatAt(0));
     std::frexp(std::fmin(std::fmax(std::fabs(ratio), 0x1p-149F), 0x1p127F), &shifts[k]);
   }
   in.AddFact("left_shift", int64_t{std::max({shifts[0], shifts[1], 0})});
@@ -60,7 +61,8 @@ Operation Validate(Validator& in) {
   in.AddFact("input", Name(dtype));
   in.AddFact("elements", static_cast<int64_t>(ElementCount(op.shape)));
   AddShiftFacts(in, op);
- return op; }
+  return op;
+}
 
 }  // namespace
 
@@ -77,7 +79,12 @@ Operator AddOp::Record() {
                  {"output_scale", kScale, "y"},
                  {"output_zero_point", kZeroPoint, "y"}},
       .attrs = {{"dtype", AttrKind::kText}, {"qmin", AttrKind::kInt}, {"qmax", AttrKind::kInt}},
-      .facts = {FactSpec::Type("input"), FactSpec::Type("output"), {"elements"}, {"left_shift"}, {"right_shift"}}, .validate = Validate,
+      .facts = {FactSpec::Type("input"),
+                FactSpec::Type("output"),
+                {"elements"},
+                {"left_shift"},
+                {"right_shift"}},
+      .validate = Validate,
       .usual_profile = "litert",
       .body_units = {"elements"},
   };
@@ -110,18 +117,19 @@ size_t AddOp::IndexIn(const Operand& operand, size_t index) const {
 
 KnobTable TableOf(AddArithmetic& a) {
   return {{
-              {"form",
-               a.form,
-               {{"common-scale", "each operand is rescaled, and then their sum"},
-                {"common-shift", "two 21-bit multipliers, and one shift"},
-                {"exact", "the real sum, rounded once"}}},
-              {"loops", a.loops, {{"plain"}, {"litert-x86", "vector loops that round an operand down"}}},
- Knob(a.rounding),
- }};
+      {"form",
+       a.form,
+       {{"common-scale", "each operand is rescaled, and then their sum"},
+        {"common-shift", "two 21-bit multipliers, and one shift"},
+        {"exact", "the real sum, rounded once"}}},
+      {"loops", a.loops, {{"plain"}, {"litert-x86", "vector loops that round an operand down"}}},
+      Knob(a.rounding),
+  }};
 }
 
 std::string_view Conflict(const AddArithmetic& a) {
-  const bool is_sound = a.loops == AddArithmetic::Loops::kPlain || a.form == AddArithmetic::Form::kCommonScale;
+  const bool is_sound =
+      a.loops == AddArithmetic::Loops::kPlain || a.form == AddArithmetic::Form::kCommonScale;
   return is_sound ? "" : R"(these loops need form = "common-scale")";
 }
 

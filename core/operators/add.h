@@ -28,7 +28,7 @@ struct AddArithmetic {
 
   Form form{};
   Loops loops{};
-  Rounding rounding{};       // Of the last step of each scaling.
+  Rounding rounding{};  // Of the last step of each scaling.
 
   bool operator==(const AddArithmetic&) const = default;
 };

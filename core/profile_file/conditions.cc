@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "core/dtype.h"
 #include "core/support/text.h"
 
 namespace qverify {

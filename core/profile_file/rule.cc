@@ -5,7 +5,6 @@
 
 #include <charconv>
 #include <cstdlib>
-#include <limits>
 
 #include "core/knobs.h"
 #include "core/profile_file/conditions.h"

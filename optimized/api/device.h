@@ -7,6 +7,7 @@
 #include "optimized/api/basics.h"
 
 namespace qverify {
+
 struct Profile;
 }
 

@@ -6,8 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "optimized/api/api.h"
-
 namespace {
 
 namespace api = qverify::api;

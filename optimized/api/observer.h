@@ -12,6 +12,7 @@
 namespace qverify::api {
 
 namespace internal {
+
 class Histogram;
 }
 

@@ -23,6 +23,7 @@
 namespace qverify::kernels {
 
 namespace internal::conv {
+
 class Plan;
 }  // namespace internal::conv
 

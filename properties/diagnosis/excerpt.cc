@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/numbers/scalar_function.h"
 #include "properties/judge/knob_change.h"
 
 namespace qverify::diagnosis {

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/numbers/float_bits.h"
 #include "core/operator.h"
 #include "properties/diagnosis/hypothesis.h"
 #include "reference/inspect.h"

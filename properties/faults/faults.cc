@@ -4,7 +4,6 @@
 #include <string>
 
 #include "core/input_error.h"
-#include "core/operator.h"
 #include "core/support/text.h"
 #include "properties/faults/kernels.h"
 

@@ -9,7 +9,6 @@
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
 #include "reference/fast/accumulators.h"
-#include "reference/reference.h"
 
 namespace qverify::faults {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "core/operator.h"
 #include "core/support/timing.h"
 #include "properties/judge/trial.h"
 

@@ -1,7 +1,6 @@
 #include "properties/generators/invalid.h"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 #include <vector>
 

@@ -1,7 +1,6 @@
 #include "properties/generators/mend.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 #include <vector>
 

@@ -36,8 +36,7 @@ std::optional<Expectation> TryExpect(const Case& input, const Profile& profile,
                                      const std::vector<KnobChange>& changes) {
   const Choice* chosen = profile.Choose(input);
   if (chosen == nullptr) return std::nullopt;
-  Choice choice =
-      chosen->defect ? Choice{chosen->defect->arithmetic, chosen->defect->body} : *chosen;
+  Choice choice = chosen->Corrected();
   if (!Apply(changes, choice.arithmetic)) return std::nullopt;
   if (choice.body && !Apply(changes, choice.body->arithmetic)) return std::nullopt;
   return TryExpect(input, Profile{.rules = {{input.data().op, {}, choice}}});

@@ -11,8 +11,8 @@ namespace qverify::laws {
 namespace {
 
 bool MayDecline(const Case& input, const Choice& choice) {
-  if (choice.defect ? choice.defect->body : choice.body) return true;
-  const Arithmetic& arithmetic = choice.defect ? choice.defect->arithmetic : choice.arithmetic;
+  if (choice.body) return true;
+  const Arithmetic& arithmetic = choice.arithmetic;
   if (const auto* quantize = std::get_if<QuantizeArithmetic>(&arithmetic)) {
     return quantize->overflow == QuantizeArithmetic::Overflow::kX86Wrap ||
            quantize->range == QuantizeArithmetic::Range::kInt8;
@@ -63,7 +63,7 @@ Ruling KernelsEqualReference(const Case& input, const Profile& profile,
     const Reply reply = target->Run(input, profile);
     if (expectation == nullptr || !ChecksSomething(*expectation)) continue;
     if (reply.kind == Reply::Kind::kUnsupported) {
-      if (MayDecline(input, *profile.Choose(input))) continue;
+      if (MayDecline(input, profile.Choose(input)->Corrected())) continue;
       return Ruling::Broken(fmt::format("{} declined: {}", target->name(), reply.message));
     }
     const Judgement judgement = Judge(*expectation, reply);

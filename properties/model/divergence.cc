@@ -4,10 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
-#include "core/support/text.h"
 #include "properties/gate/gate.h"
 #include "properties/model/dumped_layer.h"
 #include "reference/reference.h"

@@ -24,8 +24,7 @@ bool IsNearExpected(const Case& input, const Tensor& y, const Profile& profile) 
   constexpr size_t kLength = 128;
   const Choice* choice = profile.Choose(input);
   if (choice == nullptr) return true;
-  reference::Oracle oracle(input, choice->defect ? choice->defect->arithmetic : choice->arithmetic,
-                           std::nullopt);
+  reference::Oracle oracle(input, choice->Corrected().arithmetic, std::nullopt);
   if (!oracle.TakesCase()) return true;
   Nearness nearness(y.dtype());
   const size_t period = std::max(y.size() / kStretches, kLength);

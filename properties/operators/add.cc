@@ -73,8 +73,8 @@ CaseData Outline(Dice& dice, const Aim& aim) {
 // The two s / so. Mostly the operands are alike, and together about fill the output's range. Short
 // significands put many sums exactly on a tie.
 std::array<double, 2> DrawRatios(Dice& dice, const AddOp& op) {
- constexpr IntRange kExponents = {-24, 17};
-const int filling =
+  constexpr IntRange kExponents = {-24, 17};
+  const int filling =
       Exponent((Width(op.output.range) + 1) / (Width(RangeOf(op.operands[0].codes.dtype())) + 1));
   const bool is_short = dice.Chance(1, 3);
   std::array<double, 2> ratios{};
@@ -110,8 +110,7 @@ CaseData Fill(Dice& dice, const Case& outline, const Arithmetic& /*arithmetic*/)
   const double significand = DrawAnySignificand(dice);
   double output_scale =
       Representable(scale_type, significand * PowerOfTwo(-static_cast<int>(dice.Between(0, 9))));
-  const std::array<double, 2> ratios =
-      DrawRatios(dice, op);
+  const std::array<double, 2> ratios = DrawRatios(dice, op);
   const IntRange levels = Less(
       op.output.range, FillZeroPoints(dice, "output_zero_point", op.output, 40, data.inputs)[0]);
 
@@ -187,15 +186,20 @@ Traits OwnTraits() {
   const auto ranks_differ = [](const Case& input) {
     return input.Find("a")->rank() != input.Find("b")->rank();
   };
-  const auto shift = [](std::string_view name) { return [name](const Case& input) { return std::get<int64_t>(input.facts().at(name)); }; };
- Traits traits = {InFamily("types", FactTrait("input", CodeTypes(16), {"int8", "uint8", "int16"})),
-                   InFamily("types", FactTrait("output", CodeTypes(), {"int8", "uint8", "int16"})),
-                   OutputClampTrait(),
-                   WordTrait("broadcast", Trait::Kind::kDrawn, {"none", "a", "b", "both"},
-                             {"none", "b"}, stretched),
-                   FlagTrait("ranks_differ", Trait::Kind::kDrawn, ranks_differ),
-                   NumberTrait("left_shift", Trait::Kind::kValues, {0, 9}, {}, shift("left_shift")), NumberTrait("right_shift", Trait::Kind::kValues, {0, 33}, {}, shift("right_shift")), RankTrait(),
-                   LastExtentTrait()};
+  const auto shift = [](std::string_view name) {
+    return [name](const Case& input) { return std::get<int64_t>(input.facts().at(name)); };
+  };
+  Traits traits = {
+      InFamily("types", FactTrait("input", CodeTypes(16), {"int8", "uint8", "int16"})),
+      InFamily("types", FactTrait("output", CodeTypes(), {"int8", "uint8", "int16"})),
+      OutputClampTrait(),
+      WordTrait("broadcast", Trait::Kind::kDrawn, {"none", "a", "b", "both"}, {"none", "b"},
+                stretched),
+      FlagTrait("ranks_differ", Trait::Kind::kDrawn, ranks_differ),
+      NumberTrait("left_shift", Trait::Kind::kValues, {0, 9}, {}, shift("left_shift")),
+      NumberTrait("right_shift", Trait::Kind::kValues, {0, 33}, {}, shift("right_shift")),
+      RankTrait(),
+      LastExtentTrait()};
   Append(traits, SizeTraits());
   Append(traits, ScaleTraits(AddOp::Record()));
   Append(traits, ZeroPointTraits("a_zero_point", "has_a_zero_point"));

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/numbers/float_bits.h"
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"

@@ -45,6 +45,7 @@ struct Drawn {
 inline Guard OneOf(const std::string& trait, Guard::Words words) {
   return {trait, std::move(words)};
 }
+
 inline Guard NotEmpty() { return {"elements", Guard::Numbers{{.min = 1}}}; }
 
 }  // namespace qverify::reference

@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "reference/fast/accumulators.h"
-#include "reference/reference.h"
 
 namespace qverify::reference {
 namespace {

@@ -57,7 +57,6 @@ FixedPoint FixedPoint::Nearest(const Real& ratio) {
   return m == Real::PowerOfTwo(31) ? FixedPoint{m.Scaled(-1), e + 1} : FixedPoint{m, e};
 }
 
-
 std::string_view RescalingRefusal(const A& arithmetic, const Rescaling& rescaling) {
   const bool is_fixed_point = std::holds_alternative<FixedPointRatio>(rescaling.ratio);
   if (!is_fixed_point || arithmetic.steps != A::Steps::kFloat32) return {};

@@ -24,7 +24,6 @@ struct FixedPoint {
   int e = 0;
 };
 
-
 // Why this arithmetic cannot take this ratio. Empty if it can.
 std::string_view RescalingRefusal(const RequantizeArithmetic& arithmetic,
                                   const Rescaling& rescaling);
@@ -70,7 +69,7 @@ class Rescaler {
   void DeriveFixedPoint(const Real& ratio, Steps& steps);
   void ShortenFixedPoint(Steps& steps);
   void RequireRatio(const Real& ratio, Steps& steps) const;
-Real Scaled(const Real& v, Steps& steps) const;
+  Real Scaled(const Real& v, Steps& steps) const;
 
   RequantizeArithmetic arithmetic_;
   Real exact_ratio_;

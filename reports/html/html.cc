@@ -4,7 +4,6 @@
 #include <array>
 #include <sstream>
 
-#include "core/support/text.h"
 #include "reports/html/markup.h"
 #include "reports/html/style.h"
 #include "reports/writers.h"

@@ -1,10 +1,7 @@
 // The keys of identify, compare and model.
 
-#include <algorithm>
-
 #include "core/formats/case_file.h"
 #include "core/profile_file/write.h"
-#include "core/support/text.h"
 #include "reports/json/node.h"
 
 namespace qverify::reports {

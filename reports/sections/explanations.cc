@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "reports/sections/sections.h"
 
 namespace qverify::reports {

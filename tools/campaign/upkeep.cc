@@ -8,7 +8,6 @@
 #include "core/formats/case_file.h"
 #include "core/input_error.h"
 #include "core/support/interrupt.h"
-#include "core/support/text.h"
 #include "properties/judge/trial.h"
 #include "tools/campaign/triage.h"
 #include "tools/hosts/files.h"

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <iostream>
@@ -6,7 +5,6 @@
 
 #include "core/formats/signatures.h"
 #include "core/input_error.h"
-#include "core/operator.h"
 #include "core/support/text.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/output/destinations.h"

@@ -6,7 +6,6 @@
 #include <charconv>
 #include <cmath>
 #include <map>
-#include <utility>
 
 #include "core/input_error.h"
 #include "core/knobs.h"

@@ -1,7 +1,5 @@
 #include "tools/hosts/program.h"
 
-#include <fmt/format.h>
-
 #include <bit>
 #include <mutex>
 #include <utility>

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <string>
-#include <utility>
 
 #include "core/operator.h"
 #include "reference/inspect.h"

@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cmath>
 #include <optional>
-#include <utility>
 
 #include "core/formats/internal/base64.h"
 #include "core/formats/internal/input_file.h"

@@ -10,21 +10,32 @@
 namespace qverify::internal::onnx {
 
 namespace model {
+
 enum : uint8_t { kGraph = 7, kOpsets = 8, kFunctions = 25 };
 }
+
 namespace opset {
+
 enum : uint8_t { kDomain = 1, kVersion = 2 };
 }
+
 namespace function {
+
 enum : uint8_t { kName = 1, kNodes = 7 };
 }
+
 namespace graph {
+
 enum : uint8_t { kNodes = 1, kInitializers = 5, kInputs = 11, kOutputs = 12, kValues = 13 };
 }
+
 namespace node {
+
 enum : uint8_t { kInputs = 1, kOutputs = 2, kName = 3, kKind = 4, kAttributes = 5, kDomain = 7 };
 }
+
 namespace attribute {
+
 enum : uint8_t {
   kName = 1,
   kFloat = 2,
@@ -36,7 +47,9 @@ enum : uint8_t {
   kInts = 8
 };
 }
+
 namespace tensor {
+
 enum : uint8_t {
   kShape = 1,
   kType = 2,
@@ -49,22 +62,34 @@ enum : uint8_t {
   kIsExternal = 14,
 };
 }
+
 namespace entry {
+
 enum : uint8_t { kKey = 1, kValue = 2 };
 }
+
 namespace value {
+
 enum : uint8_t { kName = 1, kType = 2 };
 }
+
 namespace type {
+
 enum : uint8_t { kTensor = 1 };
 }
+
 namespace tensor_type {
+
 enum : uint8_t { kElement = 1, kShape = 2 };
 }
+
 namespace shape {
+
 enum : uint8_t { kExtents = 1 };
 }
+
 namespace extent {
+
 enum : uint8_t { kValue = 1 };
 }
 

@@ -17,10 +17,10 @@ std::string_view StandardProfile(const Operation& operation) {
 }
 
 Result<Arithmetic> Corrected(const Choice& choice) {
-  if (choice.defect ? choice.defect->body : choice.body) {
+  if (choice.Corrected().body) {
     return Status::Unsupported("the profile's arithmetic depends on an element's position");
   }
-  return choice.defect ? choice.defect->arithmetic : choice.arithmetic;
+  return choice.Corrected().arithmetic;
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include <vector>
 
 namespace {
+
 size_t allocations = 0;
 }  // namespace
 
@@ -22,6 +23,7 @@ void* operator new(size_t bytes) {
   if (void* memory = std::malloc(bytes)) return memory;
   throw std::bad_alloc();
 }
+
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, size_t) noexcept { std::free(memory); }
 

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string>
 #include <utility>
 
 #include "core/operator.h"
 #include "properties/generators/internal/numbers.h"
-#include "properties/generators/internal/outline.h"
 
 namespace qverify::generators {
 namespace {

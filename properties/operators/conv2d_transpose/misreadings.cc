@@ -9,7 +9,6 @@
 #include "properties/generators/internal/tensor_edits.h"
 #include "properties/operators/conv2d_transpose/parts.h"
 #include "reference/fast/accumulators.h"
-#include "reference/reference.h"
 
 namespace qverify::diagnosis {
 namespace {

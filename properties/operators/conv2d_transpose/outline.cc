@@ -1,7 +1,6 @@
 // The types, layouts and optional inputs of a transposed convolution.
 #include <algorithm>
 #include <string>
-#include <utility>
 
 #include "core/operator.h"
 #include "properties/generators/internal/outline.h"

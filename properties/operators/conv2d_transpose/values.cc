@@ -11,7 +11,6 @@
 #include "properties/operators/shared/ratios.h"
 #include "properties/operators/shared/scaled_inputs.h"
 #include "reference/fast/accumulators.h"
-#include "reference/reference.h"
 
 namespace qverify::generators {
 namespace {

@@ -5,7 +5,6 @@
 
 #include <iostream>
 #include <map>
-#include <utility>
 
 #include "core/formats/model/model_file.h"
 #include "core/input_error.h"

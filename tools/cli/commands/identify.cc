@@ -16,7 +16,6 @@
 #include "tools/cli/arguments/model_source.h"
 #include "tools/cli/arguments/subjects.h"
 #include "tools/cli/commands/commands.h"
-#include "tools/cli/output/failure_files.h"
 #include "tools/cli/output/files.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/output/progress_line.h"

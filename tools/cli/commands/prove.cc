@@ -10,7 +10,6 @@
 #include "core/support/interrupt.h"
 #include "core/support/text.h"
 #include "tools/cli/arguments/given_cases.h"
-#include "tools/cli/arguments/profile_source.h"
 #include "tools/cli/arguments/shards.h"
 #include "tools/cli/arguments/subjects.h"
 #include "tools/cli/commands/commands.h"

@@ -14,7 +14,6 @@
 #include "properties/model/share.h"
 #include "tools/cli/arguments/model_source.h"
 #include "tools/cli/arguments/profile_source.h"
-#include "tools/cli/arguments/subjects.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/output/files.h"
 #include "tools/hosts/c_cases.h"

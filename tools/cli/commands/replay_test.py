@@ -30,7 +30,11 @@ def test_every_recorded_case_passes(qverify, root):
 def test_the_kernels_pass_or_decline_every_recorded_case(qverify, root):
     report = qverify.report("replay", *recorded(root), "--impl", "highway:all")
     assert report["cases"]["failed"] == 0
-    assert all(re.search("position|float|^add ", reason) for reason in report["skips"]), report["skips"]
+    undeclared = report["skips"].pop("outside the declared subset")
+    assert undeclared == sum(
+        row["cases"]["skipped"] for row in report["results"] if row["op"] == "add"
+    )
+    assert all("position" in reason or "float" in reason for reason in report["skips"])
 
 
 def test_a_spoilt_output_fails_in_every_file_and_operator(qverify, root):

@@ -5,7 +5,6 @@
 #include "core/support/text.h"
 #include "properties/judge/trial.h"
 #include "tools/cli/arguments/profile_source.h"
-#include "tools/cli/arguments/subjects.h"
 #include "tools/cli/commands/commands.h"
 
 namespace qverify::cli {
