@@ -1,4 +1,5 @@
 #include "core/profile.h"
+#include "core/operator.h"
 
 namespace qverify {
 

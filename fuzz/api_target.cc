@@ -9,6 +9,7 @@
 
 #include "core/profile.h"
 #include "fuzz/target.h"
+#include "optimized/api/api.h"
 #include "properties/generators/dice.h"
 
 namespace qverify::fuzz {

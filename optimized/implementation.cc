@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/input_error.h"
+#include "core/operator.h"
 #include "core/support/text.h"
 #include "optimized/internal/checked_run.h"
 #include "optimized/operators/bind.h"

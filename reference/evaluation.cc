@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/operator.h"
 #include "reference/fast/evaluators.h"
 #include "reference/rounding.h"
 

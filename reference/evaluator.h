@@ -8,6 +8,7 @@
 
 #include "core/operations.h"
 #include "reference/real.h"
+#include "reference/rounding.h"
 #include "reference/steps.h"
 
 namespace qverify::reference {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/operator.h"
 #include "reference/evaluation.h"
 
 namespace qverify::reference {

@@ -42,7 +42,7 @@ class Steps {
   // that there is always a value to show. `text` must be a literal.
   void Require(bool holds, std::string_view text);
 
-  // Notes clamp(level), and whether that changed it.
+  // Notes clamp(level), and whether that changed it. The formula refers to a step named "level".
   Real NoteClamp(std::string_view name, const Real& level, IntRange range);
 
   // Notes where a value lies in a range that clamps or masks it. NaN lies outside.

@@ -13,9 +13,7 @@ namespace qverify {
 namespace {
 
 AddOp::Operand ReadOperand(const Validator& in, const std::string& name) {
-  const Tensor& codes = in.IntInput(name);
-  if (Bits(codes.dtype()) > 16)
-    BadInput(name, fmt::format("must have at most 16 bits, but is {}", Name(codes.dtype())));
+  const Tensor& codes = in.CodesInput(name);
   return {codes, in.FiniteInput(name + "_scale"),
           in.ZeroPoint(name + "_zero_point", codes.dtype())};
 }

@@ -14,10 +14,7 @@ namespace {
 constexpr int64_t kLargestAttr = RangeOf(DType::kInt32).max;
 
 const Tensor& ReadOperand(const Validator& in, std::string_view name) {
-  const Tensor& operand = in.IntInput(name);
-  if (Bits(operand.dtype()) > 16) {
-    BadInput(name, fmt::format("must have at most 16 bits, but is {}", Name(operand.dtype())));
-  }
+  const Tensor& operand = in.CodesInput(name);
   if (operand.rank() != 4 || operand.size() == 0) {
     BadInput(name, fmt::format("needs 4 positive extents, not {}", ShapeText(operand.shape())));
   }
@@ -62,15 +59,15 @@ void ReadChannels(Validator& in, TransposedConvOp& op) {
 // `letter` is 'H' or 'W'.
 ConvExtent ReadExtent(Validator& in, const TransposedConvOp& op, char letter) {
   const size_t axis = letter == 'H' ? 0 : 1;
-  const std::vector<int64_t> padding = in.IntList("padding", {0, kLargestAttr}, {0, 0, 0, 0});
+  const std::vector<int64_t> padding = in.IntList("padding", {0, kLargestAttr}, 4, 0);
   ConvExtent extent = {
       .input = DataExtent(op, letter),
       .kernel = KernelExtent(op, letter),
-      .stride = in.IntList("strides", {1, kLargestAttr}, {1, 1})[axis],
-      .dilation = in.IntList("dilation", {1, kLargestAttr}, {1, 1})[axis],
+      .stride = in.IntList("strides", {1, kLargestAttr}, 2, 1)[axis],
+      .dilation = in.IntList("dilation", {1, kLargestAttr}, 2, 1)[axis],
       .pad_begin = padding[axis],
       .pad_end = padding[axis + 2],
-      .output_padding = in.IntList("output_padding", {0, kLargestAttr}, {0, 0})[axis],
+      .output_padding = in.IntList("output_padding", {0, kLargestAttr}, 2, 0)[axis],
   };
   const int64_t period = std::max(extent.stride, extent.dilation);
   if (extent.output_padding >= period) {

@@ -74,6 +74,12 @@ const Tensor& Validator::IntInput(std::string_view name) const {
   BadInput(name, fmt::format("must have an integer type, not {}", Name(input.dtype())));
 }
 
+const Tensor& Validator::CodesInput(std::string_view name) const {
+  const Tensor& input = IntInput(name);
+  if (Bits(input.dtype()) <= 16) return input;
+  BadInput(name, fmt::format("must have at most 16 bits, but is {}", Name(input.dtype())));
+}
+
 const Tensor& Validator::InputOfType(std::string_view name, DType dtype) const {
   const Tensor& input = Input(name);
   if (input.dtype() == dtype) return input;
@@ -125,12 +131,13 @@ int64_t Validator::Int(std::string_view name, IntRange range, std::optional<int6
   return value;
 }
 
-std::vector<int64_t> Validator::IntList(std::string_view name, IntRange range,
-                                        const std::vector<int64_t>& fallback) {
-  const auto& values = Get<std::vector<int64_t>>(name, fallback);
-  if (values.size() != fallback.size()) {
-    BadAttr(name, fmt::format("needs {} values, not {}", fallback.size(), values.size()));
-  }
+std::vector<int64_t> Validator::IntList(std::string_view name, IntRange range, size_t length,
+                                        std::optional<int64_t> each_by_default) {
+  std::optional<std::vector<int64_t>> fallback;
+  if (each_by_default) fallback.emplace(length, *each_by_default);
+  const auto& values = Get(name, fallback);
+  if (values.size() != length)
+    BadAttr(name, fmt::format("needs {} values, not {}", length, values.size()));
   for (const int64_t value : values) CheckAttrRange(name, value, range);
   return values;
 }

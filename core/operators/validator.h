@@ -28,6 +28,8 @@ class Validator {
   const Tensor& Input(std::string_view name) const;
   const Tensor& FloatInput(std::string_view name) const;
   const Tensor& IntInput(std::string_view name) const;
+  // An integer input of at most 16 bits.
+  const Tensor& CodesInput(std::string_view name) const;
   const Tensor& InputOfType(std::string_view name, DType dtype) const;
   // A float input without NaN or infinity.
   const Tensor& FiniteInput(std::string_view name) const;
@@ -50,8 +52,8 @@ class Validator {
     return std::get<T>(data_.attrs.find(name)->second);
   }
   int64_t Int(std::string_view name, IntRange range, std::optional<int64_t> fallback = {});
-  std::vector<int64_t> IntList(std::string_view name, IntRange range,
-                               const std::vector<int64_t>& fallback);
+  std::vector<int64_t> IntList(std::string_view name, IntRange range, size_t length,
+                               std::optional<int64_t> each_by_default = {});
   // One of `choices`, in any letter case. The first is the default.
   std::string_view Word(std::string_view name, const std::vector<std::string_view>& choices);
   // The attribute "dtype".

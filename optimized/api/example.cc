@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "optimized/api/api.h"
+
 namespace {
 
 namespace api = qverify::api;

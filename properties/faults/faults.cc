@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/input_error.h"
+#include "core/operator.h"
 #include "core/support/text.h"
 #include "properties/faults/kernels.h"
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/operator.h"
 #include "core/support/timing.h"
 #include "properties/judge/trial.h"
 

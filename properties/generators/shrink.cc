@@ -137,6 +137,19 @@ void DropFields(Shrinking& shrinking) {
   }
 }
 
+// For parameters that must stay equal to one another, and so cannot be simplified one at a time.
+void BlankParametersTogether(Shrinking& shrinking) {
+  const Operator& op = shrinking.best().op();
+  for (const Role role : {Role::kScale, Role::kZeroPoint}) {
+    shrinking.TryEdit([&](CaseData& data) {
+      for (auto& [name, tensor] : data.inputs) {
+        if (op.InputNamed(name).role == role)
+          tensor = Filled(tensor.dtype(), tensor.shape(), role == Role::kScale ? 1 : 0);
+      }
+    });
+  }
+}
+
 void LowerListEntries(Shrinking& shrinking) {
   for (const auto& attr : Attrs(shrinking.data().attrs)) {
     const auto* list = std::get_if<std::vector<int64_t>>(&attr.second);
@@ -205,6 +218,7 @@ Case Shrink(const Case& failing, const std::function<bool(const Case&)>& still_f
     const std::vector<std::string> inputs = KeysOf(shrinking.data().inputs);
     const size_t before = shrinking.successes();
     for (const std::string& input : inputs) BlankRuns(shrinking, input);
+    BlankParametersTogether(shrinking);
     // What has been blanked can often be cut away.
     if (shrinking.successes() != before) return;
     for (const std::string& input : inputs) SimplifyElements(shrinking, input);

@@ -68,6 +68,15 @@ TEST(ShrinkTest, AFaultThatIsEverywhereLeavesOneElementOfEachInput) {
   }
 }
 
+TEST(ShrinkTest, ScalesThatMustBeEqualAreSimplifiedTogether) {
+  CaseData data = OperatorNamed("add").Sample().data();
+  data.inputs["a_scale"] = data.inputs["b_scale"] = Tensor::Scalar(0.0912293F);
+  const auto are_equal = [](const Case& input) {
+    return *input.Find("a_scale") == *input.Find("b_scale");
+  };
+  EXPECT_EQ(*Shrink(Case(data), are_equal, kCalls).Find("a_scale"), Tensor::Scalar(1.0F));
+}
+
 TEST(ShrinkTest, KeepsToItsBudget) {
   const Case large = Generate(OperatorNamed("conv2d_transpose"), Profile{}, 1, 0);
   for (const size_t budget : {0U, 1U, 7U}) {

@@ -5,6 +5,7 @@
 
 #include "core/formats/case_file.h"
 #include "core/knobs.h"
+#include "core/operator.h"
 #include "properties/generators/shrink.h"
 
 namespace qverify::laws {

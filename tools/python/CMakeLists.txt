@@ -31,5 +31,6 @@ if(SKBUILD)
 endif()
 
 # Beside the sources, the test would import those in place of the built package.
+qverify_pytest(tests/add_test.py)
 qverify_pytest(tests/package_test.py)
 qverify_pytest(tests/cluster_test.py)
