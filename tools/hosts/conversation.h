@@ -18,6 +18,7 @@ class Conversation {
   Conversation(std::vector<std::string> command, const HostSettings& settings);
   Conversation(const Conversation&) = delete;
   Conversation& operator=(const Conversation&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): the regular expressions on its way are constants.
   ~Conversation() { Restart(); }
 
   // Returns the reply to the greeting, if there is one. Throws InputError if it cannot start.

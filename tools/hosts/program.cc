@@ -38,6 +38,7 @@ class Program : public Implementation {
     if (!declaration.empty()) supports_ = ParseSupports(declaration, "its greeting");
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): the regular expressions on its way are constants.
   ~Program() override {
     std::optional<Reply> ending = original_ != nullptr ? conversation_.Finish() : std::nullopt;
     if (!ending) return;
