@@ -62,6 +62,7 @@ struct Layer {
 struct Model {
   std::string path;
   std::string profile;              // That of the format's own runtime.
+  std::string later_profile;        // That of a later name of it, which a dump may follow instead.
   std::vector<ModelTensor> inputs;  // With the constants that a run may override.
   std::vector<ModelTensor> outputs;
   std::vector<Layer> layers;         // Each comes after those that it reads; nested ones last.

@@ -66,15 +66,13 @@ DumpFinding Judged(const DumpedLayer& dumped, const ProfilePtr& profile, Extras&
   return finding;
 }
 
-// TensorFlow Lite goes on as LiteRT, whose reference kernels scale a uint8 convolution a little
-// differently. Either is the format's own runtime.
-void AllowLiteRt(LayerRow& row) {
+// Passes a layer that follows that profile, though not the one that it was judged by.
+void Allow(const std::string& profile, LayerRow& row) {
   DumpFinding& finding = row.dumps.back();
   if (finding.status != Status::kDiverges ||
-      std::ranges::count(finding.arithmetic.matches, "litert", &Identification::Match::profile) ==
-          0)
+      std::ranges::count(finding.arithmetic.matches, profile, &Identification::Match::profile) == 0)
     return;
-  row.profile = "litert";
+  row.profile = profile;
   finding.status = Status::kAgrees;
   finding.detail.clear();
 }
@@ -90,8 +88,7 @@ void JudgeSides(const std::vector<DumpedRun>& runs, size_t place, const ModelPla
     }
     Describe(dumped->sample.input, row);
     row.dumps.push_back(Judged(*dumped, profile, extras));
-    if (!plan.has_chosen_profiles && runs.size() == 1 && profile->name == "tflite")
-      AllowLiteRt(row);
+    if (!plan.has_chosen_profiles && runs.size() == 1) Allow(runs[side].model.later_profile, row);
     extras.has_rounded_bias.at(side) = dumped->has_rounded_bias;
     for (const std::string& fault : dumped->faults)
       extras.bad_dumps.push_back(fmt::format("In {}, {}", dump.name, fault));

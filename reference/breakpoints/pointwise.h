@@ -34,7 +34,7 @@ class Pointwise {
   Domain domain_;
   DType output_;
   Operation operation_;
-  Tensor* x_;  // Within that.
+  Tensor* x_;  // Points into the operation.
   int64_t most_steps_;
   std::unique_ptr<Evaluator> evaluator_;
   Steps working_{/*recording=*/true};

@@ -142,7 +142,9 @@ Model ReadTflite(std::string_view bytes, const DumpedTensors& dumped) {
   if (stored.subgraphs() == nullptr || stored.subgraphs()->empty())
     throw InputError("has no graph");
 
-  Model model = {.profile = "tflite"};
+  // LiteRT scales a uint8 convolution a little differently.
+
+  Model model = {.profile = "tflite", .later_profile = "litert"};
   for (size_t index = 0; index < stored.subgraphs()->size(); ++index) {
     const tflite::Subgraph& subgraph = *stored.subgraphs()->Get(index);
     SubgraphReader reader(bytes, stored, index, dumped);
