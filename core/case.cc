@@ -73,4 +73,15 @@ const Tensor* Case::Find(std::string_view input) const {
   return found == data_.inputs.end() ? nullptr : &found->second;
 }
 
+Attrs TellingAttrs(const CaseData& data) {
+  Attrs telling;
+  for (const auto& attr : data.attrs) {
+    CaseData without = data;
+    without.attrs.erase(attr.first);
+    const std::optional<Case> same = Case::IfValid(std::move(without));
+    if (!same || same->data() != data) telling.insert(attr);
+  }
+  return telling;
+}
+
 }  // namespace qverify

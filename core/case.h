@@ -84,4 +84,7 @@ class Case {
   CaseMeaning meaning_;
 };
 
+// The attributes without which it would be another case, or none.
+Attrs TellingAttrs(const CaseData& data);
+
 }  // namespace qverify

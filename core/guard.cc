@@ -123,8 +123,7 @@ Condition OneGuardPerFact(const Condition& condition) {
 }
 
 bool Subset::Contains(const Facts& facts) const {
-  const auto holds = [&](const Condition& condition) { return Holds(condition, facts); };
-  return holds(required) && std::ranges::none_of(forbidden, holds);
+  return Holds(required, facts) && !AnyHolds(forbidden, facts);
 }
 
 std::string AllowedText(const Guard& guard) {
@@ -142,6 +141,23 @@ std::string ConditionText(const Condition& condition) {
 std::string ConditionToml(const Condition& condition) {
   return condition.empty() ? "{}"
                            : "{ " + Joined(OneGuardPerFact(condition), GuardToml, ", ") + " }";
+}
+
+bool AnyHolds(const Alternatives& alternatives, const Facts& facts) {
+  return std::ranges::any_of(alternatives, [&](const Condition& one) { return Holds(one, facts); });
+}
+
+Alternatives Trigger::Expanded() const {
+  if (alternatives.empty()) return {common};
+  Alternatives expanded = alternatives;
+  for (Condition& one : expanded) one.insert(one.begin(), common.begin(), common.end());
+  return expanded;
+}
+
+std::string Trigger::Text() const {
+  if (alternatives.empty()) return ConditionText(common);
+  return fmt::format("{}{}either ({})", ConditionText(common), common.empty() ? "" : " and ",
+                     Joined(alternatives, ConditionText, ") or ("));
 }
 
 }  // namespace qverify

@@ -50,6 +50,11 @@ using Condition = std::vector<Guard>;
 
 bool Holds(const Condition& condition, const Facts& facts);
 
+// Holds if any of its conditions does.
+using Alternatives = std::vector<Condition>;
+
+bool AnyHolds(const Alternatives& alternatives, const Facts& facts);
+
 // The same condition, in the form of a TOML table. Of two `not_multiple_of` that do not divide each
 // other, it keeps only the first.
 Condition OneGuardPerFact(const Condition& condition);
@@ -57,7 +62,7 @@ Condition OneGuardPerFact(const Condition& condition);
 // Some of an operator's cases.
 struct Subset {
   Condition required;
-  std::vector<Condition> forbidden;
+  Alternatives forbidden;
 
   bool Contains(const Facts& facts) const;
 };
@@ -70,5 +75,18 @@ std::string ConditionText(const Condition& condition);
 
 // The inline table that a `when` key takes, such as "{ stride_h = { min = 2 } }".
 std::string ConditionToml(const Condition& condition);
+
+// A condition with a part that always holds, and perhaps several of which one must.
+struct Trigger {
+  bool empty() const { return common.empty() && alternatives.empty(); }
+  // Each alternative with the common part, or that part alone.
+  Alternatives Expanded() const;
+  // For example "input is int8 and either (stride_h is 3) or (groups is 2 or more)".
+  std::string Text() const;
+  bool operator==(const Trigger&) const = default;
+
+  Condition common;
+  Alternatives alternatives;
+};
 
 }  // namespace qverify

@@ -49,6 +49,7 @@ enum class AttrKind : uint8_t { kBool, kInt, kFloat, kText, kIntList };
 struct AttrSpec {
   std::string_view name;
   AttrKind kind;
+  std::string_view entries;  // What those of a list are, such as "height, width".
 };
 
 // Something that every case of an operator has, and by which a profile's rules may choose.

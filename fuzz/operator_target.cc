@@ -58,11 +58,17 @@ std::optional<Trial> OperatorTarget::TrialOf(Bytes input) const {
       draws_arithmetic_ ? DrawProfile(op_, dice) : profiles[dice.Index(profiles.size())];
   // A learned limit may be wrong, so some cases ignore them all.
   const Subset subset = dice.Chance(1, 16) ? stream_->declared : stream_->Narrowed();
-  if (subset.required.empty() && subset.forbidden.empty())
-    return DrawTrial(op_, profile, {}, stream_->for_outside, dice);
+
   // Finding a case inside a subset takes many draws, and more choices than an input has.
-  dice.GoOnAtRandom();
-  return DrawTrial(op_, profile, {subset}, stream_->for_outside, dice);
+  if (!subset.required.empty() || !subset.forbidden.empty()) dice.GoOnAtRandom();
+  std::optional<Trial> trial = DrawTrial(op_, profile, {subset}, stream_->for_outside, dice);
+  if (!trial || !stream_->for_outside) return trial;
+  // The tensors have used up most inputs by now.
+  Dice rest(Digest(trial->input.data()), 0);
+  if (!rest.Chance(1, 4)) return trial;
+  if (const std::optional<Trial> sibling = stream_->SiblingOf(*trial, rest.UpTo(UINT16_MAX), rest))
+    trial->earlier = {std::make_shared<PriorCall>(PriorCall{sibling->input, sibling->profile})};
+  return trial;
 }
 
 InputResult OperatorTarget::Run(Bytes input) const {

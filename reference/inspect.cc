@@ -38,4 +38,18 @@ Tensors DerivedInputs(const Case& input, const Profile& profile) {
   return Evaluation(input, choice->arithmetic, std::nullopt).At(0).DerivedInputs();
 }
 
+std::vector<StepValues> WorkingsOf(const Case& input, const Profile& profile,
+                                   const std::vector<size_t>& elements) {
+  const Choice choice = profile.Choose(input)->Corrected();
+  Evaluation evaluation(input, choice.arithmetic, choice.body);
+  std::vector<StepValues> workings;
+  for (const size_t index : elements) {
+    Steps steps(/*recording=*/true);
+    evaluation.At(index).Element(0, index, steps);
+    StepValues& values = workings.emplace_back();
+    for (const Steps::Step& step : steps.steps()) values.emplace(step.name, *Nearest(step.value));
+  }
+  return workings;
+}
+
 }  // namespace qverify::reference

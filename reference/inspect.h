@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include <map>
+#include <string_view>
 #include "core/case.h"
 #include "core/profile.h"
 
@@ -22,6 +24,12 @@ struct ElementView {
 
 // `y` is a value for the first output. The profile must take the case.
 std::vector<ElementView> Inspect(const Case& input, const Profile& profile, const Tensor& y);
+
+// The steps of the working of some elements of the first output, each by its name and rounded to a
+// double. The profile must take the case.
+using StepValues = std::map<std::string_view, double>;
+std::vector<StepValues> WorkingsOf(const Case& input, const Profile& profile,
+                                   const std::vector<size_t>& elements);
 
 // The multiplier and shift that a fixed-point kernel takes: the ratio is
 // multiplier * 2^(shift - 31). Empty unless the profile requantizes this case in fixed point.

@@ -84,7 +84,7 @@ class Page {
   void Draw(Chart chart, const Node& data) { blocks.emplace_back(block::Figure{chart, &data}); }
 
   std::string command;
-  // Such as "PASS: 12 passed". The terminal has it last, and the others first. May be empty.
+  // Such as "PASS: 12 passed". Every format has it first, and the terminal last too. May be empty.
   std::string verdict;
   std::vector<Block> blocks;
 };

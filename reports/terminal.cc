@@ -72,6 +72,9 @@ class Terminal {
 
 std::string TerminalTextOf(const Page& page, bool coloured) {
   Terminal terminal(coloured);
+  // A reader starts at the top, and a script or a log shows the last line.
+  if (!page.verdict.empty()) terminal(block::Line{page.verdict});
+  terminal(block::Gap{});
   for (const Block& block : page.blocks) std::visit(terminal, block);
   if (!page.verdict.empty()) terminal(block::Line{page.verdict});
   return terminal.text();

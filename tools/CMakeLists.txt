@@ -35,6 +35,7 @@ add_executable(qverify ${CMAKE_CURRENT_BINARY_DIR}/templates.cc ${sources})
 target_link_libraries(qverify PRIVATE
   qverify_adapters qverify_bench qverify_campaign qverify_compare qverify_layers qverify_optimized
   qverify_peers CLI11::CLI11)
+target_link_options(qverify PRIVATE LINKER:--export-dynamic-symbol=qv_scratch)
 target_include_directories(qverify PRIVATE ${PROJECT_BINARY_DIR})
 set_source_files_properties(cli/arguments/command_line.cc PROPERTIES
   # Parsing arguments takes no time, but optimizing CLI11 does.
@@ -86,6 +87,9 @@ qverify_pytest(dev/profile_page_test.py)
 # the warnings and the linter.
 if(QVERIFY_BUILD_TESTS)
   enable_language(C)
+  add_executable(fault_survey survey/main.cc survey/truth.cc survey/uniform.cc)
+  target_link_libraries(fault_survey PRIVATE qverify_faults qverify_hosts tomlplusplus::tomlplusplus)
+  qverify_use_headers(fault_survey common)
   add_library(cross_sources OBJECT cross/serve_main.cc)
   target_link_libraries(cross_sources PRIVATE qverify_formats qverify_optimized)
   add_library(package_sources OBJECT ${examples}/cmake/use_kernels.cc ${examples}/cmake/use_reference.cc)

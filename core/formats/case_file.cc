@@ -18,9 +18,9 @@ using internal::Json;
 using internal::ObjectWriter;
 
 bool IsKnownKey(std::string_view key) {
-  constexpr std::array<std::string_view, 10> kKeys = {"version", "op",     "name",    "profile",
-                                                      "source",  "tags",   "invalid", "attrs",
-                                                      "inputs",  "outputs"};
+  constexpr std::array<std::string_view, 11> kKeys = {
+      "earlier_calls", "version", "op",    "name",   "profile", "source",
+      "tags",          "invalid", "attrs", "inputs", "outputs"};
   return std::ranges::find(kKeys, key) != kKeys.end();
 }
 
@@ -71,6 +71,15 @@ CaseRecord ReadRecord(const Json& json, const DataFolders& folders) {
     return record;
   }
   record.input = Case(internal::ReadCaseData(json, folder));
+  if (const Json* calls = json.Find("earlier_calls")) {
+    Within("earlier_calls", [&] {
+      for (const Json& call : calls->AsList()) {
+        const CaseRecord& earlier = record.earlier_calls.emplace_back(ReadRecord(call, folders));
+        if (earlier.invalid || !earlier.earlier_calls.empty())
+          throw InputError("each must be a valid case, with no earlier calls of its own");
+      }
+    });
+  }
   if (const Json* outputs = json.Find("outputs")) {
     record.outputs = internal::ReadOutputs(*outputs, record.input->outputs(), folder);
   }
@@ -135,6 +144,9 @@ std::string CaseJson(const CaseRecord& record) {
     for (const auto& [key, text] : record.refused) WriteText(key, text, object);
   }
   if (record.outputs) object.Add("outputs", OutputsJson(*record.outputs));
+  std::vector<std::string> calls(record.earlier_calls.size());
+  std::ranges::transform(record.earlier_calls, calls.begin(), CaseJson);
+  if (!calls.empty()) object.Add("earlier_calls", internal::ListJson(calls));
   for (const auto& [key, text] : record.extra) {
     if (IsKnownKey(key)) throw InputError(key, "is a key of the case format, not an extra one");
     WriteText(key, text, object);

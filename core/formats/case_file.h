@@ -35,6 +35,8 @@ struct CaseRecord {
   std::vector<std::string> tags;
   // As recorded, even if their names, types or shapes are wrong: that is for the judge to say.
   std::optional<Tensors> outputs;
+  // Valid cases that an implementation is to be given first, in a process that has had no others.
+  std::vector<CaseRecord> earlier_calls;
   // The unknown top-level keys, each with its JSON text.
   std::map<std::string, std::string> extra;
   // Where `input` is absent, the JSON text of "attrs" and "inputs", so that they can be passed on.

@@ -21,7 +21,9 @@ ResultRow& ResultRow::operator+=(const ResultRow& other) {
   clamped += other.clamped;
   if (other.error) {
     const ErrorSummary before = error.value_or(ErrorSummary{});
-    error = {std::max(before.bound, other.error->bound), std::max(before.seen, other.error->seen)};
+    const auto worst = std::max(std::tie(before.bound, before.bound_at),
+                                std::tie(other.error->bound, other.error->bound_at));
+    error = {std::get<0>(worst), std::max(before.seen, other.error->seen), {}, std::get<1>(worst)};
     std::ranges::transform(before.histogram, other.error->histogram, error->histogram.begin(),
                            std::plus());
   }
@@ -61,6 +63,7 @@ CaseResults& CaseResults::operator+=(const CaseResults& other) {
     } else {
       found->matched += row.matched;
       found->waived += row.waived;
+      for (const Failure& failure : row.excused) found->Excuse(failure);
       found->stale = (found->stale || row.stale) && found->waived == 0;
     }
   }
@@ -86,6 +89,16 @@ CaseCounts CaseResults::Cases() const {
   CaseCounts counts;
   for (const ResultRow& row : results) counts += row.cases;
   return counts;
+}
+
+void WaiverRow::Excuse(const Failure& failure) {
+  constexpr size_t kMostListed = 100;
+  // By length first, so that case 9 precedes case 10.
+  const auto place = [](const Failure& of) {
+    return std::pair(of.where.size(), std::string_view(of.where));
+  };
+  excused.insert(std::ranges::upper_bound(excused, place(failure), {}, place), failure);
+  if (excused.size() > kMostListed) excused.pop_back();
 }
 
 }  // namespace qverify

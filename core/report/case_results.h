@@ -18,6 +18,7 @@ struct ErrorSummary {
   double bound = 0;  // Derived from the arithmetic.
   double seen = 0;
   ErrorBins histogram{};  // Of a sample of the elements.
+  std::string bound_at;   // What the values of the case with that bound are like.
 };
 
 // The cases of one operator under one profile.
@@ -56,6 +57,10 @@ struct WaiverRow {
   size_t matched = 0;  // The cases that met its condition.
   size_t waived = 0;   // Those of them that passed only through it.
   bool stale = false;
+  std::vector<Failure> excused;  // The first hundred failures that it took for a known bug.
+
+  // Keeps that list in an order which does not depend on how the work was divided.
+  void Excuse(const Failure& failure);
 };
 
 // A least number of checked cases.

@@ -57,16 +57,23 @@ struct NearbyInput {
   double actual = 0;
 };
 
+// A case that must be sent before another, for that one to fail.
+struct EarlierCall {
+  CaseData input;
+  std::string profile;  // As --profile spells it.
+};
+
 // One cause, and the smallest case that shows it.
 struct Counterexample {
   Failure failure;  // The first with this cause.
   CaseData input;   // Shrunk, where there is an implementation to ask.
+  std::vector<EarlierCall> earlier_calls;
   bool invalid = false;
   Tensors expected;
   Tensors actual;
   std::vector<std::string> diagnosis;  // One finding a sentence.
   std::vector<std::string> picture;    // Lines that draw where a larger case went wrong.
-  Condition trigger;                   // It fails only where this holds.
+  Trigger trigger;  // Every failure with this cause met it, and no challenge refuted it.
   bool intermittent = false;
   std::string log;        // The end of the implementation's standard error.
   std::string allowance;  // The line of a waiver that would let it pass, if one is known.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include <thread>
 #include "core/input_error.h"
 #include "core/support/timing.h"
 #include "optimized/internal/fenced_memory.h"
@@ -31,9 +32,27 @@ bool InputsAreIntact(const PreparedCall& call, const Buffers& buffers) {
   return true;
 }
 
-Reply RunInFences(const PreparedCall& call) {
+// An odd number, so that jobs are shared unevenly.
+class ThreeThreads final : public kernels::Threads {
+ public:
+  size_t count() const override { return 3; }
+  void Run(size_t tasks, const Task& task) override {
+    std::vector<std::jthread> threads;
+    threads.reserve(tasks);
+    for (size_t index = 0; index < tasks; ++index) threads.emplace_back(task, index);
+  }
+};
+
+// A kernel keeps any smaller case on one thread.
+bool MayUseThreads(const PreparedCall& call) {
+  constexpr size_t kFewestElements = size_t{1} << 14;
+  return ElementCount(call.outputs().front().shape) >= kFewestElements;
+}
+
+Reply RunInFences(const PreparedCall& call, kernels::Threads* threads = nullptr) {
   FencedMemory memory(HashOf(call.inputs()));
-  const Buffers buffers = call.MakeBuffers([&](size_t size) { return memory.Allocate(size); });
+  const Buffers buffers =
+      call.MakeBuffers([&](size_t size) { return memory.Allocate(size); }, threads);
 
   const Stopwatch watch;
   const kernels::Status status = call.Run(buffers);
@@ -60,16 +79,21 @@ Reply ReplyOf(kernels::Status failure) {
 
 Reply CheckedRun(const PreparedCall& call) {
   Reply reply = RunInFences(call);
-  if (reply.kind != Reply::Kind::kOutputs) return reply;
-  for (const PreparedCall& other : call.OtherStrategies()) {
-    const Reply second = RunInFences(other);
-    const std::string name(other.strategy());
-    if (second.kind != Reply::Kind::kOutputs)
-      return Reply::Error("with " + name + ", " + second.message);
-    if (second.outputs != reply.outputs) {
-      return Reply::Error("the outputs of " + name + " differ from those of " +
-                          std::string(call.strategy()));
+  const auto compare = [&](const Reply& second, const std::string& how) {
+    if (reply.kind != Reply::Kind::kOutputs) return;
+    if (second.kind != Reply::Kind::kOutputs) {
+      reply = Reply::Error("with " + how + ", " + second.message);
+    } else if (second.outputs != reply.outputs) {
+      reply = Reply::Error("with " + how + ", the outputs differ from those of the usual run");
     }
+  };
+  if (reply.kind != Reply::Kind::kOutputs) return reply;
+  ThreeThreads threads;
+  if (MayUseThreads(call)) compare(RunInFences(call, &threads), "three threads");
+  for (const PreparedCall& other : call.OtherStrategies()) {
+    const std::string name(other.strategy());
+    compare(RunInFences(other), name);
+    if (MayUseThreads(call)) compare(RunInFences(other, &threads), name + " on three threads");
   }
   return reply;
 }

@@ -11,7 +11,7 @@ Reply ReplyOf(kernels::Status failure);
 
 // Runs the call once in FencedMemory, laid out by a hash of its inputs. It is an error for the
 // kernel to write anywhere but to its outputs and its scratch, or for any of its other
-// strategies to give other outputs.
+// strategies, or a run of a large case on several threads, to give other outputs.
 Reply CheckedRun(const PreparedCall& call);
 
 }  // namespace qverify::optimized::internal

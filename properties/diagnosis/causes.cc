@@ -6,16 +6,17 @@
 #include <iterator>
 #include <utility>
 
+#include <deque>
+#include "properties/diagnosis/accounts.h"
 #include "properties/diagnosis/investigation.h"
 #include "properties/diagnosis/time_limit.h"
-#include "properties/generators/traits.h"
 
 namespace qverify {
 namespace {
 
 using diagnosis::Cause;
+using diagnosis::Group;
 using diagnosis::Questioner;
-using Group = std::vector<const Finding*>;
 
 constexpr size_t kMostCauses = 6;
 
@@ -30,131 +31,53 @@ std::vector<Group> BySymptom(const std::vector<Finding>& failures) {
   return groups;
 }
 
-// A rare fault leaves too few failures to choose among hypotheses, so this looks for more like
-// them.
-std::vector<Finding> MoreLike(const Group& group, const Subject& subject,
-                              const InvestigationLimits& limits) {
-  constexpr size_t kEnough = 12;
-  const Finding& first = *group.front();
-  const size_t tries = limits.calls / 8;
-  Questioner questioner(first, subject);
-  questioner.Allow(tries);
-  std::vector<Finding> more;
-  for (size_t i = 0; i < tries && group.size() + more.size() < kEnough && questioner.CanAsk();
-       ++i) {
-    std::optional<Observation> seen = questioner.AskLike(group[i % group.size()]->traits, {});
-    if (!seen || seen->judgement.mismatches.empty()) continue;
-    Failure failure = first.failure;
-    failure.where = "a variation of " + group[i % group.size()]->failure.where;
-    failure.name = group[i % group.size()]->failure.name;
-    failure.reason = DescribeFailure(*seen);
-    Facts traits = Describe(seen->input);
-    more.push_back({std::move(failure), std::move(*seen), std::move(traits), first.culprit});
-  }
-  return more;
-}
-
-// A case may show two known faults at once, or one in a way that its hypothesis misses. Its
-// smallest form then shows one of them plainly.
-bool ReducesToKnown(Group rest, const std::vector<Cause>& known, const Subject& subject,
-                    const InvestigationLimits& limits) {
+// Hypotheses would only fit such failures by chance.
+bool NeedsEarlierCalls(Group group, const Subject& subject) {
   constexpr size_t kTries = 3;
-  if (known.empty()) return false;
-  // The fewer elements are wrong, the likelier it is that they have one cause.
-  std::ranges::stable_sort(
-      rest, {}, [](const Finding* finding) { return finding->seen.judgement.mismatches.size(); });
-  const size_t tries = std::min(rest.size(), kTries);
+  if (group.front()->earlier.empty()) return false;
+  std::ranges::stable_sort(group, {}, &Finding::bytes);
+  const size_t tries = std::min(group.size(), kTries);
   for (size_t i = 0; i < tries; ++i) {
-    const Finding& finding = *rest[i];
-    Questioner questioner(finding, subject);
-    questioner.Allow(limits.calls / 4);
-    const auto is_known = [&](const Observation& seen) {
-      return std::ranges::any_of(known, [&](const Cause& cause) { return cause.Shows(seen); });
-    };
-    std::vector<Facts> path;
-    const Cause alone = {{&finding}};
-    const auto fails = [&](const Observation& seen) { return alone.Shows(seen); };
-    if (!is_known(diagnosis::Shrunk(finding.seen, questioner, fails, path))) return false;
+    const Finding& finding = *group[i * group.size() / tries];
+    const std::optional<Observation> alone =
+        Questioner(finding, subject).AskAfresh(finding.seen.input);
+    if (!alone || alone->failed()) return false;
   }
   return true;
 }
 
-// Peels off the failures that the best hypothesis accounts for, again and again.
-std::vector<Cause> ByHypothesis(Group rest, const Subject& subject,
-                                const InvestigationLimits& limits) {
-  std::vector<Cause> causes;
-  while (!rest.empty() && causes.size() < kMostCauses &&
-         !ReducesToKnown(rest, causes, subject, limits)) {
-    Cause cause = {{rest.front()}, diagnosis::BestAccount(diagnosis::SampleOf(rest))};
-    for (const Cause& earlier : causes) cause.rivals.push_back(earlier.account->hypothesis);
-    const auto others = std::ranges::stable_partition(
-        rest, [&](const Finding* finding) { return cause.Shows(finding->seen); });
-    cause.members.assign(rest.begin(), others.begin());
-    rest.erase(rest.begin(), others.begin());
-    if (cause.account) {
-      std::erase_if(rest, [&](const Finding* finding) {
-        return cause.account->hypothesis.Permits(finding->seen);
-      });
-    } else {
-      rest.clear();  // The earlier causes account for whatever this one does not show.
-    }
-    causes.push_back(std::move(cause));
-  }
-  return causes;
-}
-
-struct Conclusion {
-  const Cause* cause;
-  Counterexample found;
-
-  bool is_exact() const { return cause->account && cause->account->exact; }
-
-  bool IsTriggeredBy(const Conclusion& other) const {
-    return !found.trigger.empty() && Holds(found.trigger, Describe(Case(other.found.input)));
-  }
-};
-
-// Failures that come and go cannot be told apart. And hypotheses may each catch a part of one
-// fault, whose trigger then gives it away.
-bool AreOne(const Conclusion& a, const Conclusion& b) {
-  if (a.found.failure.kind != b.found.failure.kind) return false;
-  if ((a.found.intermittent && b.found.intermittent) || a.found.input == b.found.input) return true;
-  return !(a.is_exact() && b.is_exact()) && a.IsTriggeredBy(b) && b.IsTriggeredBy(a);
+// Failures that come and go cannot be told apart.
+bool AreOne(const Counterexample& a, const Counterexample& b) {
+  if (a.failure.kind != b.failure.kind) return false;
+  if (!a.earlier_calls.empty() && !b.earlier_calls.empty()) return a.cause == b.cause;
+  return (a.intermittent && b.intermittent) || a.input == b.input;
 }
 
 }  // namespace
 
 std::vector<Counterexample> FindCauses(const Findings& findings, const Subject& subject,
                                        const InvestigationLimits& limits) {
-  std::vector<Finding> variations;
+  std::deque<Finding> variations;
   std::vector<Cause> causes;
-  for (Group& group : BySymptom(findings.failures)) {
-    if (group.front()->seen.judgement.mismatches.empty()) {
-      causes.push_back({group});
-      continue;
+  for (const Group& group : BySymptom(findings.failures)) {
+    std::vector<Cause> own = {{group}};
+    if (!group.front()->seen.judgement.mismatches.empty() && !limits.only_shrinks) {
+      const std::string obstacle = diagnosis::Attempt(limits.seconds, [&] {
+        if (!NeedsEarlierCalls(group, subject))
+          own = diagnosis::ByHypothesis(group, findings, subject, limits, variations);
+      });
+      own.front().obstacle = obstacle;
     }
-    std::string obstacle = diagnosis::Attempt(limits.seconds, [&] {
-      variations = MoreLike(group, subject, limits);
-      for (const Finding& variation : variations) group.push_back(&variation);
-      std::ranges::move(ByHypothesis(group, subject, limits), std::back_inserter(causes));
-    });
-    if (!obstacle.empty()) causes.push_back({.members = group, .obstacle = std::move(obstacle)});
-  }
-  std::vector<Conclusion> conclusions;
-  for (const Cause& cause : causes) {
-    if (conclusions.size() == kMostCauses) break;
-    Conclusion next = {&cause, diagnosis::Investigate(cause, findings, subject, limits)};
-    const auto same = std::ranges::find_if(
-        conclusions, [&](const Conclusion& earlier) { return AreOne(earlier, next); });
-    if (same == conclusions.end()) {
-      conclusions.push_back(std::move(next));
-    } else if (cause.members.size() > same->cause->members.size()) {
-      *same = std::move(next);
-    }
+    AppendAll(own, causes);
   }
   std::vector<Counterexample> found;
-  found.reserve(conclusions.size());
-  for (Conclusion& conclusion : conclusions) found.push_back(std::move(conclusion.found));
+  for (const Cause& cause : causes) {
+    if (found.size() >= kMostCauses) break;
+    for (Counterexample& next : diagnosis::Investigate(cause, findings, subject, limits)) {
+      const auto is_same = [&](const Counterexample& earlier) { return AreOne(earlier, next); };
+      if (std::ranges::none_of(found, is_same)) found.push_back(std::move(next));
+    }
+  }
   return found;
 }
 

@@ -10,6 +10,7 @@
 #include "core/implementation.h"
 #include "core/report/report.h"
 #include "properties/judge/observation.h"
+#include "properties/judge/trial.h"
 
 namespace qverify {
 
@@ -18,6 +19,7 @@ struct Finding {
   Observation seen;
   Facts traits;
   const Implementation* culprit = nullptr;  // Null for a recorded reply.
+  Calls earlier;                            // The last calls that it had before this one.
 
   int64_t bytes() const { return std::get<int64_t>(traits.at("bytes")); }
 };
@@ -49,12 +51,13 @@ inline constexpr size_t kDefaultShrinkCalls = 2000;
 inline constexpr double kDefaultDiagnosisSeconds = 120;
 
 struct InvestigationLimits {
-  // For the shrinking of one cause; half as many again go to its trigger. See CostOf().
+  // For the shrinking of one cause; as many again go to its trigger. See CostOf().
   size_t calls = kDefaultShrinkCalls;
   // For sorting an operator's failures by cause, and as much again for each cause.
   std::optional<double> seconds;
   // Gets the first failure of each operator as it was found, so that no diagnosis can lose it.
   std::function<void(const Counterexample&)> announce;
+  bool only_shrinks = false;  // The caller knows the cause.
 };
 
 }  // namespace qverify

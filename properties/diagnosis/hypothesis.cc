@@ -139,16 +139,21 @@ std::optional<Account> BestAccount(Failures failures) {
   const Hypotheses profiles = Screened(ProfileHypotheses(op), failures);
   const size_t least_votes = std::min(kLeastExactVotes, failures.size() / 2 + 1);
   Account best;
-  Contest(Screened(SimpleHypotheses(op), failures), failures, least_votes, best);
+  const Hypotheses simple = Screened(SimpleHypotheses(op), failures);
+  Contest(simple, failures, least_votes, best);
   // There are many pairs, so one counts only if it accounts for everything.
   if (failures.front()->judgement.elements.total() <= kMostElementsForPairs)
     Contest(Screened(KnobPairHypotheses(op), failures), failures, failures.size(), best);
   Contest(profiles, failures, least_votes, best);
   if (best.votes == 0) return std::nullopt;
-  for (const Hypothesis& profile : profiles) {
-    if (!best.exact || profile.text == best.hypothesis.text) continue;
-    if (Merit(Vote(profile, failures, best.votes)) >= Merit(best))
-      best.profiles.push_back(profile.text);
+  for (const Hypotheses* others : {&simple, &profiles}) {
+    for (const Hypothesis& other : *others) {
+      if (other.text == best.hypothesis.text) continue;
+      const Account account = Vote(other, failures, best.votes);
+      if (account.votes >= best.votes && account.exact >= best.exact &&
+          2 * account.precision >= best.precision)
+        best.rivals.push_back(other);
+    }
   }
   return best;
 }

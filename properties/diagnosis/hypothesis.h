@@ -26,6 +26,8 @@ struct Hypothesis {
   std::function<std::vector<Prediction>(const Observation&)> predict;
   std::string allowance;  // The line of a waiver that allows it, if there is one.
 
+  bool is_profile() const { return allowance.starts_with("allow_profile"); }
+
   // If it predicts every wrong element, the number of other elements that it would have spoilt.
   std::optional<size_t> RightElementsSpoilt(const Observation& failure) const;
 
@@ -39,10 +41,11 @@ using Failures = std::span<const Observation* const>;
 // The hypothesis that best accounts for some failures.
 struct Account {
   Hypothesis hypothesis;
-  size_t votes = 0;      // The failures whose every wrong element it predicts.
-  bool exact = false;    // It predicts the other elements of those too.
-  double precision = 0;  // The mean share of the elements that it changes which are wrong.
-  std::vector<std::string> profiles;  // The built-in ones that are as good.
+  size_t votes = 0;            // The failures whose every wrong element it predicts.
+  bool exact = false;          // It predicts the other elements of those too.
+  double precision = 0;        // The mean share of the elements that it changes which are wrong.
+  Hypotheses rivals;           // Those that account for the same failures as well.
+  bool is_challenged = false;  // New cases were tried, to tell it from them.
 };
 
 // Absent if none accounts for enough of them. The failures are of one operator, smallest first.

@@ -7,19 +7,21 @@
 #include <cmath>
 #include <utility>
 
+#include <set>
 #include "core/support/interrupt.h"
 #include "properties/diagnosis/figures.h"
 #include "properties/diagnosis/regions.h"
+#include "properties/diagnosis/stale_state.h"
 #include "properties/diagnosis/time_limit.h"
 #include "properties/diagnosis/trigger.h"
-#include "properties/generators/shrink.h"
 #include "properties/generators/traits.h"
 #include "properties/judge/waiver.h"
 
 namespace qverify::diagnosis {
 namespace {
 
-constexpr size_t kSampleSize = 16;
+// A pattern of places must hold for this many failures, if there are as many.
+constexpr size_t kFailuresToLocate = 80;
 
 // With fewer, the failures that have other causes serve as passes too.
 constexpr size_t kEnoughPasses = 500;
@@ -39,17 +41,37 @@ size_t InputElements(const Case& input) {
 std::string AccountText(const Account& account, size_t members) {
   const std::string cases =
       members == 1 ? "the case as found" : fmt::format("{} failing cases", members);
-  if (!account.exact) {
-    return fmt::format(
-        "With {}, the reference gives every wrong element of {}, though it would change others "
-        "too.",
-        account.hypothesis.text, cases);
-  }
-  std::string text = fmt::format("With {}, the reference gives every output of {}.",
-                                 account.hypothesis.text, cases);
-  if (!account.profiles.empty())
-    text += fmt::format(" So does {}.", fmt::join(account.profiles, ", and "));
+  std::string text = account.exact ? fmt::format("With {}, the reference gives every output of {}.",
+                                                 account.hypothesis.text, cases)
+                                   : fmt::format(
+                                         "With {}, the reference gives every wrong element of {}, "
+                                         "though it would change others too.",
+                                         account.hypothesis.text, cases);
+  std::vector<std::string> profiles;
+  std::vector<std::string> others;
+  for (const Hypothesis& rival : account.rivals)
+    (rival.is_profile() ? profiles : others).push_back(rival.text);
+  if (account.exact && !profiles.empty())
+    text += fmt::format(" So does {}.", fmt::join(profiles, ", and "));
+  // After a challenge, a rival is the same thing in other words.
+  if (!account.is_challenged && !others.empty())
+    text += fmt::format(" No further case could be tried, to tell that from: {}.",
+                        fmt::join(others, "; "));
   return text;
+}
+
+// Alternatives that say the same of the height and of the width are one fault.
+bool AreMirrorImages(const Operator& op, const Alternatives& alternatives) {
+  std::set<std::set<std::string_view>> kinds;
+  for (const Condition& alternative : alternatives) {
+    std::set<std::string_view> families;
+    for (const Guard& guard : alternative) {
+      const Trait& trait = TraitNamed(op, guard.fact);
+      families.insert(trait.family.empty() ? trait.name : trait.family);
+    }
+    kinds.insert(families);
+  }
+  return kinds.size() <= 1;
 }
 
 class Investigation {
@@ -63,15 +85,17 @@ class Investigation {
         questioner_(*start_, subject),
         shows_([&cause](const Observation& seen) { return cause.Shows(seen); }) {}
 
-  // Whatever stops it, the failure is reported with what is known by then.
-  Counterexample Conclude(const Findings& findings) && {
+  // Whatever stops it, the failure is reported with what is known by then. A `trigger` that is
+  // empty is searched for.
+  Counterexample Conclude(const Findings& findings, TriggerFinding& trigger) && {
     std::string obstacle = Attempt(limits_.seconds, [&] {
       if (start_->culprit != nullptr) ConfirmAndShrink();
       StopIfDue();
     });
+    if (obstacle.empty() && has_run_out_)
+      obstacle = fmt::format("the budget of {} calls ran out (--shrink-calls)", limits_.calls);
     Counterexample found = AsCounterexample(start_->failure, smallest_);
-    found.cause =
-        SymptomOf(smallest_) + (cause_.account ? ", with " + cause_.account->hypothesis.text : "");
+    found.cause = SymptomOf(smallest_);
     found.intermittent = !unsteadiness_.empty();
     if (found.intermittent) {
       found.diagnosis.push_back(unsteadiness_);
@@ -79,10 +103,16 @@ class Investigation {
     }
     if (!obstacle.empty() && start_->culprit != nullptr)
       found.diagnosis.push_back(fmt::format("A smaller case may fail too: {}.", obstacle));
+    if (sequence_) AddSequence(found);
+    if (sequence_ || limits_.only_shrinks) return found;
+    if (cause_.account) found.cause += ", with " + cause_.account->hypothesis.text;
     obstacle = Attempt(limits_.seconds, [&] {
       if (!smallest_.judgement.mismatches.empty()) Explain(found);
-      AddTrigger(findings, found);
+      if (trigger.trigger.empty()) trigger = SearchForTrigger(findings);
+      found.trigger = trigger.trigger;
+      AppendAll(trigger.sentences, found.diagnosis);
       if (!smallest_.judgement.mismatches.empty()) AddFigures(found);
+      StopIfDue();
     });
     if (obstacle.empty()) obstacle = cause_.obstacle;
     if (!obstacle.empty())
@@ -108,25 +138,53 @@ class Investigation {
 
   bool IsHang() const { return start_->failure.kind == FailureKind::kHang; }
 
-  // Says so in `unsteadiness_` unless the case fails each time in a fresh process. `failure`
-  // becomes what that process showed, as a replay would.
-  bool IsSteady(Observation& failure) {
-    const size_t runs = IsHang() ? 1 : kFreshRuns;
+  size_t FreshRuns() const { return IsHang() ? 1 : kFreshRuns; }
+
+  // In how many fresh processes the case fails. `failure` becomes what they showed, as a replay
+  // would.
+  size_t TimesFailing(Observation& failure, const Calls& earlier = {}) {
     size_t failed = 0;
-    for (size_t run = 0; run < runs && !Interrupted(); ++run) {
-      std::optional<Observation> again = questioner_.AskAfresh(failure.input);
+    for (size_t run = 0; run < FreshRuns() && !Interrupted(); ++run) {
+      std::optional<Observation> again = questioner_.AskAfresh(failure.input, earlier);
       if (!again || !again->failed()) continue;
       ++failed;
       if (cause_.Shows(*again)) failure = std::move(*again);
     }
+    return Interrupted() ? FreshRuns() : failed;
+  }
+
+  // Says so in `unsteadiness_` unless the case fails each time.
+  bool IsSteady(Observation& failure) {
+    const size_t failed = TimesFailing(failure);
     unsteadiness_.clear();
-    if (failed == runs || Interrupted()) return true;
+    if (failed == FreshRuns()) return true;
     unsteadiness_ = fmt::format(
         "The failure is intermittent: it came back in {} of {} fresh processes. Look for state "
-        "that is "
-        "kept between cases, uninitialized memory, or a race.",
-        failed, runs);
+        "that is kept between cases, uninitialized memory, or a race.",
+        failed, FreshRuns());
     return false;
+  }
+
+  // Whether a sequence was found that fails each time, and whose last case never does alone.
+  bool TrySequence(const Finding& start) {
+    std::optional<FailingSequence> sequence = FindSequence(start, questioner_);
+    if (!sequence) return false;
+    has_run_out_ = questioner_.calls_left() == 0;
+    Observation alone = sequence->last;
+    if (TimesFailing(alone) > 0 || TimesFailing(sequence->last, sequence->earlier) < FreshRuns())
+      return false;
+    start_ = &start;
+    smallest_ = sequence->last;
+    sequence_ = std::move(sequence);
+    unsteadiness_.clear();
+    return true;
+  }
+
+  void AddSequence(Counterexample& found) const {
+    for (const auto& call : sequence_->earlier)
+      found.earlier_calls.push_back({call->input.data(), call->profile->Spelling()});
+    found.cause += ", " + sequence_->StaleText();
+    AppendAll(sequence_->Sentences(), found.diagnosis);
   }
 
   void ConfirmAndShrink() {
@@ -136,15 +194,23 @@ class Investigation {
       if (best && (InputElements(best->input) <= kFewElements || !questioner_.CanAsk())) break;
       // A hang is slow to confirm, so only its smallest case is.
       Observation found = start->seen;
-      if (!best && !IsHang() && !IsSteady(found)) continue;
+      if (!best && !IsHang() && !IsSteady(found)) {
+        if (TrySequence(*start)) return;
+        continue;
+      }
       Observation shrunk = Shrunk(found, questioner_, shows_, path_);
+      if (!best) has_run_out_ = questioner_.calls_left() == 0;
       if (best && InputElements(shrunk.input) >= InputElements(best->input)) continue;
       best = std::move(shrunk);
       start_ = start;
     }
     if (!best) return;
     smallest_ = std::move(*best);
-    if (!IsSteady(smallest_)) smallest_ = start_->seen;
+    if (!IsSteady(smallest_)) {
+      smallest_ = start_->seen;
+      // Shrinking may have strayed to a case that fails only after those before it.
+      if (!IsSteady(smallest_)) TrySequence(*start_);
+    }
     path_.push_back(Describe(smallest_.input));
   }
 
@@ -170,6 +236,7 @@ class Investigation {
     const bool has_tried_pairs =
         !is_too_large && sample.front()->judgement.elements.total() <= kMostElementsForPairs;
     // A recorded failure is not shrunk, and is in the sample already.
+    sample = SampleOf(cause_.members, kFailuresToLocate);
     if (is_too_large || start_->culprit != nullptr) sample.push_back(&smallest_);
     const Whereabouts whereabouts = Locate(sample);
     std::ranges::copy(whereabouts.sentences, std::back_inserter(found.diagnosis));
@@ -180,14 +247,13 @@ class Investigation {
       found.diagnosis.emplace_back(
           is_too_large
               ? "The case as found is too large to try other arithmetics and misreadings on."
-              : "No profile, single change of arithmetic or known misreading gives these outputs.");
+              : "qverify tried each profile, each single change of arithmetic and the usual "
+                "mistakes that it knows, and none gives these outputs.");
       return;
     }
     found.diagnosis.emplace_back(
-        whereabouts.sentences.empty()
-            ? "Nothing fits: no other arithmetic or known misreading gives these outputs, and they "
-              "form no pattern."
-            : "No other arithmetic or known misreading gives these outputs.");
+        "qverify tried the other arithmetics and the usual mistakes that it knows, and none gives "
+        "these outputs.");
   }
 
   void AddFigures(Counterexample& found) {
@@ -217,21 +283,20 @@ class Investigation {
     return fmt::format("allow_steps = {}", std::ceil(worst * 64) / 64);
   }
 
-  void AddTrigger(const Findings& findings, Counterexample& found) {
+  TriggerFinding SearchForTrigger(const Findings& findings) {
     TriggerEvidence evidence = {findings.passes, {}, std::move(path_)};
-    for (const Finding& other : findings.failures) {
-      if (evidence.passes.size() >= kEnoughPasses) break;
-      if (cause_.IsAbsentFrom(other.seen)) evidence.passes.push_back(other.traits);
-    }
     for (const Finding* member : cause_.members) evidence.failures.push_back(member->traits);
-    questioner_.Allow(limits_.calls / 2);
-    Condition trigger = FindTrigger(smallest_.input.op(), std::move(evidence), questioner_, cause_);
-    // One whose challenge was cut short is not stated.
-    StopIfDue();
-    found.trigger = std::move(trigger);
-    if (!found.trigger.empty())
-      found.diagnosis.push_back(
-          fmt::format("It fails only when {}.", ConditionText(found.trigger)));
+    const std::set<const Finding*> members(cause_.members.begin(), cause_.members.end());
+    for (const Finding& other : findings.failures) {
+      if (members.contains(&other)) continue;
+      if (cause_.MayShow(other.seen)) {
+        evidence.failures.push_back(other.traits);
+      } else if (evidence.passes.size() < kEnoughPasses && cause_.IsAbsentFrom(other.seen)) {
+        evidence.passes.push_back(other.traits);
+      }
+    }
+    questioner_.Allow(limits_.calls);
+    return FindTrigger(std::move(evidence), smallest_, questioner_, cause_);
   }
 
   const Cause& cause_;
@@ -240,78 +305,38 @@ class Investigation {
   const Finding* start_;
   Observation smallest_;
   Questioner questioner_;
-  std::function<bool(const Observation&)> shows_;
+  Shows shows_;
   std::vector<Facts> path_;
   std::string unsteadiness_;
+  std::optional<FailingSequence> sequence_;
+  bool has_run_out_ = false;  // Of calls for the shrinking.
 };
 
 }  // namespace
 
-std::string SymptomOf(const Observation& failure) {
-  if (!failure.judgement.mismatches.empty()) return "wrong elements";
-  const FailureKind kind = KindOfFailure(failure.reply);
-  if (kind == FailureKind::kWrong) return "wrong form";
-  const std::string& message = failure.reply.message;
-  const bool tells =
-      kind == FailureKind::kError || kind == FailureKind::kCrash || kind == FailureKind::kMemory;
-  return fmt::format("{} {}", Name(kind),
-                     tells ? message.substr(0, message.find_first_of("0123456789:'\"([-")) : "");
-}
+std::vector<Counterexample> Investigate(const Cause& cause, const Findings& findings,
+                                        const Subject& subject, const InvestigationLimits& limits) {
+  TriggerFinding trigger;
+  Counterexample whole = Investigation(cause, subject, limits).Conclude(findings, trigger);
+  const Alternatives alternatives = trigger.trigger.alternatives;
+  if (cause.account || AreMirrorImages(cause.members.front()->seen.input.op(), alternatives))
+    return {std::move(whole)};
 
-bool Cause::Shows(const Observation& seen) const {
-  if (!seen.failed() || SymptomOf(seen) != SymptomOf(members.front()->seen)) return false;
-  return account ? account->hypothesis.RightElementsSpoilt(seen).has_value() : !IsRivals(seen);
-}
-
-bool Cause::IsRivals(const Observation& seen) const {
-  return std::ranges::any_of(
-      rivals, [&](const Hypothesis& rival) { return rival.RightElementsSpoilt(seen).has_value(); });
-}
-
-// A crash or an error may hide wrong outputs, but not the other way round.
-bool Cause::IsAbsentFrom(const Observation& seen) const {
-  if (!seen.failed()) return true;
-  if (seen.judgement.mismatches.empty()) return false;
-  return members.front()->seen.judgement.mismatches.empty() || (!Shows(seen) && IsRivals(seen));
-}
-
-std::vector<const Observation*> SampleOf(std::vector<const Finding*> findings) {
-  std::erase_if(findings, [](const Finding* finding) {
-    const Judgement& judgement = finding->seen.judgement;
-    return judgement.mismatches.empty() || judgement.elements.total() > kMostElementsToExplain;
-  });
-  std::ranges::stable_sort(findings, {}, &Finding::bytes);
-  // The largest quarter is slow, and tells no more.
-  const size_t eligible = std::max(std::min(findings.size(), kSampleSize), findings.size() * 3 / 4);
-  const size_t count = std::min(eligible, kSampleSize);
-  std::vector<const Observation*> sample;
-  sample.reserve(count);
-  for (size_t i = 0, elements = 0; i < count; ++i) {
-    const Observation& seen = findings[i * eligible / count]->seen;
-    elements += seen.judgement.elements.total();
-    if (elements <= kMostElementsToExplain) sample.push_back(&seen);
+  std::vector<Counterexample> found;
+  for (const Condition& alternative : alternatives) {
+    Cause part = cause;
+    part.within = {alternative, alternatives};
+    std::erase(part.within.forbidden, alternative);
+    std::erase_if(part.members,
+                  [&](const Finding* member) { return !part.within.Contains(member->traits); });
+    if (part.members.empty()) return {std::move(whole)};
+    Counterexample& own =
+        found.emplace_back(Investigation(part, subject, limits).Conclude(findings, trigger));
+    own.diagnosis.push_back(
+        fmt::format("The alternatives may be separate faults. This case is for the one where {}.",
+                    ConditionText(alternative)));
   }
-  return sample;
-}
-
-Observation Shrunk(const Observation& found, Questioner& questioner,
-                   const std::function<bool(const Observation&)>& shows, std::vector<Facts>& path) {
-  Observation smallest = found;
-  const auto still_fails = [&](const Case& candidate) {
-    std::optional<Observation> seen = questioner.Ask(candidate);
-    if (!seen || !shows(*seen)) return false;
-    smallest = std::move(*seen);
-    path.push_back(Describe(candidate));
-    return true;
-  };
-  // The witness keeps the budget. A candidate that it does not pass on costs nothing there.
-  if (questioner.CanAsk()) Shrink(found.input, still_fails, 4 * questioner.calls_left());
-  return smallest;
-}
-
-Counterexample Investigate(const Cause& cause, const Findings& findings, const Subject& subject,
-                           const InvestigationLimits& limits) {
-  return Investigation(cause, subject, limits).Conclude(findings);
+  return found;
 }
 
 }  // namespace qverify::diagnosis

@@ -126,6 +126,11 @@ Hypotheses ClampHypotheses() {
       OfLevels("the magnitude of a negative result, where it should saturate",
                [](int64_t level, L l) { return Clamped(std::abs(level), l.range); }),
   };
+  for (const int offset : {1, -1}) {
+    hypotheses.push_back(
+        OfLevels(fmt::format("{:+} added to every result before the clamp", offset),
+                 [offset](int64_t level, L l) { return Clamped(level + offset, l.range); }));
+  }
   for (const int bits : {16, 32}) {
     hypotheses.push_back(OfLevels(
         fmt::format("levels that wrap around in int{} before the clamp, instead of saturating",

@@ -20,15 +20,22 @@ class Questioner {
   size_t calls_left() const { return calls_left_; }
   bool CanAsk() const;
 
-  // These are absent if the case was not asked, or was skipped.
-  std::optional<Observation> Ask(const Case& input);
-  // A new case that is like `model`, and lies in `subset`.
-  std::optional<Observation> AskLike(const Facts& model, const Subset& subset);
+  const Subset& declared() const { return declared_; }
 
-  // In a fresh process, and outside the budget.
-  std::optional<Observation> AskAfresh(const Case& input);
+  // New cases in `subset`: one like `model`; any; and one that differs from `base` in a thing or
+  // two. Each is absent if none was found.
+  std::optional<Trial> DrawLike(const Facts& model, const Subset& subset);
+  std::optional<Trial> DrawAny(const Subset& subset);
+  std::optional<Trial> DrawNear(const Case& base, const Subset& subset);
+
+  // These are absent if the case was not asked, was skipped, or showed a known bug.
+  std::optional<Observation> Ask(std::optional<Trial> trial);
+  std::optional<Observation> Ask(const Case& input, const Calls& earlier = {});
+  // In a fresh process, whatever is left of the budget.
+  std::optional<Observation> AskAfresh(const Case& input, const Calls& earlier = {});
 
  private:
+  Subset Within(const Subset& subset) const;
   std::optional<Observation> Observe(Trial trial);
 
   const Subject& subject_;

@@ -60,7 +60,7 @@ void AddRoleRegions(size_t which, std::string_view name, std::vector<Region>& re
   add(fmt::format("in the last of the {}", name),
       [](int64_t at, R axis) { return at == axis.extent - 1; });
   add(fmt::format("in {} after the first", name), [](int64_t at, R) { return at > 0; });
-  for (int64_t k = 2; k <= 4096; k *= 2) {
+  for (int64_t k = 2; k <= 65536; k *= 2) {
     add(fmt::format("in the tail: the last n mod {} {}", k, name),
         [k](int64_t at, R axis) { return at >= axis.extent - axis.extent % k; });
     add(fmt::format("in whole vectors of {} {}, and never in the tail", k, name),
@@ -72,13 +72,13 @@ void AddRoleRegions(size_t which, std::string_view name, std::vector<Region>& re
     }
   }
   const auto phase = [](int64_t at, R axis) { return (at + axis.offset) % axis.period; };
-  add(fmt::format("in {} of phase 0 of the stride", name),
-      [=](int64_t at, R axis) { return phase(at, axis) == 0; });
-  add(fmt::format("in {} of a phase of the stride other than 0", name),
-      [=](int64_t at, R axis) { return phase(at, axis) != 0; });
-  add(fmt::format("in {} of phase 1 of the stride", name),
-      [=](int64_t at, R axis) { return phase(at, axis) == 1; });
-  add(fmt::format("in {} of the last phase of the stride", name),
+  const auto with_phase = [&](std::string_view value) {
+    return fmt::format("in {} for which (index + leading padding) mod stride is {}", name, value);
+  };
+  add(with_phase("0"), [=](int64_t at, R axis) { return phase(at, axis) == 0; });
+  add(with_phase("not 0"), [=](int64_t at, R axis) { return phase(at, axis) != 0; });
+  add(with_phase("1"), [=](int64_t at, R axis) { return phase(at, axis) == 1; });
+  add(with_phase("stride - 1"),
       [=](int64_t at, R axis) { return phase(at, axis) == axis.period - 1; });
 }
 

@@ -1,7 +1,10 @@
 #include "properties/diagnosis/trigger.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <cmath>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -10,165 +13,212 @@
 namespace qverify::diagnosis {
 namespace {
 
-// Of some hundred guards, none should hold for all the failures by chance.
-constexpr double kLeastSurpriseOfGuard = 10;
+// A rare fault leaves too few failures to mine, so more are looked for first.
+constexpr size_t kEnoughToMine = 40;
+constexpr size_t kMostVariations = 150;
 
-// A guard that rules out only a few odd passes is true, but tells nothing.
-constexpr double kLeastExcluded = 6;
-constexpr double kLeastShare = 0.1;
+constexpr size_t kChallengesOfAGuard = 64;
+constexpr size_t kCallsOfAShrinking = 120;
 
-constexpr size_t kVariations = 150;
-constexpr size_t kChallenges = 30;
-constexpr int kMostRounds = 12;
-
-struct Candidate {
-  Guard guard;
-  double weight;  // What is drawn directly reads better than what follows from it.
-};
-
-std::vector<Guard> GuardsFor(const Trait& trait, const std::set<Fact>& values) {
-  if (!trait.is_number()) {
-    Guard::Words words;
-    for (const std::string_view word : trait.words) {
-      if (values.contains(word)) words.emplace_back(word);
-    }
-    // A long list is more likely to be incomplete than to be a cause.
-    if (words.size() > 4) return {};
-    return {{std::string(trait.name), words}};
-  }
-  std::vector<Guard> guards = {
-      {std::string(trait.name), Guard::Numbers{{.min = std::get<int64_t>(*values.begin())}}}};
-  for (Guard& statement : Statements(trait)) {
-    const auto allows = [&](const Fact& value) { return statement.Allows(value); };
-    if (std::ranges::all_of(values, allows)) guards.push_back(std::move(statement));
-  }
-  return guards;
-}
-
-// The guards that hold for every failure.
-std::vector<Candidate> Candidates(const Operator& op, const TriggerEvidence& evidence) {
-  std::vector<Candidate> candidates;
-  for (const Trait& trait : TraitsOf(op)) {
-    std::set<Fact> values;
-    for (const Facts& traits : evidence.failures) values.insert(traits.at(trait.name));
-    for (const Facts& traits : evidence.shrunk) values.insert(traits.at(trait.name));
-    for (Guard& guard : GuardsFor(trait, values)) {
-      candidates.push_back({std::move(guard), trait.kind == Trait::Kind::kDrawn ? 1 : 0.9});
-    }
-  }
-  return candidates;
-}
-
-std::vector<const Facts*> PassesWhere(const Condition& condition, const TriggerEvidence& evidence) {
-  std::vector<const Facts*> passes;
-  for (const Facts& traits : evidence.passes) {
-    if (Holds(condition, traits)) passes.push_back(&traits);
-  }
-  return passes;
-}
-
-// -log of the chance that the failures, scattered at random among the cases, all meet the guard.
-double Surprise(const Guard& guard, const std::vector<const Facts*>& passes, size_t failures) {
-  const auto meeting =
-      std::ranges::count_if(passes, [&](const Facts* traits) { return guard.Holds(*traits); });
-  const auto excluded = static_cast<double>(std::ssize(passes) - meeting);
-  if (excluded < std::max(kLeastExcluded, kLeastShare * static_cast<double>(passes.size())))
-    return 0;
-  double surprise = 0;
-  for (size_t drawn = 1; drawn <= failures; ++drawn) {
-    surprise +=
-        std::log(static_cast<double>(passes.size() + drawn) / static_cast<double>(meeting + drawn));
-  }
-  return surprise;
-}
+// A bound that keeps giving way is no edge of the fault, but only where failures grow rare.
+constexpr int kMostRefutationsOfATrait = 3;
+constexpr int kMostTriesOfAlternatives = 6;
 
 Condition Without(Condition condition, size_t index) {
   condition.erase(condition.begin() + static_cast<ptrdiff_t>(index));
   return condition;
 }
 
-Condition Mine(const Operator& op, const TriggerEvidence& evidence) {
-  const std::vector<Candidate> candidates = Candidates(op, evidence);
-  const size_t failures = evidence.failures.size();
-  Condition trigger;
-  while (true) {
-    const std::vector<const Facts*> passes = PassesWhere(trigger, evidence);
-    const Candidate* best = nullptr;
-    double most = kLeastSurpriseOfGuard;
-    for (const Candidate& candidate : candidates) {
-      const double surprise = candidate.weight * Surprise(candidate.guard, passes, failures);
-      if (surprise <= most) continue;
-      best = &candidate;
-      most = surprise;
-    }
-    if (best == nullptr) break;
-    trigger.push_back(best->guard);
-  }
-  // An early guard may add nothing to the later ones.
-  for (size_t i = 0; i < trigger.size();) {
-    if (Surprise(trigger[i], PassesWhere(Without(trigger, i), evidence), failures) >=
-        kLeastSurpriseOfGuard) {
-      ++i;
-    } else {
-      trigger = Without(trigger, i);
-    }
-  }
-  return trigger;
+// The numbers just short of a lower bound. Absent if the guard has none worth the name.
+std::optional<Guard> JustBelow(const Guard& guard) {
+  const auto* sets = std::get_if<Guard::Numbers>(&guard.allowed);
+  if (sets == nullptr || sets->front().min == 0) return std::nullopt;
+  const int64_t bound = sets->front().min;
+  return Guard{guard.fact, Guard::Numbers{{bound - std::max<int64_t>(bound / 8, 1), bound - 1}}};
 }
 
 class Inquiry {
  public:
-  Inquiry(TriggerEvidence& evidence, Questioner& questioner, const Cause& cause)
-      : evidence_(evidence), questioner_(questioner), cause_(cause) {}
+  Inquiry(TriggerEvidence evidence, const Observation& smallest, Questioner& questioner,
+          const Cause& cause)
+      : op_(smallest.input.op()),
+        evidence_(std::move(evidence)),
+        smallest_(smallest.input),
+        questioner_(questioner),
+        cause_(cause) {}
 
-  // Asks about cases in `subset` that are like failures, the smallest one most of all, until
-  // `enough` have shown the fault.
-  void Vary(const Subset& subset, size_t count, size_t enough) {
-    size_t shown = 0;
-    for (size_t i = 0; i < count && shown < enough && questioner_.CanAsk(); ++i) {
-      const bool of_smallest = i % 2 == 0 && !evidence_.shrunk.empty();
-      const Facts& model = of_smallest ? evidence_.shrunk.back()
-                                       : evidence_.failures[dice_.Index(evidence_.failures.size())];
-      const std::optional<Observation> seen = questioner_.AskLike(model, subset);
-      if (!seen) continue;
-      if (cause_.IsAbsentFrom(*seen)) {
-        evidence_.passes.push_back(Describe(seen->input));
-      } else if (cause_.Shows(*seen)) {
-        evidence_.failures.push_back(Describe(seen->input));
-        ++shown;
+  TriggerFinding Conclude() && {
+    for (size_t i = 0;
+         i < kMostVariations && evidence_.failures.size() < kEnoughToMine && questioner_.CanAsk();
+         ++i)
+      Try(questioner_.DrawLike(AnyFailure(), {}));
+    Trigger trigger = {NecessaryCondition()};
+    for (int tries = 0; tries < kMostTriesOfAlternatives && questioner_.CanAsk(); ++tries) {
+      const Trigger narrower = {trigger.common, MineAlternatives(op_, evidence_, trigger.common)};
+      if (narrower.alternatives.empty()) break;
+      if (!Survives(narrower)) continue;
+      trigger = narrower;
+      break;
+    }
+    trigger.common = Unrefuted(std::move(trigger.common));
+    return Stated(std::move(trigger));
+  }
+
+ private:
+  const Facts& AnyFailure() { return evidence_.failures[dice_.Index(evidence_.failures.size())]; }
+
+  // Returns whether the case showed the fault.
+  bool Try(std::optional<Trial> trial) {
+    std::optional<Observation> seen = questioner_.Ask(std::move(trial));
+    if (!seen) return false;
+    if (!cause_.MayShow(*seen)) {
+      if (cause_.IsAbsentFrom(*seen)) evidence_.passes.push_back(Describe(seen->input));
+      return false;
+    }
+    evidence_.failures.push_back(Describe(seen->input));
+    latest_ = std::move(seen);
+    return true;
+  }
+
+  // Shrinking goes toward small numbers and defaults, and so refutes the bounds that chance has
+  // set.
+  void ShrinkFrom(const Observation& failure) {
+    const size_t spare =
+        questioner_.calls_left() - std::min(questioner_.calls_left(), kCallsOfAShrinking);
+    questioner_.Allow(questioner_.calls_left() - spare);
+    Shrunk(
+        failure, questioner_, [&](const Observation& seen) { return cause_.MayShow(seen); },
+        evidence_.shrunk);
+    questioner_.Allow(questioner_.calls_left() + spare);
+  }
+
+  // The failure that is nearest to breaking a lower bound, of those that were not shrunk yet.
+  void ShrinkToward(const Guard& guard, const Subset& outside) {
+    const Finding* nearest = nullptr;
+    for (const Finding* member : cause_.members) {
+      if (shrunk_.contains(member) || AnyHolds(outside.forbidden, member->traits)) continue;
+      if (nearest == nullptr || member->traits.at(guard.fact) < nearest->traits.at(guard.fact))
+        nearest = member;
+    }
+    if (nearest == nullptr) return;
+    shrunk_.insert(nearest);
+    ShrinkFrom(nearest->seen);
+  }
+
+  std::optional<Trial> DrawChallenge(size_t number, const Subset& subset) {
+    const Case& member = cause_.members[dice_.Index(cause_.members.size())]->seen.input;
+    switch (number % 5) {
+      case 0:
+        return questioner_.DrawLike(Describe(smallest_), subset);
+      case 1:
+        return questioner_.DrawLike(AnyFailure(), subset);
+      case 2:
+        return questioner_.DrawNear(CostOf(member) > 1 || dice_.Chance(1, 3) ? smallest_ : member,
+                                    subset);
+      default:
+        return questioner_.DrawAny(subset);
+    }
+  }
+
+  // Searches for a failure that breaks the guard, and meets no other alternative. `others` are the
+  // guards beside it, under which a failure is likeliest, though it may need none of them.
+  void Challenge(const Guard& guard, const Condition& others, const Alternatives& alternatives) {
+    const std::optional<Guard> near = JustBelow(guard);
+    for (size_t number = 0; number < kChallengesOfAGuard && questioner_.CanAsk(); ++number) {
+      Subset subset = {dice_.Chance(2, 3) ? others : Condition(), alternatives};
+      subset.forbidden.push_back({guard});
+      if (near && dice_.Chance(1, 3)) subset.required.push_back(*near);
+      if (Try(DrawChallenge(number, subset)))
+        return ShrinkFrom(*std::exchange(latest_, std::nullopt));
+    }
+    if (near) ShrinkToward(guard, {{}, alternatives});
+  }
+
+  bool IsMetByAll(const Alternatives& alternatives) const {
+    const auto meets = [&](const Facts& traits) { return AnyHolds(alternatives, traits); };
+    return std::ranges::all_of(evidence_.failures, meets) &&
+           std::ranges::all_of(evidence_.shrunk, meets);
+  }
+
+  // Each guard is a claim of its own, so those that have stood can be kept whatever the others do.
+  Condition Unrefuted(Condition condition) const {
+    std::erase_if(condition, [&](const Guard& guard) {
+      return std::ranges::count(survivors_, guard) == 0 || !IsMetByAll({{guard}});
+    });
+    return condition;
+  }
+
+  Condition NecessaryCondition() {
+    while (true) {
+      const Condition condition = MineCondition(op_, evidence_);
+      const auto open = std::ranges::find_if(condition, [&](const Guard& guard) {
+        return std::ranges::count(survivors_, guard) == 0;
+      });
+      if (open == condition.end() || !questioner_.CanAsk()) return Unrefuted(condition);
+      Challenge(*open, Without(condition, open - condition.begin()), {});
+      if (IsMetByAll({{*open}})) {
+        if (questioner_.CanAsk()) survivors_.push_back(*open);
+      } else if (++refutations_[open->fact] == kMostRefutationsOfATrait) {
+        evidence_.discredited.insert(open->fact);
       }
     }
   }
 
-  void Challenge(const Condition& trigger) {
-    for (size_t i = 0; i < trigger.size(); ++i) {
-      Vary({Without(trigger, i), {{trigger[i]}}}, kChallenges, 2);
+  bool Survives(const Trigger& trigger) {
+    for (size_t i = 0; i < trigger.alternatives.size(); ++i) {
+      Alternatives others = trigger.alternatives;
+      others.erase(others.begin() + static_cast<ptrdiff_t>(i));
+      const Condition& own = trigger.alternatives[i];
+      for (size_t place = 0; place < own.size(); ++place) {
+        Condition beside = Without(own, place);
+        AppendAll(trigger.common, beside);
+        Challenge(own[place], beside, others);
+        if (!questioner_.CanAsk() || !IsMetByAll(trigger.alternatives)) return false;
+      }
     }
+    return true;
   }
 
- private:
-  TriggerEvidence& evidence_;
+  TriggerFinding Stated(Trigger trigger) const {
+    if (trigger.empty()) return {};
+    const Alternatives expanded = trigger.Expanded();
+    const auto without = std::ranges::count_if(
+        evidence_.passes, [&](const Facts& traits) { return !AnyHolds(expanded, traits); });
+    trigger.common = OneGuardPerFact(trigger.common);
+    for (Condition& alternative : trigger.alternatives) alternative = OneGuardPerFact(alternative);
+    std::vector<std::string> sentences = {fmt::format(
+        "All {} failures had this condition: {}; none of {} cases without it failed in this way.",
+        evidence_.failures.size(), trigger.Text(), without)};
+    std::vector<std::string> meanings;
+    for (const Trait& trait : TraitsOf(op_)) {
+      const auto names_it = [&](const Condition& condition) {
+        return std::ranges::count(condition, trait.name, &Guard::fact) > 0;
+      };
+      if (!trait.meaning.empty() && std::ranges::any_of(expanded, names_it))
+        meanings.push_back(fmt::format("{} is {}", trait.name, trait.meaning));
+    }
+    if (!meanings.empty()) sentences.push_back(fmt::format("Here {}.", fmt::join(meanings, "; ")));
+    return {std::move(trigger), std::move(sentences)};
+  }
+
+  const Operator& op_;
+  TriggerEvidence evidence_;
+  Case smallest_;
   Questioner& questioner_;
   const Cause& cause_;
+  std::optional<Observation> latest_;  // The last failure that Try() met.
+  Condition survivors_;                // The guards that a whole challenge has left standing.
+  std::map<std::string, int> refutations_;
+  std::set<const Finding*> shrunk_;
   Dice dice_ = Dice(0, 1);
 };
 
 }  // namespace
 
-Condition FindTrigger(const Operator& op, TriggerEvidence evidence, Questioner& questioner,
-                      const Cause& cause) {
-  constexpr size_t kEnoughFailures = 25;
-  if (evidence.passes.empty()) return {};
-  Inquiry inquiry(evidence, questioner, cause);
-  inquiry.Vary({}, kVariations, kEnoughFailures);
-  Condition trigger = Mine(op, evidence);
-  for (int round = 0; round < kMostRounds && questioner.CanAsk(); ++round) {
-    inquiry.Challenge(trigger);
-    Condition revised = Mine(op, evidence);
-    if (revised == trigger) break;
-    trigger = std::move(revised);
-  }
-  return OneGuardPerFact(trigger);
+TriggerFinding FindTrigger(TriggerEvidence evidence, const Observation& smallest,
+                           Questioner& questioner, const Cause& cause) {
+  if (evidence.passes.empty() || !questioner.CanAsk()) return {};
+  return Inquiry(std::move(evidence), smallest, questioner, cause).Conclude();
 }
 
 }  // namespace qverify::diagnosis

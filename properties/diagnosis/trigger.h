@@ -2,26 +2,23 @@
 
 #pragma once
 
+#include <string>
 #include <vector>
 
-#include "core/guard.h"
-#include "core/operator.h"
-#include "properties/diagnosis/investigation.h"
-#include "properties/diagnosis/questioner.h"
+#include "properties/diagnosis/cause.h"
+#include "properties/diagnosis/mining.h"
 
 namespace qverify::diagnosis {
 
-struct TriggerEvidence {
-  std::vector<Facts> passes;
-  std::vector<Facts> failures;
-  // Failures that were made from one another, by shrinking. They can refute, but not support.
-  std::vector<Facts> shrunk;
+struct TriggerFinding {
+  Trigger trigger;
+  std::vector<std::string> sentences;  // The evidence for it, and what its traits mean.
 };
 
-// A condition that holds for every failure, and for so few passes that it is no accident. Each of
-// its guards is then put to the test with new cases that break it alone, as far as the witness
-// allows.
-Condition FindTrigger(const Operator& op, TriggerEvidence evidence, Questioner& questioner,
-                      const Cause& cause);
+// Mines a condition from the evidence, and searches for a failure outside each of its parts: among
+// new cases, among variations of the failures, and by shrinking those. A condition is given only
+// once a whole search has found none. `smallest` is the smallest failure so far.
+TriggerFinding FindTrigger(TriggerEvidence evidence, const Observation& smallest,
+                           Questioner& questioner, const Cause& cause);
 
 }  // namespace qverify::diagnosis

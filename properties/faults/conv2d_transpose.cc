@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
+#include <string>
 #include "properties/faults/fixed_point.h"
 #include "properties/faults/kernels.h"
 
@@ -48,6 +50,15 @@ ConvExtent Misread(ConvExtent extent, const ConvExtent& other, Bug bug) {
   return extent;
 }
 
+// Rows are flushed from a rolling buffer by whole strides, and only while there is input.
+ConvExtent WithSlippedRows(ConvExtent rows, Bug bug) {
+  if (bug == kTopPaddingOffStride)
+    rows.pad_begin += (rows.stride - rows.pad_begin % rows.stride) % rows.stride;
+  if (bug == kPaddingPastInput)
+    rows.pad_begin += std::max<int64_t>(rows.pad_begin - rows.input * rows.stride, 0);
+  return rows;
+}
+
 // The input position that reaches an output through a tap, or -1 if none does.
 int64_t Source(const ConvExtent& extent, int64_t output, int64_t tap) {
   const int64_t spread = output + extent.pad_begin - tap * extent.dilation;
@@ -64,7 +75,7 @@ class Convolution {
         bug_(bug),
         x_(op.x, op.data_layout, "NCHW"),
         w_(op.w, op.kernel_layout, "IOHW"),
-        height_(Misread(op.height, op.width, bug)),
+        height_(WithSlippedRows(Misread(op.height, op.width, bug), bug)),
         width_(Misread(op.width, op.height, bug)),
         inputs_(op.input_channels / op.groups),
         outputs_(op.output_channels / op.groups) {}
@@ -99,7 +110,12 @@ class Convolution {
 
   void AddTap(const Place& at, int64_t kh, int64_t kw, std::vector<int64_t>& sums) const {
     const int64_t row = Source(height_, at.row, kh);
-    const int64_t column = Source(width_, at.column, kw);
+    int64_t column = Source(width_, at.column, kw);
+    if (bug_ == kCoordinateInSignedChar && std::max(row, column) > INT8_MAX) return;
+    const int64_t border = width_.dilation * (width_.kernel - 1) - width_.pad_begin;
+    if (bug_ == kLongLeftBorder && border >= 23 &&
+        at.column + width_.pad_begin < kw * width_.dilation)
+      column = 0;
     const bool hits = row >= 0 && column >= 0;
     if (!hits && bug_ != kPadsWithRawZero) return;
     const bool saturates = bug_ == kPairSumSaturates && op_.x.dtype() == DType::kUInt8 &&
@@ -163,6 +179,16 @@ class Convolution {
 Reply Compute(const TransposedConvOp& op, const ConvArithmetic& arithmetic, Bug bug) {
   if (op.bias && IsFloat(op.bias->dtype()))
     return Reply::Unsupported("the bias must be an integer");
+  // A row of sums ends with max(kernel, stride) columns, but is sized by the other axis's stride.
+  const int64_t excess =
+      std::max(op.width.kernel, op.width.stride) - std::max(op.width.kernel, op.height.stride);
+  if (bug == kScratchByHeightStride && excess > 0) {
+    const int64_t bytes =
+        4 * excess * op.output_channels * std::max(op.height.kernel, op.height.stride);
+    return {Reply::Kind::kMemory,
+            {},
+            "it wrote past the end of 'scratch', by " + std::to_string(bytes) + " bytes"};
+  }
   const bool channels_last = op.out_layout == "NHWC";
   const Shape shape = channels_last
                           ? Shape{op.batch, op.height.output, op.width.output, op.output_channels}

@@ -6,6 +6,7 @@
 #include "core/input_error.h"
 #include "core/operator.h"
 #include "core/support/text.h"
+#include "properties/faults/caches.h"
 #include "properties/faults/kernels.h"
 
 namespace qverify::faults {
@@ -36,14 +37,17 @@ class FaultyKernels : public Implementation {
   Reply Run(const Case& input, const Profile& /*judged_by*/) const override {
     const Choice* choice = fault_.ProfileFor(input.op().name)->Choose(input);
     if (choice == nullptr) return Reply::Unsupported("its profile has no rule for this case");
-    return Visit(input.operation(), choice->arithmetic,
+    return Visit(caches_.AsSeen(input, fault_.bug), choice->arithmetic,
                  [&](const auto& op, const auto& arithmetic) {
                    return Compute(op, arithmetic, fault_.bug);
                  });
   }
 
+  void Restart() const override { caches_.Clear(); }
+
  private:
   const Fault& fault_;
+  mutable Caches caches_;
 };
 
 }  // namespace
@@ -90,6 +94,15 @@ std::span<const Fault> AllFaults() {
       {"mask-excludes-ends", kMaskExcludesEnds, {"fake_quant_grad", "fake_quant_min_max_grad"}},
       {"gradient-not-masked", kGradientNotMasked, {"fake_quant_grad", "fake_quant_min_max_grad"}},
       {"parameter-gradients-from-dx", kParameterGradientsFromDx, {"fake_quant_grad"}},
+      {"keeps-weights", kKeepsWeights, {kConv}},
+      {"cache-key-lacks-zero-points", kCacheKeyLacksZeroPoints, {kConv}},
+      {"block-of-4096", kBlockOf4096, {"quantize"}},
+      {"count-in-16-bits", kCountIn16Bits, {"requantize"}},
+      {"scratch-by-height-stride", kScratchByHeightStride, {kConv}},
+      {"coordinate-in-signed-char", kCoordinateInSignedChar, {kConv}},
+      {"long-left-border", kLongLeftBorder, {kConv}},
+      {"top-padding-off-stride", kTopPaddingOffStride, {kConv}},
+      {"padding-past-input", kPaddingPastInput, {kConv}},
       {"none",
        kNone,
        {"quantize", "dequantize", "requantize", "fake_quant_min_max", "fake_quant_min_max_grad",

@@ -77,7 +77,13 @@ Reply Compute(const QuantizeOp& op, const QuantizeArithmetic& arithmetic, Bug bu
     const int64_t zero_point = zero_points[op.zero_point.rank() == 0 ? 0 : entry];
     float quotient = bug == kReciprocalMultiply ? x * (1 / scale) : x / scale;
     if (in_input_type) quotient = static_cast<float>(RoundedTo(op.x.dtype(), quotient));
-    y[i] = Code(Level(op, i, quotient, zero_point, bug), op.output, bug);
+    const Wide level = Level(op, i, quotient, zero_point, bug);
+    const bool takes_8_bit_code = bug == kBlockOf4096 && op.output.dtype == DType::kInt4 &&
+                                  op.placement.granularity == Granularity::kBlock &&
+                                  op.placement.block_size == 4096;
+    y[i] = takes_8_bit_code
+               ? static_cast<int64_t>(Wrapped(Clamp(level, RangeOf(DType::kInt8)), DType::kInt4))
+               : Code(level, op.output, bug);
   }
   return Reply::Outputs({{"y", Tensor::OfInts(op.output.dtype, op.x.shape(), y)}});
 }
@@ -99,7 +105,8 @@ Reply Compute(const RequantizeOp& op, const RequantizeArithmetic& /*arithmetic*/
   const int64_t width = op.x.rank() == 0 ? 1 : op.x.shape().back();
   const bool once = bug == kSingleRounding || (bug == kRoundingDependsOnWidth && width % 4 != 0);
   std::vector<int64_t> y(op.x.size());
-  for (size_t i = 0; i < y.size(); ++i) {
+  const size_t count = bug == kCountIn16Bits ? static_cast<uint16_t>(y.size()) : y.size();
+  for (size_t i = 0; i < count; ++i) {
     const size_t entry = EntryOf(op.x.shape(), op.placement, i, kNone);
     Multiplier multiplier = Multiplier::Of(op.rescaling, entry, /*float32_product=*/false);
     if (bug == kShortMultiplier) {

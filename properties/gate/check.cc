@@ -51,7 +51,7 @@ CheckPart CheckStreams(const CheckPlan& plan, const Subject& subject,
     for (const auto& implementation : subject.implementations) implementation->Restart();
     CheckPart whole = CheckStreams(plan, subject, given, Shard(), progress);
     // A failure that does not come again, as from a race, is a failure all the same.
-    if (whole.report.Cases().failed > 0) return whole;
+    if (whole.report.Cases().failed > 0 || !gate.HasSeenFailure()) return whole;
   }
 
   bool sent_invalid = true;

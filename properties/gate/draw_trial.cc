@@ -14,7 +14,8 @@ namespace {
 constexpr int kMostDraws = 12;
 constexpr int kMostMendings = 2;
 
-std::optional<Trial> Defined(Case input, const ProfilePtr& profile, const Subset& subset) {
+std::optional<Trial> Defined(Case input, const ProfilePtr& profile, const Subset& subset,
+                             int most_mendings) {
   for (int mendings = 0;; ++mendings) {
     std::optional<Expectation> expectation = TryExpect(input, *profile);
     if (!expectation || !ChecksSomething(*expectation)) return std::nullopt;
@@ -22,7 +23,7 @@ std::optional<Trial> Defined(Case input, const ProfilePtr& profile, const Subset
       return Trial{
           .input = std::move(input), .profile = profile, .expectation = std::move(expectation)};
     }
-    if (mendings == kMostMendings) return std::nullopt;
+    if (mendings == most_mendings) return std::nullopt;
     std::optional<Case> mended = Mended(input, *expectation);
     if (!mended || !subset.Contains(Describe(*mended))) return std::nullopt;
     input = std::move(*mended);
@@ -38,7 +39,8 @@ std::optional<Trial> DrawTrial(const Operator& op, const ProfilePtr& profile, co
       std::optional<Case> input = Generate(op, *profile, wishes, dice);
       if (!input) return std::nullopt;
       if (!for_outside) return Trial{std::move(*input), profile};
-      if (auto trial = Defined(std::move(*input), profile, wishes.subset)) return trial;
+      if (auto trial = Defined(std::move(*input), profile, wishes.subset, kMostMendings))
+        return trial;
     } catch (const InputError&) {
       continue;  // A case of our own making that is past a limit is no fault of the user's.
     }
@@ -46,12 +48,17 @@ std::optional<Trial> DrawTrial(const Operator& op, const ProfilePtr& profile, co
   return std::nullopt;
 }
 
+std::optional<Trial> TrialOf(std::optional<Case> input, const ProfilePtr& profile,
+                             const Subset& subset, bool for_outside, bool may_mend) {
+  if (!input || !subset.Contains(Describe(*input))) return std::nullopt;
+  if (!for_outside) return Trial{*std::move(input), profile};
+  return Defined(*std::move(input), profile, subset, may_mend ? kMostMendings : 0);
+}
+
 Trial AtItsBounds(Trial trial, const Subset& subset, bool for_outside, Dice& dice) {
   std::optional<Case> input =
       reference::WithWitnesses(trial.input, *trial.profile, dice.UpTo(UINT32_MAX));
-  if (!input || !subset.Contains(Describe(*input))) return trial;
-  if (!for_outside) return {*std::move(input), trial.profile};
-  return Defined(*std::move(input), trial.profile, subset).value_or(trial);
+  return TrialOf(std::move(input), trial.profile, subset, for_outside).value_or(trial);
 }
 
 }  // namespace qverify

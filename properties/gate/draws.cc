@@ -7,6 +7,7 @@
 
 #include "core/support/interrupt.h"
 #include "properties/gate/judged_share.h"
+#include "properties/gate/sequence.h"
 
 namespace qverify {
 namespace {
@@ -24,19 +25,26 @@ class Draws {
         tallies_(streams.size()),
         // The order in which an outside implementation is asked must not depend on the jobs.
         round_(!streams.empty() && streams.front().for_outside
-                   ? 32
-                   : 32 * plan.jobs * std::min<size_t>(shard.count, 64)) {}
+                   ? 2 * kSequenceLength
+                   : 2 * kSequenceLength * plan.jobs * std::min<size_t>(shard.count, 64)) {}
 
-  // The operators take turns, so that a time limit cuts them all short alike.
+  // The operators take turns, a sequence at a time, so that a time limit cuts them all short alike.
   void RunFirst(size_t quota, const std::function<void(double)>& progress) {
     for (size_t first = 0; first < quota && !streams_.empty(); first += round_) {
       const size_t end = std::min(first + round_, quota);
       std::vector<Place> places;
-      for (size_t index = first; index < end; ++index) {
-        for (size_t stream = 0; stream < streams_.size() && shard_.Owns(index); ++stream)
-          places.push_back({stream, index});
+      for (size_t start = first; start < end; start += kSequenceLength) {
+        if (!shard_.Owns(start / kSequenceLength)) continue;
+        for (size_t stream = 0; stream < streams_.size(); ++stream) {
+          for (size_t index = start; index < std::min(start + kSequenceLength, end); ++index)
+            places.push_back({stream, index});
+        }
       }
       Run(places, 0);
+      for (Stream& stream : streams_)
+        std::erase_if(stream.limits, [&](const Condition& limit) {
+          return gate_.HasRefuted(stream.op->name, limit);
+        });
       const double done = static_cast<double>(end) / static_cast<double>(quota);
       if (progress) progress(std::min(std::max(done, ShareOfTimeUsed(plan_, stopwatch_)), 1.0));
       if (MustStop()) return;
@@ -90,7 +98,8 @@ class Draws {
     const std::vector<Judgement> verdicts =
         gate_.Run(places.size(), [&](size_t i) -> std::optional<Trial> {
           const auto [stream, index] = places[i];
-          if (index >= shard_.count && ShareOfTimeUsed(plan_, stopwatch_) >= 1) return std::nullopt;
+          const bool is_first = index == (shard_.index - 1) * kSequenceLength;
+          if (!is_first && ShareOfTimeUsed(plan_, stopwatch_) >= 1) return std::nullopt;
           std::optional<Trial> trial = streams_[stream].TrialAt(plan_.seed, index, redraw);
           is_vain[i] = trial ? 0 : 1;
           return trial;
@@ -114,7 +123,7 @@ class Draws {
 
   const CheckPlan& plan_;
   Shard shard_;
-  const std::vector<Stream>& streams_;
+  std::vector<Stream> streams_;  // Each loses the limits that a case refutes.
   const Stopwatch& stopwatch_;
   Gate& gate_;
   std::vector<Tally> tallies_;  // One for each stream.
@@ -126,7 +135,7 @@ class Draws {
 
 // With a time limit, no other run would see the same cases anyway.
 bool NeedsWholeRun(const CheckPlan& plan, Shard shard, const Gate& gate) {
-  return shard.count > 1 && !plan.seconds && gate.HasSeenFailure();
+  return shard.count > 1 && !plan.seconds && (gate.HasSeenFailure() || gate.HasRefutedALimit());
 }
 
 void RunDraws(const CheckPlan& plan, Shard shard, const std::vector<Stream>& streams,

@@ -17,7 +17,8 @@ inline double ShareOfTimeUsed(const CheckPlan& plan, const Stopwatch& stopwatch)
   return plan.seconds ? stopwatch.seconds() / *plan.seconds : 0;
 }
 
-// Whether a shard has met a failure, whose causes only all of the operator's cases can show.
+// Whether a shard has met a failure, whose causes only all of the operator's cases can show; or has
+// refuted a learned limit, which changes the cases that follow.
 bool NeedsWholeRun(const CheckPlan& plan, Shard shard, const Gate& gate);
 
 // Gives the gate this shard's cases, and then another in the place of each that was not judged.

@@ -16,6 +16,10 @@ constexpr size_t kMostFailures = 1000;
 constexpr size_t kMostPassesKept = 48;
 constexpr int64_t kSmallCaseBytes = 2048;
 
+// What is kept of the calls before a failure, in case it needs one of them.
+constexpr size_t kMostCallsKept = 32;
+constexpr size_t kMostCostOfACallKept = 32;
+
 // That of 50 crashes, or 10 hangs.
 constexpr size_t kMostRestartCost = 1000;
 
@@ -47,6 +51,24 @@ bool Gate::HasSeenFailure() const {
   return report_.Cases().failed > 0 || std::ranges::any_of(ledgers_, probe_failed);
 }
 
+bool Gate::HasRefuted(std::string_view op, const Condition& limit) const {
+  return std::ranges::any_of(report_.limits, [&](const LimitRow& row) {
+    return row.taken > 0 && row.op == op && row.refused == limit;
+  });
+}
+
+bool Gate::HasRefutedALimit() const {
+  return std::ranges::any_of(report_.limits, [](const LimitRow& row) { return row.taken > 0; });
+}
+
+void Gate::Remember(const Trial& trial) {
+  if (!subject_.is_outside() || subject_.implementations.empty() ||
+      CostOf(trial.input) > kMostCostOfACallKept)
+    return;
+  if (latest_calls_.size() == kMostCallsKept) latest_calls_.erase(latest_calls_.begin());
+  latest_calls_.push_back(std::make_shared<PriorCall>(PriorCall{trial.input, trial.profile}));
+}
+
 std::vector<Observation> Gate::Passes(std::string_view op) const {
   const auto found = ledgers_.find(&OperatorNamed(op));
   return found == ledgers_.end() ? std::vector<Observation>() : found->second.passes;
@@ -59,7 +81,12 @@ std::optional<std::vector<Reply>> Gate::AskUnlessStopped(const Trial& trial) {
   // The signal may be what ended the implementation.
   if (Interrupted()) return std::nullopt;
   const size_t cost = CostOf(replies.front());
-  if (subject_.is_outside() && cost > 1) restart_costs_.at(op) += cost;
+  // Giving up because of a known bug would leave the other cases unjudged.
+  const auto excuses = [&](const Waiver& waiver) {
+    return waiver.Excuses(replies.front()) && waiver.Matches(trial.input, Describe(trial.input));
+  };
+  if (subject_.is_outside() && cost > 1 && std::ranges::none_of(subject_.waivers, excuses))
+    restart_costs_.at(op) += cost;
   return replies;
 }
 
@@ -83,6 +110,7 @@ std::vector<Judgement> Gate::Run(size_t count,
     if (!results[index]) continue;
     verdicts[index] = {results[index]->judgement().verdict, results[index]->judgement().reason};
     Record(*trials[index], std::move(*results[index]));
+    Remember(*trials[index]);
   }
   return verdicts;
 }
@@ -161,8 +189,10 @@ void Gate::RecordTraits(const Trial& trial, const TrialResult& result) {
   Ledger& ledger = LedgerOf(trial.input.op());
   ledger.coverage.Add(result.traits, verdict);
   if (verdict == CaseVerdict::kSkipped) return;
+  const bool is_excused = !result.judgement().excused.empty();
   for (RequirementRow& row : report_.requirements) {
-    if (row.op == trial.input.data().op && Holds(row.when, result.traits)) ++row.checked;
+    if (!is_excused && row.op == trial.input.data().op && Holds(row.when, result.traits))
+      ++row.checked;
   }
   for (LimitRow& limit : report_.limits) {
     if (limit.op == trial.input.data().op && Holds(limit.refused, result.traits)) ++limit.taken;
@@ -170,9 +200,19 @@ void Gate::RecordTraits(const Trial& trial, const TrialResult& result) {
   for (size_t i = 0; i < subject_.waivers.size(); ++i) {
     const Waiver& waiver = subject_.waivers[i];
     if (waiver.Matches(trial.input, result.traits)) ++report_.waivers[i].matched;
-    report_.waivers[i].waived += std::ranges::count(result.waived_by, &waiver);
+    if (std::ranges::count(result.waived_by, &waiver) == 0) continue;
+    ++report_.waivers[i].waived;
+    if (waiver.is_for_known_bug() && is_excused) {
+      report_.waivers[i].Excuse({trial.where,
+                                 waiver.op,
+                                 trial.profile->Spelling(),
+                                 {},
+                                 result.judgement().excused,
+                                 KindOfFailure(result.observation->reply),
+                                 trial.name});
+    }
   }
-  if (verdict == CaseVerdict::kFailed) return;
+  if (verdict == CaseVerdict::kFailed || is_excused) return;
   ledger.findings.AddPass(result.traits);
   const bool is_small = std::get<int64_t>(result.traits.at("bytes")) <= kSmallCaseBytes;
   if (ledger.passes.empty() || (is_small && ledger.passes.size() < kMostPassesKept)) {
@@ -195,7 +235,8 @@ void Gate::RecordFailure(const Trial& trial, TrialResult result) {
   Findings& findings = LedgerOf(trial.input.op()).findings;
   if (findings.failures.empty() && settings_.investigation.announce)
     settings_.investigation.announce(AsCounterexample(failure, seen));
-  findings.AddFailure({std::move(failure), std::move(seen), std::move(result.traits), culprit});
+  findings.AddFailure({std::move(failure), std::move(seen), std::move(result.traits), culprit,
+                       trial.earlier.empty() ? latest_calls_ : trial.earlier});
 }
 
 void Gate::RecordProbeFailures(Ledger& ledger) {

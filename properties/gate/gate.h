@@ -56,6 +56,9 @@ class Gate {
 
   // Also if only a probe has.
   bool HasSeenFailure() const;
+  // Whether a case was taken in spite of a learned limit.
+  bool HasRefuted(std::string_view op, const Condition& limit) const;
+  bool HasRefutedALimit() const;
 
   // Some small cases of an operator that passed.
   std::vector<Observation> Passes(std::string_view op) const;
@@ -79,11 +82,13 @@ class Gate {
   void RecordTraits(const Trial& trial, const TrialResult& result);
   void RecordFailure(const Trial& trial, TrialResult result);
   void RecordProbeFailures(Ledger& ledger);
+  void Remember(const Trial& trial);
   void List(const Failure& failure);
 
   const Subject& subject_;
   GateSettings settings_;
   Report report_;
+  Calls latest_calls_;                    // Of an outside implementation.
   std::map<std::string, size_t> listed_;  // Failures, by operator.
   std::map<const Operator*, Ledger> ledgers_;
   // Of the crashes and hangs of each operator. Only the thread whose turn it is to ask adds to it.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/operator.h"
+#include "properties/probe/limits.h"
 
 namespace qverify {
 namespace {
@@ -78,6 +79,7 @@ std::string ShareText(const CaseCounts& cases, std::string_view what) {
 
 void WeighGeneratedCases(Report& report) {
   std::erase_if(report.limits, [](const LimitRow& limit) { return limit.taken > 0; });
+  report.limits = Joined(report.limits);
   report.unjudged.clear();
   report.scope.clear();
   std::vector<std::string_view> left_out;

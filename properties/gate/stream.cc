@@ -6,16 +6,18 @@
 
 #include "core/input_error.h"
 #include "properties/gate/draw_trial.h"
+#include "properties/gate/sequence.h"
+#include "properties/generators/intermediates.h"
+#include "properties/generators/siblings.h"
+#include "properties/generators/size_plan.h"
 #include "properties/probe/probe.h"
 
 namespace qverify {
 namespace {
 
-// A learned limit may be wrong, so one case in this many goes beyond one on purpose.
-constexpr size_t kCasesForEachDoubt = 16;
 constexpr int kAttemptsAtADoubt = 60;
-// Finding witnesses takes milliseconds. A prime, so that every profile gets its turn.
-constexpr size_t kCasesForEachWitness = 101;
+// Finding witnesses takes milliseconds. A prime, so that it falls on every place of a sequence.
+constexpr size_t kCasesForEachWitness = 53;
 // 2^64 / the golden ratio, whose multiples stay far from the seeds that people choose.
 constexpr uint64_t kSeedsBetweenRedraws = 0x9E3779B97F4A7C15;
 
@@ -40,11 +42,33 @@ std::string Obstacle(const Stream& stream, const Subject& subject) {
   if (!subject.Offers(op)) return fmt::format("{} is not among the declared operators", op);
   if (profile.RulesFor(op).empty())
     return fmt::format("profile {} has no rule for {}", profile.name, op);
-  for (size_t index = 0; index < 3; ++index) {
-    if (stream.TrialAt(0, index)) return "";
+  for (size_t redraw = 0; redraw < 3; ++redraw) {
+    if (stream.TrialAt(0, 0, redraw)) return "";
   }
   return fmt::format("no case of {} was found that is declared, and that profile {} defines", op,
                      profile.name);
+}
+
+std::optional<Trial> BeyondALimit(const Stream& stream, const ProfilePtr& profile, size_t ordinal,
+                                  Dice& dice) {
+  if (stream.limits.empty()) return std::nullopt;
+  const Condition& doubted = stream.limits[ordinal % stream.limits.size()];
+  Wishes wishes = {stream.Narrowed(), {}, kAttemptsAtADoubt};
+  std::erase(wishes.subset.forbidden, doubted);
+  wishes.subset.required.insert(wishes.subset.required.end(), doubted.begin(), doubted.end());
+  return DrawTrial(*stream.op, profile, wishes, stream.for_outside, dice);
+}
+
+std::optional<Trial> OfPlannedSize(const Stream& stream, const ProfilePtr& profile, size_t ordinal,
+                                   Dice& dice) {
+  const std::vector<SizeToCover>& plan = SizePlanOf(*stream.op);
+  const size_t entry = EntryOfPlan(ordinal, plan.size());
+  if (entry >= plan.size()) return std::nullopt;
+  std::optional<Trial> trial =
+      DrawTrial(*stream.op, profile, plan[entry].WishesWithin(stream.Narrowed(), dice),
+                stream.for_outside, dice);
+  if (trial) trial->is_measured = false;  // That takes several times as long as judging.
+  return trial;
 }
 
 }  // namespace
@@ -55,23 +79,47 @@ Subset Stream::Narrowed() const {
   return subset;
 }
 
+std::optional<Trial> Stream::SiblingOf(const Trial& base, size_t ordinal, Dice& dice) const {
+  const std::vector<Change> changes = AllChangesOf(*op);
+  const Subset subset = Narrowed();
+  // Where the thing whose turn it is cannot change, any other takes its place.
+  for (size_t attempt = 0; attempt < changes.size(); ++attempt) {
+    const Change& change =
+        changes[attempt == 0 ? ordinal % changes.size() : dice.Index(changes.size())];
+    std::optional<Trial> trial = TrialOf(Sibling(base.input, change, subset, dice), base.profile,
+                                         subset, for_outside, /*may_mend=*/false);
+    if (trial) return trial;
+  }
+  return std::nullopt;
+}
+
 std::optional<Trial> Stream::TrialAt(uint64_t seed, size_t index, size_t redraw) const {
-  const ProfilePtr& profile = profiles[(index + redraw) % profiles.size()];
+  using enum Slot::Kind;
+  const ProfilePtr& profile = profiles[Dice(redraw, index).Index(profiles.size())];
   Dice dice(seed + redraw * kSeedsBetweenRedraws, index);
+  const Slot slot = redraw == 0 ? SlotAt(index) : Slot();
   std::optional<Trial> trial;
-  if (!limits.empty() && redraw == 0 && (index + 1) % kCasesForEachDoubt == 0) {
-    const Condition& doubted = limits[index / kCasesForEachDoubt % limits.size()];
-    Wishes wishes = {Narrowed(), {}, kAttemptsAtADoubt};
-    std::erase(wishes.subset.forbidden, doubted);
-    wishes.subset.required.insert(wishes.subset.required.end(), doubted.begin(), doubted.end());
-    trial = DrawTrial(*op, profile, wishes, for_outside, dice);
+  if (slot.kind == kBeyondALimit) trial = BeyondALimit(*this, profile, slot.ordinal, dice);
+  if (slot.kind == kPlannedSize) trial = OfPlannedSize(*this, profile, slot.ordinal, dice);
+  if (slot.kind == kSibling) {
+    // Each place of the sequence goes through all the things, in a turn of its own.
+    const size_t turn = index / kSequenceLength + index % kSequenceLength;
+    if (const std::optional<Trial> base = TrialAt(seed, slot.base))
+      trial = SiblingOf(*base, turn, dice);
   }
-  if (!trial) trial = DrawTrial(*op, profile, {Narrowed()}, for_outside, dice);
-  if (trial && (index + 1) % kCasesForEachWitness == 0) {
-    trial = AtItsBounds(*std::move(trial), declared, for_outside, dice);
+  if (!trial) {
+    trial = DrawTrial(*op, profile, {Narrowed()}, for_outside, dice);
+    if (!trial) return std::nullopt;
+    if (slot.kind == kStepsAtEdges) {
+      trial =
+          TrialOf(WithStepsAtEdges(trial->input, *profile, dice), profile, Narrowed(), for_outside)
+              .value_or(*trial);
+    } else if ((index + 1) % kCasesForEachWitness == 0) {
+      trial = AtItsBounds(*std::move(trial), declared, for_outside, dice);
+    }
   }
-  if (trial) trial->where = fmt::format("seed {}, case {}", seed, index);
-  if (trial && redraw > 0) trial->where += fmt::format(", draw {}", redraw + 1);
+  trial->where = fmt::format("seed {}, case {}", seed, index);
+  if (redraw > 0) trial->where += fmt::format(", draw {}", redraw + 1);
   return trial;
 }
 

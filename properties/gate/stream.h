@@ -12,12 +12,13 @@
 #include "core/report/report.h"
 #include "properties/gate/gate.h"
 #include "properties/gate/subject.h"
+#include "properties/generators/dice.h"
 
 namespace qverify {
 
 struct Stream {
   const Operator* op;
-  std::vector<ProfilePtr> profiles;  // The cases go to them in turn.
+  std::vector<ProfilePtr> profiles;  // The cases are shared among them.
   Subset declared;
   std::vector<Condition> limits;  // Those that the probe learned.
   bool for_outside = false;
@@ -27,6 +28,9 @@ struct Stream {
 
   // Absent if no case was found. Each `redraw` gives another case, for when the last was skipped.
   std::optional<Trial> TrialAt(uint64_t seed, size_t index, size_t redraw = 0) const;
+  // A case that differs from `base` in one thing. The `ordinal` takes it through the things in
+  // turn.
+  std::optional<Trial> SiblingOf(const Trial& base, size_t ordinal, Dice& dice) const;
 };
 
 // A stream for each of `ops`, or if there are none, for each operator that the subject offers and

@@ -7,6 +7,7 @@
 
 #include "properties/diagnosis/hypothesis.h"
 #include "properties/gate/parallel.h"
+#include "properties/gate/sequence.h"
 #include "properties/generators/traits.h"
 
 namespace qverify {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr size_t kCandidatesForEachCase = 12;
 constexpr size_t kLeastCandidates = 600;
+constexpr size_t kCasesForEachSibling = 7;
 
 // Each refutation costs a run of the reference, and some hypotheses can never be refuted.
 constexpr size_t kCandidatesForHypotheses = 300;
@@ -113,6 +115,23 @@ class Chooser {
   std::vector<Trial> suite_;
 };
 
+// Follows `count` of the cases each by a sibling with other outputs, which a stale cache would not
+// give. The last cases are taken first, since they are the least special.
+std::vector<Trial> WithSiblings(const Stream& stream, std::vector<Trial> suite, size_t count,
+                                uint64_t seed) {
+  Dice dice(seed, count);
+  size_t added = 0;
+  for (size_t place = suite.size(); place-- > 0 && added < count;) {
+    std::optional<Trial> sibling = stream.SiblingOf(suite[place], added, dice);
+    if (!sibling || sibling->expectation == suite[place].expectation)
+      sibling = stream.SiblingOf(suite[place], added + 1, dice);
+    if (!sibling || sibling->expectation == suite[place].expectation) continue;
+    suite.insert(suite.begin() + static_cast<ptrdiff_t>(place) + 1, *std::move(sibling));
+    ++added;
+  }
+  return suite;
+}
+
 }  // namespace
 
 std::vector<Trial> ChooseSuite(const Stream& stream, uint64_t seed, size_t count, size_t jobs) {
@@ -121,15 +140,22 @@ std::vector<Trial> ChooseSuite(const Stream& stream, uint64_t seed, size_t count
   std::vector<std::optional<Trial>> drawn(
       std::max(kLeastCandidates, std::min(kCandidatesForEachCase * count, count + 2000)));
   ParallelFor(drawn.size(), jobs,
-              [&](size_t index) { drawn[index] = narrowed.TrialAt(seed, index); });
+              [&](size_t index) {  // A suite is for a small board, and gets its siblings once its
+                                   // cases are chosen.
+                const Slot::Kind kind = SlotAt(index).kind;
+                const bool is_replaced =
+                    kind == Slot::Kind::kPlannedSize || kind == Slot::Kind::kSibling;
+                drawn[index] = narrowed.TrialAt(seed, index, is_replaced ? 1 : 0);
+              });
   std::vector<Trial> candidates;
   for (std::optional<Trial>& trial : drawn) {
     if (trial) candidates.push_back(std::move(*trial));
   }
   Chooser chooser(*stream.op, std::move(candidates));
+  const size_t siblings = count / kCasesForEachSibling;
   chooser.TakeRefutations(diagnosis::SimpleHypotheses(*stream.op), (2 * count + 2) / 3, jobs);
-  chooser.TakeCoverage(count);
-  return std::move(chooser).Finish();
+  chooser.TakeCoverage(count - siblings);
+  return WithSiblings(narrowed, std::move(chooser).Finish(), siblings, seed);
 }
 
 }  // namespace qverify

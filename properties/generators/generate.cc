@@ -57,9 +57,7 @@ class Examination {
   }
 
  private:
-  const Trait& TraitOf(const Guard& guard) const {
-    return *std::ranges::find(TraitsOf(input_.op()), guard.fact, &Trait::name);
-  }
+  const Trait& TraitOf(const Guard& guard) const { return TraitNamed(input_.op(), guard.fact); }
 
   std::optional<bool> Test(const Guard& guard) const {
     const Trait& trait = TraitOf(guard);
@@ -114,10 +112,11 @@ std::optional<Case> Generate(const Operator& op, const Profile& profile, const W
   int unfilled = 0;
   for (int attempt = 0; attempt < wishes.attempts; attempt += 1 + unfilled) {
     const Condition preferred = Thinned(dice, wishes.preferred, attempt);
-    const generators::Aim aim(rules, DrawTarget(dice, rules, unsuited), wishes.subset, preferred);
+    const generators::Aim aim(rules, DrawTarget(dice, rules, unsuited), wishes.subset, preferred,
+                              wishes.size);
     const std::optional<Case> outline = Outline(properties, dice, aim);
     if (!outline || !Examination(*outline, /*is_outline=*/true).MayBeIn(wishes.subset)) continue;
-    if (IsNeedlesslyLarge(*outline, preferred, attempt)) continue;
+    if (wishes.size.trait.empty() && IsNeedlesslyLarge(*outline, preferred, attempt)) continue;
     const Choice* choice = profile.Choose(*outline);
     const Arithmetic& arithmetic =
         choice != nullptr ? DrawArithmetic(dice, *choice) : op.default_arithmetic;

@@ -12,11 +12,18 @@
 
 namespace qverify {
 
+// One dimension of a case, whose others are then kept small.
+struct PlannedSize {
+  std::string_view trait;  // Empty for none.
+  int64_t value = 0;
+};
+
 // Conditions on the traits of a case.
 struct Wishes {
   Subset subset;        // It must lie in this.
   Condition preferred;  // It should meet as much of this as it can. Each guard names one value.
   int attempts = 4000;  // How many outlines may be drawn in vain.
+  PlannedSize size;
 };
 
 // Absent if no case in the subset was found.

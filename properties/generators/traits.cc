@@ -32,6 +32,10 @@ std::vector<Guard> EachWord(const Trait& trait) {
 
 const std::vector<Trait>& TraitsOf(const Operator& op) { return PropertiesOf(op).traits; }
 
+const Trait& TraitNamed(const Operator& op, std::string_view name) {
+  return *std::ranges::find(TraitsOf(op), name, &Trait::name);
+}
+
 Facts Describe(const Case& input) {
   Facts traits;
   for (const Trait& trait : TraitsOf(input.op())) traits.emplace(trait.name, trait.of(input));

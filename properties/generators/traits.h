@@ -8,11 +8,22 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
+#include <string>
 #include "core/case.h"
 #include "core/guard.h"
 #include "core/operator.h"
 
 namespace qverify {
+
+// How a check is to cover a trait that is a size.
+struct Dimension {
+  int64_t last_threshold = int64_t{1} << 16;
+  int cases_past_a_large_threshold = 6;  // From 2^16 on. Such cases take most of the time.
+  std::vector<int64_t> real_sizes;       // Those that real models have.
+  // If kernels have a path for each pair of a real size and a type of codes, those types.
+  std::vector<std::string_view> types;
+};
 
 struct Trait {
   enum class Kind : uint8_t {
@@ -30,11 +41,16 @@ struct Trait {
   std::string_view family;              // Traits that often go together, such as "strides".
   // A word that few kernels expect. An outside implementation gets it only by declaring this trait.
   std::string_view on_request;
+  std::string meaning;  // For a reader of a diagnosis, where the name does not say it.
+  std::optional<Dimension> dimension;
 
   bool is_number() const { return words.empty(); }
 };
 
 const std::vector<Trait>& TraitsOf(const Operator& op);
+
+// The operator must have it.
+const Trait& TraitNamed(const Operator& op, std::string_view name);
 
 // The value of every trait.
 Facts Describe(const Case& input);

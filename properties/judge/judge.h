@@ -24,6 +24,7 @@ struct Judgement {
   std::string reason;
   ElementCounts elements;
   std::vector<Mismatch> mismatches;
+  std::string excused;             // How it failed, if it passes only as a known bug.
   bool against_corrected = false;  // The mismatches are with Expectation::corrected.
   bool defect_seen = false;  // The outputs are those of the known defect, and not the right ones.
 };

@@ -80,7 +80,7 @@ size_t CostOf(const Reply& reply) {
 }
 
 size_t CostOf(const Case& input) {
-  constexpr size_t kElementsOfACall = 4096;
+  constexpr size_t kElementsOfACall = 16384;
   size_t elements = ElementCount(input.outputs().front().shape);
   for (const auto& entry : input.data().inputs) elements = std::max(elements, entry.second.size());
   return std::max<size_t>(elements / kElementsOfACall, 1);

@@ -27,7 +27,9 @@ void Waive(const Subject& subject, Observation& failure, TrialResult& result) {
   for (const Waiver& waiver : subject.waivers) {
     if (!waiver.Matches(failure.input, result.traits) || !waiver.Allows(failure)) continue;
     if (std::ranges::count(result.waived_by, &waiver) == 0) result.waived_by.push_back(&waiver);
+    const std::string reason = DescribeFailure(failure);
     failure.judgement = Waived(failure.expectation, failure.judgement);
+    if (waiver.is_for_known_bug()) failure.judgement.excused = reason;
     return;
   }
 }
@@ -35,7 +37,8 @@ void Waive(const Subject& subject, Observation& failure, TrialResult& result) {
 // Greater for the judgement that a report must not hide.
 auto Gravity(const Judgement& judgement) {
   return std::tuple(judgement.verdict == CaseVerdict::kFailed,
-                    judgement.verdict == CaseVerdict::kPassed, judgement.elements.waived);
+                    judgement.verdict == CaseVerdict::kPassed, !judgement.excused.empty(),
+                    judgement.elements.waived);
 }
 
 // Of a reply's two sets of outputs, the one that decides is left in `outputs`.
@@ -50,14 +53,23 @@ void JudgeAndWaive(const Subject& subject, Observation& seen, TrialResult& resul
 }
 
 void MeasureErrors(const Observation& seen, TrialResult& result) {
-  if (seen.failed() || seen.judgement.defect_seen) return;
+  if (seen.failed() || seen.judgement.defect_seen || !seen.judgement.excused.empty()) return;
   // Measuring takes several times as long as judging.
   constexpr size_t kMostElementsToMeasure = size_t{1} << 16;
   const ElementCounts& elements = seen.judgement.elements;
   if (elements.total() > kMostElementsToMeasure && elements.waived == 0) return;
   const auto error =
       reference::MeasureError(seen.input, *seen.profile, seen.expectation, seen.reply.outputs);
-  if (error && error->typical) result.error = {error->bound, error->seen, error->histogram};
+  if (!error || !error->typical) return;
+  Condition values;
+  for (const Trait& trait : TraitsOf(seen.input.op())) {
+    const Fact& value = result.traits.at(trait.name);
+    const bool is_usual =
+        trait.is_number() ? value == Fact(0) : std::ranges::count(trait.usual, value) > 0;
+    if (trait.kind == Trait::Kind::kValues && !is_usual)
+      values.push_back(Guard::Equal(trait.name, value));
+  }
+  result.error = {error->bound, error->seen, error->histogram, ConditionText(values)};
 }
 
 }  // namespace
@@ -70,12 +82,17 @@ Reply Ask(const Implementation& implementation, const Case& input, const Profile
   }
 }
 
+Reply Ask(const Implementation& implementation, const Trial& trial) {
+  for (const auto& call : trial.earlier) Ask(implementation, call->input, *call->profile);
+  return Ask(implementation, trial.input, *trial.profile);
+}
+
 std::vector<Reply> Replies(const Trial& trial, const Subject& subject) {
   if (subject.implementations.empty()) return {trial.recorded.value()};
   std::vector<Reply> replies;
   replies.reserve(subject.implementations.size());
   for (const auto& implementation : subject.implementations) {
-    replies.push_back(Ask(*implementation, trial.input, *trial.profile));
+    replies.push_back(Ask(*implementation, trial));
   }
   return replies;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "core/case.h"
 #include "core/implementation.h"
 #include "core/profile.h"
@@ -16,6 +17,15 @@
 
 namespace qverify {
 
+// A case that an implementation was given, or is to be, before another.
+struct PriorCall {
+  Case input;
+  ProfilePtr profile;
+};
+
+// Oldest first. Many failures share each.
+using Calls = std::vector<std::shared_ptr<const PriorCall>>;
+
 struct Trial {
   Case input;
   ProfilePtr profile;
@@ -25,6 +35,7 @@ struct Trial {
   std::optional<Expectation> expectation;  // If it is known already.
   std::string name;                        // The case's own, if its file gives one.
   bool is_measured = true;  // Whether the error of its outputs is wanted, besides a verdict.
+  Calls earlier;            // They are sent first, and their replies are not judged.
 };
 
 struct TrialResult {
@@ -42,6 +53,9 @@ struct TrialResult {
 
 // An exception that escapes the implementation is its error.
 Reply Ask(const Implementation& implementation, const Case& input, const Profile& profile);
+
+// The same for a trial, after its earlier calls.
+Reply Ask(const Implementation& implementation, const Trial& trial);
 
 // Of each implementation, or else the recorded one.
 std::vector<Reply> Replies(const Trial& trial, const Subject& subject);

@@ -41,7 +41,13 @@ bool PassesUnder(const std::optional<Expectation>& other, const Observation& fai
 
 }  // namespace
 
+bool Waiver::Excuses(const Reply& failure) const {
+  return is_for_known_bug() &&
+         std::ranges::count(std::get<KnownBug>(allowed), KindOfFailure(failure)) > 0;
+}
+
 bool Waiver::Allows(const Observation& failure) const {
+  if (is_for_known_bug()) return Excuses(failure.reply);
   if (failure.judgement.mismatches.empty()) return false;
   if (const auto* steps = std::get_if<Steps>(&allowed)) return StepsOff(failure) <= steps->most;
   if (const auto* profile = std::get_if<ProfilePtr>(&allowed)) {

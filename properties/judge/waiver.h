@@ -20,15 +20,20 @@ struct Waiver {
     double most = 0;
   };
 
+  // Any failure of these kinds.
+  using KnownBug = std::vector<FailureKind>;
+
   std::string where;  // A file and line.
   std::string op;
-  Condition when;
+  Alternatives when;
   std::string reason;
-  std::variant<std::vector<KnobChange>, ProfilePtr, Steps> allowed;
+  std::variant<std::vector<KnobChange>, ProfilePtr, Steps, KnownBug> allowed;
 
   bool Matches(const Case& input, const Facts& traits) const {
-    return input.data().op == op && Holds(when, traits);
+    return input.data().op == op && AnyHolds(when, traits);
   }
+  bool is_for_known_bug() const { return std::holds_alternative<KnownBug>(allowed); }
+  bool Excuses(const Reply& failure) const;
 
   // Whether the wrong outputs of a failure are what it allows instead.
   bool Allows(const Observation& failure) const;

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "properties/gate/gate.h"
+#include "properties/judge/knob_change.h"
 #include "properties/model/dumped_layer.h"
+#include "reference/explain.h"
 #include "reference/reference.h"
 
 namespace qverify::model {
@@ -41,10 +43,36 @@ ProfilePtr NameFor(const Identification& found, const ProfilePtr& own) {
       std::ranges::max(found.matches, {}, &Identification::Match::checked).profile);
 }
 
-class Explanation {
+// The step at which two profiles part, on the first element of a case that they give otherwise.
+std::string PartingText(const Case& input, const ProfilePtr& first, const ProfilePtr& second) {
+  const std::optional<Expectation> one = TryExpect(input, *first);
+  const std::optional<Expectation> other = TryExpect(input, *second);
+  if (!one || !other) return "";
+  const std::vector<Mismatch> wrong = Judge(*one, other->Values()).mismatches;
+  if (wrong.empty()) return "";
+  const size_t output = std::ranges::find(input.outputs(), wrong[0].output, &OutputSpec::name) -
+                        input.outputs().begin();
+  const Explanation explanation =
+      reference::Explain(input, {first, second}, output, wrong[0].index);
+  const Parting& parting = explanation.partings.at(0);
+  if (!parting.first_step || !parting.own_step) return "";
+  // The step before it shows what was rounded, and so whether that was a tie.
+  const std::vector<WorkingStep>& steps = explanation.workings[0].steps;
+  const auto step = std::ranges::find(steps, parting.first_step->name, &WorkingStep::name);
+  const std::string before =
+      step == steps.begin() ? "" : fmt::format(", after {} = {}", step[-1].name, step[-1].value);
+  const auto text = [](const WorkingStep& of) {
+    return fmt::format("{} = {} = {}", of.name, of.formula, of.value);
+  };
+  return fmt::format("For {}{}, the profiles part at the step {}{}: {} has {}, and {} has {}.",
+                     explanation.output, ShapeText(explanation.coordinates), step->name, before,
+                     first->name, text(*parting.first_step), second->name, text(*parting.own_step));
+}
+
+class Divergence {
  public:
-  Explanation(const Model& model, size_t place, const std::vector<DumpedRun>& runs,
-              const ModelPlan& plan, Report& report)
+  Divergence(const Model& model, size_t place, const std::vector<DumpedRun>& runs,
+             const ModelPlan& plan, Report& report)
       : layer_(model.layers[place]),
         place_(place),
         runs_(runs),
@@ -80,9 +108,12 @@ class Explanation {
         fmt::join(unseen, ", "), count > kMostNames ? ", ..." : "");
   }
 
-  void Investigate(size_t side, const ProfilePtr& judged_by, const Subject& subject) {
+  void Investigate(size_t side, const ProfilePtr& judged_by, const Subject& subject,
+                   bool only_shrinks = false) {
     const identify::Sample sample = Examine(runs_[side], place_, judged_by).value().sample;
-    Gate gate(subject, {.investigation = plan_.investigation});
+    InvestigationLimits limits = plan_.investigation;
+    limits.only_shrinks = only_shrinks;
+    Gate gate(subject, {.investigation = limits});
     gate.Run(1, [&](size_t) { return Trial{sample.input, judged_by, sample.where, sample.reply}; });
     report_.counterexamples = std::move(gate).Finish().counterexamples;
   }
@@ -106,7 +137,16 @@ class Explanation {
     Subject subject;
     subject.implementations.push_back(
         HeldTo(reference::MakeImplementation(), followed, "reference@" + followed->name));
-    Investigate(side, other ? other : own, subject);
+    if (!other) other = own;
+    Investigate(side, other, subject, /*only_shrinks=*/true);
+    const std::string parting =
+        PartingText(Examine(runs_[side], place_, other).value().sample.input, other, followed);
+    if (!parting.empty()) Say("{}", parting);
+    for (Counterexample& smallest : report_.counterexamples) {
+      smallest.diagnosis.push_back(PartingText(Case(smallest.input), other, followed));
+      std::erase(smallest.diagnosis, "");
+      smallest.allowance = fmt::format(R"(allow_profile = "{}")", followed->name);
+    }
   }
 
   const Layer& layer_;
@@ -141,7 +181,7 @@ void ExplainFirstDivergence(const Model& model, const std::vector<DumpedRun>& ru
   const auto first = std::ranges::find(rows, CaseVerdict::kFailed, &LayerRow::verdict);
   if (first != rows.end()) {
     report.Own<ModelFindings>().first_divergence = first->name;
-    Explanation(model, first - rows.begin(), runs, plan, report).Add();
+    Divergence(model, first - rows.begin(), runs, plan, report).Add();
   }
   for (size_t side = 0; side < runs.size(); ++side)
     SayWhatFitsThroughout(side, report.Own<ModelFindings>());

@@ -197,9 +197,8 @@ Traits OwnTraits() {
                 stretched),
       FlagTrait("ranks_differ", Trait::Kind::kDrawn, ranks_differ),
       NumberTrait("left_shift", Trait::Kind::kValues, {0, 9}, {}, shift("left_shift")),
-      NumberTrait("right_shift", Trait::Kind::kValues, {0, 33}, {}, shift("right_shift")),
-      RankTrait(),
-      LastExtentTrait()};
+      NumberTrait("right_shift", Trait::Kind::kValues, {0, 33}, {}, shift("right_shift"))};
+  Append(traits, RowTraits());
   Append(traits, SizeTraits());
   Append(traits, ScaleTraits(AddOp::Record()));
   Append(traits, ZeroPointTraits("a_zero_point", "has_a_zero_point"));

@@ -14,7 +14,7 @@ Shape DrawShape(Dice& dice, const Aim& aim) {
   const auto usual_rank = dice.Pick<int64_t>({{5, 0}, {12, 1}, {3, 2}});
   Shape shape(std::min<size_t>(aim.Fit(dice, "rank", usual_rank, 0), kMaxRank), 1);
   if (shape.empty()) return shape;
-  shape.front() = dice.Between(1, 3);
+  shape.front() = aim.is_planned() ? 1 : dice.Between(1, 3);
   const int64_t length = dice.Chance(1, 8) ? DrawLength(dice) : dice.Between(1, 40);
   shape.back() = aim.Fit(dice, "elements", length);
   return shape;

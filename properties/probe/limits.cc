@@ -131,17 +131,21 @@ void DropNeedless(std::vector<Candidate>& limits) {
 
 }  // namespace
 
-std::vector<Condition> Joined(const std::vector<Condition>& limits) {
-  std::vector<Condition> joined;
-  for (const Condition& limit : limits) {
-    const auto* words = limit.size() == 1 ? std::get_if<Guard::Words>(&limit[0].allowed) : nullptr;
-    const auto same = std::ranges::find_if(joined, [&](const Condition& earlier) {
-      return words != nullptr && earlier.size() == 1 && earlier[0].fact == limit[0].fact;
+std::vector<LimitRow> Joined(const std::vector<LimitRow>& limits) {
+  std::vector<LimitRow> joined;
+  for (const LimitRow& limit : limits) {
+    const auto* words =
+        limit.refused.size() == 1 ? std::get_if<Guard::Words>(&limit.refused[0].allowed) : nullptr;
+    const auto same = std::ranges::find_if(joined, [&](const LimitRow& earlier) {
+      return words != nullptr && earlier.implementation == limit.implementation &&
+             earlier.op == limit.op && earlier.refused.size() == 1 &&
+             earlier.refused[0].fact == limit.refused[0].fact;
     });
     if (same == joined.end()) {
       joined.push_back(limit);
     } else {
-      std::ranges::copy(*words, std::back_inserter(std::get<Guard::Words>(same->front().allowed)));
+      std::ranges::copy(*words,
+                        std::back_inserter(std::get<Guard::Words>(same->refused[0].allowed)));
     }
   }
   return joined;

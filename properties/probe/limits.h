@@ -6,6 +6,7 @@
 
 #include "core/guard.h"
 #include "core/operator.h"
+#include "core/report/case_results.h"
 
 namespace qverify {
 
@@ -19,6 +20,6 @@ struct Answers {
 std::vector<Condition> InferLimits(const Operator& op, const Answers& answers, bool with_pairs);
 
 // Joins the limits that each name words of one and the same trait.
-std::vector<Condition> Joined(const std::vector<Condition>& limits);
+std::vector<LimitRow> Joined(const std::vector<LimitRow>& limits);
 
 }  // namespace qverify

@@ -68,7 +68,7 @@ class Prober {
       for (int round = 0; round < kSettlingRounds && !answers_.taken.empty() && !Settle(); ++round)
         continue;
     }
-    return {!answers_.taken.empty(), Joined(limits_), std::move(refusal_)};
+    return {!answers_.taken.empty(), std::move(limits_), std::move(refusal_)};
   }
 
  private:
@@ -131,9 +131,7 @@ class Prober {
     return subset;
   }
 
-  const Trait& TraitOf(const Guard& guard) const {
-    return *std::ranges::find(TraitsOf(op_), guard.fact, &Trait::name);
-  }
+  const Trait& TraitOf(const Guard& guard) const { return TraitNamed(op_, guard.fact); }
 
   // Cases that meet `beyond`. A limit that was inferred may be wrong, so any on the same trait or
   // its family is lifted; and with `drawn_only`, any on what merely follows from other traits.
@@ -186,7 +184,11 @@ class Prober {
       const size_t taken = answers_.taken.size();
       int& tries = doubts_[ConditionText(limit)];
       for (; tries < kDoubtsOfALimit && answers_.taken.size() == taken; ++tries) {
-        Try({Beyond(limit, /*drawn_only=*/tries % 3 == 0), {}, kAttempts});
+        // Every other one is like a case that was taken, so that nothing else gets it refused.
+        const Facts& model = answers_.taken[dice_.Index(taken)];
+        Condition preferred = tries % 2 == 0 ? Condition() : Resembling(op_, model);
+        std::erase_if(preferred, [&](const Guard& guard) { return TraitOf(guard).is_number(); });
+        Try({Beyond(limit, /*drawn_only=*/tries % 3 == 0), std::move(preferred), kAttempts});
       }
     }
   }

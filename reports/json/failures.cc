@@ -21,6 +21,9 @@ CaseRecord RecordOf(const Counterexample& counterexample) {
     record.source = counterexample.baseline.empty() ? "qverify reference" : counterexample.baseline;
     record.outputs = counterexample.expected;
   }
+  for (const EarlierCall& call : counterexample.earlier_calls)
+    record.earlier_calls.push_back(
+        {.unchecked = call.input, .op = call.input.op, .profile = call.profile});
   if (!counterexample.log.empty()) record.extra["stderr"] = JsonString(counterexample.log);
   if (!counterexample.replay_command.empty())
     record.extra["replay"] = JsonString(counterexample.replay_command);
@@ -58,6 +61,10 @@ void ListFields(Fields& fields, NearbyInput& nearby) {
   fields.Key("x", nearby.x).Key("expected", nearby.expected).Key("actual", nearby.actual);
 }
 
+void ListFields(Fields& fields, EarlierCall& call) {
+  fields.Stored("input", call.input).Stored("profile", call.profile);
+}
+
 void ListFields(Fields& fields, Counterexample& found) {
   // It is shown as a case. A float's short text, read as a double and written again, is still that
   // text.
@@ -70,6 +77,7 @@ void ListFields(Fields& fields, Counterexample& found) {
   }
   fields.Stored("failure", found.failure)
       .Stored("input", found.input)
+      .Stored("earlier_calls", found.earlier_calls)
       .Stored("invalid", found.invalid)
       .Stored("expected", found.expected)
       .Stored("actual", found.actual)
@@ -79,8 +87,9 @@ void ListFields(Fields& fields, Counterexample& found) {
       .KeyIfSet("map", found.map)
       .KeyIfSet("stairs", found.stairs)
       .Key("intermittent", found.intermittent)
-      .Stored("trigger", found.trigger)
-      .ShownIfSet("trigger", found.trigger.empty() ? "" : ConditionText(found.trigger))
+      .Stored("trigger", found.trigger.common)
+      .Stored("alternatives", found.trigger.alternatives)
+      .ShownIfSet("trigger", found.trigger.Text())
       .KeyIfSet("picture", found.picture)
       .KeyIfSet("file", found.file)
       .Stored("log", found.log)

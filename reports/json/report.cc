@@ -16,7 +16,10 @@ void ListFields(Fields& fields, ElementCounts& elements) {
 }
 
 void ListFields(Fields& fields, ErrorSummary& error) {
-  fields.Key("bound", error.bound).Key("seen", error.seen).Key("histogram", error.histogram);
+  fields.Key("bound", error.bound)
+      .Key("seen", error.seen)
+      .Key("histogram", error.histogram)
+      .KeyIfSet("bound_at", error.bound_at);
 }
 
 void ListFields(Fields& fields, ResultRow& row) {
@@ -46,7 +49,8 @@ void ListFields(Fields& fields, WaiverRow& row) {
       .Key("reason", row.reason)
       .Key("matched", row.matched)
       .Key("waived", row.waived)
-      .Key("stale", row.stale);
+      .Key("stale", row.stale)
+      .KeyIfSet("excused", row.excused);
 }
 
 void ListFields(Fields& fields, RequirementRow& row) {

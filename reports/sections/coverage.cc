@@ -10,6 +10,7 @@ namespace qverify::reports {
 namespace {
 
 constexpr size_t kMostGapsShown = 8;
+constexpr size_t kMostExcusedShown = 3;
 
 std::vector<std::string> CheckedOps(const Node& report) {
   std::vector<std::string> ops;
@@ -74,6 +75,11 @@ void AddWaiver(const Node& row, Page& page) {
   if (CountAt(row, "waived") > 0)
     page.Line("Waived {} of {} cases of {} ({}): {}", CountAt(row, "waived"), matched,
               TextAt(row, "op"), TextAt(row, "where"), TextAt(row, "reason"));
+  const Node::array_t& excused = ListAt(row, "excused");
+  const size_t shown = std::min(excused.size(), kMostExcusedShown);
+  for (size_t i = 0; i < shown; ++i)
+    page.Line("  {}: {}", TextAt(excused[i], "where"), TextAt(excused[i], "reason"));
+  if (shown < excused.size()) page.Line("  The JSON report lists {} of them.", excused.size());
   if (!FlagAt(row, "stale")) return;
   page.Line("FAIL the waiver at {} no longer fires: {}. Remove it.", TextAt(row, "where"),
             matched == 0 ? "no case met its condition"
@@ -89,7 +95,7 @@ void AddCoverage(const Node& report, bool verbose, Page& page) {
     if (verbose) {
       AddCoverageTable(report, op, page);
     } else if (FlagAt(report, "outside")) {
-      AddGaps(report, op, "Covered", page);
+      AddGaps(report, op, "Some kinds of case were not checked. Covered", page);
     }
   }
 }

@@ -2,57 +2,31 @@
 
 #include <algorithm>
 
-#include "core/formats/case_file.h"
 #include "core/operator.h"
 #include "reports/sections/sections.h"
 
 namespace qverify::reports {
 namespace {
 
-constexpr size_t kMostValuesShown = 32;
 constexpr size_t kMostFailuresShown = 10;
 constexpr size_t kMostLogLinesShown = 12;
 
-// Leaves out each attribute without which the case is still the same one.
-std::vector<std::string> TellingAttrs(const CaseData& input) {
-  std::vector<std::string> shown;
-  for (const auto& [name, value] : input.attrs) {
-    CaseData without = input;
-    without.attrs.erase(name);
-    const std::optional<Case> same = Case::IfValid(std::move(without));
-    if (!same || same->data() != input) shown.push_back(name + " " + AttrText(value));
-  }
-  return shown;
-}
-
-std::string TensorText(const Tensor& tensor) {
-  std::vector<std::string> values;
-  for (size_t i = 0; i < std::min(tensor.size(), kMostValuesShown); ++i)
-    values.push_back(tensor.TextAt(i));
-  if (tensor.size() > values.size()) values.emplace_back("...");
-  const std::string shape = tensor.rank() == 0 ? "" : ShapeText(tensor.shape());
-  return fmt::format("{}{} {}", Name(tensor.dtype()), shape, fmt::join(values, " "));
-}
-
-// A report holds its tensors itself. One from elsewhere must not make us show a file of this
-// machine.
-CaseRecord CaseWith(const Node& in_case_format, const char* key, const Node& value) {
-  const Node parts = {{"op", in_case_format.at("op")},
-                      {"attrs", in_case_format.at("attrs")},
-                      {"inputs", in_case_format.at("inputs")},
-                      {key, value}};
-  const std::string text = parts.dump();
-  if (text.find("\"npy\":") != std::string::npos || text.find("\"raw\":") != std::string::npos)
-    throw InputError("a case of a report may not refer to a file");
-  return ParseCase(text);
-}
-
 void AddCase(const Node& found, Page& page) {
-  std::vector<Cells> rows = InputRows(found);
+  const bool has_both = !FlagAt(found, "invalid") && !MembersAt(found, "outputs").empty() &&
+                        !MembersAt(found, "actual").empty();
+  const Focus focus =
+      has_both ? FirstDifference(found, found.at("outputs"), found.at("actual")) : Focus();
+  const Node::array_t& earlier = ListAt(found, "earlier_calls");
+  for (size_t i = 0; i < earlier.size(); ++i) {
+    page.Line("  Call {}, a {}:", i + 1, TextAt(earlier[i], "op"));
+    page.Rows(InputRows(earlier[i], focus), "<<", 4);
+  }
+  if (!earlier.empty()) page.Line("  Call {}, which fails:", earlier.size() + 1);
+  std::vector<Cells> rows = InputRows(found, focus);
   const bool is_compared = found.contains("baseline");
   const auto add = [&](const char* key, const std::string& label) {
     if (MembersAt(found, key).empty() || FlagAt(found, "invalid")) return;
-    for (const auto& [name, text] : OutputTexts(found, found.at(key)))
+    for (const auto& [name, text] : OutputTexts(found, found.at(key), focus))
       rows.push_back({label + name, text});
   };
   add("outputs", is_compared ? "first " : "want ");
@@ -60,13 +34,18 @@ void AddCase(const Node& found, Page& page) {
   page.Rows(rows, "<<", 4);
 }
 
-void AddLog(const std::string& log, Page& page) {
+// A sanitizer's report has the fault and the top of its stack first. Any other log has its news
+// last.
+void AddLog(const std::string& log, bool is_of_board, Page& page) {
   std::vector<std::string> lines = LinesOf(log);
   if (lines.empty()) return;
-  lines.erase(lines.begin(),
-              lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), kMostLogLinesShown)));
-  page.Line("  The end of its standard error:");
-  page.Verbatim(lines, "    | ");
+  const auto shown = static_cast<ptrdiff_t>(std::min(lines.size(), kMostLogLinesShown));
+  if (log.find("Sanitizer: ") != std::string::npos) {
+    page.Line("  The top of the sanitizer's report:");
+    return page.Verbatim({lines.begin(), lines.begin() + shown}, "    | ");
+  }
+  page.Line("  {}", is_of_board ? "The board's last lines:" : "The end of its standard error:");
+  page.Verbatim({lines.end() - shown, lines.end()}, "    | ");
 }
 
 // Such as "cases.jsonl:3 (ties-uint8)".
@@ -88,7 +67,8 @@ void AddIntroduction(const Node& found, const std::string& anchor, Page& page) {
   page.Line("  on {}", fmt::join(culprits, ", "));
   if (FlagAt(found, "invalid") || FlagAt(found, "intermittent")) return;
   page.Line("  As found: {}.", TextAt(found, "reason"));
-  page.Line("  The smallest failing case:");
+  page.Line("  The smallest failing {}:",
+            found.contains("earlier_calls") ? "sequence of calls" : "case");
 }
 
 // Generated cases have no place that one could look up, so only files get this list.
@@ -116,36 +96,12 @@ std::vector<std::string> LinesOf(std::string_view text) {
   return lines;
 }
 
-std::vector<Cells> InputRows(const Node& in_case_format) {
-  // Marked as invalid, any case is read as far as it can be.
-  const CaseRecord record = CaseWith(in_case_format, "invalid", true);
-  if (!record.unchecked) return {{"inputs", record.refusal}};
-  const CaseData& data = *record.unchecked;
-  std::vector<Cells> rows;
-  const std::vector<std::string> attrs = TellingAttrs(data);
-  if (!attrs.empty()) rows.push_back({"attrs", fmt::format("{}", fmt::join(attrs, ", "))});
-  for (const InputSpec& input : OperatorNamed(data.op).inputs) {
-    const auto found = data.inputs.find(input.name);
-    if (found != data.inputs.end()) rows.push_back({found->first, TensorText(found->second)});
-  }
-  return rows;
-}
-
-std::vector<std::pair<std::string, std::string>> OutputTexts(const Node& in_case_format,
-                                                             const Node& outputs) {
-  std::vector<std::pair<std::string, std::string>> texts;
-  for (const auto& [name, tensor] :
-       CaseWith(in_case_format, "outputs", outputs).outputs.value_or(Tensors()))
-    texts.emplace_back(name, TensorText(tensor));
-  return texts;
-}
-
 void AddCounterexample(const Node& found, const std::string& anchor, Page& page) {
   AddIntroduction(found, anchor, page);
   AddCase(found, page);
   page.Lines(TextsAt(found, "findings"), "  ");
   page.Verbatim(TextsAt(found, "picture"), "  ");
-  AddLog(TextAt(found, "stderr"), page);
+  AddLog(TextAt(found, "stderr"), TextsAt(found, "implementations").empty(), page);
   if (found.contains("file")) {
     page.Line("  Saved as {}. To run it again:", TextAt(found, "file"));
     page.Verbatim({TextAt(found, "replay")}, "    ");
@@ -163,7 +119,7 @@ void AddBadExits(const Node& report, Page& page) {
   for (const Node& exit : ListAt(report, "exits")) {
     page.Heading(
         fmt::format("FAIL {}: {}", TextAt(exit, "implementation"), TextAt(exit, "reason")));
-    AddLog(TextAt(exit, "stderr"), page);
+    AddLog(TextAt(exit, "stderr"), /*is_of_board=*/false, page);
     page.Gap();
   }
 }

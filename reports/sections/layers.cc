@@ -101,7 +101,8 @@ void AddLayerTable(const Node& report, bool verbose, Page& page) {
   }
   std::vector<Cells> rows = {{"layer", "operator", "verdict"}};
   if (dumps.empty())
-    rows[0].insert(rows[0].end(), {"output", "under", "error bound", "throughput", "accumulator"});
+    rows[0].insert(rows[0].end(),
+                   {"output", "profile", "error bound", "throughput", "accumulator"});
   if (dumps.size() == 2) rows[0].emplace_back("differing");
   for (const std::string& dump : dumps) rows[0].push_back(dump + " matches");
   for (const Node* layer : shown) rows.push_back(CellsOfLayer(*layer, dumps.size()));

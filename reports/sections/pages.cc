@@ -77,30 +77,45 @@ std::string CasesText(const Node& report) {
 
 bool HasPassed(const Node& report) { return TextAt(report, "verdict") == "pass"; }
 
+void AddElements(const Node& elements, Page& page) {
+  const std::vector<std::pair<const char*, const char*>> kinds = {
+      {"exact", "had to match bit for bit"},
+      {"either", "could also have the value that a known defect of the framework gives"},
+      {"enclosed", "are float sums, which could have the value of any order of adding"},
+      {"undefined", "were not judged, since the profile promises nothing for them"},
+      {"waived", "were wrong, and passed only through a waiver"}};
+  std::vector<Cells> rows;
+  for (const auto& [key, text] : kinds) {
+    if (CountAt(elements, key) > 0) rows.push_back({std::to_string(CountAt(elements, key)), text});
+  }
+  if (rows.empty()) return;
+  page.Line("Of the output elements:");
+  page.Rows(rows, "><", 2);
+  page.Gap();
+}
+
 void WriteCheck(const Node& report, bool verbose, Page& page) {
+  AddFailures(report, verbose, page);
+  AddWaiversAndRequirements(report, page);
+  AddNotes(report, page);
+  page.Section("What was checked");
   AddSubject(report, page);
   AddResults(report, verbose, page);
   AddSkips(report, verbose, page);
   AddCoverage(report, verbose, page);
+  page.Gap();
+  AddElements(report.at("elements"), page);
   page.Draw(Chart::kMatrix, report);
-  AddFailures(report, verbose, page);
   page.Draw(Chart::kErrors, report);
   page.Draw(Chart::kThroughput, report);
-  page.Section("Summary");
-  AddWaiversAndRequirements(report, page);
-  AddNotes(report, page);
-  const Node& elements = report.at("elements");
-  const size_t waived = CountAt(elements, "waived");
-  page.Line("Elements: {} exact, {} one of two, {} enclosed, {} undefined{}",
-            CountAt(elements, "exact"), CountAt(elements, "either"), CountAt(elements, "enclosed"),
-            CountAt(elements, "undefined"), waived > 0 ? fmt::format(", {} waived", waived) : "");
   page.verdict = CasesText(report);
 }
 
 void WriteProve(const Node& report, bool verbose, Page& page) {
+  AddCounterexamples(report, page);
+  page.Gap();
   page.Draw(Chart::kMatrix, report);
   AddProofs(report, verbose, page);
-  AddCounterexamples(report, page);
   AddSkips(report, verbose, page);
   AddNotes(report, page);
   page.verdict = fmt::format("{}: {} inputs checked, {} mismatches, {} undefined",

@@ -14,14 +14,7 @@ struct ResultSum {
   std::string profile;
   const Node* error = nullptr;
   CaseCounts cases;
-  double clampable = 0;
-  double clamped = 0;
 
-  void Add(const Node& row) {
-    cases += CasesAt(row);
-    clampable += RealAt(row, "clampable");
-    clamped += RealAt(row, "clampable") * RealAt(row, "clamped");
-  }
   void ShowErrorOf(const Node& row) {
     profile = TextAt(row, "profile");
     error = row.contains("error") ? &row.at("error") : nullptr;
@@ -53,27 +46,48 @@ std::vector<ResultSum> SumsOf(const Node& report, bool by_profile) {
   for (const Node& row : ListAt(report, "results")) {
     const std::string op = TextAt(row, "op");
     if (by_profile || sums.empty() || sums.back().op != op) sums.push_back({op});
-    sums.back().Add(row);
+    sums.back().cases += CasesAt(row);
     if (by_profile || &row == TellingResult(report, op)) sums.back().ShowErrorOf(row);
   }
   return sums;
 }
 
 Cells CellsOfSum(const Node& report, const ResultSum& sum) {
-  Cells cells = {
-      sum.op,
-      VerdictOfCases(sum.cases),
-      std::to_string(sum.cases.checked()),
-      std::to_string(sum.cases.skipped),
-      sum.clampable > 0 ? fmt::format("{:.0f}%", 100 * sum.clamped / sum.clampable) : "-",
-      sum.profile.empty() ? "-" : sum.profile,
-      StepsText(sum.error, "bound"),
-      StepsText(sum.error, "seen")};
+  Cells cells = {sum.op,
+                 VerdictOfCases(sum.cases),
+                 std::to_string(sum.cases.checked()),
+                 std::to_string(sum.cases.skipped),
+
+                 sum.profile.empty() ? "-" : sum.profile,
+                 StepsText(sum.error, "bound"),
+                 StepsText(sum.error, "seen")};
   if (ListAt(report, "benchmarks").empty()) return cells;
   const Node* timed = TimedBenchmark(report, sum.op);
   const bool has_rate = timed != nullptr && TextAt(*timed, "profile") == sum.profile;
   cells.push_back(has_rate ? RateText(RealAt(*timed, "rate"), TextAt(*timed, "unit")) : "-");
   return cells;
+}
+
+void ExplainErrors(const std::vector<ResultSum>& sums, Page& page) {
+  // No two roundings add up to more.
+  constexpr double kLargestUsualBound = 1.01;
+  if (std::ranges::count(sums, nullptr, &ResultSum::error) == std::ssize(sums)) return;
+  page.Line(
+      "The errors are no tolerance: every output must equal the profile's. They say how far the "
+      "profile's own");
+  page.Line(
+      "rounding can be from the real-number result, and was, in steps between codes of up to 8 "
+      "bits.");
+  for (const ResultSum& sum : sums) {
+    if (sum.error == nullptr ||
+        (!sum.error->at("bound").is_null() && RealAt(*sum.error, "bound") <= kLargestUsualBound))
+      continue;
+    const std::string where = TextAt(*sum.error, "bound_at");
+    page.Line(
+        "The bound of {} is above one step because {} holds the scales of some cases only "
+        "roughly{}.",
+        sum.op, sum.profile, where.empty() ? "" : "; it is worst where " + where);
+  }
 }
 
 }  // namespace
@@ -104,19 +118,23 @@ void AddResults(const Node& report, bool verbose, Page& page) {
   const Node::array_t& benchmarks = ListAt(report, "benchmarks");
   if (rows == 0) return;
   std::vector<Cells> table = {
-      {"operator", "verdict", "cases", "skipped", "clamped", "under", "error bound", "seen"}};
+      {"operator", "verdict", "cases", "skipped", "profile", "error bound", "largest error"}};
   if (!benchmarks.empty()) table.front().emplace_back("throughput");
-  for (const ResultSum& sum : SumsOf(report, verbose)) table.push_back(CellsOfSum(report, sum));
+  const std::vector<ResultSum> sums = SumsOf(report, verbose);
+  for (const ResultSum& sum : sums) table.push_back(CellsOfSum(report, sum));
   page.Gap();
-  page.Table(table, std::string("<<>>><>><", table.front().size()));
+  page.Table(table, std::string("<<>><>><", table.front().size()));
   page.Gap();
-  page.Line(
-      "Errors are against the real-number result, in output steps, for codes of up to 8 bits.");
+  ExplainErrors(sums, page);
   if (!benchmarks.empty())
-    page.Line("Throughput is on one thread of {}, from cache.",
-              TextAt(benchmarks.front(), "target"));
+    page.Line(
+        "Throughput is the speed of qverify's own kernels on one thread of {}, with the data in "
+        "cache.",
+        TextAt(benchmarks.front(), "target"));
   if (table.size() - 1 < rows)
-    page.Line("Verdicts cover every profile that ran; --verbose gives each its own row.");
+    page.Line(
+        "Each verdict covers every profile that ran, and the figures are of the one named. "
+        "--verbose has the others.");
 }
 
 }  // namespace qverify::reports

@@ -48,11 +48,23 @@ const Node* TellingResult(const Node& report, const std::string& op);
 // Those of `results`, in their order.
 std::vector<std::string> OperatorsOf(const Node& report);
 
+// A long tensor that has so many elements is shown from just before that one.
+struct Focus {
+  size_t elements = 0;
+  size_t index = 0;
+};
+
+// `outputs` and `others` belong to that case.
+Focus FirstDifference(const Node& in_case_format, const Node& outputs, const Node& others);
+
 // The rows of a table that shows a case's attributes and inputs.
-std::vector<Cells> InputRows(const Node& in_case_format);
+std::vector<Cells> InputRows(const Node& in_case_format, const Focus& focus = {});
+
 // The text of each tensor of `outputs`, which belong to that case.
 std::vector<std::pair<std::string, std::string>> OutputTexts(const Node& in_case_format,
-                                                             const Node& outputs);
+                                                             const Node& outputs,
+                                                             const Focus& focus = {});
+
 std::vector<std::string> LinesOf(std::string_view text);  // Without the empty ones.
 std::string ThroughputText(const Node& timed);
 

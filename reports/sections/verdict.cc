@@ -15,9 +15,7 @@ void AddWaiverClauses(const Node& report, std::vector<std::string>& clauses) {
   for (const Node& waiver : ListAt(report, "waivers")) {
     cases += CountAt(waiver, "waived");
     const std::string name = "the waiver at " + TextAt(waiver, "where");
-    if (FlagAt(waiver, "stale")) {
-      clauses.push_back(name + " no longer fires");
-    } else if (CountAt(waiver, "matched") == 0) {
+    if (!FlagAt(waiver, "stale") && CountAt(waiver, "matched") == 0) {
       clauses.push_back(fmt::format("no case of {} ran under {}", TextAt(waiver, "op"), name));
     }
   }
@@ -27,6 +25,18 @@ void AddWaiverClauses(const Node& report, std::vector<std::string>& clauses) {
       clauses.begin(),
       fmt::format("{} of the passes are waived{}", cases,
                   elements > 0 ? fmt::format(", with {} wrong elements", elements) : ""));
+}
+
+// What fails a run although no case does.
+std::vector<std::string> OtherFailures(const Node& report) {
+  std::vector<std::string> reasons;
+  for (const Node& waiver : ListAt(report, "waivers")) {
+    if (FlagAt(waiver, "stale"))
+      reasons.push_back("the waiver at " + TextAt(waiver, "where") + " no longer fires");
+  }
+  for (const Node& exit : ListAt(report, "exits")) reasons.push_back(TextAt(exit, "reason"));
+  if (report.contains("regressions")) reasons.emplace_back("it falls short of the baseline");
+  return reasons;
 }
 
 std::string WhyInconclusive(const Node& report) {
@@ -49,6 +59,8 @@ std::string VerdictText(const Node& report) {
   const std::string verdict = TextAt(report, "verdict");
   std::string text = Uppercase(verdict);
   if (verdict == "inconclusive") text += " (" + WhyInconclusive(report) + ")";
+  if (const std::vector<std::string> reasons = OtherFailures(report); !reasons.empty())
+    text += fmt::format(" ({})", fmt::join(reasons, "; "));
   if (verdict == "fail" && FlagAt(report, "interrupted")) text += " (interrupted)";
   if (!report.contains("shard")) return text;
   return fmt::format("{} (shard {}/{})", text, CountAt(report.at("shard"), "index"),
@@ -58,8 +70,7 @@ std::string VerdictText(const Node& report) {
 std::string VerdictClauses(const Node& report) {
   std::vector<std::string> clauses;
   AddWaiverClauses(report, clauses);
-  for (const Node& exit : ListAt(report, "exits")) clauses.push_back(TextAt(exit, "reason"));
-  if (report.contains("regressions")) clauses.emplace_back("it falls short of the baseline");
+
   // An inconclusive verdict gives these as its reason.
   if (TextAt(report, "verdict") == "fail")
     std::ranges::copy(TextsAt(report, "unjudged"), std::back_inserter(clauses));

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 
+#include <array>
 #include "core/input_error.h"
 #include "core/knobs.h"
 #include "core/support/text.h"
@@ -112,20 +113,38 @@ Condition ReadWhen(const Operator& op, const TomlField& table) {
   return when ? hosts::ReadCondition(op, *when) : Condition();
 }
 
+// A refusal of an invalid case, or of a case that was taken before, is no matter of its traits.
+Waiver::KnownBug ReadKnownBug(const TomlField& field, const Alternatives& when) {
+  using enum FailureKind;
+  constexpr std::array kKinds = {kWrong, kError, kCrash, kHang, kMalformed, kMemory};
+  std::vector<std::string_view> names(kKinds.size());
+  std::ranges::transform(kKinds, names.begin(), [](FailureKind kind) { return Name(kind); });
+  Waiver::KnownBug kinds;
+  for (const TomlField& item : field.node().is_array() ? field.Items() : std::vector{field})
+    kinds.push_back(kKinds[item.OneOf(names)]);
+  if (kinds.empty()) field.Fail("lists no kind of failure");
+  if (std::ranges::any_of(when, [](const Condition& one) { return one.empty(); }))
+    field.Fail("needs a `when`, or it would excuse every case of the operator");
+  return kinds;
+}
+
 Waiver ReadWaiver(const TomlField& table, const fs::path& folder) {
   table.AllowKeys({"implementation", "op", "when", "reason", "allow_arithmetic", "allow_profile",
-                   "allow_steps"});
+                   "allow_steps", "known_bug"});
   const Operator& op = hosts::ReadOperator(Required(table, "op"));
-  Waiver waiver = {table.where(), std::string(op.name), ReadWhen(op, table),
+  const std::optional<TomlField> when = table.Find("when");
+  Waiver waiver = {table.where(), std::string(op.name),
+                   when ? hosts::ReadAlternatives(op, *when) : Alternatives(1),
                    Required(table, "reason").Text()};
   if (waiver.reason.find_first_not_of(" \t\n") == std::string::npos)
     Required(table, "reason").Fail("must not be empty");
   const auto arithmetic = table.Find("allow_arithmetic");
   const auto profile = table.Find("allow_profile");
   const auto steps = table.Find("allow_steps");
-  if (arithmetic.has_value() + profile.has_value() + steps.has_value() != 1) {
-    table.Fail("needs exactly one of allow_arithmetic, allow_profile and allow_steps");
-  }
+  const auto bug = table.Find("known_bug");
+  if (arithmetic.has_value() + profile.has_value() + steps.has_value() + bug.has_value() != 1)
+    table.Fail("needs exactly one of allow_arithmetic, allow_profile, allow_steps and known_bug");
+  if (bug) waiver.allowed = ReadKnownBug(*bug, waiver.when);
   if (arithmetic) waiver.allowed = ReadChanges(op, *arithmetic);
   if (profile) waiver.allowed = ReadProfile(*profile, folder);
   if (steps) {

@@ -21,31 +21,54 @@ std::string Comment(std::string_view text) {
   return "# " + quoted.substr(1, quoted.size() - 2) + "\n";
 }
 
-std::string DraftWaiver(const Counterexample& found, const std::vector<std::string>& names) {
+// The line that lets the failure pass. Empty if none can.
+std::string AllowanceOf(const Counterexample& found) {
+  if (!found.allowance.empty() || found.trigger.empty()) return found.allowance;
+  return fmt::format(R"(known_bug = ["{}"])", Name(found.failure.kind));
+}
+
+std::string WhenToml(const Trigger& trigger) {
+  if (trigger.alternatives.empty()) return ConditionToml(trigger.common);
+  std::string text = "[\n";
+  for (const Condition& alternative : trigger.Expanded())
+    text += fmt::format("  {},\n", ConditionToml(alternative));
+  return text + "]";
+}
+
+// Empty if no waiver can allow the failure.
+std::string WaiverToml(const Counterexample& found, const std::vector<std::string>& names) {
   const Failure& failure = found.failure;
-  std::string text = "\n";
-  for (const std::string& finding : found.diagnosis) text += Comment(finding);
-  if (found.allowance.empty())
-    return text +
-           Comment(fmt::format(
-               "No waiver can allow this failure of {}; fix it, or declare less under supports.",
-               failure.op));
-  text += "[[waiver]]\n";
+  if (AllowanceOf(found).empty()) return "";
+  std::string text = "[[waiver]]\n";
   const auto name = std::ranges::find_first_of(failure.implementations, names);
   if (name != failure.implementations.end())
     text += fmt::format("implementation = {}\n", TomlString(*name));
   text += fmt::format("op = \"{}\"\n", failure.op);
-  if (!found.trigger.empty()) text += fmt::format("when = {}\n", ConditionToml(found.trigger));
+  if (!found.trigger.empty()) text += fmt::format("when = {}\n", WhenToml(found.trigger));
   return text + fmt::format(
                     "reason = \"Drafted from a failing run. Say here why it is acceptable.\"\n{}\n",
-                    found.allowance);
+                    AllowanceOf(found));
 }
 
 }  // namespace
 
+bool CanBeWaived(const Counterexample& found) { return !AllowanceOf(found).empty(); }
+
 std::string DraftWaivers(const Report& report, const std::vector<std::string>& names) {
   std::string text;
-  for (const Counterexample& found : report.counterexamples) text += DraftWaiver(found, names);
+  std::set<std::string> written;
+  for (const Counterexample& found : report.counterexamples) {
+    const std::string waiver = WaiverToml(found, names);
+    // A second one would never be needed, and so be stale.
+    if (!waiver.empty() && !written.insert(waiver).second) continue;
+    text += "\n";
+    for (const std::string& finding : found.diagnosis) text += Comment(finding);
+    text += !waiver.empty()
+                ? waiver
+                : Comment(fmt::format("No waiver can allow this failure of {}, since no condition "
+                                      "for it is known; fix it, or declare less under supports.",
+                                      found.failure.op));
+  }
   return text;
 }
 

@@ -17,4 +17,6 @@ std::string DraftConfig(const Report& report, const std::string& run,
 // its implementation if that is among `names`.
 std::string DraftWaivers(const Report& report, const std::vector<std::string>& names);
 
+bool CanBeWaived(const Counterexample& found);
+
 }  // namespace qverify::config

@@ -21,6 +21,7 @@ SPECIFIC = (
     "reference/fast/",
     "reference/breakpoints/integer_oracle.cc",
     "tools/peers/onednn_variants.cc",
+    "tools/survey/uniform.cc",
     "fuzz/seeds.cc",  # Samples of text for the parsers.
     "fuzz/parser_targets.cc",
 )

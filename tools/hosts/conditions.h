@@ -17,4 +17,7 @@ Supports ReadSupports(const TomlField& field);
 
 const Operator& ReadOperator(const TomlField& field);
 
+// A table, or a list of tables of which one must hold.
+Alternatives ReadAlternatives(const Operator& op, const TomlField& field);
+
 }  // namespace qverify::hosts

@@ -9,6 +9,7 @@
 #include "core/input_error.h"
 #include "core/support/interrupt.h"
 #include "core/support/text.h"
+#include "tools/hosts/sanitizer_report.h"
 
 namespace qverify::hosts {
 namespace {
@@ -40,6 +41,7 @@ Conversation::Conversation(std::vector<std::string> command, const HostSettings&
     : command_(std::move(command)),
       folder_(settings.folder),
       timeout_(settings.timeout.value_or(kDefaultTimeout)),
+      is_timeout_given_(settings.timeout.has_value()),
       start_timeout_(settings.start_timeout.value_or(std::max(10.0, 3 * timeout_))) {}
 
 std::string Conversation::Start() {
@@ -90,7 +92,7 @@ std::optional<Reply> Conversation::Finish() {
 
 Reply Conversation::Ask(Question question, const std::vector<OutputSpec>& wanted) {
   if (!is_patient_ && !has_answered_) return Reply::Unsupported("it has never answered");
-  double limit = Limit();
+  double limit = Limit(question, wanted);
   try {
     if (!process_) {
       Start();
@@ -113,6 +115,11 @@ Reply Conversation::Ask(Question question, const std::vector<OutputSpec>& wanted
                     ? ParseReply(answer.line, question.id, wanted, {folder_, "/"})
                     : Mishap(answer, limit);
   reply.log = process_->TakeLog();
+  if (const std::string access = BadAccessIn(reply.log);
+      reply.kind == Kind::kCrash && !access.empty()) {
+    reply.kind = Kind::kMemory;
+    reply.message = access;
+  }
   has_hung_ = has_hung_ || reply.kind == Kind::kHang;
   has_answered_ = has_answered_ || reply.kind != Kind::kHang;
   is_patient_ = !has_hung_;
@@ -121,9 +128,18 @@ Reply Conversation::Ask(Question question, const std::vector<OutputSpec>& wanted
   return reply;
 }
 
-// Once it has hung, the verdict is certain, and waiting in full again would only be slow.
-double Conversation::Limit() const {
-  return is_patient_ ? timeout_ : std::min(timeout_, std::max(0.25, 20 * slowest_));
+// Once it has hung, the verdict is certain, and waiting in full again would only be slow. A large
+// case gets longer, unless the user has set the timeout.
+double Conversation::Limit(const Question& question, const std::vector<OutputSpec>& wanted) const {
+  constexpr double kElementsOfASmallCase = 4096;
+  constexpr double kMostTimesAsLong = 6;
+  size_t elements = wanted.empty() ? 0 : ElementCount(wanted.front().shape);
+  for (const auto& entry : question.input.inputs)
+    elements = std::max(elements, entry.second.size());
+  const double size =
+      std::clamp(static_cast<double>(elements) / kElementsOfASmallCase, 1.0, kMostTimesAsLong);
+  const double whole = is_timeout_given_ ? timeout_ : size * timeout_;
+  return is_patient_ ? whole : std::min(whole, size * std::max(0.25, 20 * slowest_));
 }
 
 Reply Conversation::Mishap(const Process::Answer& answer, double limit) {

@@ -35,13 +35,14 @@ class Conversation {
 
  private:
   std::string NextId() { return std::to_string(next_id_++); }
-  double Limit() const;
+  double Limit(const Question& question, const std::vector<OutputSpec>& wanted) const;
   Reply Mishap(const Process::Answer& answer, double limit);
   void End(double seconds);
 
   std::vector<std::string> command_;
   std::filesystem::path folder_;
   double timeout_;
+  bool is_timeout_given_;
   double start_timeout_;
   std::optional<Process> process_;
   std::optional<Reply> bad_exit_;

@@ -1,12 +1,17 @@
 #include "tools/hosts/guarded_buffer.h"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
+#include <functional>
 #include <new>
+#include <ranges>
 #include <vector>
 
 #include "core/formats/wire.h"
@@ -18,39 +23,65 @@ namespace {
 // Wide enough for an index that is off by a row, or by a whole image.
 constexpr size_t kGuardBytes = size_t{1} << 22;
 
-// Only the host's one thread changes these, and never while a kernel runs.
+// These change only between the kernel's own steps, never while it touches a buffer.
 std::vector<const GuardedBuffer*> live_buffers;
 int reply_fd = -1;
+std::string reply_line;  // With '@' in place of its message.
+struct sigaction earlier_action;
 
-std::string FaultLine(const std::string& message) {
-  return ReplyJson({Reply::Kind::kMemory, {}, message}, "") + '\n';
+// The processor tells a handler which kind of access faulted.
+bool WasWrite(const ucontext_t& context) {
+#ifdef __aarch64__
+  // The records of the context each start with a magic number and their size. One has the
+  // exception's syndrome, whose bit 6 is "write, not read".
+  constexpr uint32_t kSyndromeMagic = 0x45535201;
+  struct {
+    uint32_t magic;
+    uint32_t size;
+    uint64_t syndrome;
+  } record = {};
+  for (const unsigned char* at = context.uc_mcontext.__reserved;; at += record.size) {
+    std::memcpy(&record, at, sizeof record);
+    if (record.magic == kSyndromeMagic) return (record.syndrome & 0x40) != 0;
+    if (record.size == 0) return false;
+  }
+#else
+  return (context.uc_mcontext.gregs[REG_ERR] & 2) != 0;
+#endif
 }
 
 // For a fault elsewhere it returns, the instruction faults again, and the process ends as usual.
-void OnFault(int /*signal*/, siginfo_t* info, void* /*context*/) {
+void OnFault(int /*signal*/, siginfo_t* info, void* context) {
   for (const GuardedBuffer* buffer : live_buffers) {
-    const std::string* reply = buffer->ReplyFor(static_cast<const std::byte*>(info->si_addr));
-    if (reply != nullptr) _exit(write(reply_fd, reply->data(), reply->size()) > 0 ? 1 : 2);
+    const auto* address = static_cast<const std::byte*>(info->si_addr);
+    if (!buffer->Guards(address)) continue;
+    const std::string_view line = reply_line;
+    const size_t gap = line.find('@');
+    const GuardedBuffer::Message message =
+        buffer->Describe(address, WasWrite(*static_cast<ucontext_t*>(context)));
+    for (const std::string_view part :
+         {line.substr(0, gap), std::string_view(message.data()), line.substr(gap + 1)}) {
+      if (write(reply_fd, part.data(), part.size()) < 0) _exit(2);
+    }
+    _exit(1);
   }
+  sigaction(SIGSEGV, &earlier_action, nullptr);
 }
 
 }  // namespace
 
 void ReportMemoryFaultsTo(int fd) {
   reply_fd = fd;
+  reply_line = ReplyJson({Reply::Kind::kMemory, {}, "@"}, "") + '\n';
   struct sigaction action = {};
   action.sa_sigaction = OnFault;
-  action.sa_flags = static_cast<int>(SA_SIGINFO | SA_RESETHAND);
-  sigaction(SIGSEGV, &action, nullptr);
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  sigaction(SIGSEGV, &action, &earlier_action);
 }
 
 GuardedBuffer::GuardedBuffer(const std::string& name, size_t size, size_t element, Place place,
                              std::byte filling)
-    : filling_(filling),
-      name_(Quoted(name)),
-      before_reply_(FaultLine("it went before the start of " + name_)),
-      inside_reply_(FaultLine("it wrote to the input " + name_)),
-      after_reply_(FaultLine("it went past the end of " + name_)) {
+    : filling_(filling), name_(Quoted(name)) {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const size_t misalignment = element * (1 + 2 * (live_buffers.size() % 4));
   const size_t room = (size + misalignment + page - 1) / page * page;
@@ -75,20 +106,36 @@ void GuardedBuffer::MakeReadOnly() { mprotect(pages_.data(), pages_.size(), PROT
 
 std::string GuardedBuffer::Damage() const {
   const auto is_changed = [&](std::byte byte) { return byte != filling_; };
-  if (std::any_of(pages_.data(), bytes_.data(), is_changed))
-    return "it went before the start of " + name_;
-  if (std::any_of(bytes_.data() + bytes_.size(), pages_.data() + pages_.size(), is_changed)) {
-    return "it went past the end of " + name_;
-  }
+  // The farthest byte says by how much the buffer is too small.
+  const auto before = pages_.first(bytes_.data() - pages_.data());
+  const auto after = pages_.subspan(before.size() + bytes_.size()) | std::views::reverse;
+  if (const auto found = std::ranges::find_if(before, is_changed); found != before.end())
+    return Describe(&*found, /*is_write=*/true).data();
+  if (const auto found = std::ranges::find_if(after, is_changed); found != after.end())
+    return Describe(&*found, /*is_write=*/true).data();
   return "";
 }
 
-const std::string* GuardedBuffer::ReplyFor(const std::byte* address) const {
+bool GuardedBuffer::Guards(const std::byte* address) const {
   const std::less<> is_before;
-  if (is_before(address, mapping_.data()) || !is_before(address, mapping_.data() + mapping_.size()))
-    return nullptr;
-  if (is_before(address, bytes_.data())) return &before_reply_;
-  return is_before(address, bytes_.data() + bytes_.size()) ? &inside_reply_ : &after_reply_;
+  return !is_before(address, mapping_.data()) &&
+         is_before(address, mapping_.data() + mapping_.size());
+}
+
+GuardedBuffer::Message GuardedBuffer::Describe(const std::byte* address, bool is_write) const {
+  Message message = {};
+  const ptrdiff_t offset = address - bytes_.data();
+  if (offset >= 0 && offset < std::ssize(bytes_)) {
+    fmt::format_to_n(message.data(), message.size() - 1, "it wrote to the input {}, at byte {}",
+                     name_, offset);
+    return message;
+  }
+  const ptrdiff_t distance = offset < 0 ? -offset : offset - std::ssize(bytes_) + 1;
+  fmt::format_to_n(message.data(), message.size() - 1,
+                   "it {} {} of {}, by {} byte{}; the buffer has {}", is_write ? "wrote" : "read",
+                   offset < 0 ? "before the start" : "past the end", name_, distance,
+                   distance == 1 ? "" : "s", bytes_.size());
+  return message;
 }
 
 }  // namespace qverify::hosts

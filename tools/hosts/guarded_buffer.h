@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -35,8 +36,10 @@ class GuardedBuffer {
   // What went wrong in the slack. Empty if nothing did.
   std::string Damage() const;
 
-  // The reply for a fault at that address, or null if it is not here. Safe in a signal handler.
-  const std::string* ReplyFor(const std::byte* address) const;
+  // These two are safe in a signal handler.
+  using Message = std::array<char, 160>;
+  bool Guards(const std::byte* address) const;
+  Message Describe(const std::byte* address, bool is_write) const;
 
  private:
   std::span<std::byte> mapping_;
@@ -44,9 +47,6 @@ class GuardedBuffer {
   std::span<std::byte> bytes_;
   std::byte filling_;
   std::string name_;
-  std::string before_reply_;
-  std::string inside_reply_;
-  std::string after_reply_;
 };
 
 }  // namespace qverify::hosts

@@ -12,6 +12,8 @@
 #include <iostream>
 #include <utility>
 
+#include <bit>
+#include <mutex>
 #include "core/formats/wire.h"
 #include "core/input_error.h"
 #include "core/support/text.h"
@@ -61,6 +63,37 @@ Kernel Load(const std::string& path) {
   return reinterpret_cast<Kernel>(symbol("qv_run"));
 }
 
+// What qv_scratch() gives out during one call. A kernel may ask from several threads.
+class Scratch {
+ public:
+  explicit Scratch(Setting setting) : setting_(setting) { current = this; }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { current = nullptr; }
+
+  void* Add(size_t bytes) {
+    constexpr size_t kMostBytes = size_t{1} << 32;
+    constexpr size_t kMostAlignment = 16;
+    if (bytes > kMostBytes) return nullptr;
+    const std::scoped_lock lock(mutex_);
+    const std::string name =
+        buffers_.empty() ? "scratch" : fmt::format("scratch {}", buffers_.size() + 1);
+    const size_t alignment = size_t{1} << std::countr_zero(bytes | kMostAlignment);
+    return buffers_.emplace_back(name, bytes, alignment, setting_.place, setting_.poison)
+        .bytes()
+        .data();
+  }
+
+  const std::deque<GuardedBuffer>& buffers() const { return buffers_; }
+
+  static inline Scratch* current = nullptr;
+
+ private:
+  Setting setting_;
+  std::mutex mutex_;
+  std::deque<GuardedBuffer> buffers_;
+};
+
 // One call of the kernel, on buffers of its own.
 class Call {
  public:
@@ -92,12 +125,15 @@ class Call {
                        static_cast<int32_t>(inputs_.size()),
                        static_cast<int32_t>(outputs_.size())};
     const char* why = nullptr;
+    Scratch scratch(setting_);
     const Stopwatch watch;
     const int32_t status = kernel(&c, &why);
     const double elapsed = watch.seconds();
-    for (const GuardedBuffer& buffer : buffers_) {
-      if (std::string damage = buffer.Damage(); !damage.empty())
-        return {Reply::Kind::kMemory, {}, std::move(damage)};
+    for (const auto* buffers : {&buffers_, &scratch.buffers()}) {
+      for (const GuardedBuffer& buffer : *buffers) {
+        if (std::string damage = buffer.Damage(); !damage.empty())
+          return {Reply::Kind::kMemory, {}, std::move(damage)};
+      }
     }
     if (status == QV_OK) return {.kind = Reply::Kind::kOutputs, .seconds = elapsed};
     const std::string message = why != nullptr ? why : fmt::format("qv_run returned {}", status);
@@ -240,3 +276,9 @@ void ServeLibrary(const std::string& path) {
 }
 
 }  // namespace qverify::hosts
+
+// The programs export this, for a plug-in to find.
+void* qv_scratch(const qv_case* /*c*/, size_t bytes) {
+  using qverify::hosts::Scratch;
+  return Scratch::current == nullptr ? nullptr : Scratch::current->Add(bytes);
+}

@@ -10,8 +10,7 @@
 #include "core/support/interrupt.h"
 #include "core/support/text.h"
 #include "tools/hosts/conversation.h"
-#include "tools/hosts/fuzzer.h"
-#include "tools/hosts/library.h"
+#include "tools/hosts/library_command.h"
 #include "tools/hosts/question.h"
 #include "tools/hosts/shared_files.h"
 #include "tools/hosts/supports.h"
@@ -143,13 +142,7 @@ std::unique_ptr<Implementation> HostLibrary(const std::string& path, HostSetting
   if (path.empty()) throw InputError("the path of the library is empty");
   // Without a slash, dlopen() would search the system's folders.
   const std::filesystem::path library = std::filesystem::absolute(settings.folder / path);
-  // Only the fuzzer has the sanitizers' functions, which an instrumented library calls.
-  const std::filesystem::path host =
-      IsInstrumented(library) ? RequireFuzzer(Quoted(path) + ", which is built for fuzzing,")
-                              : std::filesystem::read_symlink("/proc/self/exe");
-  std::vector<std::string> command = {host.string(), std::string(kLibraryCommand),
-                                      library.string()};
-  return std::make_unique<Program>(std::move(command), std::move(settings),
+  return std::make_unique<Program>(LibraryCommand(library), std::move(settings),
                                    /*takes_invalid=*/false);
 }
 

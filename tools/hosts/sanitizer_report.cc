@@ -1,5 +1,6 @@
 #include "tools/hosts/sanitizer_report.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <regex>
 #include <sstream>
@@ -51,6 +52,20 @@ std::string PlaceIn(const std::string& report) {
   const std::string line = report.substr(frame + 1, report.find('\n', frame + 1) - frame - 1);
   const std::string words = line.substr(0, line.find(" (BuildId"));
   return " at " + words.substr(words.find_last_of("/ ") + 1);
+}
+
+std::string BadAccessIn(const std::string& report) {
+  static const std::regex kAccess(
+      R"(AddressSanitizer: (\S+) on [^\n]*\n(READ|WRITE) of size (\d+))");
+  static const std::regex kDistance(
+      R"(is located (\d+ bytes [a-z ]+?) (\d+-byte region|global variable))");
+  std::smatch access;
+  if (!std::regex_search(report, access, kAccess)) return "";
+  std::smatch distance;
+  const bool is_located = std::regex_search(report, distance, kDistance);
+  return fmt::format("AddressSanitizer found a {}: it {} {} bytes{}{}", access.str(1),
+                     access.str(2) == "READ" ? "read" : "wrote", access.str(3), PlaceIn(report),
+                     is_located ? fmt::format(", {} a {}", distance.str(1), distance.str(2)) : "");
 }
 
 }  // namespace qverify::hosts

@@ -20,4 +20,8 @@ std::string ReportIn(const std::string& log);
 // say whose it is.
 std::string PlaceIn(const std::string& report);
 
+// Such as "AddressSanitizer found a stack-buffer-overflow: it wrote 4 bytes at kernel.c:12". Empty
+// unless AddressSanitizer has reported a read or a write.
+std::string BadAccessIn(const std::string& report);
+
 }  // namespace qverify::hosts

@@ -105,6 +105,12 @@ static inline int64_t qv_int_at(const qv_tensor* t, int64_t index) {
 #define QV_EXPORT
 #endif
 
+/* For qv_run() to call: a new buffer of exactly that many bytes, which lasts until qv_run()
+ * returns. qverify, or the board's runner, defines this function, and checks the buffer's ends. Its
+ * contents are arbitrary. It is aligned to the largest power of two, up to 16, that divides
+ * `bytes`. It is NULL only if there is no room. */
+QV_EXPORT void* qv_scratch(const qv_case* c, size_t bytes);
+
 /* Returns QV_ABI_VERSION. */
 QV_EXPORT int32_t qv_abi_version(void);
 

@@ -2,6 +2,7 @@
  *
  * Build it with cases.c and your qv_run(). To print some other way than by putchar(), define
  * QV_PUTCHAR as the name of a function like it. Define QV_NO_MAIN to call qv_run_cases() yourself.
+ * After a crash, define QV_FIRST_CASE to go on with the cases that follow, and join the logs.
  */
 
 #include "cases.h"
@@ -13,7 +14,12 @@ int QV_PUTCHAR(int c);
 #define QV_PUTCHAR putchar
 #endif
 
+#ifndef QV_FIRST_CASE
+#define QV_FIRST_CASE 0
+#endif
+
 #define POISON 0xA5
+#define MOST_SCRATCH_BUFFERS 16
 
 static const struct {
   const char* name;
@@ -74,50 +80,104 @@ static void print_tensor(const qv_tensor* t) {
   print("\"}");
 }
 
-static void poison_outputs(const qv_case* c) {
-  for (int32_t i = 0; i < c->output_count; ++i) {
-    uint8_t* bytes = (uint8_t*)c->outputs[i].data;
-    for (size_t at = 0; at < bytes_of(&c->outputs[i]) + QV_GUARD_BYTES; ++at) bytes[at] = POISON;
+/* Of the case that is running. */
+static const char* case_id;
+static int is_answered;
+static int32_t scratch_count;
+static struct {
+  uint8_t* data;
+  size_t bytes;
+} scratch[MOST_SCRATCH_BUFFERS];
+
+static void begin_reply(const char* key) {
+  is_answered = 1;
+  print("\n{\"id\": ");
+  print_string(case_id);
+  print(", ");
+  print_string(key);
+  print(": ");
+}
+
+/* The buffer and both its guards. */
+static void poison(uint8_t* data, size_t bytes) {
+  memset(data - QV_GUARD_BYTES, POISON, QV_GUARD_BYTES + bytes + QV_GUARD_BYTES);
+}
+
+/* Answers with a memory fault if a guard has changed. The farthest byte says by how much. */
+static void check_guards(const char* name, const uint8_t* data, size_t bytes) {
+  for (size_t distance = QV_GUARD_BYTES; distance > 0 && !is_answered; --distance) {
+    const int is_past = data[bytes + distance - 1] != POISON;
+    if (!is_past && *(data - distance) == POISON) continue;
+    begin_reply("error");
+    print(is_past ? "\"it wrote past the end of '" : "\"it wrote before the start of '");
+    print(name);
+    print("', by ");
+    print_number((uint32_t)distance);
+    print(distance == 1 ? " byte" : " bytes");
+    print(distance == QV_GUARD_BYTES ? " or more" : "");
+    print("\", \"qverify_memory_fault\": true}\n");
   }
 }
 
-static int overran(const qv_case* c) {
-  for (int32_t i = 0; i < c->output_count; ++i) {
-    const uint8_t* guard = (const uint8_t*)c->outputs[i].data + bytes_of(&c->outputs[i]);
-    for (size_t at = 0; at < QV_GUARD_BYTES; ++at) {
-      if (guard[at] != POISON) return 1;
-    }
+void* qv_scratch(const qv_case* c, size_t bytes) {
+  (void)c;
+  uint8_t* const arena = (uint8_t*)qv_arena;
+  size_t start = QV_GUARD_BYTES;
+  if (scratch_count > 0) {
+    const size_t last = (size_t)(scratch[scratch_count - 1].data - arena);
+    start += last + scratch[scratch_count - 1].bytes + QV_GUARD_BYTES;
   }
-  return 0;
+  start += (16 - (uintptr_t)(arena + start) % 16) % 16;
+  const size_t taken = start + QV_GUARD_BYTES;
+  if (scratch_count == MOST_SCRATCH_BUFFERS || taken > qv_arena_bytes || bytes > qv_arena_bytes - taken) {
+    /* At once, since the kernel may not survive the NULL. */
+    if (is_answered) return NULL;
+    begin_reply("unsupported");
+    print("\"the runner has too little scratch; raise QV_SCRATCH_BYTES\"}\n");
+    return NULL;
+  }
+  poison(arena + start, bytes);
+  scratch[scratch_count].data = arena + start;
+  scratch[scratch_count++].bytes = bytes;
+  return arena + start;
 }
 
 static void run_case(const qv_case* c, const char* id) {
   const char* why = "";
-  poison_outputs(c);
-  int32_t status = qv_run(c, &why);
-  if (overran(c)) {
-    status = QV_ERROR;
-    why = "it wrote past the end of an output";
+  case_id = id;
+  is_answered = 0;
+  scratch_count = 0;
+  for (int32_t i = 0; i < c->output_count; ++i) poison((uint8_t*)c->outputs[i].data, bytes_of(&c->outputs[i]));
+  const int32_t status = qv_run(c, &why);
+  for (int32_t i = 0; i < scratch_count; ++i) check_guards("scratch", scratch[i].data, scratch[i].bytes);
+  for (int32_t i = 0; i < c->output_count; ++i) {
+    check_guards(c->outputs[i].name, (const uint8_t*)c->outputs[i].data, bytes_of(&c->outputs[i]));
   }
-  print("\n{\"id\": ");
-  print_string(id);
+  if (is_answered) return;
   if (status == QV_OK) {
-    print(", \"outputs\": {");
+    begin_reply("outputs");
+    print("{");
     for (int32_t i = 0; i < c->output_count; ++i) {
       if (i > 0) print(", ");
       print_tensor(&c->outputs[i]);
     }
     print("}");
   } else {
-    print(status == QV_UNSUPPORTED ? ", \"unsupported\": " : ", \"error\": ");
+    begin_reply(status == QV_UNSUPPORTED ? "unsupported" : "error");
     print_string(why == NULL ? "" : why);
   }
   print("}\n");
 }
 
-void qv_run_cases(void) {
-  for (int32_t i = 0; i < qv_case_count; ++i) run_case(&qv_cases[i], qv_case_ids[i]);
+void qv_run_cases_from(int32_t first) {
+  if (first < 0 || first >= qv_case_count) return;
+  print("\nqverify: starting at ");
+  print_string(qv_case_ids[first]);
+  print("\n");
+  for (int32_t i = first; i < qv_case_count; ++i) run_case(&qv_cases[i], qv_case_ids[i]);
 }
+
+void qv_run_cases(void) { qv_run_cases_from(QV_FIRST_CASE); }
 
 #ifndef QV_NO_MAIN
 int main(void) {

@@ -44,6 +44,8 @@ void SaveCounterexample(Counterexample& found, const fs::path& folder, const std
   constexpr size_t kDigits = 8;
   Counterexample written = found;
   written.failure.profile = ProfileSeenFrom(folder, found.failure.profile);
+  for (EarlierCall& call : written.earlier_calls)
+    call.profile = ProfileSeenFrom(folder, call.profile);
   Locate(written, {}, arguments, whole_command);
   const std::string digest = hosts::HexDigest(reports::CaseFileJson(written)).substr(0, kDigits);
   const fs::path path = folder / fmt::format("{}-{}.json", found.failure.op, digest);

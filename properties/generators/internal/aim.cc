@@ -105,10 +105,11 @@ std::vector<int64_t> Aim::DeclaredEnds(std::string_view trait) const {
 }
 
 int64_t Aim::Fit(Dice& dice, std::string_view trait, int64_t drawn, int64_t least) const {
+  if (trait == planned_.trait) return planned_.value;
   if (const auto preferred = Preferred(trait); preferred >= least) return *preferred;
   const std::vector<int64_t> ends = DeclaredEnds(trait);
   const auto draw_end = [&] { return std::max(ends[dice.Index(ends.size())], least); };
-  if (!ends.empty() && dice.Chance(1, 32)) {
+  if (!ends.empty() && !is_planned() && dice.Chance(1, 32)) {
     if (const int64_t end = draw_end(); end <= kLongestSearch) return end;
   }
   const Bounds bounds = BoundsOf(trait);
@@ -145,7 +146,7 @@ std::vector<int64_t> Aim::Boundaries(std::string_view fact) const {
 
 std::optional<int64_t> Aim::Boundary(Dice& dice, std::string_view fact) const {
   const std::vector<int64_t> boundaries = Boundaries(fact);
-  if (boundaries.empty()) return std::nullopt;
+  if (boundaries.empty() || is_planned()) return std::nullopt;
   // Chance alone may never satisfy a guard that excludes small values.
   const bool needed = !InTarget(fact, int64_t{1}) && !InTarget(fact, int64_t{2});
   if (!dice.Chance(needed ? 12 : 1, 16)) return std::nullopt;

@@ -12,6 +12,7 @@
 #include "core/guard.h"
 #include "core/profile.h"
 #include "properties/generators/dice.h"
+#include "properties/generators/generate.h"
 
 namespace qverify::generators {
 
@@ -22,8 +23,12 @@ class Aim {
  public:
   // `rules` are all those of one operator. `target` is one of them, or null for any.
   Aim(std::span<const Rule* const> rules, const Rule* target, const Subset& subset,
-      const Condition& preferred)
-      : rules_(rules), target_(target), subset_(subset), preferred_(preferred) {}
+      const Condition& preferred, PlannedSize planned)
+      : rules_(rules), target_(target), subset_(subset), preferred_(preferred), planned_(planned) {}
+
+  // Fit() gives this size for its trait. The outline is to keep the other dimensions small.
+  const PlannedSize& planned() const { return planned_; }
+  bool is_planned() const { return !planned_.trait.empty(); }
 
   // One of the `options` for a trait: in the subset, then preferred, then of the target.
   std::string_view Word(Dice& dice, std::string_view trait,
@@ -66,6 +71,7 @@ class Aim {
   const Rule* target_;
   const Subset& subset_;
   const Condition& preferred_;
+  PlannedSize planned_;
 };
 
 }  // namespace qverify::generators

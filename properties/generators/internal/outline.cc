@@ -76,6 +76,34 @@ int64_t DrawBlockSize(Dice& dice, int64_t extent) {
   return int64_t{1} << dice.Between(0, longest - 1);
 }
 
+// The planned size, among extents of 1 and, as far as that stays cheap, 2 or 3. Channels and blocks
+// are left to the caller.
+Shape DrawPlannedShape(Dice& dice, const Aim& aim, size_t rank) {
+  constexpr int64_t kMostElementsOfSeveralRows = 3300;
+  const auto [trait, size] = aim.planned();
+  if (trait == "elements") return DrawFactors(dice, rank, size);
+  const int64_t other =
+      std::clamp<int64_t>(kMostElementsOfSeveralRows / size, 1, dice.Between(1, 3));
+  if (trait == "rows") {
+    Shape shape = DrawFactors(dice, std::max<size_t>(rank, 2) - 1, size);
+    shape.push_back(aim.Fit(dice, "last_extent", other));
+    return shape;
+  }
+  Shape shape(rank, 1);
+  shape[dice.Index(rank)] = other;
+  shape.back() = aim.Fit(dice, "last_extent", shape.back());
+  return shape;
+}
+
+// A planned block is followed by a second one, which is whole if that stays cheap, or by none.
+int64_t DrawExtentOfBlocks(Dice& dice, int64_t block_size) {
+  constexpr int64_t kLongestWholeSecond = 4096;
+  const int64_t second = block_size <= kLongestWholeSecond && dice.Chance(2, 3)
+                             ? block_size
+                             : dice.Between(1, std::min<int64_t>(block_size, 40));
+  return block_size + (dice.Chance(5, 6) ? second : 0);
+}
+
 }  // namespace
 
 Shape DrawShape(Dice& dice, const Aim& aim, bool has_axis) {
@@ -84,6 +112,7 @@ Shape DrawShape(Dice& dice, const Aim& aim, bool has_axis) {
   const auto rank = static_cast<size_t>(
       std::min<int64_t>(aim.Fit(dice, "rank", usual_rank, has_axis ? 1 : 0), kMaxRank));
   if (rank == 0) return {};
+  if (aim.is_planned()) return DrawPlannedShape(dice, aim, rank);
   if (const auto elements = aim.Boundary(dice, "elements")) {
     return DrawFactors(dice, rank, *elements);
   }
@@ -131,7 +160,10 @@ int64_t DrawDivisor(Dice& dice, int64_t number) {
 }
 
 Shapes DrawShapes(Dice& dice, const Aim& aim, Words granularities, Attrs& attrs) {
-  const std::string_view granularity = aim.Word(dice, "granularity", granularities);
+  const std::string_view planned = aim.planned().trait;
+  std::string_view granularity = aim.Word(dice, "granularity", granularities);
+  if (planned == "channels") granularity = "axis";
+  if (planned == "block_size") granularity = "block";
   Shapes shapes = {DrawShape(dice, aim, granularity != "tensor"), {}};
   // An axis beside scalar parameters means nothing, and must change nothing.
   if (granularity == "tensor") {
@@ -144,11 +176,13 @@ Shapes DrawShapes(Dice& dice, const Aim& aim, Words granularities, Attrs& attrs)
   attrs["axis"] = static_cast<int64_t>(axis) - static_cast<int64_t>(wrap);
   const size_t most = std::max(ElementCount(shapes.data), kMostElementsByChance);
   if (granularity != "tensor") shapes.data[axis] = aim.Fit(dice, "channels", shapes.data[axis]);
+  if (planned == "block_size") shapes.data[axis] = DrawExtentOfBlocks(dice, aim.planned().value);
   if (ElementCount(shapes.data) > most) throw InputError("the extents add up to too large a case");
   const int64_t extent = shapes.data[axis];
   if (granularity == "axis") shapes.parameters = {extent};
   if (granularity == "block") {
-    const int64_t drawn = DrawBlockSize(dice, extent);
+    // Short blocks of a large case would each need parameters, and take long.
+    const int64_t drawn = std::max(DrawBlockSize(dice, extent), aim.is_planned() ? extent / 64 : 1);
     const int64_t block_size = aim.Fit(dice, "block_size", drawn);
     attrs["block_size"] = block_size;
     shapes.parameters = shapes.data;

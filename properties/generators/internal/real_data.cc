@@ -34,6 +34,7 @@ std::vector<double> DrawSparseGradients(Dice& dice, const std::vector<size_t>& e
 
 RealData::RealData(Dice& dice, DType dtype, Defined defined)
     : dtype_(dtype),
+      defined_(defined),
       mixture_(DrawMixture(dice, defined)),
       nan_(defined.nan || dice.Chance(1, 6)),
       elements_(dice.Fork()) {}
@@ -76,6 +77,8 @@ double RealData::Draw(const Grid& grid) {
   // A scale of zero may stand for one tenth.
   const double scale = grid.scale == 0 ? double{0.1F} : grid.scale;
   const auto real = [&](double level) { return (level - grid.zero_point) * scale; };
+  constexpr size_t kValuesOfAMixture = 256;
+  if (++drawn_ % kValuesOfAMixture == 0) mixture_ = DrawMixture(elements_, defined_);
   const Kind kind = elements_.Pick<Kind>(mixture_);
   if (kind == Kind::kSpecial) return DrawSpecialFloat(elements_, dtype_, nan_);
   if (kind == Kind::kHuge) return Near(DrawHugeQuotient(grid) * scale);

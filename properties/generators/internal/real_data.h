@@ -19,7 +19,8 @@ struct Grid {
 };
 
 // Draws the real data of one case. Each case has its own mixture of kinds of value, so that some
-// are all ties, whichever element a fault needs, and few are full of values that only saturate.
+// are all ties, whichever element a fault needs, and few are full of values that only saturate. A
+// long case changes its mixture now and then, since such cases are too few to leave out any kind.
 class RealData {
  public:
   // What the arithmetic defines. The rest is still drawn, rarely, since it must not crash.
@@ -44,7 +45,9 @@ class RealData {
   double Near(double value);
 
   DType dtype_;
+  Defined defined_;
   Mixture mixture_;
+  size_t drawn_ = 0;
   bool nan_;
   Dice elements_;
 };

@@ -122,6 +122,16 @@ Trait InFamily(std::string_view family, Trait trait) {
   return trait;
 }
 
+Trait AsDimension(Dimension dimension, Trait trait) {
+  trait.dimension = std::move(dimension);
+  return trait;
+}
+
+Trait Meaning(std::string meaning, Trait trait) {
+  trait.meaning = std::move(meaning);
+  return trait;
+}
+
 Trait TypeTrait(std::string_view name, std::string_view input, WordList types,
                 std::vector<Fact> usual) {
   return WordTrait(name, kDrawn, std::move(types), std::move(usual), [input](const Case& of) {
@@ -160,37 +170,46 @@ Traits SizeTraits() {
   const auto elements = [](const Case& input) {
     return static_cast<int64_t>(ElementCount(input.outputs().front().shape));
   };
-  return {NumberTrait("elements", kOutline, {1, 2049}, {}, elements),
+  // The real sizes are 28 * 28 * 3 and 112 * 112.
+  const Dimension sizes = {int64_t{1} << 18, 3, {2352, 12544}};
+  return {AsDimension(sizes, NumberTrait("elements", kOutline, {1, 2049}, {}, elements)),
           NumberTrait("bytes", kOutline, {1, 16385}, {}, BytesOf)};
 }
 
-Trait RankTrait() {
-  return NumberTrait("rank", kDrawn, {0, 5}, {1, 2, 4},
-                     [](const Case& c) { return static_cast<int64_t>(DataShape(c).size()); });
-}
-
-Trait LastExtentTrait() {
-  return NumberTrait("last_extent", kDrawn, {1, 1025}, {16, 8, 32, 4, 64, 1},
-                     [](const Case& c) { return DataShape(c).empty() ? 1 : DataShape(c).back(); });
+Traits RowTraits() {
+  const auto rank = [](const Case& c) { return static_cast<int64_t>(DataShape(c).size()); };
+  const auto last = [](const Case& c) { return DataShape(c).empty() ? 1 : DataShape(c).back(); };
+  const auto rows = [last](const Case& c) {
+    return static_cast<int64_t>(ElementCount(DataShape(c))) / std::max<int64_t>(last(c), 1);
+  };
+  return {NumberTrait("rank", kDrawn, {0, 5}, {1, 2, 4}, rank),
+          AsDimension({.real_sizes = {384, 768, 1000, 1024, 3072, 4096}},
+                      Meaning("the length of a row", NumberTrait("last_extent", kDrawn, {1, 1025},
+                                                                 {16, 8, 32, 4, 64, 1}, last))),
+          AsDimension({.real_sizes = {128, 196, 256, 512}},
+                      NumberTrait("rows", kOutline, {1, 65}, {}, rows))};
 }
 
 Traits ShapeTraits(WordList granularities) {
   const bool has_blocks = std::ranges::count(granularities, "block") > 0;
   Traits traits = {
       FactTrait("granularity", std::move(granularities), {"tensor", "axis"}),
-      RankTrait(),
-      LastExtentTrait(),
       WordTrait("axis", kDrawn, {"none", "first", "middle", "last"}, {}, AxisPlace),
       FlagTrait("negative_axis", kDrawn, [](const Case& c) { return IntAttr(c, "axis") < 0; }),
-      NumberTrait("channels", kOutline, {0, 257}, {}, Channels),
+      AsDimension({.real_sizes = {128, 256, 512, 768, 1024, 1280, 2048}},
+                  NumberTrait("channels", kOutline, {0, 257}, {}, Channels)),
   };
+  Append(traits, RowTraits());
   Append(traits, SizeTraits());
   if (!has_blocks) return traits;
   const auto block_size = [](const Case& input) { return IntAttr(input, "block_size"); };
   const auto ends_short = [=](const Case& input) {
     return block_size(input) > 0 && Channels(input) % block_size(input) != 0;
   };
-  traits.push_back(NumberTrait("block_size", kDrawn, {0, 129}, {32, 16, 4, 2}, block_size));
+  const Dimension blocks = {.real_sizes = {16, 32, 64, 128, 256, 512, 1024, 2048, 4096},
+                            .types = {"int4", "uint4", "int8", "uint8"}};
+  traits.push_back(
+      AsDimension(blocks, NumberTrait("block_size", kDrawn, {0, 129}, {32, 16, 4, 2}, block_size)));
   traits.push_back(FlagTrait("short_block", kOutline, ends_short));
   return traits;
 }

@@ -32,6 +32,8 @@ Trait NumberTrait(std::string_view name, Trait::Kind kind, IntRange span, std::v
                   std::function<int64_t(const Case&)> of);
 
 Trait InFamily(std::string_view family, Trait trait);
+Trait AsDimension(Dimension dimension, Trait trait);
+Trait Meaning(std::string meaning, Trait trait);
 
 // The type of an input, or "none".
 Trait TypeTrait(std::string_view name, std::string_view input, WordList types,
@@ -46,9 +48,8 @@ Trait OutputClampTrait();
 
 // "elements" of the first output, and "bytes" of all inputs and outputs.
 Traits SizeTraits();
-// Of the first output.
-Trait RankTrait();
-Trait LastExtentTrait();
+// "rank", "last_extent" and "rows" of the first output.
+Traits RowTraits();
 
 // The size and shape of the output, and how parameters lie along it.
 Traits ShapeTraits(WordList granularities);

@@ -5,12 +5,16 @@
 #include <utility>
 #include <vector>
 
+#include <cmath>
 #include "properties/generators/internal/outline.h"
 
 namespace qverify::generators {
 namespace {
 
-constexpr int64_t kPastShortIndex = 70000;
+// A kernel that reaches further is mostly cropped away, or else a loop over all outputs and all
+// weights would take billions of steps.
+constexpr int64_t kLongestWholeReach = 2048;
+constexpr double kMostStepsOfPlainLoops = 0x1p26;
 
 // The one way in which a case is large. The rest of it is kept small, so that it stays cheap.
 enum class Feature : uint8_t {
@@ -238,22 +242,20 @@ void DrawPadding(Dice& dice, ConvExtent& extent) {
   if (dice.Chance(2, 5)) {
     extent.output_padding = dice.Between(0, std::max(extent.stride, extent.dilation) - 1);
   }
-  // Padding past the kernel's reach crops whole inputs.
   const int64_t reach = extent.dilation * (extent.kernel - 1);
+  if (reach > kLongestWholeReach) {
+    const int64_t cropped = Uncropped(extent) - dice.Between(4, 24);
+    extent.pad_begin = dice.Chance(3, 4) ? cropped : dice.Between(0, cropped);
+    extent.pad_end = cropped - extent.pad_begin;
+    return;
+  }
+  // Padding past the kernel's reach crops whole inputs.
   const int64_t most =
       dice.OneOf({int64_t{0}, int64_t{1}, int64_t{2}, reach, reach + extent.stride});
   const int64_t spare = Uncropped(extent) - 1;
   extent.pad_begin = dice.Between(0, std::min(most, spare));
   extent.pad_end = dice.Between(0, std::min(most, spare - extent.pad_begin));
   if (dice.Chance(1, 2)) std::swap(extent.pad_begin, extent.pad_end);
-}
-
-// TensorFlow's SAME: the output is `stride` times the input.
-void PadAsSame(ConvExtent& extent) {
-  const int64_t excess = extent.dilation * (extent.kernel - 1) + 1 - extent.stride;
-  extent.output_padding = std::max<int64_t>(-excess, 0);
-  extent.pad_begin = std::max<int64_t>(excess, 0) / 2;
-  extent.pad_end = std::max<int64_t>(excess, 0) - extent.pad_begin;
 }
 
 void FitPadding(Dice& dice, const Aim& aim, bool is_height, ConvExtent& extent) {
@@ -270,7 +272,11 @@ void FitPadding(Dice& dice, const Aim& aim, bool is_height, ConvExtent& extent) 
 }
 
 void DrawPaddings(Dice& dice, const Aim& aim, bool familiar, Geometry& g) {
-  const bool same = aim.Flag(dice, "same_padding", familiar ? 40 : 4);
+  const std::string_view scheme = aim.Word(
+      dice, "padding_scheme",
+      {{familiar ? 55 : 93, "other"}, {familiar ? 40 : 6, "same"}, {familiar ? 5 : 1, "valid"}});
+  const bool same = !aim.Wants("same_padding", "false") ||
+                    (scheme == "same" && aim.Wants("same_padding", "true"));
   const bool symmetric = !same && aim.Flag(dice, "symmetric_padding", familiar ? 80 : 8);
   for (ConvExtent* extent : {&g.height, &g.width}) {
     DrawPadding(dice, *extent);
@@ -280,6 +286,7 @@ void DrawPaddings(Dice& dice, const Aim& aim, bool familiar, Geometry& g) {
     }
     if (symmetric)
       extent->pad_begin = extent->pad_end = std::min(extent->pad_begin, extent->pad_end);
+    if (scheme == "valid") extent->pad_begin = extent->pad_end = 0;
     if (same) PadAsSame(*extent);
     FitPadding(dice, aim, extent == &g.height, *extent);
   }
@@ -295,16 +302,49 @@ Geometry DrawWithElements(Dice& dice, int64_t elements) {
   return g;
 }
 
+// A layer of a decoder with at least that many outputs, which doubles an image.
+Geometry DrawRealLayer(Dice& dice, int64_t elements) {
+  constexpr int64_t kMostProducts = int64_t{1} << 23;
+  Geometry g = {.batch = dice.OneOf({1, 1, 2}), .outputs = dice.OneOf({3, 8, 16, 21, 32})};
+  const int64_t kernel = dice.Between(2, 4);
+  const int64_t pixels = elements / (4 * g.batch * g.outputs) + 1;
+  const auto side = static_cast<int64_t>(std::sqrt(static_cast<double>(pixels))) + 1;
+  g.height = g.width = {.input = side + 1, .kernel = kernel, .stride = 2};
+  g.inputs = std::clamp<int64_t>(kMostProducts / Products(g), 1, dice.OneOf({16, 32, 64}));
+  return g;
+}
+
+// Leaves few channels beside the planned size, which FitSizes() sets. Trim() sees to the rest.
+const int64_t* MakeRoom(const PlannedSize& planned, Geometry& g) {
+  constexpr int64_t kLargestWithCompany = 300;
+  const int64_t most = planned.value <= kLargestWithCompany ? 3 : 1;
+  g.groups = 1;
+  g.inputs = std::min(g.inputs, most);
+  // One sum alone may be clamped, or hide its error in the rounding.
+  g.outputs = planned.trait == "group_inputs" ? 3 : std::min(g.outputs, most);
+  for (ConvExtent* extent : {&g.height, &g.width})
+    extent->input = std::max<int64_t>(extent->input, 2);
+  for (const Size& size : SpatialSizes(g)) {
+    if (size.trait == planned.trait) return size.value;
+  }
+  return nullptr;
+}
+
+bool IsSlowInPlainLoops(const Geometry& g) {
+  const auto steps = [](const ConvExtent& extent) {
+    return static_cast<double>((Uncropped(extent) - extent.pad_begin - extent.pad_end) *
+                               extent.kernel);
+  };
+  return static_cast<double>(g.batch * g.groups * g.inputs * g.outputs) * steps(g.height) *
+             steps(g.width) >
+         kMostStepsOfPlainLoops;
+}
+
 }  // namespace
 
 std::optional<Geometry> DrawGeometry(Dice& dice, const Aim& aim) {
   if (const auto elements = aim.Boundary(dice, "elements"))
     return DrawWithElements(dice, *elements);
-  if (dice.Chance(1, 600) && aim.Wants("elements", kPastShortIndex)) {
-    // Past the reach of a 16-bit index.
-    const int64_t side = dice.Between(65, 70);
-    return Geometry{.outputs = 4, .height = {side, 2, 1, 2}, .width = {side, 2, 1, 2}};
-  }
   Geometry g;
   g.batch = dice.Pick<int64_t>({{14, 1}, {5, 2}, {1, 3}});
   g.groups = dice.Pick<int64_t>({{13, 1}, {4, 2}, {2, 3}, {1, 4}});
@@ -315,7 +355,12 @@ std::optional<Geometry> DrawGeometry(Dice& dice, const Aim& aim) {
   const bool familiar = dice.Chance(1, 6);
   if (familiar) DrawFamiliar(dice, g);
   const int64_t* featured = nullptr;
-  if (const auto groups = aim.Boundary(dice, "groups")) {
+  const bool is_real_layer = aim.planned().trait == "elements";
+  if (is_real_layer) {
+    g = DrawRealLayer(dice, aim.planned().value);
+  } else if (aim.is_planned()) {
+    featured = MakeRoom(aim.planned(), g);
+  } else if (const auto groups = aim.Boundary(dice, "groups")) {
     g.groups = *groups;
     g.outputs = std::min<int64_t>(g.outputs, 2);
   } else if (const auto channels = aim.Boundary(dice, "channels")) {
@@ -325,7 +370,7 @@ std::optional<Geometry> DrawGeometry(Dice& dice, const Aim& aim) {
     featured = DrawFeature(dice, g);
   }
   FitSizes(dice, aim, g);
-  Trim(dice, aim, featured, g);
+  if (!is_real_layer) Trim(dice, aim, featured, g);
   if (!aim.Wants("square_kernel", "false")) g.width.kernel = g.height.kernel;
   if (!aim.Wants("square_strides", "false")) g.width.stride = g.height.stride;
   if (const auto pixels = aim.Boundary(dice, "input_pixels")) {
@@ -333,8 +378,16 @@ std::optional<Geometry> DrawGeometry(Dice& dice, const Aim& aim) {
     g.width.input = *pixels / g.height.input;
   }
   if (IsTooLarge(g)) return std::nullopt;
-  DrawPaddings(dice, aim, familiar, g);
+  DrawPaddings(dice, aim, familiar || is_real_layer, g);
+  if (aim.is_planned() && IsSlowInPlainLoops(g)) return std::nullopt;
   return g;
+}
+
+void PadAsSame(ConvExtent& extent) {
+  const int64_t excess = extent.dilation * (extent.kernel - 1) + 1 - extent.stride;
+  extent.output_padding = std::max<int64_t>(-excess, 0);
+  extent.pad_begin = std::max<int64_t>(excess, 0) / 2;
+  extent.pad_end = std::max<int64_t>(excess, 0) - extent.pad_begin;
 }
 
 }  // namespace qverify::generators

@@ -23,4 +23,7 @@ struct Geometry {
 // Absent if what the aim asks for adds up to a case too large to check.
 std::optional<Geometry> DrawGeometry(Dice& dice, const Aim& aim);
 
+// TensorFlow's SAME: the output is `stride` times the input.
+void PadAsSame(ConvExtent& extent);
+
 }  // namespace qverify::generators

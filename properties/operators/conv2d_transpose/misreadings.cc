@@ -248,7 +248,7 @@ Hypotheses SumMisreadings() {
            PaddingWithRawZero(true, false)}),
       Misreading("each sum of a pair of products saturated to int16",
                  {SaturatingPairs(true), SaturatingPairs(false)}),
-      Misreading("no tap summed, so that only the bias is left",
+      Misreading("no product summed, so that only the bias is left",
                  {Narrowing([](int64_t) { return int64_t{0}; })}),
       Misreading("sums that wrap around in int16",
                  {Narrowing([](int64_t sum) -> int64_t { return static_cast<int16_t>(sum); })}),

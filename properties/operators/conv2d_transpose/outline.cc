@@ -12,8 +12,7 @@ namespace {
 
 // Any order of the letters, but mostly one that a framework uses.
 std::string DrawKernelLayout(Dice& dice, const Aim& aim) {
-  const Trait& trait = *std::ranges::find(TraitsOf(OperatorNamed("conv2d_transpose")),
-                                          "kernel_layout", &Trait::name);
+  const Trait& trait = TraitNamed(OperatorNamed("conv2d_transpose"), "kernel_layout");
   std::vector<Odds<std::string_view>> options;
   options.reserve(trait.words.size());
   for (const std::string_view layout : trait.words) {

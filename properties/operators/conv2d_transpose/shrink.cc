@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <string>
 
+#include <array>
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/tensor_edits.h"
+#include "properties/operators/conv2d_transpose/geometry.h"
 #include "properties/operators/conv2d_transpose/parts.h"
 #include "reference/fast/accumulators.h"
 
@@ -80,22 +82,107 @@ void FitPadding(CaseData& conv, size_t axis) {
   padding[axis + 2] = std::min(padding[axis + 2], spare - padding[axis]);
 }
 
-void ShrinkSpatial(Shrinking& shrinking, size_t axis) {
-  const char letter = "HW"[axis];
-  for (const std::string operand : {"x", "w"}) {
-    ShrinkDimension(shrinking, ExtentOf(shrinking.data(), operand, letter),
-                    [&](CaseData& conv, const Positions& kept) {
-                      Keep(conv, operand, letter, kept);
-                      FitPadding(conv, axis);
-                    });
+// The height (0), the width (1), or both at once for a kernel that takes only squares.
+using Axes = std::vector<size_t>;
+
+// What becomes of the padding when the input, the kernel, a stride or a dilation changes.
+enum class Padding : uint8_t { kStays, kLosesWhatWasCut, kSame, kNone };
+
+// `cut` are the outputs that the edit has taken from the front and from the back.
+void SetPadding(CaseData& conv, size_t axis, Padding rule, std::array<int64_t, 2> cut = {}) {
+  Positions& padding = List(conv, "padding");
+  for (const size_t side : {0, 1}) {
+    int64_t& own = padding[axis + 2 * side];
+    if (rule == Padding::kLosesWhatWasCut) own = std::max<int64_t>(own - cut[side], 0);
+    if (rule == Padding::kNone) own = 0;
   }
+  if (rule != Padding::kSame) return FitPadding(conv, axis);
+  ConvExtent extent = {.kernel = ExtentOf(conv, "w", "HW"[axis]),
+                       .stride = List(conv, "strides")[axis],
+                       .dilation = List(conv, "dilation")[axis]};
+  PadAsSame(extent);
+  padding[axis] = extent.pad_begin;
+  padding[axis + 2] = extent.pad_end;
+  List(conv, "output_padding")[axis] = extent.output_padding;
+}
+
+void ShrinkExtent(Shrinking& shrinking, const std::string& operand, const Axes& axes,
+                  Padding rule) {
+  const auto extent = [&](const CaseData& conv, size_t axis) {
+    return ExtentOf(conv, operand, "HW"[axis]);
+  };
+  if (extent(shrinking.data(), axes.front()) != extent(shrinking.data(), axes.back())) return;
+  ShrinkDimension(shrinking, extent(shrinking.data(), axes.front()),
+                  [&](CaseData& conv, const Positions& kept) {
+                    for (const size_t axis : axes) {
+                      const int64_t step =
+                          List(conv, operand == "x" ? "strides" : "dilation")[axis];
+                      const int64_t cut = extent(conv, axis) - std::ssize(kept);
+                      // What is cut from the middle moves the later outputs forward.
+                      const int64_t from_back = extent(conv, axis) - 1 - kept.back();
+                      Keep(conv, operand, "HW"[axis], kept);
+                      SetPadding(conv, axis, rule, {(cut - from_back) * step, from_back * step});
+                    }
+                  });
+}
+
+void ShrinkSpatial(Shrinking& shrinking, const Axes& axes, Padding rule) {
+  ShrinkExtent(shrinking, "x", axes, rule);
+  ShrinkExtent(shrinking, "w", axes, rule);
   for (const std::string attr : {"strides", "dilation"}) {
-    for (const int64_t most : {1, 2}) {
+    for (const int64_t most : {1, 2, 3}) {
+      if (std::get<Positions>(shrinking.data().attrs.at(attr))[axes.front()] <= most) break;
       shrinking.TryEdit([&](CaseData& conv) {
-        List(conv, attr)[axis] = std::min(List(conv, attr)[axis], most);
-        FitPadding(conv, axis);
+        for (const size_t axis : axes) {
+          List(conv, attr)[axis] = std::min(List(conv, attr)[axis], most);
+          SetPadding(conv, axis, rule);
+        }
       });
     }
+  }
+}
+
+// Puts an input of ones and a kernel of 1, 2, 3, ... in place of one axis, so that every weight
+// shows.
+void ReplaceAxis(CaseData& conv, size_t axis, const ConvExtent& extent, Padding rule) {
+  Keep(conv, "x", "HW"[axis], Positions(extent.input));
+  Keep(conv, "w", "HW"[axis], Positions(extent.kernel));
+  Tensor& x = conv.inputs.at("x");
+  Tensor& w = conv.inputs.at("w");
+  x = Filled(x.dtype(), x.shape(), 1);
+  Positions weights = Sequence(0, static_cast<int64_t>(w.size()));
+  for (int64_t& weight : weights) weight = weight % RangeOf(w.dtype()).max + 1;
+  w = Tensor::OfInts(w.dtype(), w.shape(), weights);
+  List(conv, "strides")[axis] = extent.stride;
+  List(conv, "dilation")[axis] = extent.dilation;
+  SetPadding(conv, axis, rule);
+}
+
+// Where the fault needs a relation between the attributes, no path of single cuts may lead to the
+// smallest geometry. So the small ones are tried in order.
+void TrySmallGeometries(Shrinking& shrinking, size_t axis) {
+  constexpr int64_t kLongestKernel = 9;
+  const int64_t positions =
+      ExtentOf(shrinking.data(), "x", "HW"[axis]) + ExtentOf(shrinking.data(), "w", "HW"[axis]);
+  for (int64_t total = 2; total < std::min(positions, kLongestKernel + 2); ++total) {
+    for (int64_t input = 1; input < std::min<int64_t>(total, 3); ++input) {
+      for (const int64_t stride : {1, 2}) {
+        for (const Padding rule : {Padding::kNone, Padding::kSame, Padding::kStays}) {
+          const ConvExtent extent = {.input = input, .kernel = total - input, .stride = stride};
+          if (shrinking.TryEdit([&](CaseData& conv) { ReplaceAxis(conv, axis, extent, rule); }))
+            return;
+        }
+      }
+    }
+  }
+}
+
+void ShrinkGeometry(Shrinking& shrinking) {
+  const bool is_same = Describe(shrinking.best()).at("same_padding") == Fact("true");
+  for (const Axes& axes : {Axes{0}, Axes{1}, Axes{0, 1}}) {
+    ShrinkSpatial(shrinking, axes, Padding::kStays);
+    ShrinkSpatial(shrinking, axes, Padding::kLosesWhatWasCut);
+    if (is_same) ShrinkSpatial(shrinking, axes, Padding::kSame);
   }
 }
 
@@ -179,13 +266,15 @@ void ShrinkConv(Shrinking& shrinking) {
   ShrinkBothChannels(shrinking);
   ShrinkDimension(shrinking, extent("w", 'O'), KeepOutputChannels);
   ShrinkDimension(shrinking, extent("x", 'C') / Groups(shrinking.data()), KeepInputChannels);
-  ShrinkSpatial(shrinking, 0);
-  ShrinkSpatial(shrinking, 1);
+  ShrinkGeometry(shrinking);
   ShrinkToScalars(shrinking, kPerChannel);
   ShrinkBySubtracting(shrinking, "x", "input_zero_point");
   ShrinkBySubtracting(shrinking, "w", "kernel_zero_point");
   ShrinkByDividing(shrinking, "input_scale", "output_scale");
   if (shrinking.successes() == before) ShrinkToOneSum(shrinking);
+  for (const size_t axis : {0, 1}) {
+    if (shrinking.successes() == before) TrySmallGeometries(shrinking, axis);
+  }
 }
 
 }  // namespace qverify::generators

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <string>
 
+#include <fmt/format.h>
 #include "properties/generators/internal/trait_makers.h"
 #include "properties/operators/conv2d_transpose/parts.h"
 #include "properties/operators/shared/ratios.h"
@@ -33,16 +34,26 @@ struct Pair {
   int64_t ConvExtent::* field;
   IntRange span;
   std::vector<Fact> usual;
+  std::optional<Dimension> dimension;
   Trait::Kind kind = kDrawn;
 };
 
 Traits SpatialTraits() {
   using E = ConvExtent;
+  // A program in NumPy loops over the kernel, and takes a second for a very long one.
+  const Dimension kernels = {.cases_past_a_large_threshold = 2, .real_sizes = {7, 16, 32, 64}};
+  const Dimension gaps = {.last_threshold = 256};
   const std::vector<Pair> pairs = {
-      {"input_size", "input_h", "input_w", &E::input, {1, 33}, {2, 4, 3, 1, 8}},
-      {"kernel_size", "kernel_h", "kernel_w", &E::kernel, {1, 9}, {3, 2, 4, 1, 5}},
-      {"strides", "stride_h", "stride_w", &E::stride, {1, 5}, {2, 1}},
-      {"dilation", "dilation_h", "dilation_w", &E::dilation, {1, 4}, {1}},
+      {"input_size",
+       "input_h",
+       "input_w",
+       &E::input,
+       {1, 33},
+       {2, 4, 3, 1, 8},
+       Dimension{.real_sizes = {28, 56, 112, 224, 512}}},
+      {"kernel_size", "kernel_h", "kernel_w", &E::kernel, {1, 9}, {3, 2, 4, 1, 5}, kernels},
+      {"strides", "stride_h", "stride_w", &E::stride, {1, 5}, {2, 1}, gaps},
+      {"dilation", "dilation_h", "dilation_w", &E::dilation, {1, 4}, {1}, gaps},
       {"padding", "padding_top", "padding_left", &E::pad_begin, {0, 5}, {0, 1}},
       {"padding", "padding_bottom", "padding_right", &E::pad_end, {0, 5}, {0, 1}},
       {"output_padding",
@@ -51,7 +62,7 @@ Traits SpatialTraits() {
        &E::output_padding,
        {0, 4},
        {0, 1}},
-      {"output_size", "output_h", "output_w", &E::output, {1, 65}, {}, kOutline},
+      {"output_size", "output_h", "output_w", &E::output, {1, 65}, {}, {}, kOutline},
   };
   Traits traits;
   for (const Pair& pair : pairs) {
@@ -61,6 +72,7 @@ Traits SpatialTraits() {
       };
       traits.push_back(
           InFamily(pair.family, NumberTrait(name, pair.kind, pair.span, pair.usual, of)));
+      traits.back().dimension = pair.dimension;
     };
     add(pair.height, &TransposedConvOp::height);
     add(pair.width, &TransposedConvOp::width);
@@ -105,15 +117,20 @@ Traits TypeAndLayoutTraits() {
 Traits ChannelTraits() {
   using Op = const TransposedConvOp&;
   const std::vector<Fact> usual = {4, 8, 1, 16, 2, 32};
+  const Dimension channels = {.real_sizes = {128, 256, 512, 1024, 2048}};
   return {
-      Number("batch", kDrawn, {1, 3}, {1}, [](Op op) { return op.batch; }),
-      Number("groups", kDrawn, {1, 65}, {1, 1, 8}, [](Op op) { return op.groups; }),
+      AsDimension({.cases_past_a_large_threshold = 3},
+                  Number("batch", kDrawn, {1, 3}, {1}, [](Op op) { return op.batch; })),
+      AsDimension({.cases_past_a_large_threshold = 3, .real_sizes = {96, 576}},
+                  Number("groups", kDrawn, {1, 65}, {1, 1, 8}, [](Op op) { return op.groups; })),
       Number("input_channels", kOutline, {1, 257}, {}, [](Op op) { return op.input_channels; }),
       Number("output_channels", kOutline, {1, 257}, {}, [](Op op) { return op.output_channels; }),
-      InFamily("group_channels", Number("group_inputs", kDrawn, {1, 257}, usual,
-                                        [](Op op) { return op.input_channels / op.groups; })),
-      InFamily("group_channels", Number("group_outputs", kDrawn, {1, 257}, usual,
-                                        [](Op op) { return op.output_channels / op.groups; })),
+      InFamily("group_channels",
+               AsDimension(channels, Number("group_inputs", kDrawn, {1, 257}, usual,
+                                            [](Op op) { return op.input_channels / op.groups; }))),
+      InFamily("group_channels",
+               AsDimension(channels, Number("group_outputs", kDrawn, {1, 257}, usual,
+                                            [](Op op) { return op.output_channels / op.groups; }))),
       Flag("equal_channels", [](Op op) { return op.input_channels == op.output_channels; }),
   };
 }
@@ -130,6 +147,100 @@ bool CropsInputs(const ConvExtent& extent) {
 }
 
 bool IsSpreadBothWays(const ConvExtent& extent) { return extent.stride > 1 && extent.dilation > 1; }
+
+// TensorFlow's SAME and VALID. A kernel as long as its stride gives both, which counts as SAME.
+std::string_view PaddingScheme(const Case& input) {
+  const ConvExtent& h = Conv(input).height;
+  const ConvExtent& w = Conv(input).width;
+  if (IsSame(h) && IsSame(w)) return "same";
+  return h.pad_begin + h.pad_end + w.pad_begin + w.pad_end == 0 ? "valid" : "other";
+}
+
+Trait Larger(std::string_view name, int64_t ConvExtent::* field) {
+  return WordTrait(name, kOutline, {"neither", "height", "width"}, {}, [field](const Case& input) {
+    const int64_t excess = Conv(input).height.*field - Conv(input).width.*field;
+    if (excess == 0) return "neither";
+    return excess > 0 ? "height" : "width";
+  });
+}
+
+// How the attributes of one axis relate: what a kernel works out from them, and may get wrong.
+Traits AxisRelationTraits() {
+  using E = const ConvExtent&;
+  struct Relation {
+    std::string_view family;
+    std::string_view height;
+    std::string_view width;
+    IntRange span;
+    const char* formula;  // {0} is "h" or "w", {1} the leading side, and {2} the trailing one.
+    int64_t (*of)(E);
+  };
+  const std::vector<Relation> relations = {
+      {"span",
+       "span_h",
+       "span_w",
+       {1, 17},
+       "dilation_{0} * (kernel_{0} - 1) + 1",
+       [](E e) { return Reach(e) + 1; }},
+      {"gap",
+       "gap_h",
+       "gap_w",
+       {0, 2},
+       "stride_{0} - kernel_{0}, or else 0",
+       [](E e) { return e.stride - e.kernel; }},
+      {"border",
+       "border_top",
+       "border_left",
+       {0, 17},
+       "dilation_{0} * (kernel_{0} - 1) - padding_{1}, or else 0",
+       [](E e) { return Reach(e) - e.pad_begin; }},
+      {"border",
+       "border_bottom",
+       "border_right",
+       {0, 17},
+       "dilation_{0} * (kernel_{0} - 1) - padding_{2}, or else 0",
+       [](E e) { return Reach(e) - e.pad_end; }},
+      {"padding_mod_stride",
+       "top_mod_stride",
+       "left_mod_stride",
+       {0, 2},
+       "padding_{1} mod stride_{0}",
+       [](E e) { return e.pad_begin % e.stride; }},
+      {"padding_mod_stride",
+       "bottom_mod_stride",
+       "right_mod_stride",
+       {0, 2},
+       "padding_{2} mod stride_{0}",
+       [](E e) { return e.pad_end % e.stride; }},
+      {"padding_past_input",
+       "top_past_input",
+       "left_past_input",
+       {0, 2},
+       "padding_{1} - input_{0} * stride_{0}, or else 0",
+       [](E e) { return e.pad_begin - e.input * e.stride; }},
+      {"padding_past_input",
+       "bottom_past_input",
+       "right_past_input",
+       {0, 2},
+       "padding_{2} - input_{0} * stride_{0}, or else 0",
+       [](E e) { return e.pad_end - e.input * e.stride; }},
+  };
+  Traits traits;
+  for (const Relation& relation : relations) {
+    const auto add = [&](std::string_view name, ConvExtent TransposedConvOp::* extent,
+                         const auto&... words) {
+      const auto of = [extent, excess = relation.of](const Case& c) {
+        return std::max<int64_t>(excess(Conv(c).*extent), 0);
+      };
+      traits.push_back(
+          Meaning(fmt::format(fmt::runtime(relation.formula), words...),
+                  InFamily(relation.family, NumberTrait(name, kOutline, relation.span, {}, of))));
+    };
+    add(relation.height, &TransposedConvOp::height, "h", "top", "bottom");
+    add(relation.width, &TransposedConvOp::width, "w", "left", "right");
+  }
+  return traits;
+}
 
 // What holds between attributes, or on either axis.
 Traits RelationTraits() {
@@ -159,6 +270,10 @@ Traits RelationTraits() {
                     op.width.pad_begin == op.width.pad_end;
            }),
       Flag("same_padding", [](Op op) { return IsSame(op.height) && IsSame(op.width); }),
+      WordTrait("padding_scheme", kDrawn, {"same", "valid", "other"}, {"same", "valid"},
+                PaddingScheme),
+      Larger("larger_stride", &ConvExtent::stride),
+      Larger("larger_kernel", &ConvExtent::kernel),
       Flag("padding_past_kernel",
            [](Op op) { return CropsInputs(op.height) || CropsInputs(op.width); }),
       Flag("stride_past_kernel",
@@ -183,6 +298,7 @@ std::vector<Trait> ConvTraits() {
   Append(traits, ChannelTraits());
   Append(traits, SpatialTraits());
   Append(traits, RelationTraits());
+  Append(traits, AxisRelationTraits());
   Append(traits, ZeroPointTraits("input_zero_point", "has_input_zero_point"));
   traits.push_back(ZeroPointTraits("kernel_zero_point", "has_kernel_zero_point").back());
   Append(traits, ZeroPointTraits("output_zero_point", "has_output_zero_point"));

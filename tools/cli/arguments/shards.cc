@@ -37,6 +37,11 @@ std::string IfGiven(const std::optional<T>& value) {
 }
 
 std::string AllowanceOf(const Waiver& waiver) {
+  if (const auto* kinds = std::get_if<Waiver::KnownBug>(&waiver.allowed)) {
+    std::string names;
+    for (const FailureKind kind : *kinds) names += fmt::format("{},", Name(kind));
+    return names;
+  }
   if (const auto* profile = std::get_if<ProfilePtr>(&waiver.allowed)) return DigestOf(**profile);
   if (const auto* steps = std::get_if<Waiver::Steps>(&waiver.allowed))
     return fmt::format("{} steps", steps->most);
@@ -87,7 +92,7 @@ void AddFactsOf(const config::Entry& entry, const Subject& subject, saved::RunFa
   for (const std::filesystem::path& file : spec.Files(entry.host.folder))
     facts["the contents of " + file.filename().string()] += hosts::HexDigest(hosts::ReadFile(file));
   for (const Waiver& waiver : subject.waivers)
-    facts["the waivers"] += fmt::format("{} {} {} {};", waiver.op, ConditionText(waiver.when),
+    facts["the waivers"] += fmt::format("{} {} {} {};", waiver.op, Trigger{{}, waiver.when}.Text(),
                                         AllowanceOf(waiver), waiver.reason);
   for (const RequirementRow& row : entry.requirements)
     facts["the requirements"] +=

@@ -120,9 +120,15 @@ void WriteDraft(const CheckOptions& options, const config::Selection& selection,
                                                      std::filesystem::absolute(path).parent_path(),
                                                      profiles)
                                : config::DraftWaivers(report, names));
-    report.notes.push_back(
-        fmt::format("Drafted {}{}. Review each waiver before you keep it.", path.string(),
-                    is_whole ? "" : ", with waivers to add to " + selection.config_path));
+    const auto waived = std::ranges::count_if(report.counterexamples, config::CanBeWaived);
+    std::string note = "Drafted " + path.string();
+    if (waived > 0 && !is_whole) note += ", with waivers to add to " + selection.config_path;
+    note += waived > 0 ? ". Review each waiver before you keep it." : ", with no waiver.";
+    if (waived < std::ssize(report.counterexamples))
+      note += fmt::format(
+          " No condition is known for {} of the failures above, so no waiver covers that.",
+          std::ssize(report.counterexamples) - waived);
+    report.notes.push_back(std::move(note));
   } catch (const InputError& error) {
     ReportLostOutput(fmt::format("the draft was not saved: {}", error.what()));
   }

@@ -16,7 +16,7 @@
 #include "tools/cli/arguments/profile_source.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/output/files.h"
-#include "tools/hosts/c_cases.h"
+#include "tools/hosts/board_budget.h"
 #include "tools/hosts/question.h"
 
 namespace qverify::cli {
@@ -31,7 +31,18 @@ struct RecordOptions : RunOptions {
     return own;
   }
 
+  hosts::BoardBudget Budget() const {
+    const auto bytes = [](const char* flag,
+                          const std::optional<std::string>& text) -> std::optional<size_t> {
+      if (!text) return std::nullopt;
+      return Within(flag, [&] { return hosts::ParseBytes(*text); });
+    };
+    return {bytes("--flash", flash), bytes("--ram", ram)};
+  }
+
   std::optional<std::string> format;
+  std::optional<std::string> flash;
+  std::optional<std::string> ram;
   bool force = false;
 };
 
@@ -73,19 +84,17 @@ class Recording {
       std::cerr << "qverify: there is no case to record\n";
       return kExitNothingChecked;
     }
+    const std::string needs = options_.format == "c" ? AddBoardFiles() : "";
     std::string lines;
     for (const Question& question : questions_) lines += RequestJson(question) + "\n";
-    if (options_.format == "c") {
-      files_.merge(TemplatesOf("board", path_.parent_path()));
-      files_[path_.parent_path() / "cases.c"] = hosts::CasesAsC(questions_);
-    }
     if (path_ == "-") {
       WriteOutput(path_, lines);
     } else {
       files_[path_] = std::move(lines);
       WriteFiles(files_, options_.force);
       std::cout << Printable(fmt::format("Wrote {} cases to {}", questions_.size(), path_.string()))
-                << "\n";
+                << "\n"
+                << needs;
     }
     if (failures_ > 0) return kExitFail;
     if (declined_ <= questions_.size()) return kExitPass;
@@ -95,6 +104,24 @@ class Recording {
   }
 
  private:
+  // Keeps the cases that fit the board, and returns what they need of it.
+  std::string AddBoardFiles() {
+    hosts::BoardSuite suite = hosts::FitToBoard(questions_, options_.Budget());
+    const auto op_of = [](const Question& question) { return question.input.op; };
+    for (const Question& question : questions_) {
+      if (std::ranges::count(suite.questions, op_of(question), op_of) == 0)
+        throw InputError(
+            fmt::format("no case of {} fits; raise --flash or --ram, or choose operators by --op",
+                        op_of(question)));
+    }
+    files_.merge(TemplatesOf("board", path_.parent_path()));
+    files_[path_.parent_path() / "cases.c"] = suite.cases.Text(suite.scratch_bytes);
+    const size_t left_out = questions_.size() - suite.questions.size();
+    questions_ = suite.questions;
+    return suite.NeedsText() + ".\n" +
+           (left_out > 0 ? fmt::format("{} more cases did not fit the budget.\n", left_out) : "");
+  }
+
   // Returns whether the case belongs in the suite.
   bool AddOutputs(const Trial& trial, Question& question) {
     question.source = source_ == nullptr ? "qverify reference" : source_->name();
@@ -167,8 +194,24 @@ void CheckFormat(const RecordOptions& options) {
   const std::string format = options.format.value_or("jsonl");
   if (std::ranges::count(formats, format) == 0)
     throw InputError("--format", UnknownChoice("format", format, formats));
+  const hosts::BoardBudget budget = options.Budget();
+  if ((budget.flash || budget.ram) && format != "c")
+    throw InputError("--flash and --ram are for --format c");
   if (options.out == "-" && format != "jsonl")
     throw InputError("--out", "this format is several files, and needs a folder");
+}
+
+// Many small cases find more than a few large ones.
+void KeepToSmallCases(const hosts::BoardBudget& budget, Stream& stream) {
+  constexpr size_t kFewestBytesAllowed = 256;
+  if (!budget.flash && !budget.ram) return;
+  const size_t most =
+      std::min(budget.flash.value_or(SIZE_MAX) / 64, budget.ram.value_or(SIZE_MAX) / 2);
+  Stream narrowed = stream;
+  narrowed.declared.required.push_back(
+      {"bytes",
+       Guard::Numbers{{.max = static_cast<int64_t>(std::max(most, kFewestBytesAllowed))}}});
+  if (narrowed.TrialAt(0, 0)) stream = narrowed;
 }
 
 int RunRecord(const RecordOptions& options) {
@@ -199,7 +242,8 @@ int RunRecord(const RecordOptions& options) {
               << " that the profile defines and the implementation takes\n";
     return kExitNothingChecked;
   }
-  for (const Stream& stream : streams) {
+  for (Stream& stream : streams) {
+    KeepToSmallCases(options.Budget(), stream);
     for (const Trial& trial : ChooseSuite(stream, options.seed,
                                           options.cases.value_or(kDefaultSuiteCases), options.jobs))
       recording.Add(trial);
@@ -215,6 +259,8 @@ void DeclareRecord(CommandLine& line) {
       .Words("MODEL", options.files, "Record the layers of a .tflite or .onnx file instead",
              Arity::kAtMostOne)
       .Text("--format", "F", options.format, "jsonl (the default), npy, or c for a board")
+      .Text("--flash", "SIZE", options.flash, "Keep to so much of a board's flash, such as 64K")
+      .Text("--ram", "SIZE", options.ram, "Keep to so much of its RAM, with the scratch")
       .Impl("Keep to what this takes, and record its outputs instead of the reference's")
       .Profile("The arithmetic: a name or a .toml file")
       .Ops()

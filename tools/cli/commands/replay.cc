@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
 #include "core/formats/case_file.h"
 #include "core/input_error.h"
 #include "core/operator.h"
@@ -89,6 +90,8 @@ class Replay {
     report.required_ops = options_.ops;
     const bool has_kernel = !subject_.implementations.empty();
     WeighGivenCases(report, /*of_each_operator=*/log_ || (has_kernel && subject_.is_outside()));
+    if (not_run_ > 0)
+      report.unjudged = {fmt::format("the board did not run {} of the cases", not_run_)};
     if (!has_kernel && !log_) report.scope.emplace_back("the outputs are those that were recorded");
     subject_.Finish(report);
     return report;
@@ -123,6 +126,11 @@ class Replay {
   void Add(const CaseRecord& record, std::optional<Reply> recorded,
            const std::filesystem::path& folder) {
     ProfilePtr profile = profiles_.For(record.op, record.profile, folder);
+    if (log_ && !recorded) {
+      ++not_run_;
+      return gate_.Count(record.op, profile->name, CaseVerdict::kSkipped, record.where,
+                         "the board did not run it");
+    }
     if (subject_.implementations.empty() && !recorded) {
       throw InputError("outputs", "the case has none to judge; use --impl to run it");
     }
@@ -131,9 +139,18 @@ class Replay {
                   std::string(kUndeclared));
       return;
     }
+    Trial trial = {*record.input, std::move(profile), record.where, std::move(recorded), {},
+                   NameOf(record)};
+    for (const CaseRecord& call : record.earlier_calls)
+      trial.earlier.push_back(std::make_shared<PriorCall>(
+          PriorCall{*call.input, profiles_.For(call.op, call.profile, folder)}));
+    if (!trial.earlier.empty()) {
+      // What other cases have left behind could hide the fault.
+      RunBatch();
+      for (const auto& implementation : subject_.implementations) implementation->Restart();
+    }
     batch_elements_ += ElementsOf(*record.input);
-    batch_.push_back(
-        {*record.input, std::move(profile), record.where, std::move(recorded), {}, NameOf(record)});
+    batch_.push_back(std::move(trial));
   }
 
   void RunBatch() {
@@ -150,6 +167,7 @@ class Replay {
   ProgressLine line_;
   std::vector<Trial> batch_;
   size_t batch_elements_ = 0;
+  size_t not_run_ = 0;  // By the board whose log is judged.
 };
 
 // Recorded outputs and logs take only the waivers and the profiles of an entry.

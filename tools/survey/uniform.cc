@@ -1,4 +1,4 @@
-#include "properties/faults/uniform.h"
+#include "tools/survey/uniform.h"
 
 #include <algorithm>
 #include <cmath>
