@@ -2,17 +2,19 @@
 
 #include <cstring>
 
+#include <algorithm>
 #include <utility>
-
 #include "reference/evaluation.h"
+#include "reference/fast/alike.h"
 
 namespace qverify::reference {
 namespace {
 
 using ByteVector = std::vector<std::byte>;
 
-// Appends one output to `expectation`.
-void AddOutput(Evaluation& evaluation, const OutputSpec& spec, Expectation& expectation) {
+// Appends one output to `expectation`. `alike` is FirstAlike(), or empty.
+void AddOutput(Evaluation& evaluation, const OutputSpec& spec, const std::vector<size_t>& alike,
+               Expectation& expectation) {
   const size_t output = expectation.outputs.size();
   const size_t size = ElementCount(spec.shape);
   const size_t width = Bytes(spec.dtype);
@@ -22,7 +24,17 @@ void AddOutput(Evaluation& evaluation, const OutputSpec& spec, Expectation& expe
   // These stay empty until there is an enclosure.
   ByteVector lows;
   ByteVector highs;
+  std::vector<std::optional<bool>> clamped(
+      size);  // Absent where nothing defined is clamped or masked.
   for (size_t index = 0; index < size; ++index) {
+    if (const size_t first = alike.empty() ? index : alike[index]; first != index) {
+      expected.allowed[index] = expected.allowed[first];
+      clamped[index] = clamped[first];
+      for (ByteVector* bytes : {&values, &lows, &highs}) {
+        if (!bytes->empty()) std::memcpy(&(*bytes)[index * width], &(*bytes)[first * width], width);
+      }
+      continue;
+    }
     Steps steps;
     const AllowedElement element = evaluation.Element(output, index, steps);
     expected.allowed[index] = element.allowed;
@@ -33,12 +45,13 @@ void AddOutput(Evaluation& evaluation, const OutputSpec& spec, Expectation& expe
       std::memcpy(&highs[index * width], &element.high, width);
     }
     if (element.allowed != Allowed::kUndefined) {
-      if (steps.clamped().has_value()) ++expectation.clampable;
-      if (steps.clamped().value_or(false)) ++expectation.clamped;
+      clamped[index] = steps.clamped();
     } else if (expectation.undefined_because.empty()) {
       expectation.undefined_because = "defined only where " + std::string(steps.broken_condition());
     }
   }
+  expectation.clampable += size - std::ranges::count(clamped, std::optional<bool>());
+  expectation.clamped += std::ranges::count(clamped, std::optional(true));
   expected.low = expected.high = expected.value = Tensor(spec.dtype, spec.shape, std::move(values));
   if (!lows.empty()) {
     expected.low = Tensor(spec.dtype, spec.shape, std::move(lows));
@@ -52,7 +65,14 @@ std::variant<Expectation, Unsupported> ExpectUnder(const Case& input, const Arit
   Evaluation evaluation(input, arithmetic, body, speed);
   if (!evaluation.Refusal().empty()) return Unsupported{std::string(evaluation.Refusal())};
   Expectation expectation;
-  for (const OutputSpec& spec : input.outputs()) AddOutput(evaluation, spec, expectation);
+  std::vector<size_t> alike;
+  if (speed == Speed::kFast && input.is_elementwise()) alike = FirstAlike(input, evaluation);
+  for (const OutputSpec& spec : input.outputs()) {
+    // A later output has an element for each entry of the parameters. Unless each entry has one
+    // element of the data, those are sums of their own.
+    if (ElementCount(spec.shape) != alike.size()) alike.clear();
+    AddOutput(evaluation, spec, alike, expectation);
+  }
   return expectation;
 }
 

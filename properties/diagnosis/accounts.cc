@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <iterator>
+#include <ranges>
 #include "properties/diagnosis/mining.h"
 #include "properties/generators/traits.h"
 #include "properties/judge/knob_change.h"
@@ -17,6 +19,12 @@ constexpr size_t kEnoughFailures = 24;
 constexpr size_t kMostFailuresOfATieBreak = 120;
 constexpr int kDrawsToTellRivalsApart = 100;
 
+// Larger failures would take most of the time, and tell no more.
+constexpr size_t kMostElementsOfAVoter = 20000;
+
+// Beside another hypothesis, one that fits fewer failures has most likely found its stragglers.
+constexpr size_t kFewestFailuresOfASecondAccount = 4;
+
 // Any of some hundred hypotheses may give one or two wrong elements by chance.
 constexpr size_t kFewestElementsOfAPartialFit = 4;
 
@@ -29,6 +37,10 @@ double ShareMeeting(const Condition& condition, const Group& group) {
   const auto meeting = std::ranges::count_if(
       group, [&](const Finding* finding) { return Holds(condition, finding->traits); });
   return static_cast<double>(meeting) / static_cast<double>(group.size());
+}
+
+bool IsLarge(const Finding* finding) {
+  return finding->seen.judgement.elements.total() > kMostElementsOfAVoter;
 }
 
 class Sorter {
@@ -51,13 +63,18 @@ class Sorter {
       const Finding& model = *found[i % found.size()];
       Keep(questioner_.Ask(questioner_.DrawLike(model.traits, {})), model);
     }
+    Group large;
+    std::ranges::copy_if(rest_, std::back_inserter(large), IsLarge);
+    if (2 * large.size() > rest_.size()) large.clear();
+    if (!large.empty()) std::erase_if(rest_, IsLarge);
     while (causes_.size() < kMostAccounts && PeelOff()) continue;
     for (size_t i = causes_.size(); i-- > 0;) {
       if (Stands(causes_[i])) continue;
       AppendAll(causes_[i].members, rest_);
+      AppendAll(causes_[i].stragglers, rest_);
       causes_.erase(causes_.begin() + static_cast<ptrdiff_t>(i));
     }
-    AddUnexplained();
+    AddUnexplained(large);
     for (Cause& cause : causes_) {
       cause.has_unexplained_neighbour = cause.account && !causes_.back().account;
       for (const Cause& other : causes_) {
@@ -129,20 +146,39 @@ class Sorter {
     Account& own = *cause.account;
     std::erase_if(rest_, [&](const Finding* finding) {
       const std::optional<size_t> spoilt = own.hypothesis.RightElementsSpoilt(finding->seen);
-      if (!spoilt) return own.hypothesis.Permits(finding->seen);
-      own.exact = own.exact && *spoilt == 0;
-      cause.members.push_back(finding);
+      if (!spoilt && !own.hypothesis.Permits(finding->seen)) return false;
+      (spoilt ? cause.members : cause.stragglers).push_back(finding);
+      own.inexact += spoilt > 0 ? 1 : 0;
       return true;
     });
+    own.exact = own.exact && 10 * own.inexact <= cause.members.size();
+    if (cause.members.empty()) AppendAll(cause.stragglers, rest_);
     if (cause.members.empty()) return false;
     causes_.push_back(std::move(cause));
     return true;
   }
 
-  Condition ConditionOf(const Group& group) const {
+  TriggerEvidence EvidenceOf(const Group& group) const {
     TriggerEvidence evidence = {findings_.passes};
     for (const Finding* finding : group) evidence.failures.push_back(finding->traits);
-    return MineCondition(first_.seen.input.op(), evidence);
+    return evidence;
+  }
+
+  Condition ConditionOf(const Group& group) const {
+    return MineCondition(first_.seen.input.op(), EvidenceOf(group));
+  }
+
+  // Whether the members and the rest mostly share a condition under which most cases fail, as the
+  // failures of one fault do.
+  bool SharesAConditionWithRest(const Group& members) const {
+    Group both = members;
+    AppendAll(rest_, both);
+    const std::optional<Guard> guard = LikeliestGuard(first_.seen.input.op(), EvidenceOf(both));
+    if (!guard || ShareMeeting({*guard}, members) < 0.75 || ShareMeeting({*guard}, rest_) < 0.5)
+      return false;
+    const auto passes = std::ranges::count_if(
+        findings_.passes, [&](const Facts& traits) { return guard->Holds(traits); });
+    return passes <= std::ssize(both) && 4 * passes < std::ssize(findings_.passes);
   }
 
   // A hypothesis may fit one corner of another fault, as a shift by one fits a wrong padding that
@@ -153,21 +189,35 @@ class Sorter {
     for (const Finding* member : cause.members)
       elements += member->seen.judgement.mismatches.size();
     if (!exact && elements < kFewestElementsOfAPartialFit) return false;
+    if (&cause != causes_.data() && cause.members.size() < kFewestFailuresOfASecondAccount)
+      return false;
     const auto members = static_cast<double>(cause.members.size());
     const auto unexplained = static_cast<double>(rest_.size());
-    if (unexplained <= members / (exact ? 9 : 19)) return true;
+    if (unexplained <= members / 9) return true;
+    if (SharesAConditionWithRest(cause.members)) return false;
+    // So many failures that shrink to one which it fits are of a fault that it only partly
+    // describes.
+    if (unexplained > members / 3 && RestReducesToKnown()) return false;
     // If the others have a condition that these lack, they are another fault.
     if (const Condition others = ConditionOf(rest_); !others.empty())
-      return ShareMeeting({others.front()}, cause.members) < 0.75;
-    return unexplained * ShareMeeting(ConditionOf(cause.members), rest_) <=
-           members / (exact ? 3 : 19);
+      return ShareMeeting({others.front()}, cause.members) < 0.5;
+    const Condition own = ConditionOf(cause.members);
+    if (own.empty()) return exact && unexplained <= members / 3;
+    return exact && ShareMeeting({own.front()}, rest_) < 0.25 && members >= unexplained / 2;
+  }
+
+  // A few failures under the condition of the commonest cause are most likely its own.
+  bool RestAreStragglers() const {
+    const Group& commonest = causes_.front().members;
+    if (rest_.size() > commonest.size() / 9) return false;
+    const Condition condition = ConditionOf(commonest);
+    return !condition.empty() && ShareMeeting(condition, rest_) == 1;
   }
 
   // A case may show two known faults at once, or one in a way that its hypothesis misses. Its
   // smallest form then shows one of them plainly.
-  bool RestReducesToKnown() {
+  bool RestReducesToKnown() const {
     constexpr size_t kTries = 3;
-    if (causes_.empty()) return false;
     // The fewer elements are wrong, the likelier it is that they have one cause.
     Group rest = rest_;
     std::ranges::stable_sort(
@@ -186,8 +236,23 @@ class Sorter {
     });
   }
 
-  void AddUnexplained() {
-    if (!rest_.empty() && !RestReducesToKnown()) causes_.push_back({rest_});
+  void AddUnexplained(const Group& large) {
+    if (!causes_.empty() && (rest_.empty() || RestAreStragglers() || RestReducesToKnown())) {
+      AppendAll(std::exchange(rest_, {}), causes_.front().stragglers);
+    }
+    // A second fault may need a large case, so a few of those are tried.
+    constexpr size_t kLargeFailuresTried = 3;
+    const auto is_claimed = [&](const Finding* finding) {
+      return std::ranges::any_of(causes_, [&](const Cause& cause) {
+        return cause.account->hypothesis.Permits(finding->seen);
+      });
+    };
+    const bool are_known =
+        rest_.empty() &&
+        (large.empty() ||
+         std::ranges::any_of(large | std::views::take(kLargeFailuresTried), is_claimed));
+    AppendAll(large, are_known ? causes_.front().stragglers : rest_);
+    if (!rest_.empty()) causes_.push_back({rest_});
   }
 
   const Finding& first_;

@@ -26,7 +26,9 @@ struct Cause {
   Hypotheses rivals;     // Those of the other causes.
   std::string obstacle;  // Why the hypotheses were not all tried. Empty if they were.
   bool has_unexplained_neighbour = false;  // Another cause has its symptom, and no hypothesis.
-  Subset within;                           // The cases to which it is confined.
+  Group stragglers;  // Failures that are taken to be its own, though the hypothesis does not give
+                     // them.
+  Subset within;     // The cases to which it is confined.
 
   // Whether another observation has this cause too, as far as one can tell.
   bool Shows(const Observation& seen) const;

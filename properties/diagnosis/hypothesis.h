@@ -41,10 +41,12 @@ using Failures = std::span<const Observation* const>;
 // The hypothesis that best accounts for some failures.
 struct Account {
   Hypothesis hypothesis;
-  size_t votes = 0;            // The failures whose every wrong element it predicts.
-  bool exact = false;          // It predicts the other elements of those too.
-  double precision = 0;        // The mean share of the elements that it changes which are wrong.
-  Hypotheses rivals;           // Those that account for the same failures as well.
+  size_t votes = 0;      // The failures whose every wrong element it predicts.
+  bool exact = false;    // It predicts the other elements of those too.
+  double precision = 0;  // The mean share of the elements that it changes which are wrong.
+  Hypotheses rivals;     // Those that account for the same failures as well.
+  size_t inexact =
+      0;  // Of an exact account: the few failures in which it gives only the wrong elements.
   bool is_challenged = false;  // New cases were tried, to tell it from them.
 };
 

@@ -215,7 +215,7 @@ class Investigation {
   }
 
   // A profile may depart in another way under each of its rules. One case meets only one of them.
-  void NameTheAxis(Counterexample& found) const {
+  void NameTheKnob(Counterexample& found) const {
     for (const Hypothesis& change : KnobHypotheses(smallest_.input.op())) {
       if (change.RightElementsSpoilt(smallest_) != 0) continue;
       found.diagnosis.push_back(fmt::format("On this case, that comes to {}.", change.text));
@@ -227,10 +227,11 @@ class Investigation {
     std::vector<const Observation*> sample = SampleOf(cause_.members);
     const bool is_too_large = sample.empty();
     const std::optional<Account>& account = cause_.account;
-    if (account) found.diagnosis.push_back(AccountText(*account, cause_.members.size()));
-    found.allowance = account && account->exact ? account->hypothesis.allowance : "";
-    if (found.allowance.empty()) found.allowance = StepsAllowance();
-    if (found.allowance.starts_with("allow_profile")) NameTheAxis(found);
+    if (account)
+      found.diagnosis.push_back(
+          AccountText(*account, cause_.members.size() - (account->exact ? account->inexact : 0)));
+    found.allowance = Allowance();
+    if (account && account->exact && account->hypothesis.is_profile()) NameTheKnob(found);
     if (account && account->exact) return;
     StopIfDue();
     const bool has_tried_pairs =
@@ -272,13 +273,24 @@ class Investigation {
         });
   }
 
-  // A bound of more than a few steps would waive nearly anything.
-  std::string StepsAllowance() const {
+  // The line of a waiver under which every failure of this cause would pass, if there is one. A
+  // bound of more than a few steps would waive nearly anything.
+  std::string Allowance() const {
     constexpr double kMostSteps = 4;
+    const std::optional<Account>& account = cause_.account;
+    const auto is_given = [&](const Finding* other) {
+      return other->seen.judgement.elements.total() > kMostElementsForPairs ||
+             account->hypothesis.RightElementsSpoilt(other->seen) == 0;
+    };
+    if (account && account->exact && account->inexact == 0 &&
+        !account->hypothesis.allowance.empty() && std::ranges::all_of(cause_.stragglers, is_given))
+      return account->hypothesis.allowance;
     double worst = 0;
-    for (const Finding* member : cause_.members) {
-      worst = std::max(worst, StepsOff(member->seen));
-      if (worst > kMostSteps) return "";
+    for (const Group* group : {&cause_.members, &cause_.stragglers}) {
+      for (const Finding* finding : *group) {
+        worst = std::max(worst, StepsOff(finding->seen));
+        if (worst > kMostSteps) return "";
+      }
     }
     return fmt::format("allow_steps = {}", std::ceil(worst * 64) / 64);
   }
@@ -286,7 +298,10 @@ class Investigation {
   TriggerFinding SearchForTrigger(const Findings& findings) {
     TriggerEvidence evidence = {findings.passes, {}, std::move(path_)};
     for (const Finding* member : cause_.members) evidence.failures.push_back(member->traits);
-    const std::set<const Finding*> members(cause_.members.begin(), cause_.members.end());
+    for (const Finding* straggler : cause_.stragglers)
+      evidence.failures.push_back(straggler->traits);
+    std::set<const Finding*> members(cause_.members.begin(), cause_.members.end());
+    members.insert(cause_.stragglers.begin(), cause_.stragglers.end());
     for (const Finding& other : findings.failures) {
       if (members.contains(&other)) continue;
       if (cause_.MayShow(other.seen)) {
@@ -319,7 +334,8 @@ std::vector<Counterexample> Investigate(const Cause& cause, const Findings& find
   TriggerFinding trigger;
   Counterexample whole = Investigation(cause, subject, limits).Conclude(findings, trigger);
   const Alternatives alternatives = trigger.trigger.alternatives;
-  if (cause.account || AreMirrorImages(cause.members.front()->seen.input.op(), alternatives))
+  if (cause.account || !trigger.may_be_several ||
+      AreMirrorImages(cause.members.front()->seen.input.op(), alternatives))
     return {std::move(whole)};
 
   std::vector<Counterexample> found;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include <bit>
 #include <map>
 #include <optional>
 #include "properties/generators/traits.h"
@@ -21,8 +22,12 @@ constexpr double kLeastShare = 0.1;
 // A long list is more likely to be incomplete than to be a cause.
 constexpr size_t kMostWords = 2;
 
+// The few cases that then pass do so by luck, such as outputs that are all clamped.
+constexpr double kRateThatNeedsNoMoreGuards = 0.8;
+
 constexpr size_t kMostAlternatives = 3;
-constexpr size_t kFewestFailuresOfAnAlternative = 4;
+constexpr size_t kFewestPassesToExplain = 20;
+constexpr size_t kFewestFailuresOfAnAlternative = 3;
 constexpr double kLeastFailureRateOfAnAlternative = 0.4;
 
 using Cases = std::vector<const Facts*>;
@@ -50,6 +55,11 @@ struct View {
 
   View Outside(const Alternatives& alternatives) const {
     return Part([&](const Facts& traits) { return !AnyHolds(alternatives, traits); });
+  }
+
+  double FailureRate() const {
+    return static_cast<double>(failures.size()) /
+           static_cast<double>(failures.size() + passes.size());
   }
 
   template <class Test>
@@ -89,7 +99,13 @@ std::vector<Guard> GuardsFor(const Trait& trait, const std::set<Fact>& values) {
     }
     return words.size() > kMostWords ? std::vector<Guard>() : std::vector<Guard>{{name, words}};
   }
-  std::vector<Guard> guards = {{name, Guard::Numbers{{.min = std::get<int64_t>(*values.begin())}}}};
+  // Large cases are too slow to find the very edge, so the claim stops at the power of two below
+  // it.
+  constexpr int64_t kLargestExactBound = 1100;
+  int64_t least = std::get<int64_t>(*values.begin());
+  if (least > kLargestExactBound)
+    least = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(least)));
+  std::vector<Guard> guards = {{name, Guard::Numbers{{.min = least}}}};
   if (values.size() == 1) guards.push_back(Guard::Equal(name, *values.begin()));
   for (Guard& statement : Statements(trait)) {
     const auto allows = [&](const Fact& value) { return statement.Allows(value); };
@@ -131,16 +147,18 @@ class Miner {
       candidates.push_back(GuardsFor(*trait, values));
     }
     Condition condition;
-    while (const Guard* next = MostTelling(candidates, view.Meeting(condition)))
+    for (View rest = view; condition.empty() || rest.FailureRate() < kRateThatNeedsNoMoreGuards;) {
+      const Guard* next = MostTelling(candidates, rest);
+      if (next == nullptr) break;
       condition.push_back(*next);
+      rest = rest.Meeting({*next});
+    }
     return WithoutIdleGuards(std::move(condition), view);
   }
 
   // The statement whose cases hold the largest part of the failures, beyond their share.
   std::optional<Guard> Seed(const View& view) const {
-    const auto all_failures = static_cast<double>(view.failures.size());
-    const double usual_rate =
-        all_failures / (all_failures + static_cast<double>(view.passes.size()));
+    const double usual_rate = view.FailureRate();
     std::optional<Guard> best;
     double most = 0;
     for (const Trait* trait : traits_) {
@@ -148,7 +166,7 @@ class Miner {
       const Tally passes(view.passes, trait->name);
       for (Guard& statement : Statements(*trait)) {
         const auto failed = static_cast<double>(failures.Meeting(statement));
-        if (failed == 0 || failed == all_failures) continue;
+        if (failed == 0) continue;
         const double rate = failed / (failed + static_cast<double>(passes.Meeting(statement)));
         const double gain = WeightOf(*trait) * failed * std::log(rate / usual_rate);
         if (gain <= most) continue;
@@ -199,10 +217,8 @@ class Miner {
 };
 
 bool IsSharp(const View& own) {
-  const auto failures = static_cast<double>(own.failures.size());
   return own.failures.size() >= kFewestFailuresOfAnAlternative &&
-         failures >=
-             kLeastFailureRateOfAnAlternative * (failures + static_cast<double>(own.passes.size()));
+         own.FailureRate() >= kLeastFailureRateOfAnAlternative;
 }
 
 // Peels off the failures that one condition sets apart, until one sets apart all the rest.
@@ -226,14 +242,25 @@ Alternatives Cover(const Miner& miner, const View& all) {
 
 }  // namespace
 
-Condition MineCondition(const Operator& op, const TriggerEvidence& evidence) {
-  return Miner(op, evidence).Necessary(View::Of(evidence));
+Condition MineCondition(const Operator& op, const TriggerEvidence& evidence,
+                        const Alternatives& given) {
+  const View view = View::Of(evidence).Part(
+      [&](const Facts& traits) { return given.empty() || AnyHolds(given, traits); });
+  if (!given.empty() && view.FailureRate() >= kRateThatNeedsNoMoreGuards) return {};
+  return Miner(op, evidence).Necessary(view);
+}
+
+std::optional<Guard> LikeliestGuard(const Operator& op, const TriggerEvidence& evidence) {
+  return Miner(op, evidence).Seed(View::Of(evidence));
 }
 
 Alternatives MineAlternatives(const Operator& op, const TriggerEvidence& evidence,
                               const Condition& common) {
   const Miner miner(op, evidence);
   const View all = View::Of(evidence).Meeting(common);
+  // Two halves of one sharp condition are no alternatives.
+  const View narrowed = all.Meeting(miner.Necessary(all));
+  if (narrowed.FailureRate() >= kRateThatNeedsNoMoreGuards) return {};
   Alternatives cover = Cover(miner, all);
   // Each is found again from the failures that it alone has to cover.
   for (size_t i = 0; i < cover.size(); ++i) {
@@ -243,8 +270,9 @@ Alternatives MineAlternatives(const Operator& op, const TriggerEvidence& evidenc
     cover[i] = miner.Necessary(own);
     if (cover[i].empty() || !IsSharp(own.Meeting(cover[i]))) return {};
   }
-  const size_t excluded = all.Outside(cover).passes.size();
-  return 2 * excluded >= all.passes.size() ? cover : Alternatives();
+  const size_t excluded = narrowed.Outside(cover).passes.size();
+  return 2 * excluded >= std::max(narrowed.passes.size(), kFewestPassesToExplain) ? cover
+                                                                                  : Alternatives();
 }
 
 }  // namespace qverify::diagnosis

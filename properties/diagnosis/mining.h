@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "core/guard.h"
 #include "core/operator.h"
 
@@ -21,8 +22,13 @@ struct TriggerEvidence {
 };
 
 // Guards that hold for every failure, and for so few passes that it is no accident. The most
-// telling comes first.
-Condition MineCondition(const Operator& op, const TriggerEvidence& evidence);
+// telling comes first. With `given`, they need only rule out the passes that meet one of those.
+Condition MineCondition(const Operator& op, const TriggerEvidence& evidence,
+                        const Alternatives& given = {});
+
+// The simple statement under which the most failures lie, beyond their share. It need not hold for
+// all.
+std::optional<Guard> LikeliestGuard(const Operator& op, const TriggerEvidence& evidence);
 
 // Two or three conditions, of which each failure meets one, and under each of which a case is
 // likely to fail. None if that would tell little more than `common` does.

@@ -46,6 +46,8 @@ struct Region {
   std::string text;  // It follows "the wrong elements are all".
   std::function<bool(const Scene&, size_t index)> contains;
   bool is_positional = true;
+  // Some wrong element must lie here too, or else the region's edge is not the fault's.
+  std::function<bool(const Scene&, size_t index)> edge;
 };
 
 void AddRoleRegions(size_t which, std::string_view name, std::vector<Region>& regions) {
@@ -66,6 +68,9 @@ void AddRoleRegions(size_t which, std::string_view name, std::vector<Region>& re
     add(fmt::format("in whole vectors of {} {}, and never in the tail", k, name),
         [k](int64_t at, R axis) { return at < axis.extent - axis.extent % k; });
     add(fmt::format("in {} after the first {}", name, k), [k](int64_t at, R) { return at >= k; });
+    regions.back().edge = [=](const Scene& scene, size_t index) {
+      return scene.axes[which].PlaceOf(index) == k;
+    };
     for (int64_t lane = 0; lane < k && k <= 64; ++lane) {
       add(fmt::format("in {} whose index mod {} is {}", name, k, lane),
           [=](int64_t at, R) { return at % k == lane; });
@@ -118,6 +123,12 @@ double Surprise(const Region& region, const std::vector<Scene>& scenes) {
     const auto inside = [&](const Mismatch& wrong) { return region.contains(scene, wrong.index); };
     if (!std::ranges::all_of(scene.seen.judgement.mismatches, inside)) return 0;
   }
+  const auto reaches_edge = [&](const Scene& scene) {
+    return std::ranges::any_of(scene.seen.judgement.mismatches, [&](const Mismatch& wrong) {
+      return region.edge(scene, wrong.index);
+    });
+  };
+  if (region.edge && std::ranges::none_of(scenes, reaches_edge)) return 0;
   double surprise = 0;
   for (const Scene& scene : scenes) {
     double all = 0;

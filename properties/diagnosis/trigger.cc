@@ -52,15 +52,10 @@ class Inquiry {
          i < kMostVariations && evidence_.failures.size() < kEnoughToMine && questioner_.CanAsk();
          ++i)
       Try(questioner_.DrawLike(AnyFailure(), {}));
-    Trigger trigger = {NecessaryCondition()};
-    for (int tries = 0; tries < kMostTriesOfAlternatives && questioner_.CanAsk(); ++tries) {
-      const Trigger narrower = {trigger.common, MineAlternatives(op_, evidence_, trigger.common)};
-      if (narrower.alternatives.empty()) break;
-      if (!Survives(narrower)) continue;
-      trigger = narrower;
-      break;
-    }
-    trigger.common = Unrefuted(std::move(trigger.common));
+    VaryOutliers();
+    Trigger trigger = {{}, SurvivingAlternatives()};
+    trigger.common = NecessaryCondition(trigger.alternatives);
+    if (!IsMetByAll(trigger.alternatives)) trigger.alternatives.clear();
     return Stated(std::move(trigger));
   }
 
@@ -80,6 +75,21 @@ class Inquiry {
     return true;
   }
 
+  // A few failures of a second fault would spoil the condition of the first, and be too few for one
+  // of their own.
+  void VaryOutliers() {
+    constexpr size_t kMostOutliers = 6;
+    constexpr size_t kVariations = 24;
+    const std::optional<Guard> usual = LikeliestGuard(op_, evidence_);
+    Group outliers = cause_.members;
+    std::erase_if(outliers,
+                  [&](const Finding* member) { return !usual || usual->Holds(member->traits); });
+    for (size_t i = 0; i < kVariations && !outliers.empty() && outliers.size() <= kMostOutliers &&
+                       questioner_.CanAsk();
+         ++i)
+      Try(questioner_.DrawNear(outliers[i % outliers.size()]->seen.input, {}));
+  }
+
   // Shrinking goes toward small numbers and defaults, and so refutes the bounds that chance has
   // set.
   void ShrinkFrom(const Observation& failure) {
@@ -93,10 +103,12 @@ class Inquiry {
   }
 
   // The failure that is nearest to breaking a lower bound, of those that were not shrunk yet.
-  void ShrinkToward(const Guard& guard, const Subset& outside) {
+  void ShrinkToward(const Guard& guard, const Alternatives& others) {
     const Finding* nearest = nullptr;
     for (const Finding* member : cause_.members) {
-      if (shrunk_.contains(member) || AnyHolds(outside.forbidden, member->traits)) continue;
+      if (shrunk_.contains(member) || CostOf(member->seen.input) > 1 ||
+          AnyHolds(others, member->traits))
+        continue;
       if (nearest == nullptr || member->traits.at(guard.fact) < nearest->traits.at(guard.fact))
         nearest = member;
     }
@@ -122,16 +134,20 @@ class Inquiry {
 
   // Searches for a failure that breaks the guard, and meets no other alternative. `others` are the
   // guards beside it, under which a failure is likeliest, though it may need none of them.
-  void Challenge(const Guard& guard, const Condition& others, const Alternatives& alternatives) {
+  // Returns whether enough such cases could be made, and asked.
+  bool Challenge(const Guard& guard, const Condition& others, const Alternatives& alternatives) {
+    const size_t passes = evidence_.passes.size();
     const std::optional<Guard> near = JustBelow(guard);
     for (size_t number = 0; number < kChallengesOfAGuard && questioner_.CanAsk(); ++number) {
       Subset subset = {dice_.Chance(2, 3) ? others : Condition(), alternatives};
       subset.forbidden.push_back({guard});
       if (near && dice_.Chance(1, 3)) subset.required.push_back(*near);
-      if (Try(DrawChallenge(number, subset)))
-        return ShrinkFrom(*std::exchange(latest_, std::nullopt));
+      if (!Try(DrawChallenge(number, subset))) continue;
+      ShrinkFrom(*std::exchange(latest_, std::nullopt));
+      return true;
     }
-    if (near) ShrinkToward(guard, {{}, alternatives});
+    if (near) ShrinkToward(guard, alternatives);
+    return questioner_.CanAsk() && evidence_.passes.size() - passes >= kChallengesOfAGuard / 4;
   }
 
   bool IsMetByAll(const Alternatives& alternatives) const {
@@ -148,17 +164,35 @@ class Inquiry {
     return condition;
   }
 
-  Condition NecessaryCondition() {
+  // These come first, or else whatever they happen to have in common would pass for the condition.
+  Alternatives SurvivingAlternatives() {
+    const size_t reserve = questioner_.calls_left() / 3;
+    for (int tries = 0; tries < kMostTriesOfAlternatives && questioner_.calls_left() > reserve;
+         ++tries) {
+      Trigger trigger = {{}, MineAlternatives(op_, evidence_, {})};
+      if (trigger.alternatives.empty()) {
+        trigger.common = MineCondition(op_, evidence_);
+        if (!trigger.common.empty())
+          trigger.alternatives = MineAlternatives(op_, evidence_, trigger.common);
+      }
+      if (trigger.alternatives.empty() || Survives(trigger)) return trigger.alternatives;
+    }
+    return {};
+  }
+
+  // What the failures need besides one of the alternatives, if there are any.
+  Condition NecessaryCondition(const Alternatives& alternatives) {
     while (true) {
-      const Condition condition = MineCondition(op_, evidence_);
+      const Condition condition = MineCondition(op_, evidence_, alternatives);
       const auto open = std::ranges::find_if(condition, [&](const Guard& guard) {
         return std::ranges::count(survivors_, guard) == 0;
       });
       if (open == condition.end() || !questioner_.CanAsk()) return Unrefuted(condition);
-      Challenge(*open, Without(condition, open - condition.begin()), {});
-      if (IsMetByAll({{*open}})) {
-        if (questioner_.CanAsk()) survivors_.push_back(*open);
-      } else if (++refutations_[open->fact] == kMostRefutationsOfATrait) {
+      const bool was_tried = Challenge(*open, Without(condition, open - condition.begin()), {});
+      const bool is_refuted = !IsMetByAll({{*open}});
+      if (was_tried && !is_refuted) {
+        survivors_.push_back(*open);
+      } else if (!is_refuted || ++refutations_[open->fact] == kMostRefutationsOfATrait) {
         evidence_.discredited.insert(open->fact);
       }
     }
@@ -172,8 +206,8 @@ class Inquiry {
       for (size_t place = 0; place < own.size(); ++place) {
         Condition beside = Without(own, place);
         AppendAll(trigger.common, beside);
-        Challenge(own[place], beside, others);
-        if (!questioner_.CanAsk() || !IsMetByAll(trigger.alternatives)) return false;
+        if (!Challenge(own[place], beside, others) || !IsMetByAll(trigger.alternatives))
+          return false;
       }
     }
     return true;
@@ -198,7 +232,11 @@ class Inquiry {
         meanings.push_back(fmt::format("{} is {}", trait.name, trait.meaning));
     }
     if (!meanings.empty()) sentences.push_back(fmt::format("Here {}.", fmt::join(meanings, "; ")));
-    return {std::move(trigger), std::move(sentences)};
+    const Condition shared = MineCondition(op_, evidence_);
+    const auto within_common = std::ranges::count_if(
+        evidence_.passes, [&](const Facts& traits) { return Holds(shared, traits); });
+    return {std::move(trigger), std::move(sentences),
+            within_common > std::ssize(evidence_.failures)};
   }
 
   const Operator& op_;

@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include <future>
+#include <thread>
 #include "core/support/interrupt.h"
 #include "properties/gate/judged_share.h"
 #include "properties/gate/sequence.h"
@@ -25,7 +27,7 @@ class Draws {
         tallies_(streams.size()),
         // The order in which an outside implementation is asked must not depend on the jobs.
         round_(!streams.empty() && streams.front().for_outside
-                   ? 2 * kSequenceLength
+                   ? 4 * kSequenceLength
                    : 2 * kSequenceLength * plan.jobs * std::min<size_t>(shard.count, 64)) {}
 
   // The operators take turns, a sequence at a time, so that a time limit cuts them all short alike.
@@ -95,12 +97,30 @@ class Draws {
   void Run(std::vector<Place> places, size_t redraw) {
     std::erase_if(places, [&](const Place& place) { return !IsOpen(place.stream); });
     std::vector<int> is_vain(places.size());
+    // Each is drawn once, by whichever thread first needs it for itself or for its sibling.
+    std::vector<std::shared_future<std::optional<Trial>>> trials(places.size());
+    for (size_t i = 0; i < places.size(); ++i) {
+      trials[i] = std::async(std::launch::deferred, [&, i] {
+        const auto earlier = [&](size_t index) {
+          return std::shared_future(trials[i - (places[i].index - index)]).get();
+        };
+        return streams_[places[i].stream].TrialAt(plan_.seed, places[i].index, redraw, earlier);
+      });
+    }
+    // An outside implementation is asked in order. A large case would hold up the threads behind
+    // it, so one more draws ahead.
+    std::jthread ahead;
+    if (plan_.jobs > 1 && !places.empty() && streams_.front().for_outside) {
+      ahead = std::jthread([&](const std::stop_token& stop) {
+        for (size_t i = 0; i < trials.size() && !stop.stop_requested(); ++i)
+          std::shared_future(trials[i]).wait();
+      });
+    }
     const std::vector<Judgement> verdicts =
         gate_.Run(places.size(), [&](size_t i) -> std::optional<Trial> {
-          const auto [stream, index] = places[i];
-          const bool is_first = index == (shard_.index - 1) * kSequenceLength;
+          const bool is_first = places[i].index == (shard_.index - 1) * kSequenceLength;
           if (!is_first && ShareOfTimeUsed(plan_, stopwatch_) >= 1) return std::nullopt;
-          std::optional<Trial> trial = streams_[stream].TrialAt(plan_.seed, index, redraw);
+          std::optional<Trial> trial = std::shared_future(trials[i]).get();
           is_vain[i] = trial ? 0 : 1;
           return trial;
         });

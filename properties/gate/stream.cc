@@ -64,11 +64,8 @@ std::optional<Trial> OfPlannedSize(const Stream& stream, const ProfilePtr& profi
   const std::vector<SizeToCover>& plan = SizePlanOf(*stream.op);
   const size_t entry = EntryOfPlan(ordinal, plan.size());
   if (entry >= plan.size()) return std::nullopt;
-  std::optional<Trial> trial =
-      DrawTrial(*stream.op, profile, plan[entry].WishesWithin(stream.Narrowed(), dice),
-                stream.for_outside, dice);
-  if (trial) trial->is_measured = false;  // That takes several times as long as judging.
-  return trial;
+  return DrawTrial(*stream.op, profile, plan[entry].WishesWithin(stream.Narrowed(), dice),
+                   stream.for_outside, dice);
 }
 
 }  // namespace
@@ -94,6 +91,11 @@ std::optional<Trial> Stream::SiblingOf(const Trial& base, size_t ordinal, Dice& 
 }
 
 std::optional<Trial> Stream::TrialAt(uint64_t seed, size_t index, size_t redraw) const {
+  return TrialAt(seed, index, redraw, [&](size_t earlier) { return TrialAt(seed, earlier); });
+}
+
+std::optional<Trial> Stream::TrialAt(uint64_t seed, size_t index, size_t redraw,
+                                     const EarlierTrial& earlier) const {
   using enum Slot::Kind;
   const ProfilePtr& profile = profiles[Dice(redraw, index).Index(profiles.size())];
   Dice dice(seed + redraw * kSeedsBetweenRedraws, index);
@@ -104,9 +106,11 @@ std::optional<Trial> Stream::TrialAt(uint64_t seed, size_t index, size_t redraw)
   if (slot.kind == kSibling) {
     // Each place of the sequence goes through all the things, in a turn of its own.
     const size_t turn = index / kSequenceLength + index % kSequenceLength;
-    if (const std::optional<Trial> base = TrialAt(seed, slot.base))
-      trial = SiblingOf(*base, turn, dice);
+    if (const std::optional<Trial> base = earlier(slot.base)) trial = SiblingOf(*base, turn, dice);
   }
+  // Measuring errors takes several times as long as judging, and these cases would add nothing to
+  // it.
+  if (trial) trial->is_measured = false;
   if (!trial) {
     trial = DrawTrial(*op, profile, {Narrowed()}, for_outside, dice);
     if (!trial) return std::nullopt;

@@ -28,6 +28,10 @@ struct Stream {
 
   // Absent if no case was found. Each `redraw` gives another case, for when the last was skipped.
   std::optional<Trial> TrialAt(uint64_t seed, size_t index, size_t redraw = 0) const;
+  // The same, for a caller that may have drawn the earlier cases of the sequence already.
+  using EarlierTrial = std::function<std::optional<Trial>(size_t index)>;
+  std::optional<Trial> TrialAt(uint64_t seed, size_t index, size_t redraw,
+                               const EarlierTrial& earlier) const;
   // A case that differs from `base` in one thing. The `ordinal` takes it through the things in
   // turn.
   std::optional<Trial> SiblingOf(const Trial& base, size_t ordinal, Dice& dice) const;

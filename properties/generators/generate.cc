@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/input_error.h"
+#include "properties/generators/internal/patterns.h"
 #include "properties/operator_properties.h"
 
 namespace qverify {
@@ -82,7 +83,8 @@ std::optional<Case> Fill(Dice& dice, const Case& outline, const Arithmetic& arit
                          const Wishes& wishes) {
   std::optional<Case> filled;
   for (int attempt = 0; attempt < kFillsOfAnOutline; ++attempt) {
-    Case candidate(PropertiesOf(outline.op()).fill(dice, outline, arithmetic));
+    CaseData data = PropertiesOf(outline.op()).fill(dice, outline, arithmetic);
+    Case candidate(generators::WithFewDistinctElements(dice, outline, std::move(data)));
     const Examination examination(candidate, /*is_outline=*/false);
     if (!examination.MayBeIn(wishes.subset)) continue;
     const bool is_ideal = examination.HasValues(wishes.preferred);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "properties/generators/internal/outline.h"
+#include "properties/generators/internal/tensor_edits.h"
 
 namespace qverify {
 namespace {
@@ -18,12 +19,6 @@ std::vector<size_t> Donors(const std::vector<bool>& sound) {
     donors[i] = donor;
   }
   return donors;
-}
-
-Tensor Taken(const Tensor& tensor, const std::vector<size_t>& donors) {
-  std::vector<uint64_t> patterns(donors.size());
-  std::ranges::transform(donors, patterns.begin(), [&](size_t i) { return tensor.BitsAt(i); });
-  return Tensor::OfBits(tensor.dtype(), tensor.shape(), patterns);
 }
 
 }  // namespace
@@ -47,9 +42,9 @@ std::optional<Case> Mended(const Case& input, const Expectation& expectation) {
   CaseData data = input.data();
   for (auto& [name, tensor] : data.inputs) {
     if (tensor.shape() == shape) {
-      tensor = Taken(tensor, Donors(sound_elements));
+      tensor = generators::Taken(tensor, Donors(sound_elements));
     } else if (tensor.size() == sound_entries.size()) {
-      tensor = Taken(tensor, Donors(sound_entries));
+      tensor = generators::Taken(tensor, Donors(sound_entries));
     }
   }
   return Case::IfValid(std::move(data));

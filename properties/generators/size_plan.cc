@@ -17,11 +17,14 @@ constexpr std::array<int, 8> kThresholdBits = {7, 8, 10, 12, 15, 16, 17, 18};
 constexpr int kCasesOfASize = 7;
 constexpr int kCasesOfARealSize = 2;
 
-// Those past 2^16 are past 2^15 too.
-int CasesPast(int bits, const Dimension& dimension) {
+// Those past 2^16 are past 2^15 too. Only threads need more than that, and only of the elements.
+int CasesPast(int bits, const Dimension& dimension, const Operator& op) {
   if (bits < 15) return kCasesOfASize;
-  return bits == 16 ? dimension.cases_past_a_large_threshold
-                    : (dimension.cases_past_a_large_threshold + 2) / 3;
+  // The sums of a gradient make it several times as slow, and all its dimensions add to its
+  // elements.
+  if (bits == 16)
+    return op.gradient_of.empty() ? dimension.cases_past_16_bits : dimension.cases_past_16_bits / 2;
+  return bits == 17 ? 2 : 1;
 }
 
 // Gives that type to the codes of the data and of the outputs. Only those have usual types.
@@ -40,7 +43,8 @@ void AddDimension(const Operator& op, std::string_view trait, const Dimension& d
     const int64_t threshold = int64_t{1} << bits;
     if (threshold > dimension.last_threshold) break;
     // Far enough past it for a whole vector and a tail.
-    plan.insert(plan.end(), CasesPast(bits, dimension), {trait, {threshold + 1, threshold + 70}});
+    plan.insert(plan.end(), CasesPast(bits, dimension, op),
+                {trait, {threshold + 1, threshold + 70}});
   }
   for (const int64_t size : dimension.real_sizes) {
     plan.insert(plan.end(), kCasesOfARealSize, {trait, {size, size}});

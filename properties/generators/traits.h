@@ -19,8 +19,8 @@ namespace qverify {
 // How a check is to cover a trait that is a size.
 struct Dimension {
   int64_t last_threshold = int64_t{1} << 16;
-  int cases_past_a_large_threshold = 6;  // From 2^16 on. Such cases take most of the time.
-  std::vector<int64_t> real_sizes;       // Those that real models have.
+  int cases_past_16_bits = 6;       // Such cases take most of the time.
+  std::vector<int64_t> real_sizes;  // Those that real models have.
   // If kernels have a path for each pair of a real size and a type of codes, those types.
   std::vector<std::string_view> types;
 };

@@ -75,7 +75,7 @@ Counterexample AsCounterexample(const Failure& failure, const Observation& seen)
 size_t CostOf(const Reply& reply) {
   const FailureKind kind = KindOfFailure(reply);
   if (kind == FailureKind::kHang) return 100;
-  if (kind == FailureKind::kMemory) return 4;
+  if (kind == FailureKind::kMemory) return 2;
   return kind == FailureKind::kWrong || kind == FailureKind::kError ? 1 : 20;
 }
 

@@ -107,6 +107,13 @@ INSTANTIATE_TEST_SUITE_P(Operators, KernelsEqualReferenceTest,
                          testing::ValuesIn(OperatorsWithKernels()),
                          [](const auto& info) { return std::string(info.param); });
 
+TEST(ReferenceTest, ElementsThatAreAlikeGetTheResultsOfTheDefinition) {
+  for (const Operator& op : AllOperators()) {
+    if (op.Sample().is_elementwise())
+      ExpectHolds(op, BuiltinOrRandomProfile, FastEqualsPlain, 150, 60);
+  }
+}
+
 TEST(ReferenceTest, FastEqualsPlain) {
   const Operator& op = OperatorNamed("conv2d_transpose");
   ExpectHolds(op, BuiltinOrRandomProfile, FastEqualsPlain, 600, 60);

@@ -113,6 +113,9 @@ Traits OwnTraits() {
                    RangeTrait(),
                    NumberTrait("rank", Trait::Kind::kDrawn, {0, 2}, {0, 1}, rank)};
   Append(traits, SizeTraits());
+  // Each element is a channel, and costs as much as a small case of another operator.
+  std::ranges::find(traits, "elements", &Trait::name)->dimension = {.cases_past_16_bits = 2,
+                                                                    .real_sizes = {256, 1024}};
   return traits;
 }
 

@@ -19,7 +19,8 @@ OutputStage::OutputStage(const WeightedOp& op, const A& arithmetic)
       arithmetic_(arithmetic),
       rescaling_(*op.rescaling),
       scales_(std::get_if<ScaleRatio>(&rescaling_.ratio)),
-      ratio_check_(arithmetic.requantize, arithmetic.product, rescaling_, op.output_channels) {}
+      ratio_check_(arithmetic.requantize, arithmetic.product, rescaling_, op.output_channels),
+      alike_channels_(FirstAlikeEntries(rescaling_, op.output_channels)) {}
 
 std::string_view OutputStage::Refusal() const {
   const R& requantize = arithmetic_.requantize;
@@ -51,7 +52,7 @@ Real OutputStage::RealResult(const Real& a, size_t channel) const {
 Real OutputStage::KernelScale(size_t channel) const { return Parameter(scales_->kernel, channel); }
 
 const Rescaler& OutputStage::RescalerOf(size_t channel, Steps& steps) {
-  return rescalers_.Get(channel, steps, [&](Steps& own) {
+  return rescalers_.Get(alike_channels_[channel], steps, [&](Steps& own) {
     return Rescaler(arithmetic_.requantize, arithmetic_.product, rescaling_, channel, own);
   });
 }

@@ -56,6 +56,7 @@ class OutputStage {
   const Rescaling& rescaling_;
   const ScaleRatio* scales_;  // Null for a multiplier and shift.
   RatioCheck ratio_check_;
+  std::vector<size_t> alike_channels_;
   PerEntry<Rescaler> rescalers_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <array>
+#include <map>
 #include "core/knobs.h"
 #include "reference/error_terms.h"
 #include "reference/parameters.h"
@@ -72,11 +74,33 @@ Real ExactRatio(const Rescaling& rescaling, size_t entry) {
          Parameter(scales.output, entry);
 }
 
+std::vector<size_t> FirstAlikeEntries(const Rescaling& rescaling, size_t entries) {
+  const auto* scales = std::get_if<ScaleRatio>(&rescaling.ratio);
+  const auto* given = std::get_if<FixedPointRatio>(&rescaling.ratio);
+  std::map<std::array<uint64_t, 4>, size_t> firsts;
+  std::vector<size_t> alike(entries);
+  for (size_t entry = 0; entry < entries; ++entry) {
+    const auto bits = [&](const Tensor& tensor) {
+      return tensor.BitsAt(tensor.rank() == 0 ? 0 : entry);
+    };
+    const uint64_t zero_point = bits(rescaling.output_zero_point);
+    const std::array key =
+        scales != nullptr
+            ? std::array{zero_point, bits(scales->input), bits(scales->kernel),
+                         bits(scales->output)}
+            : std::array{zero_point, bits(given->multiplier), bits(given->shift), uint64_t{0}};
+    alike[entry] = firsts.try_emplace(key, entry).first->second;
+  }
+  return alike;
+}
+
 RatioCheck::RatioCheck(const A& arithmetic, std::optional<Product> product,
                        const Rescaling& rescaling, size_t entries) {
   const bool may_be_negative = arithmetic.multiplier == A::Multiplier::kRatio;
   text_ = may_be_negative ? "every M is finite" : "every M is finite and not negative";
+  const std::vector<size_t> alike = FirstAlikeEntries(rescaling, entries);
   for (size_t entry = 0; entry < entries && holds_; ++entry) {
+    if (alike[entry] != entry) continue;
     Steps unused;
     Real ratio = Ratio(arithmetic.ratio, product, rescaling, entry, unused);
     if (arithmetic.steps == A::Steps::kFloat32) ratio = F32(ratio);
@@ -226,7 +250,12 @@ Tensors FixedPointOf(A arithmetic, std::optional<Product> product, const Rescali
   }
   std::vector<uint64_t> multipliers;
   std::vector<int64_t> shifts;
-  for (size_t entry = 0; entry < ElementCount(shape); ++entry) {
+  for (const size_t entry : FirstAlikeEntries(rescaling, ElementCount(shape))) {
+    if (entry < shifts.size()) {
+      multipliers.push_back(multipliers[entry]);
+      shifts.push_back(shifts[entry]);
+      continue;
+    }
     Steps unused;
     const Rescaler rescaler(arithmetic, product, rescaling, entry, unused);
     multipliers.push_back(BitsOf(DType::kInt32, rescaler.m()));

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include <vector>
 #include "core/operations.h"
 #include "reference/error_terms.h"
 #include "reference/real.h"
@@ -30,6 +31,9 @@ std::string_view RescalingRefusal(const RequantizeArithmetic& arithmetic,
 
 // The real-number ratio of one entry of the parameters.
 Real ExactRatio(const Rescaling& rescaling, size_t entry);
+
+// For each entry of the parameters, the first that has the same values, and so the same Rescaler.
+std::vector<size_t> FirstAlikeEntries(const Rescaling& rescaling, size_t entries);
 
 // Whether every entry's ratio is finite and, for a fixed-point multiplier, not negative. Otherwise
 // a framework cannot even prepare the operator, and the whole case is undefined.

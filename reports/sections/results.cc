@@ -70,7 +70,7 @@ Cells CellsOfSum(const Node& report, const ResultSum& sum) {
 
 void ExplainErrors(const std::vector<ResultSum>& sums, Page& page) {
   // No two roundings add up to more.
-  constexpr double kLargestUsualBound = 1.01;
+  constexpr double kLargestUsualBound = 1.001;
   if (std::ranges::count(sums, nullptr, &ResultSum::error) == std::ssize(sums)) return;
   page.Line(
       "The errors are no tolerance: every output must equal the profile's. They say how far the "

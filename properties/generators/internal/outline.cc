@@ -46,8 +46,9 @@ Shape DrawExtents(Dice& dice, size_t rank) {
     if (axis != long_axis) shape[axis] = 1;
   }
   if (dice.Chance(1, 400)) shape[other_axis] = 0;
-  if (dice.Chance(1, 120)) {
-    // Past a large block, the size at which threads are used, or the reach of a 16-bit index.
+  if (dice.Chance(1, 500)) {
+    // Past a large block, the size at which threads are used, or the reach of a 16-bit index. A
+    // check has these by plan; the fuzzer and the laws do not.
     const auto limit =
         dice.Pick<int64_t>({{4, 4096}, {3, 8192}, {1, 16384}, {1, 32768}, {1, 65536}});
     const int64_t elements = limit + dice.Between(1, 70);
@@ -162,6 +163,10 @@ int64_t DrawDivisor(Dice& dice, int64_t number) {
 Shapes DrawShapes(Dice& dice, const Aim& aim, Words granularities, Attrs& attrs) {
   const std::string_view planned = aim.planned().trait;
   std::string_view granularity = aim.Word(dice, "granularity", granularities);
+  // Parameters along a very long axis are for the plan's channels to cover.
+  constexpr int64_t kLongestAxisByChance = 5000;
+  if (aim.planned().value > kLongestAxisByChance && aim.Wants("granularity", "tensor"))
+    granularity = "tensor";
   if (planned == "channels") granularity = "axis";
   if (planned == "block_size") granularity = "block";
   Shapes shapes = {DrawShape(dice, aim, granularity != "tensor"), {}};

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/case.h"
 #include "properties/generators/dice.h"
 
 namespace qverify::generators {
@@ -23,5 +24,10 @@ void RepeatAtTimes(Dice& dice, std::vector<T>& values) {
     if (i != odd_one) values[i] = values.front();
   }
 }
+
+// A large elementwise case is there for its size. This scatters about a thousand of its elements,
+// with their parameters, over all its places, so that the reference has only those to work out.
+// The order is random, so an index that wraps around still finds another value.
+CaseData WithFewDistinctElements(Dice& dice, const Case& outline, CaseData data);
 
 }  // namespace qverify::generators

@@ -77,7 +77,7 @@ double RealData::Draw(const Grid& grid) {
   // A scale of zero may stand for one tenth.
   const double scale = grid.scale == 0 ? double{0.1F} : grid.scale;
   const auto real = [&](double level) { return (level - grid.zero_point) * scale; };
-  constexpr size_t kValuesOfAMixture = 256;
+  constexpr size_t kValuesOfAMixture = 192;
   if (++drawn_ % kValuesOfAMixture == 0) mixture_ = DrawMixture(elements_, defined_);
   const Kind kind = elements_.Pick<Kind>(mixture_);
   if (kind == Kind::kSpecial) return DrawSpecialFloat(elements_, dtype_, nan_);

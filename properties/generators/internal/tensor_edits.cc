@@ -1,5 +1,6 @@
 #include "properties/generators/internal/tensor_edits.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace qverify::generators {
@@ -55,6 +56,12 @@ Tensor Transposed(const Tensor& tensor, std::string_view from, std::string_view 
 Tensor ElementOf(const Tensor& tensor, size_t index) {
   if (tensor.rank() == 0) return tensor;
   return Tensor::OfBits(tensor.dtype(), {}, {tensor.BitsAt(index)});
+}
+
+Tensor Taken(const Tensor& tensor, const std::vector<size_t>& donors) {
+  std::vector<uint64_t> patterns(donors.size());
+  std::ranges::transform(donors, patterns.begin(), [&](size_t i) { return tensor.BitsAt(i); });
+  return Tensor::OfBits(tensor.dtype(), tensor.shape(), patterns);
 }
 
 }  // namespace qverify::generators

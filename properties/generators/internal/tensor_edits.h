@@ -22,4 +22,7 @@ Tensor Transposed(const Tensor& tensor, std::string_view from, std::string_view 
 // One element, as a scalar. A scalar gives itself for every index.
 Tensor ElementOf(const Tensor& tensor, size_t index);
 
+// The same shape, with element `donors[i]` in place i.
+Tensor Taken(const Tensor& tensor, const std::vector<size_t>& donors);
+
 }  // namespace qverify::generators

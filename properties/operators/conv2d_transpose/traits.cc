@@ -41,7 +41,7 @@ struct Pair {
 Traits SpatialTraits() {
   using E = ConvExtent;
   // A program in NumPy loops over the kernel, and takes a second for a very long one.
-  const Dimension kernels = {.cases_past_a_large_threshold = 2, .real_sizes = {7, 16, 32, 64}};
+  const Dimension kernels = {.cases_past_16_bits = 2, .real_sizes = {7, 16, 32, 64}};
   const Dimension gaps = {.last_threshold = 256};
   const std::vector<Pair> pairs = {
       {"input_size",
@@ -119,9 +119,9 @@ Traits ChannelTraits() {
   const std::vector<Fact> usual = {4, 8, 1, 16, 2, 32};
   const Dimension channels = {.real_sizes = {128, 256, 512, 1024, 2048}};
   return {
-      AsDimension({.cases_past_a_large_threshold = 3},
+      AsDimension({.cases_past_16_bits = 3},
                   Number("batch", kDrawn, {1, 3}, {1}, [](Op op) { return op.batch; })),
-      AsDimension({.cases_past_a_large_threshold = 3, .real_sizes = {96, 576}},
+      AsDimension({.cases_past_16_bits = 3, .real_sizes = {96, 576}},
                   Number("groups", kDrawn, {1, 65}, {1, 1, 8}, [](Op op) { return op.groups; })),
       Number("input_channels", kOutline, {1, 257}, {}, [](Op op) { return op.input_channels; }),
       Number("output_channels", kOutline, {1, 257}, {}, [](Op op) { return op.output_channels; }),

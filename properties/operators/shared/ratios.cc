@@ -201,7 +201,13 @@ void FillScalesOfRatios(Dice& dice, const RequantizeArithmetic& arithmetic,
   Dice entries = dice.Fork();
   const Tensor& outline = inputs.find(solved)->second;
   std::vector<double> scales(outline.size());
+  // The reference works out a multiplier for each distinct scale, which takes long.
+  constexpr size_t kMostDistinctScales = 600;
   for (size_t i = 0; i < scales.size(); ++i) {
+    if (i >= kMostDistinctScales) {
+      scales[i] = scales[entries.Index(kMostDistinctScales)];
+      continue;
+    }
     const bool on_edge = on_edges && (scales.size() == 1 || entries.Chance(1, 3));
     const int64_t exponent =
         on_edge ? DrawEdgeExponent(entries, useful) : Clamped(At(wishes.exponents, i), useful);
