@@ -57,6 +57,7 @@ Case::Case(CaseData data)
 Case Case::MisreadAs(Operation operation) const {
   Case misread = *this;
   misread.meaning_.operation = std::move(operation);
+  misread.is_misread_ = true;
   return misread;
 }
 

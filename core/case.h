@@ -77,11 +77,14 @@ class Case {
   // The same case, misread as `operation`: what a faulty kernel might make of it. Its outputs and
   // facts stay, and nothing is validated.
   Case MisreadAs(Operation operation) const;
+  // If so, data() and placement() no longer describe operation().
+  bool is_misread() const { return is_misread_; }
 
  private:
   CaseData data_;
   const Operator* op_;
   CaseMeaning meaning_;
+  bool is_misread_ = false;
 };
 
 // The attributes without which it would be another case, or none.

@@ -22,7 +22,7 @@ endif()
 add_subdirectory(faults)
 
 qverify_test(gate
-  SOURCES diagnosis/diagnosis_test.cc gate/gate_test.cc probe/probe_test.cc
+  SOURCES diagnosis/diagnosis_test.cc gate/gate_test.cc gate/stream_test.cc probe/probe_test.cc
   LIBRARIES qverify_gate qverify_formats qverify_reports)
 qverify_test(generators
   SOURCES generators/generate_test.cc generators/sensitivity_test.cc generators/shrink_test.cc

@@ -66,7 +66,8 @@ std::variant<Expectation, Unsupported> ExpectUnder(const Case& input, const Arit
   if (!evaluation.Refusal().empty()) return Unsupported{std::string(evaluation.Refusal())};
   Expectation expectation;
   std::vector<size_t> alike;
-  if (speed == Speed::kFast && input.is_elementwise()) alike = FirstAlike(input, evaluation);
+  if (speed == Speed::kFast && input.is_elementwise() && !input.is_misread())
+    alike = FirstAlike(input, evaluation);
   for (const OutputSpec& spec : input.outputs()) {
     // A later output has an element for each entry of the parameters. Unless each entry has one
     // element of the data, those are sums of their own.

@@ -48,17 +48,82 @@ TEST(Diagnosis, FindsATriggerOfTwoAttributesAndAdmitsThatNothingFits) {
     return op.height.stride >= 2 && op.height.pad_begin % 2 == 1;
   });
   std::vector<std::string> guards;
-  guards.reserve(found.trigger.size());
-  for (const Guard& guard : found.trigger) guards.push_back(ConditionText({guard}));
+  guards.reserve(found.trigger.common.size());
+  for (const Guard& guard : found.trigger.common) guards.push_back(ConditionText({guard}));
   EXPECT_THAT(guards, UnorderedElementsAre("stride_h is 2 or more", "padding_top is odd"));
-  EXPECT_THAT(Said(found), HasSubstr("Nothing fits"));
+  EXPECT_THAT(Said(found), HasSubstr("none gives these outputs"));
+}
+
+TEST(Diagnosis, GivesEachOfTwoUnrelatedConditionsItsOwnCase) {
+  const Report report = CheckOutside(
+      "conv2d_transpose", "tflite", 600, [](const Case& input, const Profile& profile) {
+        const auto& op = std::get<TransposedConvOp>(input.operation());
+        return op.height.stride == 3 || op.batch >= 3 ? Reply::Error("no path")
+                                                      : RightReply(input, profile);
+      });
+  ASSERT_EQ(report.counterexamples.size(), 2);
+  for (const Counterexample& found : report.counterexamples) {
+    EXPECT_THAT(found.trigger.common, testing::IsEmpty());
+    EXPECT_THAT(found.trigger.Text(),
+                AllOf(HasSubstr("(stride_h is 3)"), HasSubstr("(batch is 3 or more)")));
+  }
+  EXPECT_NE(report.counterexamples[0].input, report.counterexamples[1].input);
+}
+
+TEST(Diagnosis, SaysWhenTheBudgetRanOutAndStatesNoUnchallengedCondition) {
+  Subject subject;
+  subject.implementations.push_back(std::make_unique<Scripted>(
+      [](const Case& input, const Profile& profile) {
+        return Spoilt(RightReply(input, profile), [](size_t index) { return index == 40; });
+      },
+      true));
+  const Report report = Check({.ops = {"quantize"},
+                               .profile = BuiltinProfile("onnx"),
+                               .cases = 100,
+                               .investigation = {.calls = 5}},
+                              subject);
+  EXPECT_THAT(Said(report.counterexamples.at(0)), HasSubstr("the budget of 5 calls ran out"));
+  EXPECT_TRUE(report.counterexamples[0].trigger.empty());
+}
+
+TEST(Diagnosis, ShrinksAKernelAndItsPaddingTogetherUnderSamePadding) {
+  Subject subject;
+  subject.supports = {
+      {"conv2d_transpose",
+       {Guard::Equal("same_padding", "true"), Guard::Equal("square_kernel", "true")}}};
+  subject.implementations.push_back(std::make_unique<Scripted>(
+      [](const Case& input, const Profile& profile) {
+        const ConvExtent& rows = std::get<TransposedConvOp>(input.operation()).height;
+        return rows.dilation == 1 && rows.pad_begin > rows.input * rows.stride
+                   ? Reply::Error("lost")
+                   : RightReply(input, profile);
+      },
+      true));
+  const Report report = Check(
+      {.ops = {"conv2d_transpose"}, .profile = BuiltinProfile("tflite"), .cases = 500, .jobs = 2},
+      subject);
+  EXPECT_EQ(report.counterexamples.at(0).input.inputs.at("w").size(), 25);
+  EXPECT_EQ(report.counterexamples[0].input.inputs.at("x").size(), 1);
+}
+
+TEST(Diagnosis, NamesAConstantOffset) {
+  const Report report =
+      CheckOutside("requantize", "tflite", 100, [](const Case& input, const Profile& profile) {
+        Operation operation = input.operation();
+        Tensor& zero_point = std::get<RequantizeOp>(operation).rescaling.output_zero_point;
+        std::vector<int64_t> values = zero_point.Ints();
+        for (int64_t& value : values) ++value;
+        zero_point = Tensor::OfInts(DType::kInt64, zero_point.shape(), values);
+        return RightReply(input.MisreadAs(operation), profile);
+      });
+  EXPECT_THAT(Said(report.counterexamples.at(0)), HasSubstr("+1 added to every result"));
 }
 
 TEST(Diagnosis, FindsAndDrawsABorder) {
   const Counterexample found = OnlyCause(
       [](const TransposedConvOp& op, const auto& at) { return at[3] == op.width.output - 1; });
   EXPECT_THAT(Said(found),
-              AllOf(HasSubstr("the last of the columns"), Not(HasSubstr("only when"))));
+              AllOf(HasSubstr("the last of the columns"), Not(HasSubstr("this condition"))));
   EXPECT_THAT(found.picture, Contains(testing::ContainsRegex(R"(pixels +\.+#$)")));
 }
 
@@ -66,7 +131,9 @@ TEST(Diagnosis, FindsAPhase) {
   const Counterexample found = OnlyCause([](const TransposedConvOp& op, const auto& at) {
     return (at[2] + op.height.pad_begin) % op.height.stride == 1;
   });
-  EXPECT_THAT(Said(found), AllOf(HasSubstr("rows of phase 1"), HasSubstr("stride_h is 2 or more")));
+  EXPECT_THAT(Said(found),
+              AllOf(HasSubstr("rows for which (index + leading padding) mod stride is 1"),
+                    HasSubstr("stride_h is 2 or more")));
 }
 
 TEST(Diagnosis, FindsChannelsPastATileAndKeepsThemInTheShrunkCase) {

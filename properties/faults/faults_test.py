@@ -73,7 +73,23 @@ FAULTS = {
     "mask-excludes-ends": (GRADIENTS, ["excludes the two ends"]),
     "gradient-not-masked": (GRADIENTS, ["no mask"]),
     "parameter-gradients-from-dx": ([("pytorch", "fake_quant_grad")], ["masked dx"]),
+    "keeps-weights": ([("tflite", CONV)], ["only in the values of w", "stale"]),
+    "cache-key-lacks-zero-points": ([("tflite", CONV)], ["_zero_point, so what", "stale"]),
+    "block-of-4096": ([("onnx", "quantize")], ["block_size is 4096", "output is int4"]),
+    "count-in-16-bits": ([("tflite", "requantize")], ["elements is 65536 or more"]),
+    "scratch-by-height-stride": ([("tflite", CONV)], ["'scratch'", "larger_stride is width"]),
+    "coordinate-in-signed-char": ([("tflite", CONV)], ["is 129 or more"]),
+    "long-left-border": ([("tflite", CONV)], ["border_left is 23 or more"]),
+    "top-padding-off-stride": ([("tflite", CONV)], ["top_mod_stride is 1 or more"]),
+    "padding-past-input": ([("tflite", CONV)], ["top_past_input is 1 or more"]),
 }
+
+# The input elements of the smallest case, where that is more than 16. Only a check plans such sizes.
+LARGE = {"block-of-4096": 16, "count-in-16-bits": 65538, "coordinate-in-signed-char": 130, "long-left-border": 25}
+
+# A check has only a few dozen cases of these, so a short one may have none.
+RARE = {*LARGE, "keeps-weights", "cache-key-lacks-zero-points", "padding-past-input"}
+COMMON = [name for name in FAULTS if name not in RARE]
 
 
 def test_no_fault_is_left_out(qverify):
@@ -89,26 +105,49 @@ def test_the_same_kernels_without_a_fault_pass(qverify):
 @pytest.mark.parametrize("name", FAULTS)
 def test_one_small_case_with_the_right_diagnosis(qverify, name):
     places, findings = FAULTS[name]
-    found = qverify.report("check", "--impl", f"fault:{name}", *BUDGET, status=1)["counterexamples"]
+    budget = ["--cases", 1200] if name in RARE else BUDGET
+    found = qverify.report("check", "--impl", f"fault:{name}", *budget, status=1)["counterexamples"]
     assert [(case["profile"], case["op"]) for case in found] == places
     for case in found:
-        assert sum(math.prod(tensor["shape"]) for tensor in case["inputs"].values()) <= 16
+        elements = sum(math.prod(tensor["shape"]) for tensor in case["inputs"].values())
+        assert elements <= LARGE.get(name, 16)
         assert all(finding in case["diagnosis"] for finding in findings), case["diagnosis"]
         assert qverify.run(*shlex.split(case["replay"])[1:]).returncode == 1
+        assert qverify.run("replay", case["file"], "--impl", "fault:none").returncode == 0
 
 
-@pytest.mark.parametrize("name", FAULTS)
+def test_a_sequence_is_shrunk_saved_and_replayed_through_cmd(qverify):
+    impl = "cmd:" + shlex.join([str(qverify.program), "serve", "--impl", "fault:keeps-weights"])
+    options = ["--impl", impl, "--profile", "tflite", "--op", CONV, *BUDGET]
+    [found] = qverify.report("check", *options, status=1)["counterexamples"]
+    [earlier] = found["earlier_calls"]
+    assert earlier["inputs"] | {"w": found["inputs"]["w"]} == found["inputs"]
+    assert earlier["inputs"]["w"]["shape"] == [1, 1, 1, 1]
+    assert qverify.run_printed(found["replay"]) == 1
+    del found["earlier_calls"]
+    assert qverify.run("replay", qverify.write_cases("alone.json", found), "--impl", impl).returncode == 0
+
+
+def test_shards_keep_a_sequence_together(qverify):
+    options = ["--impl", "fault:keeps-weights", *BUDGET, "--shrink-calls", 0]
+    for index in (1, 2, 3):
+        qverify.run("check", *options, "--shard", f"{index}/3", "--json", f"{index}.json")
+    merged = qverify.report("merge", "1.json", "2.json", "3.json", status=1)
+    assert merged["failures"] == qverify.report("check", *options, "--jobs", 1, status=1)["failures"]
+
+
+@pytest.mark.parametrize("name", COMMON)
 def test_caught_through_cmd(qverify, name):
     impl = "cmd:" + shlex.join([str(qverify.program), "serve", "--impl", f"fault:{name}"])
     for profile, op in FAULTS[name][0]:
         for seed in SEEDS:
             options = ["--profile", profile, "--op", op, "--seed", seed, "--shrink-calls", 0]
             report = qverify.report("check", "--impl", impl, *options, "--cases", 250, status=1)
-            assert {failure["kind"] for failure in report["failures"]} == {"wrong"}
+            assert {failure["kind"] for failure in report["failures"]} == {"memory" if "scratch" in name else "wrong"}
             assert report["failures"][0]["where"].startswith(f"seed {seed}")
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", [*COMMON, "keeps-weights", "cache-key-lacks-zero-points"])
 def test_the_fuzzer_finds_it_from_an_empty_corpus(qverify, name):
     for _, op in FAULTS[name][0]:
         for seed in SEEDS:
@@ -128,10 +167,10 @@ def test_the_fuzzer_finds_it_from_an_empty_corpus(qverify, name):
             assert list(qverify.folder.glob(f"{op}{seed}/findings/{op}-*.json"))
 
 
-def test_the_recorded_suites_catch_every_fault(qverify):
+def test_the_recorded_suites_catch_every_fault_of_a_small_case(qverify):
     for profile, op in {place for places, _ in FAULTS.values() for place in places}:
         qverify.run("record", "--profile", profile, "--op", op, "--out", f"{profile}-{op}.jsonl")
-    for name, (places, _) in FAULTS.items():
-        for profile, op in places:
+    for name in FAULTS.keys() - LARGE:
+        for profile, op in FAULTS[name][0]:
             options = ["--impl", f"fault:{name}", "--shrink-calls", 0]
             assert qverify.run("replay", f"{profile}-{op}.jsonl", *options).returncode == 1, name

@@ -119,6 +119,23 @@ TRIGGERS = [
         [1, 2],
         [1, 1],
     ),
+    (
+        "block-of-4096",
+        quantize([9] * 8192, [1, 1], dtype="int4", axis=0, block_size=4096),
+        [7] * 8192,
+        [-7] * 8192,
+    ),
+    ("count-in-16-bits", requantize(int8([1] * 65536), 1, 1), [1] * 65536, [0] * 65536),
+    ("coordinate-in-signed-char", conv([1] * 129, [1], (1, 1, 1, 129)), [1] * 129, [1] * 128 + [0]),
+    ("long-left-border", conv([1], [1] * 23, w_shape=(1, 1, 1, 23)), [1] * 23, [1] * 23),
+    ("long-left-border", conv([1], [1] * 24, w_shape=(1, 1, 1, 24)), [1] * 24, list(range(24, 0, -1))),
+    (
+        "top-padding-off-stride",
+        conv([1], [1, 2, 3, 4], w_shape=(1, 1, 4, 1), strides=[2, 1], padding=[1, 0, 1, 0]),
+        [2, 3],
+        [3, 4],
+    ),
+    ("padding-past-input", conv([1], [1, 2, 3, 4, 5], w_shape=(1, 1, 5, 1), padding=[2, 0, 2, 0]), [3], [4]),
     ("nudge-in-double", fake_quant_min_max([1], -1, 1), [float32(1.0039216)], [float32(0.9960785)]),
     (
         "range-not-moved-to-zero",
@@ -144,3 +161,26 @@ def test_the_fault_is_the_one_described(qverify, name, trigger, right, faulty):
         return values_of(outputs.get("dscale") or outputs.get("dx") or outputs["y"])
 
     assert (answer("none"), answer(name)) == (right, faulty)
+
+
+@pytest.mark.parametrize(
+    ("name", "second", "right"),
+    [
+        ("keeps-weights", conv([1], [2]), 2),
+        ("cache-key-lacks-zero-points", conv([1], [1], inputs={"input_zero_point": 1}), 0),
+    ],
+)
+def test_a_cache_gives_the_first_answer_again(qverify, name, second, right):
+    def answers(fault, *cases):
+        return [values_of(reply["outputs"]["y"]) for reply in qverify.serve(cases, "--impl", f"fault:{fault}")]
+
+    assert answers("none", conv([1], [1]), second) == [[1], [right]]
+    assert answers(name, conv([1], [1]), second) == [[1], [1]]
+    assert answers(name, second) == [[right]]
+
+
+def test_the_scratch_is_too_small_only_if_the_width_has_the_longer_stride(qverify):
+    cases = [conv([1], [1, 1], w_shape=(1, 1, 1, 2), strides=pair) for pair in ([1, 4], [4, 4])]
+    short, enough = qverify.serve(cases, "--impl", "fault:scratch-by-height-stride")
+    assert "past the end of 'scratch', by 8 bytes" in short["error"]
+    assert "outputs" in enough

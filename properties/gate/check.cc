@@ -8,6 +8,7 @@
 #include "core/support/interrupt.h"
 #include "properties/gate/draws.h"
 #include "properties/gate/gate.h"
+#include "properties/gate/sequence.h"
 #include "properties/gate/stream.h"
 #include "properties/generators/invalid.h"
 
@@ -93,11 +94,13 @@ std::vector<CheckPart> CheckShard(const CheckPlan& plan, const Subject& subject,
   for (size_t i = 0; i < streams.size() && !Interrupted(); ++i) {
     CheckPlan own = plan;
     if (plan.seconds) own.seconds = *plan.seconds / count;
-    // Invalid cases are made from the first ones that pass, so one shard must see them all.
-    own.invalid = plan.invalid && shard.Owns(i);
+    // Invalid cases are made from the first ones that pass, so one shard must see them all. And a
+    // shard for which no sequence is left runs them all too, or it would have no verdict.
+    const bool has_no_share = plan.cases && *plan.cases <= (shard.index - 1) * kSequenceLength;
+    own.invalid = plan.invalid && (shard.Owns(i) || has_no_share);
     const auto advance = [&](double done) { progress((static_cast<double>(i) + done) / count); };
-    parts.push_back(
-        CheckStreams(own, subject, {streams[i]}, own.invalid ? Shard() : shard, advance));
+    parts.push_back(CheckStreams(own, subject, {streams[i]},
+                                 own.invalid || has_no_share ? Shard() : shard, advance));
     parts.back().op = streams[i].op->name;
   }
   return parts;

@@ -39,8 +39,9 @@ Ruling FastEqualsPlain(const Case& input, const Profile& profile) {
   constexpr int64_t kMostTerms = 50000;
   constexpr size_t kMostOutputs = 5000;
   const auto multiply_adds = input.op().multiply_adds;
-  if (multiply_adds == nullptr || ElementCount(input.outputs().front().shape) > kMostOutputs ||
-      multiply_adds(input) > kMostTerms)
+  const bool has_fast_form =
+      multiply_adds == nullptr ? input.is_elementwise() : multiply_adds(input) <= kMostTerms;
+  if (!has_fast_form || ElementCount(input.outputs().front().shape) > kMostOutputs)
     return Ruling::Silent();
   const auto fast = reference::Expect(input, profile);
   const auto plain = reference::ExpectByDefinition(input, profile);

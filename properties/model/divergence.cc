@@ -59,8 +59,9 @@ std::string PartingText(const Case& input, const ProfilePtr& first, const Profil
   // The step before it shows what was rounded, and so whether that was a tie.
   const std::vector<WorkingStep>& steps = explanation.workings[0].steps;
   const auto step = std::ranges::find(steps, parting.first_step->name, &WorkingStep::name);
-  const std::string before =
-      step == steps.begin() ? "" : fmt::format(", after {} = {}", step[-1].name, step[-1].value);
+  const std::string before = step == steps.begin() || step[-1].formula.empty()
+                                 ? ""
+                                 : fmt::format(", after {} = {}", step[-1].name, step[-1].value);
   const auto text = [](const WorkingStep& of) {
     return fmt::format("{} = {} = {}", of.name, of.formula, of.value);
   };

@@ -1,4 +1,7 @@
+import re
 import shlex
+import shutil
+import subprocess
 
 import pytest
 
@@ -32,7 +35,7 @@ def build(compile_c, root):
     return run
 
 
-@pytest.mark.parametrize("fault", ["none", "chatter"])
+@pytest.mark.parametrize("fault", ["none", "chatter", "scratch"])
 def test_a_right_library_passes_whatever_it_prints(qverify, build, fault):
     build(fault)
     assert qverify.report(*CHECK)["cases"]["passed"] > 130
@@ -41,9 +44,13 @@ def test_a_right_library_passes_whatever_it_prints(qverify, build, fault):
 @pytest.mark.parametrize(
     ("fault", "kind", "said", "elements"),
     [
-        ("write_past", "memory", "past the end of 'y'", 5),
-        ("write_before", "memory", "before the start of 'y'", 5),
-        ("read_past", "memory", "past the end of 'x'", 5),
+        ("write_past", "memory", "wrote past the end of 'y', by 4 bytes", 5),
+        ("write_before", "memory", "wrote before the start of 'y', by 4 bytes", 5),
+        ("read_past", "memory", "read past the end of 'x', by 1 byte", 5),
+        ("scratch_write_past", "memory", "wrote past the end of 'scratch', by 3 bytes", 5),
+        ("scratch_write_before", "memory", "wrote before the start of 'scratch', by 1 byte", 5),
+        ("scratch_read_past", "memory", "read past the end of 'scratch', by 1 byte", 5),
+        ("scratch_unset", "wrong", "is 1234567", 1),
         ("write_input", "memory", "wrote to the input 'x'", 5),
         ("skip_tail", "memory", "unwritten: 1 of the 1", 1),
         ("abort", "crash", "SIGABRT", 5),
@@ -73,3 +80,27 @@ def test_what_is_no_plug_in_cannot_start(qverify, build, compile_c):
     assert "does not export qv_abi_version" in refusal()
     build("version")
     assert "is for version 2" in refusal()
+
+
+@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+def test_a_library_with_address_sanitizer_needs_no_preloading(qverify, root, compiler):
+    if compiler == "gcc" and not gcc_has_asan():
+        pytest.skip("this machine has no GCC with AddressSanitizer")
+
+    def build(fault):
+        flags = ["-g", "-fsanitize=address", "-shared", "-fPIC", f'-DFAULT="{fault}"']
+        sources = [f"-I{root}/tools/plugin", root / "tools/hosts/test_kernel.c"]
+        subprocess.run([compiler, *flags, *sources, "-o", "kernel.so"], cwd=qverify.folder, check=True)
+
+    build("none")
+    assert qverify.report(*CHECK)["cases"]["passed"] == 150
+    build("stack")
+    result = qverify.run(*CHECK[:-1], 8, "--shrink-calls", 0)
+    assert result.returncode == 1
+    assert "memory fault: AddressSanitizer found a stack-buffer-overflow: it wrote 1 bytes" in result.stdout
+    assert re.search(r"\| +#0 .* in overrun_stack", result.stdout)
+
+
+def gcc_has_asan():
+    command = ["gcc", "-print-file-name=libasan.so"]
+    return shutil.which("gcc") and subprocess.check_output(command).startswith(b"/")

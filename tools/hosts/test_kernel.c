@@ -13,9 +13,28 @@ static int is(const char* fault) { return strcmp(FAULT, fault) == 0; }
 
 int32_t qv_abi_version(void) { return is("version") ? 2 : QV_ABI_VERSION; }
 
+static void use_scratch(const qv_case* c, int64_t count) {
+  if (strncmp(FAULT, "scratch", 7) != 0) return;
+  volatile uint8_t* bytes = (uint8_t*)qv_scratch(c, (size_t)count);
+  if (bytes == NULL) return;
+  if (is("scratch_unset") && bytes[0] == 0x5A) ((float*)c->outputs[0].data)[0] = 1234567;
+  for (int64_t i = 0; i < count; ++i) bytes[i] = 0;
+  if (count < 5) return;
+  if (is("scratch_write_past")) bytes[count + 2] = 0;
+  if (is("scratch_write_before")) bytes[-1] = 0;
+  if (is("scratch_read_past")) (void)bytes[count];
+}
+
+static void overrun_stack(int64_t count) {
+  volatile int8_t tile[8];
+  for (int64_t i = 0; i < count && i < 9; ++i) tile[i] = 0;
+  (void)tile[0];
+}
+
 static int32_t misbehave(const qv_tensor* x, float* y, const char** why) {
   volatile int8_t* codes = (int8_t*)x->data;
   if (is("chatter")) printf("{\"outputs\": {}}\n");
+  if (is("stack")) overrun_stack(x->count);
   if (x->count < 5) return QV_OK;
   if (is("write_past")) y[x->count] = 0;
   if (is("write_before")) y[-1] = 0;
@@ -41,5 +60,6 @@ int32_t qv_run(const qv_case* c, const char** why) {
     y[i] =
         (float)(qv_int_at(x, i) - *(const int32_t*)zero_point->data) * *(const float*)scale->data;
   }
+  use_scratch(c, x->count);
   return misbehave(x, y, why);
 }

@@ -84,7 +84,7 @@ const int64_t* DrawFeature(Dice& dice, Geometry& g) {
                               {14, kOutputChannels},
                               {8, kBothChannels},
                               {9, kGroups},
-                              {9, kWidth},
+                              {12, kWidth},
                               {3, kHeight},
                               {5, kImage},
                               {4, kKernel},

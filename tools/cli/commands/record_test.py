@@ -83,6 +83,8 @@ def test_the_c_cases_of_every_operator_compile_and_need_no_heap(qverify, compile
             ["llvm-nm", "-uj", "runner.o"], cwd=qverify.folder, text=True
         )
         assert set(needs.split()) <= {
+            "qv_arena",
+            "qv_arena_bytes",
             "qv_case_count",
             "qv_case_ids",
             "qv_cases",
