@@ -1,5 +1,7 @@
 """The terminal's text, as a maintainer who has never seen qverify reads it."""
 
+import re
+
 from client import quantize, tensor
 
 
@@ -18,7 +20,7 @@ def test_the_verdict_and_the_failure_come_first_and_need_no_glossary(qverify):
 def test_a_large_error_bound_has_its_reason(qverify):
     text = qverify.run("check", "--impl", "reference", "--profile", "tflite-single", "--op", "requantize").stdout
     assert "The bound of requantize is above one step" in text
-    assert "it is worst where left_shift is" in text
+    assert re.search("It is largest in a case where .*left_shift is", text)
 
 
 def test_a_long_row_is_shown_where_it_differs(qverify):

@@ -178,7 +178,9 @@ class Sorter {
       return false;
     const auto passes = std::ranges::count_if(
         findings_.passes, [&](const Facts& traits) { return guard->Holds(traits); });
-    return passes <= std::ssize(both) && 4 * passes < std::ssize(findings_.passes);
+    // A fault that is nearly everywhere shares its condition with any other.
+    const size_t cases = findings_.passes.size() + findings_.failures.size();
+    return passes <= std::ssize(both) && 2 * (passes + both.size()) < cases;
   }
 
   // A hypothesis may fit one corner of another fault, as a shift by one fits a wrong padding that

@@ -11,12 +11,16 @@ namespace {
 
 using enum Slot::Kind;
 
-// Three siblings follow their cases at once. The fourth comes after other cases.
-constexpr size_t kLateSibling = 14;
 constexpr std::array<Slot::Kind, kSequenceLength> kSequence = {
     kOrdinary,     kSibling,     kOrdinary,    kPlannedSize, kOrdinary, kSibling,
-    kStepsAtEdges, kOrdinary,    kPlannedSize, kOrdinary,    kSibling,  kOrdinary,
+    kStepsAtEdges, kOrdinary,    kPlannedSize, kOrdinary,    kSibling,  kSibling,
     kOrdinary,     kPlannedSize, kSibling,     kBeyondALimit};
+
+// Three siblings follow their cases at once. The other two come after 3, and after 1 or 11 others.
+size_t DistanceToBase(size_t sequence, size_t place) {
+  if (place == 14) return sequence % 2 == 0 ? 2 : 12;
+  return place == 11 ? 4 : 1;
+}
 
 size_t CountBefore(size_t place, Slot::Kind kind) {
   return std::count(kSequence.begin(), kSequence.begin() + static_cast<ptrdiff_t>(place), kind);
@@ -28,9 +32,9 @@ Slot SlotAt(size_t index) {
   const size_t sequence = index / kSequenceLength;
   const size_t place = index % kSequenceLength;
   const Slot::Kind kind = kSequence[place];
-  const size_t late_distance = sequence % 2 == 0 ? 2 : 12;
+
   return {kind, sequence * CountBefore(kSequenceLength, kind) + CountBefore(place, kind),
-          index - (place == kLateSibling ? late_distance : 1)};
+          index - DistanceToBase(sequence, place)};
 }
 
 size_t EntryOfPlan(size_t ordinal, size_t entries) {

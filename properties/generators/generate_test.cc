@@ -54,11 +54,16 @@ TEST(DiceTest, ReachesBothEndsAndNothingElse) {
 // A change here changes the cases of every seed, which a release must not do silently.
 TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
   const std::map<std::string_view, uint64_t> digests = {
-      {"quantize", 17148105489016808283U},           {"dequantize", 14281934156172737710U},
-      {"requantize", 9057029030226697842U},          {"choose_qparams", 3890227669323263477U},
-      {"fake_quant_min_max", 18153186857557051498U}, {"fake_quant_min_max_grad", 5339340019472592U},
-      {"fake_quant", 802533588900510523U},           {"fake_quant_grad", 1667220810790110802U},
-      {"conv2d_transpose", 3614109103359935916U},    {"add", 5732139046026871288U}};
+      {"quantize", 17252581293176826873U},
+      {"dequantize", 8727375247477137883U},
+      {"requantize", 11638014885277275553U},
+      {"choose_qparams", 3890227669323263477U},
+      {"fake_quant_min_max", 12758977102179348781U},
+      {"fake_quant_min_max_grad", 4815575478301540631U},
+      {"fake_quant", 583832879028457622U},
+      {"fake_quant_grad", 3201426165438959851U},
+      {"conv2d_transpose", 5003331361426671684U},
+      {"add", 490728053029295809U}};
   for (const auto& [name, expected] : digests) {
     const Operator& op = OperatorNamed(name);
     uint64_t digest = 0;

@@ -25,7 +25,7 @@ struct Waiver {
 
   std::string where;  // A file and line.
   std::string op;
-  Alternatives when;
+  Alternatives when = {Condition()};
   std::string reason;
   std::variant<std::vector<KnobChange>, ProfilePtr, Steps, KnownBug> allowed;
 

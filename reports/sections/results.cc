@@ -84,9 +84,10 @@ void ExplainErrors(const std::vector<ResultSum>& sums, Page& page) {
       continue;
     const std::string where = TextAt(*sum.error, "bound_at");
     page.Line(
-        "The bound of {} is above one step because {} holds the scales of some cases only "
-        "roughly{}.",
-        sum.op, sum.profile, where.empty() ? "" : "; it is worst where " + where);
+        "The bound of {} is above one step because {} itself is that rough for some extreme "
+        "scales.",
+        sum.op, sum.profile);
+    if (!where.empty()) page.Line("It is largest in a case where {}.", where);
   }
 }
 

@@ -122,7 +122,7 @@ Waiver::KnownBug ReadKnownBug(const TomlField& field, const Alternatives& when) 
   Waiver::KnownBug kinds;
   for (const TomlField& item : field.node().is_array() ? field.Items() : std::vector{field})
     kinds.push_back(kKinds[item.OneOf(names)]);
-  if (kinds.empty()) field.Fail("lists no kind of failure");
+
   if (std::ranges::any_of(when, [](const Condition& one) { return one.empty(); }))
     field.Fail("needs a `when`, or it would excuse every case of the operator");
   return kinds;

@@ -48,8 +48,8 @@ def test_it_excuses_only_its_kinds_under_its_condition(qverify, waiver, status):
     [
         ('known_bug = ["memory"]', "needs a `when`"),
         ('when = [{ batch = 2 }, {}]\nknown_bug = ["memory"]', "needs a `when`"),
-        ("when = { batch = 2 }\nknown_bug = []", "lists no kind"),
-        ('when = []\nknown_bug = ["memory"]', "lists no condition"),
+        ("when = { batch = 2 }\nknown_bug = []", "known_bug: is an empty list"),
+        ('when = []\nknown_bug = ["memory"]', "when: is an empty list"),
         ('when = { batch = 2 }\nknown_bug = ["anything"]', "the choices are wrong, error"),
     ],
 )

@@ -55,7 +55,7 @@ Alternatives ReadAlternatives(const Operator& op, const TomlField& field) {
   if (!field.node().is_array()) return {ReadCondition(op, field)};
   Alternatives alternatives;
   for (const TomlField& item : field.Items()) alternatives.push_back(ReadCondition(op, item));
-  if (alternatives.empty()) field.Fail("lists no condition");
+
   return alternatives;
 }
 
