@@ -137,12 +137,7 @@ class Sorter {
     }
   }
 
-  // Takes the failures that the best hypothesis accounts for. Returns false if none does.
-  bool PeelOff() {
-    std::optional<Account> account = rest_.empty() ? std::nullopt : BestAccount(SampleOf(rest_));
-    if (!account) return false;
-    Challenge(*account);
-    Cause cause = {{}, std::move(account)};
+  void Claim(Cause& cause) {
     Account& own = *cause.account;
     std::erase_if(rest_, [&](const Finding* finding) {
       const std::optional<size_t> spoilt = own.hypothesis.RightElementsSpoilt(finding->seen);
@@ -151,6 +146,18 @@ class Sorter {
       own.inexact += spoilt > 0 ? 1 : 0;
       return true;
     });
+  }
+
+  // Takes the failures that the best hypothesis accounts for. Returns false if none does.
+  bool PeelOff() {
+    std::optional<Account> account = rest_.empty() ? std::nullopt : BestAccount(SampleOf(rest_));
+    if (!account) return false;
+    Challenge(*account);
+    // The challenge may have found more failures of an earlier cause.
+    for (Cause& earlier : causes_) Claim(earlier);
+    Cause cause = {{}, std::move(account)};
+    Claim(cause);
+    Account& own = *cause.account;
     own.exact = own.exact && 10 * own.inexact <= cause.members.size();
     if (cause.members.empty()) AppendAll(cause.stragglers, rest_);
     if (cause.members.empty()) return false;
@@ -191,7 +198,8 @@ class Sorter {
     for (const Finding* member : cause.members)
       elements += member->seen.judgement.mismatches.size();
     if (!exact && elements < kFewestElementsOfAPartialFit) return false;
-    if (&cause != causes_.data() && cause.members.size() < kFewestFailuresOfASecondAccount)
+    if (&cause != causes_.data() && (cause.members.size() < kFewestFailuresOfASecondAccount ||
+                                     (!exact && AreUnderTheCommonest(cause.members))))
       return false;
     const auto members = static_cast<double>(cause.members.size());
     const auto unexplained = static_cast<double>(rest_.size());
@@ -208,12 +216,14 @@ class Sorter {
     return exact && ShareMeeting({own.front()}, rest_) < 0.25 && members >= unexplained / 2;
   }
 
+  bool AreUnderTheCommonest(const Group& group) const {
+    const Condition condition = ConditionOf(causes_.front().members);
+    return !condition.empty() && ShareMeeting(condition, group) == 1;
+  }
+
   // A few failures under the condition of the commonest cause are most likely its own.
   bool RestAreStragglers() const {
-    const Group& commonest = causes_.front().members;
-    if (rest_.size() > commonest.size() / 9) return false;
-    const Condition condition = ConditionOf(commonest);
-    return !condition.empty() && ShareMeeting(condition, rest_) == 1;
+    return rest_.size() <= causes_.front().members.size() / 9 && AreUnderTheCommonest(rest_);
   }
 
   // A case may show two known faults at once, or one in a way that its hypothesis misses. Its
