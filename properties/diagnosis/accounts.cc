@@ -208,7 +208,12 @@ class Sorter {
     // So many failures that shrink to one which it fits are of a fault that it only partly
     // describes.
     if (unexplained > members / 3 && RestReducesToKnown()) return false;
-    // If the others have a condition that these lack, they are another fault.
+    // If the others have a condition that these lack, they are another fault. A few stragglers
+    // among them must not hide that.
+    const std::optional<Guard> usual = LikeliestGuard(first_.seen.input.op(), EvidenceOf(rest_));
+    if (exact && usual && ShareMeeting({*usual}, rest_) >= 0.5 &&
+        ShareMeeting({*usual}, cause.members) < 0.1)
+      return true;
     if (const Condition others = ConditionOf(rest_); !others.empty())
       return ShareMeeting({others.front()}, cause.members) < 0.5;
     const Condition own = ConditionOf(cause.members);
@@ -254,6 +259,7 @@ class Sorter {
     }
     // A second fault may need a large case, so a few of those are tried.
     constexpr size_t kLargeFailuresTried = 3;
+    constexpr size_t kLargeFailuresSorted = 12;
     const auto is_claimed = [&](const Finding* finding) {
       return std::ranges::any_of(causes_, [&](const Cause& cause) {
         return cause.account->hypothesis.Permits(finding->seen);
@@ -263,7 +269,12 @@ class Sorter {
         rest_.empty() &&
         (large.empty() ||
          std::ranges::any_of(large | std::views::take(kLargeFailuresTried), is_claimed));
-    AppendAll(large, are_known ? causes_.front().stragglers : rest_);
+    for (size_t i = 0; i < large.size(); ++i) {
+      // One of a known cause would spoil the condition of the unknown one.
+      const bool is_known =
+          are_known || (!causes_.empty() && (i >= kLargeFailuresSorted || is_claimed(large[i])));
+      (is_known ? causes_.front().stragglers : rest_).push_back(large[i]);
+    }
     if (!rest_.empty()) causes_.push_back({rest_});
   }
 

@@ -178,8 +178,7 @@ TEST(Diagnosis, NamesWrappingWhereItShouldSaturate) {
 }
 
 TEST(Diagnosis, ThreeBugsGiveThreeReports) {
-  const ProfilePtr away =
-      ParseProfile("[[quantize]]\nprecision = 'input'\nrounding = 'away'", "a.toml");
+  const ProfilePtr away = OnnxWithTiesAway();
   const Report report =
       CheckOutside("quantize", "onnx", 400, [&](const Case& input, const Profile&) {
         const auto& op = std::get<QuantizeOp>(input.operation());

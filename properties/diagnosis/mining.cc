@@ -89,6 +89,18 @@ class Tally {
   std::map<Fact, size_t> counts_;
 };
 
+// No case can be drawn to have a given multiple of what follows from its values, so a claim about
+// that could not be challenged.
+std::vector<Guard> TestableStatements(const Trait& trait) {
+  std::vector<Guard> statements = Statements(trait);
+  if (trait.kind != Trait::Kind::kValues || !trait.is_number()) return statements;
+  std::erase_if(statements, [](const Guard& guard) {
+    const IntSet& set = std::get<Guard::Numbers>(guard.allowed).front();
+    return set.multiple_of != 1 || set.not_multiple_of != 0;
+  });
+  return statements;
+}
+
 // The guards on a trait that allow all those values.
 std::vector<Guard> GuardsFor(const Trait& trait, const std::set<Fact>& values) {
   const std::string name(trait.name);
@@ -107,7 +119,7 @@ std::vector<Guard> GuardsFor(const Trait& trait, const std::set<Fact>& values) {
     least = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(least)));
   std::vector<Guard> guards = {{name, Guard::Numbers{{.min = least}}}};
   if (values.size() == 1) guards.push_back(Guard::Equal(name, *values.begin()));
-  for (Guard& statement : Statements(trait)) {
+  for (Guard& statement : TestableStatements(trait)) {
     const auto allows = [&](const Fact& value) { return statement.Allows(value); };
     if (std::ranges::all_of(values, allows)) guards.push_back(std::move(statement));
   }
@@ -164,7 +176,7 @@ class Miner {
     for (const Trait* trait : traits_) {
       const Tally failures(view.failures, trait->name);
       const Tally passes(view.passes, trait->name);
-      for (Guard& statement : Statements(*trait)) {
+      for (Guard& statement : TestableStatements(*trait)) {
         const auto failed = static_cast<double>(failures.Meeting(statement));
         if (failed == 0) continue;
         const double rate = failed / (failed + static_cast<double>(passes.Meeting(statement)));

@@ -171,7 +171,7 @@ bool SubtractInStorageType(Operation& operation, const Observation& seen) {
 
 // A value that is far too large becomes one that is far too small, as its negation does. With
 // `either_way`, the reverse happens too, and it is the sum with the zero point that overflows.
-Misreader Overflowing(int bits, bool either_way) {
+Misreader Overflowing(int bits, bool either_way, bool casts_zero_point = false) {
   return [=](Operation& operation, const Observation& seen) {
     const Fields fields(operation, seen);
     if (!fields.op.Has(Role::kZeroPoint) || !IsFloat(fields.data()->dtype())) return false;
@@ -184,8 +184,8 @@ Misreader Overflowing(int bits, bool either_way) {
     std::vector<double> values = x.Floats();
     for (size_t i = 0; i < values.size(); ++i) {
       const double level = views[i].level.value_or(0);
-      const bool overflows = either_way ? level >= limit || level < -limit
-                                        : level - generators::At(zero_points, entries[i]) >= limit;
+      const double cast = level - (casts_zero_point ? 0 : generators::At(zero_points, entries[i]));
+      const bool overflows = either_way ? level >= limit || level < -limit : cast >= limit;
       if (overflows) values[i] = std::isnan(values[i]) ? INFINITY : -values[i];
     }
     x = Tensor::OfFloats(x.dtype(), x.shape(), values);
@@ -205,7 +205,8 @@ double EntryOf(const Tensor& parameter, size_t entry) {
 }
 
 // Each ratio becomes a multiple of 2^-bits, or if `floating`, keeps that many significant bits.
-Misreader Shortening(int bits, bool floating, double (*round)(double)) {
+// A kernel may start from the `given_bits` of a multiplier, and not from the ratio itself.
+Misreader Shortening(int bits, bool floating, double (*round)(double), int given_bits = 53) {
   return [=](Operation& operation, const Observation&) {
     Rescaling* rescaling = MembersOf(operation).rescaling;
     const auto* scales =
@@ -215,9 +216,10 @@ Misreader Shortening(int bits, bool floating, double (*round)(double)) {
     std::vector<int64_t> shifts;
     for (size_t i = 0;
          i < std::max({scales->input.size(), scales->kernel.size(), scales->output.size()}); ++i) {
-      const double ratio =
+      double ratio =
           EntryOf(scales->input, i) * EntryOf(scales->kernel, i) / EntryOf(scales->output, i);
       if (!(ratio >= 0 && ratio < 0x1p60)) return false;
+      if (given_bits < 53) ratio = generators::WithBits(ratio, given_bits);
       const int unit = floating && ratio > 0 ? std::ilogb(ratio) + 1 - bits : -bits;
       int shift = 0;
       const double fraction = std::frexp(std::ldexp(round(std::ldexp(ratio, -unit)), unit), &shift);
@@ -236,7 +238,8 @@ Hypotheses RatioMisreadings() {
   const auto shortened = [](std::string text, int bits, bool floating) {
     return Misreading(std::move(text),
                       {Shortening(bits, floating, [](double v) { return std::round(v); }),
-                       Shortening(bits, floating, [](double v) { return std::floor(v); })});
+                       Shortening(bits, floating, [](double v) { return std::floor(v); }),
+                       Shortening(bits, floating, [](double v) { return std::round(v); }, 31)});
   };
   Hypotheses hypotheses;
   for (const int bits : {15, 16, 24, 31}) {
@@ -310,10 +313,11 @@ Hypotheses InputMisreadings(const Operator& op) {
                      {SubtractInStorageType}),
           Misreading("the masked dx in place of the gradients", {UseMaskedGradients})});
   for (const int bits : {32, 64}) {
-    append({Misreading(fmt::format("a cast to int{} before the clamp, which overflows to the "
-                                   "lowest value where it should saturate",
-                                   bits),
-                       {Overflowing(bits, false)})});
+    append({Misreading(
+        fmt::format("a cast to int{} before the clamp, which overflows to the "
+                    "lowest value where it should saturate",
+                    bits),
+        {Overflowing(bits, false), Overflowing(bits, false, /*casts_zero_point=*/true)})});
   }
   append({Misreading(
       "a sum with the zero point that overflows int32, and wraps where it should saturate",

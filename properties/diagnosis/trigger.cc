@@ -18,6 +18,8 @@ constexpr size_t kEnoughToMine = 40;
 constexpr size_t kMostVariations = 150;
 
 constexpr size_t kChallengesOfAGuard = 64;
+constexpr size_t kUsualCallsOfAChallenge = 256;
+constexpr int64_t kMostBytesOfAChallenge = 1 << 19;
 constexpr size_t kCallsOfAShrinking = 120;
 
 // A bound that keeps giving way is no edge of the fault, but only where failures grow rare.
@@ -137,17 +139,24 @@ class Inquiry {
   // Returns whether enough such cases could be made, and asked.
   bool Challenge(const Guard& guard, const Condition& others, const Alternatives& alternatives) {
     const size_t passes = evidence_.passes.size();
+    const size_t calls = questioner_.calls_left();
+    const auto has_enough = [&] {
+      return evidence_.passes.size() - passes >= kChallengesOfAGuard / 4;
+    };
     const std::optional<Guard> near = JustBelow(guard);
     for (size_t number = 0; number < kChallengesOfAGuard && questioner_.CanAsk(); ++number) {
+      // Large cases must leave calls for the other guards.
+      if (has_enough() && calls - questioner_.calls_left() > kUsualCallsOfAChallenge) break;
       Subset subset = {dice_.Chance(2, 3) ? others : Condition(), alternatives};
       subset.forbidden.push_back({guard});
+      subset.required.push_back({"bytes", Guard::Numbers{{.max = kMostBytesOfAChallenge}}});
       if (near && dice_.Chance(1, 3)) subset.required.push_back(*near);
       if (!Try(DrawChallenge(number, subset))) continue;
       ShrinkFrom(*std::exchange(latest_, std::nullopt));
       return true;
     }
     if (near) ShrinkToward(guard, alternatives);
-    return questioner_.CanAsk() && evidence_.passes.size() - passes >= kChallengesOfAGuard / 4;
+    return questioner_.CanAsk() && has_enough();
   }
 
   bool IsMetByAll(const Alternatives& alternatives) const {

@@ -32,8 +32,7 @@ Report CheckOne(const std::string& op, std::string_view profile, const Answerer&
 }
 
 TEST(Gate, ShrinksAndNamesAWrongTieRule) {
-  const ProfilePtr away =
-      ParseProfile("[[quantize]]\nprecision = 'input'\nrounding = 'away'", "a.toml");
+  const ProfilePtr away = OnnxWithTiesAway();
   const Report report = CheckOne("quantize", "onnx", ReferenceUnder(away));
   EXPECT_EQ(report.verdict(), Verdict::kFail);
   EXPECT_EQ(report.implementations[0].cases.failed, 0);

@@ -40,4 +40,14 @@ inline Report CheckOutside(const std::string& op, std::string_view profile, size
                subject);
 }
 
+// As the profile onnx, but for its ties.
+inline ProfilePtr OnnxWithTiesAway() {
+  Profile profile = *BuiltinProfile("onnx");
+  for (Rule& rule : profile.rules) {
+    if (auto* own = std::get_if<QuantizeArithmetic>(&rule.choice.arithmetic))
+      own->rounding = Rounding::kAway;
+  }
+  return std::make_shared<Profile>(std::move(profile));
+}
+
 }  // namespace qverify
