@@ -5,20 +5,28 @@
 #include <type_traits>
 #include <variant>
 
-#include "core/operators/add.h"
+#include "core/operators/activation.h"
+#include "core/operators/binary.h"
 #include "core/operators/choose_qparams.h"
-#include "core/operators/conv2d_transpose.h"
+#include "core/operators/convolution.h"
+#include "core/operators/dense.h"
 #include "core/operators/dequantize.h"
 #include "core/operators/fake_quant.h"
 #include "core/operators/fake_quant_min_max.h"
+#include "core/operators/pool.h"
 #include "core/operators/quantize.h"
 #include "core/operators/requantize.h"
+#include "core/operators/resize.h"
+#include "core/operators/softmax.h"
 
 namespace qverify {
 
 // Reports list them in this order.
-using Operation = std::variant<QuantizeOp, DequantizeOp, RequantizeOp, ChooseQParamsOp, MinMaxOp,
-                               MinMaxGradOp, FakeQuantOp, FakeQuantGradOp, TransposedConvOp, AddOp>;
+using Operation =
+    std::variant<QuantizeOp, DequantizeOp, RequantizeOp, ChooseQParamsOp, MinMaxOp, MinMaxGradOp,
+                 FakeQuantOp, FakeQuantGradOp, TransposedConvOp, PlainConvOp, DepthwiseConvOp,
+                 FullyConnectedOp, MatMulOp, AddOp, SubOp, MulOp, AveragePoolOp, MaxPoolOp, MeanOp,
+                 SoftmaxOp, LogisticOp, TanhOp, HardSwishOp, LeakyReluOp, ReluOp, ResizeOp>;
 
 // `Type` is the variant `Found`, with the arithmetic of each of the `Operations` added once.
 template <class Operations, class Found = std::variant<>>
@@ -51,6 +59,24 @@ void ForEachOperationType(const Action& action) {
   [&]<class... Ops>(std::variant<Ops...>* /*list*/) {
     (action(std::type_identity<Ops>()), ...);
   }(static_cast<Operation*>(nullptr));
+}
+
+// The part that a family shares, of an operation or an arithmetic. Null if it is of another family.
+template <class Part, class Variant>
+auto* PartOf(Variant& variant) {
+  using Pointer = std::conditional_t<std::is_const_v<Variant>, const Part*, Part*>;
+  return std::visit(
+      []<class Typed>(Typed& typed) -> Pointer {
+        if constexpr (std::is_convertible_v<Typed*, Pointer>) return &typed;
+        return nullptr;
+      },
+      variant);
+}
+
+// Of any operator with weights. The transposed convolution has the defaults of the knobs it lacks.
+inline WeightedArithmetic WeightedArithmeticOf(const Arithmetic& arithmetic) {
+  const auto* whole = std::get_if<WeightedArithmetic>(&arithmetic);
+  return whole != nullptr ? *whole : WeightedArithmetic{std::get<ConvArithmetic>(arithmetic)};
 }
 
 inline Members MembersOf(Operation& operation) {

@@ -59,7 +59,7 @@ Case Operator::Sample() const {
   for (const auto& [input, role, of] : inputs) {
     if (role == kBias || role >= kMultiplier) continue;
     const DType dtype = InputNamed(input).usual_type().value_or(DType::kInt8);
-    const Shape shape = role < kBias ? Shape{1, 1, 1, 1} : Shape{};
+    const Shape shape = role < kBias ? sample_shape : Shape{};
     const double real = role == kLowerBound ? -1 : 1;
     data.inputs.emplace(input, IsFloat(dtype)
                                    ? Tensor::OfFloats(dtype, shape, {real})

@@ -91,6 +91,7 @@ struct Operator {
   DType usual_codes = DType::kInt8;
   // What Sample() needs besides those.
   Attrs sample_attrs;
+  Shape sample_shape = {1, 1, 1, 1};
 
   // What the body of a rule may count. Empty if results cannot depend on position.
   std::vector<std::string_view> body_units;
@@ -98,6 +99,9 @@ struct Operator {
   std::string_view follows;
   // For a gradient, the operator that it differentiates.
   std::string_view gradient_of;
+  // Each output depends on one code of each data input and on no other, in a way that need not be
+  // monotone. Proofs and bounds then go through every code, or every pair.
+  bool is_tabular = false;
   // The products that reach an output. Null for an operator that has no weights.
   int64_t (*multiply_adds)(const Case&) = nullptr;
 

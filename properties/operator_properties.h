@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
 #include "core/case.h"
 #include "core/operator.h"
 #include "properties/diagnosis/output_axes.h"
@@ -36,7 +37,7 @@ struct OperatorProperties {
   // A case is drawn in two steps, since its outline chooses the arithmetic at which its values aim.
   // This draws the attributes, types and shapes, which are valid unless the aim asks for what
   // cannot be. The values only hold places, but a zero point of 0 is to stay 0.
-  CaseData (*outline)(Dice& dice, const generators::Aim& aim);
+  std::function<CaseData(Dice& dice, const generators::Aim& aim)> outline;
   // Draws the values, and leaves the outline's facts as they are.
   CaseData (*fill)(Dice& dice, const Case& outline, const Arithmetic& arithmetic);
   // Tries smaller shapes, and those simplifications that change several fields at once.
@@ -56,7 +57,11 @@ struct OperatorProperties {
   std::vector<diagnosis::OutputAxis> (*output_axes)(const Case& input) = nullptr;
   std::vector<diagnosis::Landmark> (*landmarks)(const Case& input) = nullptr;
   // How kernels misread it, besides the ways that follow from the roles of its inputs.
-  std::vector<diagnosis::Hypothesis> (*misreadings)() = nullptr;
+  std::vector<diagnosis::Hypothesis> (*misreadings)(const Operator& op) = nullptr;
+
+  // Most programs do not offer it. If one gives the same reason for every refusal, the search for a
+  // case that it takes is short, unless the operator was asked for.
+  bool is_seldom_offered = false;
 
   std::vector<TimingSample> timing_samples;  // The first stands for the operator in a quick run.
 };

@@ -9,5 +9,5 @@ qverify_test(bounds
   LIBRARIES qverify_bounds qverify_formats qverify_gate)
 qverify_test(reference
   SOURCES domains_test.cc error_bound_test.cc fast/conv_test.cc float_sum_test.cc
-    rounding_test.cc vectors_test.cc
+    functions_test.cc rounding_test.cc vectors_test.cc
   LIBRARIES qverify_reference qverify_formats qverify_gate MPFR::mpfr)

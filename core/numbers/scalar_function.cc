@@ -90,13 +90,48 @@ Case ScalarFunction::CaseOf(int64_t count, int64_t position) const {
     if (std::ranges::count(spread_, name) > 0) tensor = Repeated(tensor, 0, parameters);
   }
   const Tensor zero = Tensor::OfBits(input_, {}, {0});
-  data.inputs.emplace(record.data_name(), Bits(input_) > 32 ? Repeated(zero, 0, shape)
-                                                            : domain().Filled(shape, position));
+  for (const std::string_view name : DataNames())
+    data.inputs.emplace(
+        name, Bits(input_) > 32 ? Repeated(zero, 0, shape) : domain().Filled(shape, position));
+  return Case(std::move(data));
+}
+
+std::vector<std::string_view> ScalarFunction::DataNames() const {
+  std::vector<std::string_view> names;
+  for (const InputSpec& input : OperatorNamed(op()).inputs) {
+    if (input.is_data()) names.push_back(input.name);
+  }
+  return names;
+}
+
+int64_t ScalarFunction::TableSize() const {
+  return int64_t{1} << (Bits(input_) * DataNames().size());
+}
+
+std::string ScalarFunction::TextAt(int64_t position) const {
+  const Case one = RowOf({position});
+  std::vector<std::string> codes;
+  for (const std::string_view name : DataNames()) codes.push_back(one.Find(name)->TextAt(0));
+  return codes.size() == 1 ? codes[0] : fmt::format("({})", fmt::join(codes, ", "));
+}
+
+Case ScalarFunction::RowOf(const std::vector<int64_t>& positions, std::string_view constant) const {
+  CaseData data = fixed_;
+  int64_t step = TableSize();
+  for (const std::string_view name : DataNames()) {
+    step /= domain().size();
+    std::vector<uint64_t> bits(name == constant ? 1 : positions.size());
+    for (size_t i = 0; i < bits.size(); ++i)
+      bits[i] = domain().BitsAt(positions[i] / step % domain().size());
+    data.inputs.emplace(name, Tensor::OfBits(input_, {std::ssize(bits)}, bits));
+  }
   return Case(std::move(data));
 }
 
 std::string ScalarFunction::Text() const {
-  std::vector<std::string> words = {fmt::format("x={}", Name(input_))};
+  std::vector<std::string> words;
+  for (const std::string_view name : DataNames())
+    words.push_back(fmt::format("{}={}", name, Name(input_)));
   for (const auto& [name, tensor] : fixed_.inputs) words.push_back(name + "=" + tensor.TextAt(0));
   for (const auto& [name, attr] : fixed_.attrs) words.push_back(name + "=" + AttrText(attr));
   if (placement_.granularity == Granularity::kAxis) words.emplace_back("in every channel");

@@ -14,8 +14,8 @@ namespace qverify {
 
 class ScalarFunction {
  public:
-  // One for each distinct entry of the parameters, in their order. Needs an elementwise case. A
-  // gradient's incoming value is the case's first that shows a mask, or else 1.
+  // One for each distinct entry of the parameters, in their order. Needs an elementwise or a
+  // tabular case. A gradient's incoming value is the case's first that shows a mask, or else 1.
   static std::vector<ScalarFunction> AllOf(const Case& input);
 
   const std::string& op() const { return fixed_.op; }
@@ -32,6 +32,17 @@ class ScalarFunction {
   // It keeps the granularity, so a profile chooses the same rule and a kernel the same path.
   // An int64 has no positions, and is 0.
   Case CaseOf(int64_t count, int64_t position) const;
+
+  // A table of more inputs would take hours.
+  static constexpr int64_t kLargestTable = 1 << 16;
+
+  // For a tabular operator, a position stands for a code of each data input, and the last input
+  // counts fastest. These take the place of domain().
+  int64_t TableSize() const;
+  std::string TextAt(int64_t position) const;
+  // A row with an element for each position. An input that `constant` names is a single element.
+  Case RowOf(const std::vector<int64_t>& positions, std::string_view constant = "") const;
+  std::vector<std::string_view> DataNames() const;
 
   // All that is held fixed, such as "dtype=int8 scale=0.1 x=float32".
   std::string Text() const;

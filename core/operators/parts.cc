@@ -1,4 +1,5 @@
 #include "core/operators/parts.h"
+#include <algorithm>
 
 namespace qverify {
 
@@ -19,6 +20,29 @@ Members& Members::With(Rescaling& own) {
 Tensor* Members::Find(std::string_view input) const {
   const auto found = inputs.find(input);
   return found == inputs.end() ? nullptr : found->second;
+}
+
+std::optional<Shape> Broadcast(const Shape& a, const Shape& b) {
+  Shape shape(std::max(a.size(), b.size()), 1);
+  std::ranges::copy_backward(a, shape.end());
+  auto extent = shape.rbegin();
+  for (auto other = b.rbegin(); other != b.rend(); ++other, ++extent) {
+    if (*extent == 1) *extent = *other;
+    if (*other != 1 && *other != *extent) return std::nullopt;
+  }
+  return shape;
+}
+
+size_t BroadcastSource(const Shape& own, const Shape& whole, size_t index) {
+  size_t found = 0;
+  size_t step = 1;
+  for (auto extent = own.rbegin(), stretched = whole.rbegin(); extent != own.rend();
+       ++extent, ++stretched) {
+    found += index % *extent * step;
+    step *= *extent;
+    index /= *stretched;
+  }
+  return found;
 }
 
 }  // namespace qverify

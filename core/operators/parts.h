@@ -7,6 +7,7 @@
 #include <string_view>
 #include <variant>
 
+#include <optional>
 #include "core/dtype.h"
 #include "core/tensor.h"
 
@@ -59,5 +60,12 @@ struct Members {
   Placement* placement = nullptr;
   Rescaling* rescaling = nullptr;
 };
+
+// As in NumPy: the shapes are aligned at their last axes, and an extent of 1 stretches to the
+// other's. Absent if they do not fit.
+std::optional<Shape> Broadcast(const Shape& a, const Shape& b);
+
+// The element of a tensor of shape `own` that is broadcast to element `index` of `whole`.
+size_t BroadcastSource(const Shape& own, const Shape& whole, size_t index);
 
 }  // namespace qverify

@@ -131,6 +131,12 @@ int64_t Validator::Int(std::string_view name, IntRange range, std::optional<int6
   return value;
 }
 
+float Validator::FiniteNumber(std::string_view name, std::optional<float> fallback) {
+  const float value = Get(name, fallback);
+  if (!std::isfinite(value)) BadAttr(name, "must be finite");
+  return value;
+}
+
 std::vector<int64_t> Validator::IntList(std::string_view name, IntRange range, size_t length,
                                         std::optional<int64_t> each_by_default) {
   std::optional<std::vector<int64_t>> fallback;

@@ -52,6 +52,7 @@ class Validator {
     return std::get<T>(data_.attrs.find(name)->second);
   }
   int64_t Int(std::string_view name, IntRange range, std::optional<int64_t> fallback = {});
+  float FiniteNumber(std::string_view name, std::optional<float> fallback = {});
   std::vector<int64_t> IntList(std::string_view name, IntRange range, size_t length,
                                std::optional<int64_t> each_by_default = {});
   // One of `choices`, in any letter case. The first is the default.

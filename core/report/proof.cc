@@ -19,7 +19,8 @@ ProofTotals TotalsOf(const std::vector<Proof>& proofs) {
   std::map<size_t, ProofTotals> subjects;
   for (const Proof& proof : proofs) {
     if (!proof.skipped.empty()) continue;
-    const ProofTotals own = {proof.checked, proof.either, proof.undefined, proof.mismatches};
+    const ProofTotals own = {proof.checked, proof.either, proof.enclosed, proof.undefined,
+                             proof.mismatches};
     ProofTotals& shared = subjects.emplace(proof.subject, own).first->second;
     const int64_t mismatches = std::max(shared.mismatches, own.mismatches);
     if (own.checked < shared.checked) shared = own;
@@ -29,6 +30,7 @@ ProofTotals TotalsOf(const std::vector<Proof>& proofs) {
   for (const auto& [subject, own] : subjects) {
     totals.checked += own.checked;
     totals.either += own.either;
+    totals.enclosed += own.enclosed;
     totals.undefined += own.undefined;
     totals.mismatches += own.mismatches;
   }

@@ -49,7 +49,8 @@ struct Proof {
 
   int64_t inputs = 0;  // Of this shard.
   int64_t checked = 0;
-  int64_t either = 0;  // Of those, the ones for which a known defect allows two outputs.
+  int64_t either = 0;    // Of those, the ones for which a known defect allows two outputs.
+  int64_t enclosed = 0;  // And those whose output depends on a library's function.
   int64_t undefined = 0;
   int64_t undeclared = 0;  // Outside the subset that the implementation declares.
   int64_t declined = 0;
@@ -75,6 +76,7 @@ struct Proof {
 struct ProofTotals {
   int64_t checked = 0;
   int64_t either = 0;
+  int64_t enclosed = 0;
   int64_t undefined = 0;
   int64_t mismatches = 0;
 };

@@ -127,7 +127,7 @@ Hypotheses SimpleHypotheses(const Operator& op) {
   Hypotheses all = KnobHypotheses(op);
   const auto own = PropertiesOf(op).misreadings;
   for (const Hypotheses& more :
-       {OutputHypotheses(), own != nullptr ? own() : Hypotheses(), InputMisreadings(op)}) {
+       {OutputHypotheses(), own != nullptr ? own(op) : Hypotheses(), InputMisreadings(op)}) {
     all.insert(all.end(), more.begin(), more.end());
   }
   return all;

@@ -4,6 +4,8 @@ qverify_library(faults
   fake_quant.cc
   fake_quant_min_max.cc
   faults.cc
+  layers.cc
+  on_codes.cc
   quantize.cc)
 target_link_libraries(qverify_faults PUBLIC qverify_core)
 

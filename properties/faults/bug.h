@@ -50,6 +50,23 @@ enum class Bug : uint8_t {
   kMaskExcludesEnds,
   kGradientNotMasked,
   kParameterGradientsFromDx,
+
+  kOnePaddedRow,
+  kPaddingHoldsNeighbour,
+  kPatchKernelFolded,
+  kRowsBoundedByInput,
+  kTailStepsBack,
+  kShortRowLost,
+  kMatmulZeroPointsIgnored,
+  kSwappedWithoutParameters,
+  kAssumesAlignment,
+  kMeanTruncates,
+  kMeanWraps,
+  kDifferenceInInt8,
+  kTableOver255Codes,
+  kVectorRoundsOtherwise,
+  kIndexTowardZero,
+
 };
 
 }  // namespace qverify::faults

@@ -1,5 +1,4 @@
 // TensorFlow Lite's transposed convolution, one output at a time.
-#include <array>
 #include <numeric>
 #include <string_view>
 #include <vector>
@@ -8,38 +7,12 @@
 #include <string>
 #include "properties/faults/fixed_point.h"
 #include "properties/faults/kernels.h"
+#include "properties/faults/operand.h"
 
 namespace qverify::faults {
 namespace {
 
 using enum Bug;
-
-// A tensor of rank 4, indexed in the order of `letters` whatever its layout.
-class Operand {
- public:
-  Operand(const Tensor& tensor, std::string_view layout, std::string_view letters)
-      : values_(tensor.Ints()) {
-    int64_t stride = 1;
-    for (size_t axis = 4; axis-- > 0; stride *= tensor.shape()[axis]) {
-      strides_[letters.find(layout[axis])] = stride;
-    }
-  }
-
-  int64_t operator()(int64_t a, int64_t b, int64_t c, int64_t d) const {
-    return values_[a * strides_[0] + b * strides_[1] + c * strides_[2] + d * strides_[3]];
-  }
-
- private:
-  std::vector<int64_t> values_;
-  std::array<int64_t, 4> strides_{};
-};
-
-struct Place {
-  int64_t image;
-  int64_t channel;
-  int64_t row;
-  int64_t column;
-};
 
 ConvExtent Misread(ConvExtent extent, const ConvExtent& other, Bug bug) {
   if (bug == kPaddingSidesSwapped) extent.pad_begin = extent.pad_end;
@@ -80,7 +53,7 @@ class Convolution {
         inputs_(op.input_channels / op.groups),
         outputs_(op.output_channels / op.groups) {}
 
-  int64_t Output(const Place& at) const {
+  int64_t Output(const OutputPlace& at) const {
     if (bug_ == kFirstImageOnly && at.image > 0) return 0;
     const bool is_added = at.row >= height_.output - height_.output_padding ||
                           at.column >= width_.output - width_.output_padding;
@@ -100,7 +73,7 @@ class Convolution {
   }
 
   // One for each input channel of the group.
-  std::vector<int64_t> Sums(const Place& at) const {
+  std::vector<int64_t> Sums(const OutputPlace& at) const {
     std::vector<int64_t> sums(inputs_);
     for (int64_t tap = 0; tap < height_.kernel * width_.kernel; ++tap) {
       AddTap(at, tap / width_.kernel, tap % width_.kernel, sums);
@@ -108,7 +81,7 @@ class Convolution {
     return sums;
   }
 
-  void AddTap(const Place& at, int64_t kh, int64_t kw, std::vector<int64_t>& sums) const {
+  void AddTap(const OutputPlace& at, int64_t kh, int64_t kw, std::vector<int64_t>& sums) const {
     const int64_t row = Source(height_, at.row, kh);
     int64_t column = Source(width_, at.column, kw);
     if (bug_ == kCoordinateInSignedChar && std::max(row, column) > INT8_MAX) return;
@@ -189,18 +162,10 @@ Reply Compute(const TransposedConvOp& op, const ConvArithmetic& arithmetic, Bug 
             {},
             "it wrote past the end of 'scratch', by " + std::to_string(bytes) + " bytes"};
   }
-  const bool channels_last = op.out_layout == "NHWC";
-  const Shape shape = channels_last
-                          ? Shape{op.batch, op.height.output, op.width.output, op.output_channels}
-                          : Shape{op.batch, op.output_channels, op.height.output, op.width.output};
   const Convolution convolution(op, arithmetic, bug);
-  std::vector<int64_t> y(ElementCount(shape));
-  for (size_t i = 0; i < y.size(); ++i) {
-    const std::vector<int64_t> at = Coordinates(shape, i);
-    y[i] = convolution.Output(channels_last ? Place{at[0], at[3], at[1], at[2]}
-                                            : Place{at[0], at[1], at[2], at[3]});
-  }
-  return Reply::Outputs({{"y", Tensor::OfInts(op.output.dtype, shape, y)}});
+  return Reply::Outputs(
+      {{"y", ImagesOf(op, op.output.dtype, op.output_channels,
+                      [&](const OutputPlace& at) { return convolution.Output(at); })}});
 }
 
 }  // namespace qverify::faults

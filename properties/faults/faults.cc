@@ -17,7 +17,9 @@ constexpr std::string_view kConv = "conv2d_transpose";
 std::string_view ProfileOfSoundKernel(std::string_view op) {
   if (op.starts_with("fake_quant_min_max")) return "tensorflow";
   if (op.starts_with("fake_quant")) return "pytorch";
-  return op == "requantize" || op == kConv ? "tflite" : "onnx";
+  if (op == "quantize" || op == "dequantize") return "onnx";
+  if (op == "fully_connected") return "tflite-micro";
+  return op == "softmax" ? "litert-optimized" : OperatorNamed(op).usual_profile;
 }
 
 class FaultyKernels : public Implementation {
@@ -103,10 +105,44 @@ std::span<const Fault> AllFaults() {
       {"long-left-border", kLongLeftBorder, {kConv}},
       {"top-padding-off-stride", kTopPaddingOffStride, {kConv}},
       {"padding-past-input", kPaddingPastInput, {kConv}},
+      {"one-padded-row", kOnePaddedRow, {"conv2d"}},
+      {"padding-holds-neighbour", kPaddingHoldsNeighbour, {"conv2d"}},
+      {"patch-kernel-folded", kPatchKernelFolded, {"conv2d"}},
+      {"rows-bounded-by-input", kRowsBoundedByInput, {"depthwise_conv2d"}},
+      {"tail-steps-back", kTailStepsBack, {"depthwise_conv2d"}},
+      {"short-row-lost", kShortRowLost, {"fully_connected"}},
+      {"matmul-zero-points-ignored", kMatmulZeroPointsIgnored, {"matmul"}},
+      {"swapped-without-parameters", kSwappedWithoutParameters, {"add", "sub", "mul"}},
+      {"assumes-alignment", kAssumesAlignment, {"add", "mul"}},
+      {"mean-truncates", kMeanTruncates, {"average_pool2d"}},
+      {"mean-wraps", kMeanWraps, {"mean"}},
+      {"difference-in-int8", kDifferenceInInt8, {"softmax"}},
+      {"table-over-255-codes", kTableOver255Codes, {"logistic"}},
+      {"vector-rounds-otherwise", kVectorRoundsOtherwise, {"leaky_relu"}},
+      {"index-toward-zero", kIndexTowardZero, {"resize"}},
       {"none",
        kNone,
-       {"quantize", "dequantize", "requantize", "fake_quant_min_max", "fake_quant_min_max_grad",
-        "fake_quant", "fake_quant_grad", kConv}},
+       {"quantize",
+        "dequantize",
+        "requantize",
+        "fake_quant_min_max",
+        "fake_quant_min_max_grad",
+        "fake_quant",
+        "fake_quant_grad",
+        kConv,
+        "conv2d",
+        "depthwise_conv2d",
+        "fully_connected",
+        "matmul",
+        "add",
+        "sub",
+        "mul",
+        "average_pool2d",
+        "mean",
+        "softmax",
+        "logistic",
+        "leaky_relu",
+        "resize"}},
   };
   return kFaults;
 }

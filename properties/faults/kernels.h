@@ -21,6 +21,19 @@ Reply Compute(const MinMaxGradOp& op, const MinMaxGradArithmetic& arithmetic, Bu
 Reply Compute(const FakeQuantOp& op, const FakeQuantArithmetic& arithmetic, Bug bug);
 Reply Compute(const FakeQuantGradOp& op, const FakeQuantArithmetic& arithmetic, Bug bug);
 Reply Compute(const TransposedConvOp& op, const ConvArithmetic& arithmetic, Bug bug);
+Reply Compute(const PlainConvOp& op, const WeightedArithmetic& arithmetic, Bug bug);
+Reply Compute(const DepthwiseConvOp& op, const WeightedArithmetic& arithmetic, Bug bug);
+Reply Compute(const FullyConnectedOp& op, const WeightedArithmetic& arithmetic, Bug bug);
+Reply Compute(const MatMulOp& op, const WeightedArithmetic& arithmetic, Bug bug);
+Reply Compute(const AddOp& op, const AddArithmetic& arithmetic, Bug bug);
+Reply Compute(const SubOp& op, const AddArithmetic& arithmetic, Bug bug);
+Reply Compute(const MulOp& op, const MulArithmetic& arithmetic, Bug bug);
+Reply Compute(const AveragePoolOp& op, const MeanArithmetic& arithmetic, Bug bug);
+Reply Compute(const MeanOp& op, const MeanArithmetic& arithmetic, Bug bug);
+Reply Compute(const SoftmaxOp& op, const SoftmaxArithmetic& arithmetic, Bug bug);
+Reply Compute(const LogisticOp& op, const SigmoidArithmetic& arithmetic, Bug bug);
+Reply Compute(const LeakyReluOp& op, const LeakyArithmetic& arithmetic, Bug bug);
+Reply Compute(const ResizeOp& op, const ResizeArithmetic& arithmetic, Bug bug);
 
 template <class Op>
 Reply Compute(const Op& /*op*/, const typename Op::Arithmetic& /*arithmetic*/, Bug /*bug*/) {

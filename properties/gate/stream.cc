@@ -140,7 +140,8 @@ std::vector<Stream> Streams(const std::vector<std::string>& ops, const ProfilePt
     // An operator that was asked for stays even if the profile lacks it, so the report says so.
     const bool is_known = !profiles.empty() && !profiles.front()->RulesFor(op.name).empty();
     if (is_asked_for || (ops.empty() && is_known && subject.Offers(op.name))) {
-      streams.push_back({&op, profiles, subject.SubsetOf(op), {}, subject.is_outside()});
+      streams.push_back(
+          {&op, profiles, subject.SubsetOf(op), {}, subject.is_outside(), is_asked_for});
     }
   }
   return streams;
@@ -157,7 +158,7 @@ void OpenStreams(std::vector<Stream>& streams, const Subject& subject, Gate& gat
       const Learned learned = Probe(
           *stream.op, stream.profiles.front(), stream.declared,
           [&](const Trial& trial) { return gate.Probe(trial); },
-          [&] { return go_on() && !gate.GaveUpOn(op); });
+          [&] { return go_on() && !gate.GaveUpOn(op); }, stream.is_asked_for || subject.supports);
       stream.limits = learned.limits;
       for (const Condition& limit : learned.limits) gate.AddLimit({name, op, limit});
       // A search that was cut short does not show that no case is taken.

@@ -22,6 +22,7 @@ struct Stream {
   Subset declared;
   std::vector<Condition> limits;  // Those that the probe learned.
   bool for_outside = false;
+  bool is_asked_for = false;  // By name, and not as one of all.
 
   // Inside what is declared, and what was learned.
   Subset Narrowed() const;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/input_error.h"
+#include "properties/generators/activation.h"
 #include "properties/generators/internal/patterns.h"
 #include "properties/operator_properties.h"
 
@@ -85,6 +86,8 @@ std::optional<Case> Fill(Dice& dice, const Case& outline, const Arithmetic& arit
   for (int attempt = 0; attempt < kFillsOfAnOutline; ++attempt) {
     CaseData data = PropertiesOf(outline.op()).fill(dice, outline, arithmetic);
     Case candidate(generators::WithFewDistinctElements(dice, outline, std::move(data)));
+    if (std::ranges::count(wishes.subset.required, generators::kActivationTrait, &Guard::fact) > 0)
+      candidate = generators::WithFusedActivation(candidate, dice);
     const Examination examination(candidate, /*is_outline=*/false);
     if (!examination.MayBeIn(wishes.subset)) continue;
     const bool is_ideal = examination.HasValues(wishes.preferred);

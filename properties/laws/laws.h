@@ -58,4 +58,13 @@ Law IgnoresLayout;
 // Each group, run by itself, gives its own channels of the result.
 Law EqualsItsGroupsApart;
 
+// Of an ordinary convolution's sums: <convolved(x), y> = <x, transposed(y)>.
+Law IsAdjointOfTransposed;
+
+// Of a depthwise convolution: it is an ordinary one with a group for each channel.
+Law IsAGroupedConvolution;
+
+// Of a product with one matrix of weights: it is a 1x1 convolution.
+Law IsAPointwiseConvolution;
+
 }  // namespace qverify::laws

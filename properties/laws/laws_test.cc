@@ -124,6 +124,17 @@ TEST(ReferenceTest, FastEqualsPlain) {
   }
 }
 
+TEST(ReferenceTest, GatheredSumsEqualPlainOnes) {
+  for (const std::string name : {"conv2d", "depthwise_conv2d", "fully_connected", "matmul"}) {
+    ExpectHolds(OperatorNamed(name), BuiltinOrRandomProfile, FastEqualsPlain, 100, 60);
+    const ProfilePtr profile =
+        ParseProfile("[[" + name + "]]\ndifference = 'int16'\npairs = 'saturated'", "sums.toml");
+    ExpectHolds(
+        OperatorNamed(name), [&](const Operator&, Dice&) { return *profile; }, FastEqualsPlain, 60,
+        60);
+  }
+}
+
 TEST(KernelsTest, BoundsOfZeroAndNegativeZeroGiveAScaleOfPositiveZero) {
   const Case input({.op = "choose_qparams",
                     .attrs = {{"dtype", std::string("int8")}},
@@ -209,6 +220,7 @@ class LawTest : public testing::TestWithParam<LawRow> {
 TEST_P(LawTest, HoldsOfTheReference) { ExpectObeyedBy(*reference::MakeImplementation(), 150); }
 
 TEST_P(LawTest, HoldsOfTheKernels) {
+  if (!Targets().front()->supports()->contains(GetParam().op)) GTEST_SKIP() << "it has no kernel";
   for (const auto& target : Targets()) ExpectObeyedBy(*target, 50);
 }
 
@@ -233,6 +245,11 @@ INSTANTIATE_TEST_SUITE_P(Laws, LawTest,
                              {"Adjoint", IsAdjointOfConvolution, "conv2d_transpose", 75},
                              {"Layout", IgnoresLayout, "conv2d_transpose", 60},
                              {"Groups", EqualsItsGroupsApart, "conv2d_transpose", 15},
+                             {"Adjoint", IsAdjointOfTransposed, "conv2d", 75},
+                             {"Adjoint", IsAdjointOfTransposed, "depthwise_conv2d", 75},
+                             {"Grouped", IsAGroupedConvolution, "depthwise_conv2d", 75},
+                             {"Pointwise", IsAPointwiseConvolution, "fully_connected", 75},
+                             {"Pointwise", IsAPointwiseConvolution, "matmul", 60},
                          }),
                          testing::PrintToStringParamName());
 

@@ -9,6 +9,7 @@
 
 #include "properties/gate/draw_trial.h"
 #include "properties/generators/traits.h"
+#include "properties/operator_properties.h"
 #include "properties/probe/limits.h"
 
 namespace qverify {
@@ -21,6 +22,7 @@ constexpr size_t kOpeningCases = 24;
 constexpr size_t kFewRefusals = 2;
 
 constexpr size_t kSearchesForEachTrait = 30;
+constexpr size_t kShortSearch = 100;
 constexpr int kWideningPasses = 8;
 constexpr int kSettlingRounds = 6;
 constexpr int kDoubtsOfALimit = 12;
@@ -60,10 +62,10 @@ class Prober {
          const std::function<TrialResult(const Trial&)>& run, const std::function<bool()>& go_on)
       : op_(op), profile_(profile), declared_(declared), run_(run), go_on_(go_on) {}
 
-  Learned Learn() && {
+  Learned Learn(bool is_thorough) && {
     for (size_t i = 0; i < kOpeningCases; ++i) Try({declared_});
     if (answers_.refused.size() > kFewRefusals) {
-      Search();
+      Search(is_thorough);
       for (int pass = 0; pass < kWideningPasses && !answers_.taken.empty(); ++pass) Widen(pass);
       for (int round = 0; round < kSettlingRounds && !answers_.taken.empty() && !Settle(); ++round)
         continue;
@@ -106,9 +108,10 @@ class Prober {
 
   // Looks for a first case that it takes. A program tests its conditions in turn, so a new reason
   // for a refusal is often progress, and the search goes on from the least tried one.
-  void Search() {
+  void Search(bool is_thorough) {
     const std::vector<Trait>& traits = TraitsOf(op_);
     for (size_t i = 0; i < kSearchesForEachTrait * traits.size() && answers_.taken.empty(); ++i) {
+      if (!is_thorough && leads_.size() == 1 && i == kShortSearch) return;
       const bool follows_lead = leads_.size() > 1 && i % 3 != 0;
       Condition preferred;
       if (follows_lead) {
@@ -226,8 +229,9 @@ class Prober {
 
 Learned Probe(const Operator& op, const ProfilePtr& profile, const Subset& declared,
               const std::function<TrialResult(const Trial&)>& run,
-              const std::function<bool()>& go_on) {
-  return Prober(op, profile, declared, run, go_on).Learn();
+              const std::function<bool()>& go_on, bool is_asked_for) {
+  return Prober(op, profile, declared, run, go_on)
+      .Learn(is_asked_for || !PropertiesOf(op).is_seldom_offered);
 }
 
 }  // namespace qverify

@@ -22,6 +22,6 @@ struct Learned {
 // `run` answers a trial, and `go_on` says whether there is still time.
 Learned Probe(const Operator& op, const ProfilePtr& profile, const Subset& declared,
               const std::function<TrialResult(const Trial&)>& run,
-              const std::function<bool()>& go_on);
+              const std::function<bool()>& go_on, bool is_asked_for = true);
 
 }  // namespace qverify

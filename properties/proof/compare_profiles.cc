@@ -8,6 +8,7 @@
 #include "properties/judge/knob_change.h"
 #include "properties/proof/expected.h"
 #include "properties/proof/prove.h"
+#include "properties/proof/table.h"
 #include "reference/breakpoints/places.h"
 
 namespace qverify::proof {
@@ -38,6 +39,24 @@ std::vector<Pair> PairsOf(const ScalarFunction& function,
     }
   }
   return pairs;
+}
+
+Counterexample ExampleOf(const Case& input, const Claim& claim, const Profile& other,
+                         std::string_view what) {
+  const auto outputs_under = [&](const Profile& profile) {
+    return std::get<Expectation>(reference::Expect(input, profile)).Values();
+  };
+  return {.failure = {claim.where,
+                      claim.function.op(),
+                      claim.profile->Spelling(),
+                      {"reference@" + other.Spelling()},
+                      "the profiles differ"},
+          .input = input.data(),
+          .expected = outputs_under(*claim.profile),
+          .actual = outputs_under(other),
+          .diagnosis = {fmt::format("{} on which {} and {} differ. `qverify explain` with both "
+                                    "profiles shows the step where they part.",
+                                    what, claim.profile->name, other.name)}};
 }
 
 class Comparison {
@@ -109,22 +128,8 @@ class Comparison {
   }
 
   Counterexample ExampleAt(int64_t position) const {
-    const Case input = claim_.function.CaseOf(PairAt(position).length, position);
-    const auto outputs_under = [&](const Profile& profile) {
-      return std::get<Expectation>(reference::Expect(input, profile)).Values();
-    };
-    Counterexample example = {
-        .failure = {claim_.where,
-                    claim_.function.op(),
-                    claim_.profile->Spelling(),
-                    {"reference@" + other_.Spelling()},
-                    "the profiles differ"},
-        .input = input.data(),
-        .expected = outputs_under(*claim_.profile),
-        .actual = outputs_under(other_),
-        .diagnosis = {fmt::format("This is the least input on which {} and {} differ. `qverify "
-                                  "explain` with both profiles shows the step where they part.",
-                                  claim_.profile->name, other_.name)}};
+    Counterexample example = ExampleOf(claim_.function.CaseOf(PairAt(position).length, position),
+                                       claim_, other_, "This is the least input");
     example.stairs = diagnosis::StairsOf(
         example, [&](const Case& moved) -> std::optional<std::pair<Tensors, Tensors>> {
           const std::optional<Expectation> first = TryExpect(moved, *claim_.profile);
@@ -150,7 +155,12 @@ ProofResult CompareProfiles(const Claim& claim, const Profile& other, Shard shar
   ProofResult outcome = {ProofOf(claim)};
   outcome.proof.implementation = "reference@" + other.Spelling();
   try {
-    Comparison(claim, other).Run(shard, outcome);
+    if (!OperatorNamed(claim.function.op()).is_tabular) {
+      Comparison(claim, other).Run(shard, outcome);
+    } else if (const std::optional<Case> row =
+                   RunTable(claim, {}, nullptr, &other, shard, outcome)) {
+      outcome.counterexamples = {ExampleOf(*row, claim, other, "This is the first row of inputs")};
+    }
   } catch (const CannotProve& cannot) {
     outcome.proof.skipped = cannot.why;
     outcome.was_refused = true;

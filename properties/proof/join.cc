@@ -65,8 +65,9 @@ ProofResult Join(const std::vector<ProofResult>& shards) {
   Proof& proof = whole.proof;
   for (const ProofResult& shard : shards) {
     if (&shard == &*leader) continue;
-    for (const auto count : {&Proof::inputs, &Proof::checked, &Proof::either, &Proof::undefined,
-                             &Proof::undeclared, &Proof::declined, &Proof::one_sided}) {
+    for (const auto count :
+         {&Proof::inputs, &Proof::checked, &Proof::either, &Proof::enclosed, &Proof::undefined,
+          &Proof::undeclared, &Proof::declined, &Proof::one_sided}) {
       proof.*count += shard.proof.*count;
     }
     if (proof.refusal.empty()) proof.refusal = shard.proof.refusal;

@@ -10,6 +10,7 @@
 #include "properties/judge/judge.h"
 #include "properties/proof/counterexample.h"
 #include "properties/proof/planner.h"
+#include "properties/proof/table.h"
 
 namespace qverify::proof {
 namespace {
@@ -67,6 +68,9 @@ void DescribeResult(const SweepPlan& plan, const SweepResult& result, ProofResul
 void AddNotesWithCounts(Proof& proof) {
   if (proof.declined > 0)
     proof.notes.push_back(fmt::format("It declined {} inputs: {}", proof.declined, proof.refusal));
+  if (proof.enclosed > 0)
+    proof.notes.push_back(fmt::format(
+        "{} inputs may give either of two codes, as the C library rounds.", proof.enclosed));
   if (proof.one_sided > 0)
     proof.notes.push_back(
         fmt::format("Of the undefined inputs, one of the two defines {}.", proof.one_sided));
@@ -76,6 +80,10 @@ void AddNotesWithCounts(Proof& proof) {
 std::optional<Case> Run(const Claim& claim, const Subject& subject,
                         const Implementation& implementation, const Settings& settings,
                         const Bookmark& bookmark, ProofResult& outcome) {
+  if (const Operator& op = OperatorNamed(claim.function.op()); op.is_tabular) {
+    if (!subject.Offers(op.name)) throw CannotProve{std::string(kUndeclared)};
+    return RunTable(claim, subject.SubsetOf(op), &implementation, nullptr, settings.shard, outcome);
+  }
   Proof& proof = outcome.proof;
   const Stopwatch watch;
   Expected expected(claim.function, *claim.profile);
@@ -171,8 +179,9 @@ void Record(ProofResult outcome, Report& report) {
   report.Row(proof.op, proof.profile) +=
       {.cases = cases, .by_implementation = {{proof.implementation, cases}}};
   const ProofTotals totals = TotalsOf(report.Own<Proofs>());
-  report.elements = {.exact = static_cast<size_t>(totals.checked - totals.either),
+  report.elements = {.exact = static_cast<size_t>(totals.checked - totals.either - totals.enclosed),
                      .either = static_cast<size_t>(totals.either),
+                     .enclosed = static_cast<size_t>(totals.enclosed),
                      .undefined = static_cast<size_t>(totals.undefined)};
   if (!proof.defect.empty() && !proof.failed()) report.defects.insert(proof.defect);
   // Every target that shares a fault finds the same case.

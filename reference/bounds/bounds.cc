@@ -4,6 +4,7 @@
 #include "reference/bounds/elementwise.h"
 #include "reference/bounds/gradients.h"
 #include "reference/bounds/operators/own_bounds.h"
+#include "reference/bounds/table.h"
 #include "reference/parameters.h"
 
 namespace qverify::reference {
@@ -85,9 +86,14 @@ LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* o
                        .profile = profile.name,
                        .other_profile = other == nullptr ? "" : other->name};
   try {
-    if (input.is_elementwise()) AddElementwise(input, profile, other, layer);
-    std::visit([&](const auto& op) { AddOwnBounds(op, input, profile, other, layer); },
-               input.operation());
+    if (input.op().Has(Role::kWeights)) {
+      AddWeightedBounds(input, profile, other, layer);
+    } else if (input.is_elementwise() && !input.op().is_tabular) {
+      AddElementwise(input, profile, other, layer);
+    } else if (input.op().Has(Role::kCodes)) {
+      AddTableBounds(input, profile, other, layer);
+      AddSumBounds(input, profile, layer);
+    }
   } catch (const NoBounds& none) {
     layer.skipped = none.why;
   }
@@ -99,9 +105,9 @@ LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* o
 }
 
 std::optional<Case> WithWitnesses(const Case& input, const Profile& profile, uint64_t pick) try {
-  if (input.is_elementwise()) return WithWorstInputs(input, profile, pick);
-  return std::visit([&](const auto& op) { return WithOwnWitness(op, input, pick); },
-                    input.operation());
+  if (input.op().Has(Role::kWeights)) return WithExtremeSum(input, pick);
+  if (!input.is_elementwise() || input.op().is_tabular) return std::nullopt;
+  return WithWorstInputs(input, profile, pick);
 } catch (const NoBounds&) {
   return std::nullopt;
 }

@@ -75,7 +75,7 @@ class BandedConvolution final : public TransposedConvolution {
 
 std::unique_ptr<Evaluator> MakeFastEvaluator(const TransposedConvOp& op,
                                              const ConvArithmetic& arithmetic) {
-  return MakeWeightedEvaluator(op, arithmetic, std::make_unique<BandedConvolution>(op));
+  return MakeWeightedEvaluator(op, {arithmetic}, std::make_unique<BandedConvolution>(op));
 }
 
 }  // namespace qverify::reference

@@ -22,9 +22,7 @@ void ReadLine(const Tensor& tensor, size_t first, size_t stride, std::span<int32
   }
 }
 
-// No case has int32 data, but the diagnosis passes sums on in that way.
 auto LineReaderFor(DType dtype) {
-  if (dtype == DType::kInt32) return ReadLine<int32_t>;
   if (Bytes(dtype) == 1) return IsSigned(dtype) ? ReadLine<int8_t> : ReadLine<uint8_t>;
   return IsSigned(dtype) ? ReadLine<int16_t> : ReadLine<uint16_t>;
 }
@@ -128,11 +126,11 @@ void Operands::Scatter(const std::function<void(const Contribution&)>& add) cons
     const int64_t kw = tap % op_.width.kernel;
     for (int64_t line = 0; line < band_.images.size() * rows_.size(); ++line) {
       const int64_t ih = rows_.begin + line % rows_.size();
-      const int64_t oh = Landing(op_.height, ih, tap / op_.width.kernel);
+      const int64_t oh = op_.height.Landing(ih, tap / op_.width.kernel);
       if (!band_.rows.Contains(oh)) continue;
       const int64_t band_line = line / rows_.size() * band_.rows.size() + oh - band_.rows.begin;
       for (int64_t iw = columns_.begin; iw < columns_.end; ++iw) {
-        const int64_t ow = Landing(op_.width, iw, kw);
+        const int64_t ow = op_.width.Landing(iw, kw);
         if (!band_.columns.Contains(ow)) continue;
         ScatterPixel(line * columns_.size() + iw - columns_.begin, tap,
                      band_line * band_.columns.size() + ow - band_.columns.begin, add);
@@ -168,11 +166,6 @@ std::vector<int32_t> Reordered(const Tensor& tensor, std::string_view layout,
   std::vector<int32_t> values;
   Append(tensor, layout, wanted, whole, values);
   return values;
-}
-
-int64_t Landing(const ConvExtent& extent, int64_t i, int64_t k) {
-  const int64_t position = i * extent.stride + k * extent.dilation - extent.pad_begin;
-  return 0 <= position && position < extent.output ? position : -1;
 }
 
 }  // namespace qverify::reference

@@ -57,7 +57,4 @@ std::vector<int64_t> Accumulators(const TransposedConvOp& op, const Band& band);
 std::vector<int32_t> Reordered(const Tensor& tensor, std::string_view layout,
                                std::string_view wanted);
 
-// Where input position `i` lands through tap `k`, or -1 if the padding crops it.
-int64_t Landing(const ConvExtent& extent, int64_t i, int64_t k);
-
 }  // namespace qverify::reference

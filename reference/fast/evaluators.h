@@ -9,6 +9,10 @@
 namespace qverify::reference {
 
 std::unique_ptr<Evaluator> MakeFastEvaluator(const TransposedConvOp&, const ConvArithmetic&);
+std::unique_ptr<Evaluator> MakeFastEvaluator(const PlainConvOp&, const WeightedArithmetic&);
+std::unique_ptr<Evaluator> MakeFastEvaluator(const DepthwiseConvOp&, const WeightedArithmetic&);
+std::unique_ptr<Evaluator> MakeFastEvaluator(const FullyConnectedOp&, const WeightedArithmetic&);
+std::unique_ptr<Evaluator> MakeFastEvaluator(const MatMulOp&, const WeightedArithmetic&);
 
 // The definition of any other operator is fast enough.
 template <class Op>

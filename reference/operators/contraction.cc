@@ -35,6 +35,19 @@ Real Contraction::Sum(size_t index) {
   return sum;
 }
 
+Real Contraction::LossOfPairs(size_t index) {
+  std::vector<Real> products;
+  for (const Tap& tap : TapsOf(index)) {
+    for (const Term& term : tap) products.push_back(term.x * term.w);
+  }
+  Real loss;
+  for (size_t i = 1; i < products.size(); i += 2) {
+    const Real pair = products[i - 1] + products[i];
+    loss = loss + pair - Clamp(pair, RangeOf(DType::kInt16));
+  }
+  return loss;
+}
+
 bool Contraction::FitsInt16(size_t index) {
   const auto fits = [](const Term& term) {
     return IsIn(term.x, RangeOf(DType::kInt16)) && IsIn(term.w, RangeOf(DType::kInt16));

@@ -32,11 +32,13 @@ class Contraction {
   virtual size_t ChannelOf(size_t index) const = 0;
   virtual std::vector<Tap> TapsOf(size_t index) const = 0;
 
-  // reference/fast/ may give any of these four a faster form with the same results.
+  // reference/fast/ may give any of these a faster form with the same results.
 
   // The exact sum of (x - zx) * (w - zw).
   virtual Real Sum(size_t index);
 
+  // By how much that falls if the products x * w are added two at a time, and saturated to int16.
+  virtual Real LossOfPairs(size_t index);
   // Whether every x - zx and w - zw of that sum fits int16.
   virtual bool FitsInt16(size_t index);
 

@@ -21,18 +21,6 @@ Real ElementAt(const Tensor& tensor, std::string_view layout, std::string_view a
   return ValueAt(tensor, index);
 }
 
-// The (n, c, h, w) of an output element.
-Coordinates4 OutputCoordinates(const TransposedConvOp& op, size_t index) {
-  const Coordinates4 extents = {op.batch, op.output_channels, op.height.output, op.width.output};
-  Coordinates4 at{};
-  for (size_t axis = 4; axis-- > 0;) {
-    const size_t named = std::string_view("NCHW").find(op.out_layout[axis]);
-    at[named] = static_cast<int64_t>(index % extents[named]);
-    index /= extents[named];
-  }
-  return at;
-}
-
 // Each kernel position k and input position i with i * stride + k * dilation - padding = output.
 std::vector<std::pair<int64_t, int64_t>> PairsLandingOn(int64_t output, const ConvExtent& extent) {
   std::vector<std::pair<int64_t, int64_t>> pairs;
@@ -48,11 +36,11 @@ std::vector<std::pair<int64_t, int64_t>> PairsLandingOn(int64_t output, const Co
 }  // namespace
 
 size_t TransposedConvolution::ChannelOf(size_t index) const {
-  return OutputCoordinates(op_, index)[1];
+  return op_.PlaceOf(index, op_.output_channels)[1];
 }
 
 std::vector<Tap> TransposedConvolution::TapsOf(size_t index) const {
-  const auto [n, channel, oh, ow] = OutputCoordinates(op_, index);
+  const auto [n, channel, oh, ow] = op_.PlaceOf(index, op_.output_channels);
   const int64_t inputs_of_a_group = op_.input_channels / op_.groups;
   const int64_t outputs_of_a_group = op_.output_channels / op_.groups;
   const int64_t g = channel / outputs_of_a_group;
@@ -73,7 +61,7 @@ std::vector<Tap> TransposedConvolution::TapsOf(size_t index) const {
 template <>
 std::unique_ptr<Evaluator> MakeEvaluator(const TransposedConvOp& op,
                                          const ConvArithmetic& arithmetic) {
-  return MakeWeightedEvaluator(op, arithmetic, std::make_unique<TransposedConvolution>(op));
+  return MakeWeightedEvaluator(op, {arithmetic}, std::make_unique<TransposedConvolution>(op));
 }
 
 }  // namespace qverify::reference

@@ -5,7 +5,7 @@
 
 namespace qverify::reference {
 
-using A = ConvArithmetic;
+using A = WeightedArithmetic;
 using R = RequantizeArithmetic;
 
 bool HasRealBias(const WeightedOp& op) { return op.bias && IsFloat(op.bias->dtype()); }
@@ -27,7 +27,8 @@ std::string_view OutputStage::Refusal() const {
   const bool is_integer = arithmetic_.pipeline == A::Pipeline::kInteger;
   const bool is_exact =
       arithmetic_.product == A::Product::kExact && requantize.ratio == R::Ratio::kExact &&
-      requantize.multiplier == R::Multiplier::kRatio && requantize.steps == R::Steps::kSingle;
+      requantize.multiplier == R::Multiplier::kRatio && requantize.steps == R::Steps::kSingle &&
+      arithmetic_.precision == A::Precision::kExact;
   if (scales_ == nullptr && (!is_integer || HasRealBias(op_))) {
     return "multiplier and shift need a fixed-point arithmetic and an integer bias";
   }
@@ -81,7 +82,9 @@ Real OutputStage::RequantizedLevel(const Real& a, size_t channel, Steps& steps) 
   }
   const Real v = steps.Note("v", a + IntegerBias(channel, steps), "A + bias");
   rescaler.RequireInput(v, steps);
-  return rescaler.Level(v, steps);
+  if (arithmetic_.precision == A::Precision::kExact) return rescaler.Level(v, steps);
+  const Real t = steps.Note("t", F64(v * rescaler.multiplier()), "f64(v * multiplier)");
+  return OffsetLevel(arithmetic_.requantize, t, ZeroPoint(), steps);
 }
 
 Real OutputStage::IntegerBias(size_t channel, Steps& steps) const {
@@ -169,6 +172,8 @@ std::optional<ErrorSources> OutputStage::ErrorBound(size_t channel, const Real& 
   const Rescaler& rescaler = RescalerOf(channel, steps);
   const Real largest_input = ratio.is_zero() ? largest_sum : largest_sum + bias / ratio;
   std::optional<ErrorSources> error = rescaler.ErrorBound(op_.output.range, largest_input);
+  if (error && arithmetic_.precision == A::Precision::kFloat64)
+    error->float_steps = Gamma(1, kFloat64) * (reach + 1);
   if (!error || arithmetic_.pipeline == A::Pipeline::kInteger) return error;
   const Real gain = AtLeast(Abs(rescaler.multiplier()) / ratio, 1) * (1 + Gamma(2));
   error->float_steps = error->float_steps + gain * float_steps;

@@ -19,7 +19,7 @@ Real Bias(const WeightedOp& op, size_t channel);
 // `a` is an exact sum, without the bias. It refers to the operation, which must have a rescaling.
 class OutputStage {
  public:
-  OutputStage(const WeightedOp& op, const ConvArithmetic& arithmetic);
+  OutputStage(const WeightedOp& op, const WeightedArithmetic& arithmetic);
 
   std::string_view Refusal() const;
 
@@ -52,7 +52,7 @@ class OutputStage {
   Real DequantizedSumLevel(const Real& a, size_t channel, Steps& steps) const;
 
   const WeightedOp& op_;
-  ConvArithmetic arithmetic_;
+  WeightedArithmetic arithmetic_;
   const Rescaling& rescaling_;
   const ScaleRatio* scales_;  // Null for a multiplier and shift.
   RatioCheck ratio_check_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "reference/error_terms.h"
+#include "reference/operators/gathering.h"
 #include "reference/operators/output_stage.h"
 #include "reference/parameters.h"
 #include "reference/rounding.h"
@@ -10,11 +11,39 @@
 namespace qverify::reference {
 namespace {
 
-using A = ConvArithmetic;
+using A = WeightedArithmetic;
 
-Real NoteSum(Contraction& contraction, const A& arithmetic, size_t index, Steps& steps) {
+// Each output has one term, which comes to its misread sum.
+class MisreadSums : public Contraction {
+ public:
+  MisreadSums(const WeightedOp& op, std::unique_ptr<Contraction> right)
+      : Contraction(op), op_(op), right_(std::move(right)) {}
+
+  size_t ChannelOf(size_t index) const override { return right_->ChannelOf(index); }
+
+  std::vector<Tap> TapsOf(size_t index) const override {
+    const Term term = {op_.misread_sums[index] + ValueAt(op_.input_zero_point, 0),
+                       1 + Parameter(op_.kernel_zero_point, ChannelOf(index))};
+    return {Tap{term}};
+  }
+
+  Real LossOfPairs(size_t /*index*/) override { return 0; }
+
+ private:
+  const WeightedOp& op_;
+  std::unique_ptr<Contraction> right_;
+};
+
+Real NoteSum(const WeightedOp& op, Contraction& contraction, const A& arithmetic, size_t index,
+             Steps& steps) {
   if (arithmetic.difference == A::Difference::kInt16)
     steps.Require(contraction.FitsInt16(index), "x - zx and w - zw fit int16");
+  if (SaturatesPairs(op, arithmetic)) {
+    const Real lost = steps.Note("lost", contraction.LossOfPairs(index),
+                                 "what saturation to int16 takes from each x * w + x' * w'");
+    return steps.Note("A", contraction.Sum(index) - lost,
+                      "the exact sum of (x - zx) * (w - zw), less lost");
+  }
   return steps.Note("A", contraction.Sum(index), "the exact sum of (x - zx) * (w - zw)");
 }
 
@@ -29,8 +58,8 @@ class RawSums : public Evaluator {
 
   ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
     const Real bias = steps.Note("bias", Bias(op_, contraction_->ChannelOf(index)));
-    const Real level =
-        steps.Note("level", NoteSum(*contraction_, arithmetic_, index, steps) + bias, "A + bias");
+    const Real level = steps.Note(
+        "level", NoteSum(op_, *contraction_, arithmetic_, index, steps) + bias, "A + bias");
     steps.Require(IsIn(level, RangeOf(op_.output.dtype)), "the accumulator fits its type");
     return steps.NoteClamp("y", level, op_.output.range);
   }
@@ -54,17 +83,16 @@ class RescaledSums : public Evaluator {
   ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
     const size_t channel = contraction_->ChannelOf(index);
     if (arithmetic_.pipeline == A::Pipeline::kFloat) return FloatElement(index, channel, steps);
-    return stage_.Code(NoteSum(*contraction_, arithmetic_, index, steps), channel, steps);
+    return stage_.Code(NoteSum(op_, *contraction_, arithmetic_, index, steps), channel, steps);
   }
 
   std::optional<Real> ErrorOf(size_t index, const Real& y) override {
-    Steps steps;
-    return Abs(y - stage_.RealResult(NoteSum(*contraction_, arithmetic_, index, steps),
-                                     contraction_->ChannelOf(index)));
+    return Abs(y - stage_.RealResult(contraction_->Sum(index), contraction_->ChannelOf(index)));
   }
 
   // For any weights of their type.
   std::optional<Real> ErrorBound() override {
+    if (SaturatesPairs(op_, arithmetic_)) return std::nullopt;
     return WorstOverEntries(op_.output_channels, [&](size_t channel) {
       const Real largest_sum =
           op_.terms * Reach(RangeOf(op_.x.dtype()), ValueAt(op_.input_zero_point, 0)) *
@@ -121,8 +149,30 @@ class RescaledSums : public Evaluator {
 
 std::unique_ptr<Evaluator> MakeWeightedEvaluator(const WeightedOp& op, const A& arithmetic,
                                                  std::unique_ptr<Contraction> contraction) {
+  if (!op.misread_sums.empty())
+    contraction = std::make_unique<MisreadSums>(op, std::move(contraction));
   if (!op.rescaling) return std::make_unique<RawSums>(op, arithmetic, std::move(contraction));
   return std::make_unique<RescaledSums>(op, arithmetic, std::move(contraction));
+}
+
+template <>
+std::unique_ptr<Evaluator> MakeEvaluator(const PlainConvOp& op, const A& arithmetic) {
+  return MakeWeightedEvaluator(op, arithmetic, std::make_unique<Gathering<ConvOp>>(op));
+}
+
+template <>
+std::unique_ptr<Evaluator> MakeEvaluator(const DepthwiseConvOp& op, const A& arithmetic) {
+  return MakeWeightedEvaluator(op, arithmetic, std::make_unique<Gathering<ConvOp>>(op));
+}
+
+template <>
+std::unique_ptr<Evaluator> MakeEvaluator(const FullyConnectedOp& op, const A& arithmetic) {
+  return MakeWeightedEvaluator(op, arithmetic, std::make_unique<Gathering<DenseOp>>(op));
+}
+
+template <>
+std::unique_ptr<Evaluator> MakeEvaluator(const MatMulOp& op, const A& arithmetic) {
+  return MakeWeightedEvaluator(op, arithmetic, std::make_unique<Gathering<DenseOp>>(op));
 }
 
 }  // namespace qverify::reference

@@ -9,7 +9,7 @@ namespace qverify::reference {
 
 // An operator with weights: its contraction, and then the output stage. It refers to the operation.
 std::unique_ptr<Evaluator> MakeWeightedEvaluator(const WeightedOp& op,
-                                                 const ConvArithmetic& arithmetic,
+                                                 const WeightedArithmetic& arithmetic,
                                                  std::unique_ptr<Contraction> contraction);
 
 }  // namespace qverify::reference

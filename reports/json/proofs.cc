@@ -49,6 +49,7 @@ void ListFields(Fields& fields, Proof& proof) {
       .ShownIfSet("own_seconds", proof.own_seconds)
       .Key("notes", proof.notes)
       .Stored("either", proof.either)
+      .KeyIfSet("inputs_enclosed", proof.enclosed)
       .Stored("declined", proof.declined)
       .Stored("refusal", proof.refusal)
       .Stored("one_sided", proof.one_sided);

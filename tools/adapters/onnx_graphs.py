@@ -67,7 +67,9 @@ class Graph:
     def model(self, *outputs: str) -> Any:
         results = [helper.make_empty_tensor_value_info(name) for name in outputs]
         graph = helper.make_graph(self.nodes, self.case.op, [], results, self.constants)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 25)], ir_version=13)
+        domains = sorted({node.domain for node in self.nodes} | {""})
+        opsets = [helper.make_opsetid(domain, 1 if domain else 25) for domain in domains]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=13)
 
 
 def placement_of(case: Case) -> dict[str, int]:

@@ -1,9 +1,12 @@
 """ONNX Runtime's CPU provider."""
 
+import platform
 from typing import Any
 
 import onnx_graphs
+import numpy as np
 import onnxruntime
+import onnxruntime_operators
 
 import qverify
 
@@ -26,13 +29,28 @@ def quantize(case: qverify.Case) -> Any:
     return run(onnx_graphs.quantize(case))[0]
 
 
+def profile_of_cpu() -> str:
+    """255 * 127 + 255 * 127 saturates on a CPU that adds its products in pairs."""
+    if platform.machine() == "aarch64":
+        return "onnxruntime-aarch64"
+    x, w = np.full((1, 2), 255, np.uint8), np.full((2, 1), 127, np.int8)
+    graph = onnx_graphs.Graph(qverify.Case("matmul", {}, {}, {}, {}))
+    sums = graph.add("MatMulInteger", graph.constant(x, "uint8"), graph.constant(w, "int8"))
+    return "onnxruntime" if run(graph.model(sums))[0].item() == 64770 else "onnxruntime-avx2"
+
+
+def layer(case: qverify.Case) -> Any:
+    return run(onnxruntime_operators.model_of(case))[0]
+
+
 if __name__ == "__main__":
     functions = onnx_graphs.functions(run) | {"quantize": quantize}
-    supports = onnx_graphs.SUPPORTS
+    functions |= dict.fromkeys(onnxruntime_operators.SUPPORTS, layer)
+    supports = onnx_graphs.SUPPORTS | onnxruntime_operators.SUPPORTS
     supports["quantize"]["input"] = supports["dequantize"]["output"] = FLOATS
     qverify.serve(
         version=f"ONNX Runtime {onnxruntime.__version__}",
-        profile="onnxruntime",
+        profile=profile_of_cpu(),
         supports=supports,
         **functions,
     )

@@ -32,10 +32,10 @@ HOMONYMS = {
     "tools/hosts/library.cc": {"w"},
     "reference/bounds/survey.cc": {"x"},  # A unit.
     "core/formats/signatures.cc": {"gradients", "bias", "scale", "multiplier", "shift"},  # Roles.
-    "reports/": {"x", "w", "a", "b", "min", "max"},  # JSON keys and markup.
+    "reports/": {"x", "w", "a", "b", "min", "max", "mean"},  # JSON keys and markup.
 }
 
-OPERATOR = re.compile(r'(?:^\s+\.name = |exchange\(op\.name, )"(\w+)"', re.MULTILINE)
+OPERATOR = re.compile(r'(?:^\s+\.name = |exchange\(op\.name, |Record(?:<\w+>)?\(\s*)"(\w+)"', re.MULTILINE)
 INPUT = re.compile(r'\{"(\w+)", (?:Role::)?k[A-Z]')
 TYPED = re.compile(r"\bstruct (\w+Op)\b")
 MEMBER_TEST = re.compile(r"\brequires\s*(\([^)]*\)\s*)?\{[^}]*\w(\.|->)\w")

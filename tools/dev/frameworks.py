@@ -21,6 +21,7 @@ from client import Json, Qverify
 ADAPTERS = [
     "tensorflow",
     *(f"litert-{kernels}" for kernels in ("reference", "optimized", "xnnpack")),
+    "tflite-micro",
     *(f"pytorch-{engine}" for engine in ("x86", "fbgemm", "qnnpack", "onednn")),
     *("onnxruntime", "onnx", "onednn", "tosa", "tosa-double", "burn", "burn-latest", "torsh"),
 ]
@@ -50,7 +51,7 @@ def avoiding_defects(qverify: Qverify, adapter: str) -> str:
     if not defects_of(adapter):
         return f"adapter:{adapter}"
     script = folder / f"{folder.name}_adapter.py"
-    command = [folder / "env/bin/python", "-E", script, *adapter.split("-")[1:]]
+    command = [folder / "env/bin/python", "-E", script, *adapter.removeprefix(folder.name).split("-")[1:]]
     if not script.exists():
         command = [folder / "target/debug/adapter"]
     proxy = [sys.executable, Path(__file__).with_name("avoid_defects.py"), adapter]

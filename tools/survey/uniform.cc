@@ -23,6 +23,11 @@ class Filler {
   Filler(const Case& model, Dice& dice) : model_(model), data_(model.data()), dice_(dice) {}
 
   Case Fill() && {
+    // These have scales that must suit one another, so only the codes change.
+    if (!model_.op().Has(Role::kMultiplier) && Has("output_scale")) {
+      for (const char* codes : {"x", "a", "b"}) Ints(codes, kOrdinary);
+      return Case(std::move(data_));
+    }
     for (const char* scale : {"scale", "input_scale", "kernel_scale"}) Reals(scale, 0.01, 1);
     Reals("min", -8, -0.1);
     Reals("max", 0.1, 8);
@@ -92,10 +97,10 @@ class Filler {
 
   void FitOutputScale() {
     const Case filled(data_);
-    const auto* conv = std::get_if<TransposedConvOp>(&filled.operation());
+
     double peak = 1;
     for (const int64_t sum :
-         conv != nullptr ? reference::Accumulators(*conv) : data_.inputs["x"].Ints()) {
+         Has("w") ? reference::Accumulators(filled.operation()) : data_.inputs["x"].Ints()) {
       peak = std::max(peak, std::fabs(static_cast<double>(sum)));
     }
     const double fitting = peak / (Width(ClampedRange(kOrdinary, Levels())) + 1);

@@ -9,7 +9,7 @@
 #include "properties/generators/internal/tensor_edits.h"
 #include "properties/laws/laws.h"
 #include "properties/laws/observe.h"
-#include "properties/operators/conv2d_transpose/parts.h"
+#include "properties/operators/weighted/parts.h"
 
 namespace qverify::laws {
 namespace {

@@ -19,11 +19,13 @@ AccumulatorRange RangeText(const Real& min, const Real& max) {
 }
 
 ChannelAccumulators OfChannel(const ConvSurvey& survey, size_t channel, LayerBounds& layer) {
-  const TransposedConvOp& op = survey.terms.op();
+  const ConvOp& op = survey.terms.op();
   std::map<std::pair<int64_t, int64_t>, std::vector<Reachable>> phases;
   for (const Reachable& reachable : survey.terms.RangesOf(channel)) {
     const ConvPlace& place = reachable.place;
-    phases[{place.row->output % op.height.stride, place.column->output % op.width.stride}]
+    phases[op.is_forward() ? std::pair<int64_t, int64_t>()
+                           : std::pair(place.row->output % op.height.stride,
+                                       place.column->output % op.width.stride)]
         .push_back(reachable);
   }
 
@@ -48,9 +50,7 @@ ChannelAccumulators OfChannel(const ConvSurvey& survey, size_t channel, LayerBou
 }  // namespace
 
 ConvSurvey::ConvSurvey(const Case& layer)
-    : given(layer),
-      small(OnFewestPixels(layer)),
-      terms(std::get<TransposedConvOp>(small.operation())) {
+    : given(layer), small(OnFewestPixels(layer)), terms(small) {
   for (int64_t channel = 0; channel < terms.op().output_channels; ++channel) {
     channels.emplace_back(terms.RangesOf(channel));
   }

@@ -21,12 +21,16 @@ constexpr int kMostListedBits = 8;
 // One arithmetic of a layer.
 class Rule {
  public:
-  Rule(const ConvSurvey& survey, const ConvArithmetic& arithmetic)
-      : survey_(survey), arithmetic_(arithmetic), codes_(survey.terms.op(), arithmetic) {
+  Rule(const ConvSurvey& survey, const Arithmetic& arithmetic)
+      : survey_(survey),
+        arithmetic_(WeightedArithmeticOf(arithmetic)),
+        codes_(survey.terms.op(), arithmetic_) {
+    if (SaturatesPairs(survey.terms.op(), arithmetic_))
+      throw NoBounds{"an output is no function of its sum where pairs saturate"};
     if (!codes_.Refusal().empty()) throw NoBounds{std::string(codes_.Refusal())};
   }
 
-  const ConvArithmetic& arithmetic() const { return arithmetic_; }
+  const WeightedArithmetic& arithmetic() const { return arithmetic_; }
   const OutputStage& codes() const { return codes_; }
   bool is_float() const { return arithmetic_.pipeline == ConvArithmetic::Pipeline::kFloat; }
   bool is_listed() const {
@@ -61,7 +65,7 @@ class Rule {
 
  private:
   const ConvSurvey& survey_;
-  ConvArithmetic arithmetic_;
+  WeightedArithmetic arithmetic_;
   OutputStage codes_;
 };
 
@@ -70,17 +74,19 @@ class Rules {
  public:
   Rules(const ConvSurvey& survey, const Profile& profile, bool corrected)
       : choice_(ChoiceOf(survey.given, profile, corrected)),
-        channels_(std::ssize(survey.channels)),
+        channels_(PartOf<WeightedOp>(survey.given.operation())->output_channels),
         elements_(static_cast<int64_t>(ElementCount(survey.given.outputs().front().shape))),
-        tail_(survey, std::get<ConvArithmetic>(choice_.arithmetic)) {
-    if (choice_.body) body_.emplace(survey, std::get<ConvArithmetic>(choice_.body->arithmetic));
+        tail_(survey, choice_.arithmetic) {
+    if (choice_.body) body_.emplace(survey, choice_.body->arithmetic);
   }
 
   std::vector<Rule*> Of(size_t channel) {
     if (!body_) return {&tail_};
     const int64_t multiple = choice_.body->multiple;
     if (choice_.body->unit == Body::Unit::kChannels) {
-      return {static_cast<int64_t>(channel) < channels_ - channels_ % multiple ? &*body_ : &tail_};
+      return {static_cast<int64_t>(channel) % channels_ < channels_ - channels_ % multiple
+                  ? &*body_
+                  : &tail_};
     }
     if (elements_ < multiple) return {&tail_};
     return elements_ % multiple == 0 ? std::vector{&*body_} : std::vector{&*body_, &tail_};

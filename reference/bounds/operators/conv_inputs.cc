@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "core/operator.h"
 #include "reference/operators/output_stage.h"
 
 namespace qverify::reference {
@@ -103,21 +104,26 @@ std::optional<GroupImage> ImageOfSum(const ConvTerms& terms, const ConvPlace& pl
 }
 
 Case OnFewestPixels(const Case& layer) {
-  const auto& op = std::get<TransposedConvOp>(layer.operation());
-  const int64_t rows = FewestInputs(op.height);
-  const int64_t columns = FewestInputs(op.width);
-  const Shape shape = op.data_layout == "NCHW" ? Shape{1, op.input_channels, rows, columns}
-                                               : Shape{1, rows, columns, op.input_channels};
   CaseData data = layer.data();
-  data.inputs["x"] = Tensor::OfInts(op.x.dtype(), shape, std::vector<int64_t>(ElementCount(shape)));
+  Tensor& x = DataOf(data);
+  Shape shape = {1, x.shape().back()};
+  if (const auto* op = PartOf<ConvOp>(layer.operation())) {
+    const int64_t rows = FewestInputs(op->height);
+    const int64_t columns = FewestInputs(op->width);
+    shape = op->data_layout == "NCHW" ? Shape{1, op->input_channels, rows, columns}
+                                      : Shape{1, rows, columns, op->input_channels};
+  }
+  x = Tensor::OfInts(x.dtype(), shape, std::vector<int64_t>(ElementCount(shape)));
   return Case(std::move(data));
 }
 
 Case WithImage(const Case& layer, const GroupImage& image) {
-  const auto& op = std::get<TransposedConvOp>(layer.operation());
-  const auto channels = static_cast<size_t>(op.input_channels);
-  const auto pixels = static_cast<size_t>(op.height.input * op.width.input);
-  const bool channels_first = op.data_layout == "NCHW";
+  const WeightedOp& op = *PartOf<WeightedOp>(layer.operation());
+  const auto* conv = PartOf<ConvOp>(layer.operation());
+  const auto channels = static_cast<size_t>(conv != nullptr ? conv->input_channels : op.terms);
+  const auto pixels =
+      static_cast<size_t>(conv != nullptr ? conv->height.input * conv->width.input : 1);
+  const bool channels_first = conv != nullptr && conv->data_layout == "NCHW";
   std::vector<int64_t> x(op.x.size());
   for (size_t i = 0; i < x.size(); ++i) {
     const size_t channel = (channels_first ? i / pixels : i) % channels;
@@ -131,12 +137,12 @@ Case WithImage(const Case& layer, const GroupImage& image) {
 
 Case ChannelAlone(const Case& layer, const ConvTerms& terms, size_t channel,
                   const std::vector<GroupImage>& images) {
-  const TransposedConvOp& op = terms.op();
+  const ConvOp& op = terms.op();
   std::vector<int64_t> x;
   for (const GroupImage& image : images) {
     for (const int64_t value : image) x.push_back(value + op.input_zero_point.IntAt(0));
   }
-  const Shape kernel = {terms.group_inputs(), 1, op.height.kernel, op.width.kernel};
+  Shape kernel = {terms.group_inputs(), 1, op.height.kernel, op.width.kernel};
   std::vector<int64_t> w(ElementCount(kernel));
   for (int64_t i = 0; i < std::ssize(w); ++i) {
     w[i] =
@@ -145,9 +151,14 @@ Case ChannelAlone(const Case& layer, const ConvTerms& terms, size_t channel,
 
   CaseData data = {layer.data().op, {{"dtype", std::string("int64")}}};
   for (const char* attr : {"strides", "dilation", "padding", "output_padding"}) {
-    data.attrs[attr] = layer.data().attrs.at(attr);
+    if (layer.data().attrs.contains(attr)) data.attrs[attr] = layer.data().attrs.at(attr);
   }
-  const Shape shape = {std::ssize(images), terms.group_inputs(), op.height.input, op.width.input};
+  Shape shape = {std::ssize(images), terms.group_inputs(), op.height.input, op.width.input};
+  if (op.is_forward()) std::swap(kernel[0], kernel[1]);
+  if (const auto* dense = PartOf<DenseOp>(layer.operation())) {
+    shape.resize(2);
+    kernel = dense->weights_channel_axis == 0 ? Shape{1, op.terms} : Shape{op.terms, 1};
+  }
   data.inputs = {{"x", Tensor::OfInts(op.x.dtype(), shape, x)},
                  {"w", Tensor::OfInts(op.w.dtype(), kernel, w)},
                  {"input_zero_point", op.input_zero_point},

@@ -14,7 +14,7 @@ std::map<std::vector<int64_t>, int64_t> FirstOutputs(const ConvExtent& extent) {
   std::map<int64_t, std::vector<int64_t>> taps_of;
   for (int64_t tap = 0; tap < extent.kernel; ++tap) {
     for (int64_t input = 0; input < extent.input; ++input) {
-      const int64_t output = Landing(extent, input, tap);
+      const int64_t output = extent.Landing(input, tap);
       if (output >= 0) taps_of[output].push_back(tap);
     }
   }
@@ -38,26 +38,50 @@ std::vector<int64_t> UsedTaps(const std::vector<TapSet>& sets) {
   return {used.begin(), used.end()};
 }
 
-int64_t InputOf(const ConvExtent& extent, int64_t output, int64_t tap) {
-  return (output + extent.pad_begin - tap * extent.dilation) / extent.stride;
+ConvOp AsConvolution(const Case& layer) {
+  if (const auto* conv = PartOf<ConvOp>(layer.operation())) return *conv;
+  const DenseOp& dense = *PartOf<DenseOp>(layer.operation());
+  const auto matrices = static_cast<int64_t>(ElementCount(dense.w_batch));
+  ConvOp op;
+  static_cast<WeightedOp&>(op) = dense;
+  op.input_channels = dense.terms;
+  op.output_channels *= matrices;
+  op.height.is_forward = op.width.is_forward = true;
+  op.kernel_layout = "OHWI";
+  const bool has_columns = dense.weights_channel_axis != 0;
+  const Tensor w =
+      dense.w.Reshaped(has_columns ? Shape{1, matrices, dense.terms, dense.output_channels}
+                                   : Shape{1, 1, dense.output_channels, dense.terms});
+  const std::vector<int32_t> rows = Reordered(w, has_columns ? "1BIO" : "1BOI", "1BOI");
+  op.w =
+      Tensor::OfInts(w.dtype(), {op.output_channels, 1, 1, op.terms}, {rows.begin(), rows.end()});
+  for (const auto& [name, parameter] : op.members().inputs) {
+    if (parameter == &op.x || parameter->rank() != 1) continue;
+    std::vector<uint64_t> bits(op.output_channels);
+    for (size_t i = 0; i < bits.size(); ++i) bits[i] = parameter->BitsAt(i % parameter->size());
+    *parameter = Tensor::OfBits(parameter->dtype(), {op.output_channels}, bits);
+  }
+  return op;
 }
 
 }  // namespace
 
-ConvTerms::ConvTerms(const TransposedConvOp& op)
-    : op_(op),
-      data_{RangeOf(op.x.dtype()).min - op.input_zero_point.IntAt(0),
-            RangeOf(op.x.dtype()).max - op.input_zero_point.IntAt(0)},
-      rows_(TapSetsOf(op.height)),
-      columns_(TapSetsOf(op.width)),
+ConvTerms::ConvTerms(const Case& layer)
+    : op_(AsConvolution(layer)),
+      data_{RangeOf(op_.x.dtype()).min - op_.input_zero_point.IntAt(0),
+            RangeOf(op_.x.dtype()).max - op_.input_zero_point.IntAt(0)},
+      rows_(TapSetsOf(op_.height)),
+      columns_(TapSetsOf(op_.width)),
       used_rows_(UsedTaps(rows_)),
       used_columns_(UsedTaps(columns_)),
-      weights_(Reordered(op.w, op.kernel_layout, "OHWI")) {}
+      weights_(Reordered(op_.w, op_.kernel_layout, "OHWI")) {}
 
 int64_t ConvTerms::Stored(size_t channel, int64_t input, int64_t row_tap,
                           int64_t column_tap) const {
-  const int64_t output = static_cast<int64_t>(channel) % group_outputs();
+  const int64_t output =
+      static_cast<int64_t>(channel) % (op_.is_forward() ? op_.output_channels : group_outputs());
   const int64_t tap = (output * op_.height.kernel + row_tap) * op_.width.kernel + column_tap;
+  if (op_.is_forward()) return weights_[tap * group_inputs() + input];
   return weights_[tap * op_.input_channels + GroupOf(channel) * group_inputs() + input];
 }
 
@@ -70,8 +94,8 @@ std::vector<Term> ConvTerms::TermsAt(const ConvPlace& place) const {
   std::vector<Term> terms;
   for (const int64_t row_tap : place.row->taps) {
     for (const int64_t column_tap : place.column->taps) {
-      const int64_t pixel = InputOf(op_.height, place.row->output, row_tap) * op_.width.input +
-                            InputOf(op_.width, place.column->output, column_tap);
+      const int64_t pixel = op_.height.Source(place.row->output, row_tap) * op_.width.input +
+                            op_.width.Source(place.column->output, column_tap);
       for (int64_t input = 0; input < group_inputs(); ++input) {
         terms.push_back({static_cast<size_t>(input * op_.height.input * op_.width.input + pixel),
                          Stored(place.channel, input, row_tap, column_tap) - zero_point});
@@ -126,7 +150,10 @@ int64_t FewestInputs(const ConvExtent& extent) {
   for (int64_t inputs = 2; inputs < extent.input; inputs += inputs / 4 + 1) {
     ConvExtent shorter = extent;
     shorter.input = inputs;
-    shorter.output -= (extent.input - inputs) * extent.stride;
+    const int64_t padded = inputs + extent.pad_begin + extent.pad_end;
+    if (extent.is_forward && padded < extent.span()) continue;
+    shorter.output = extent.is_forward ? (padded - extent.span()) / extent.stride + 1
+                                       : extent.output - (extent.input - inputs) * extent.stride;
     if (shorter.output > 0 && std::ranges::equal(FirstOutputs(shorter), wanted, same_taps))
       return inputs;
   }

@@ -1,4 +1,5 @@
-// Which weights meet in one output of a transposed convolution.
+// Which weights meet in one output of a convolution. A product of matrices counts as one of a
+// single pixel, with a channel for each column of each matrix of weights.
 //
 // An output's taps along one axis depend on its phase and on how near a border it is. Outputs with
 // the same taps along both axes have the same set of possible sums, so one stands for them all.
@@ -8,6 +9,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/case.h"
 #include "core/operations.h"
 
 namespace qverify::reference {
@@ -35,14 +37,13 @@ struct Reachable {
   IntRange range;
 };
 
-// Refers to the operation.
 class ConvTerms {
  public:
-  explicit ConvTerms(const TransposedConvOp& op);
+  explicit ConvTerms(const Case& layer);
   ConvTerms(const ConvTerms&) = delete;
   ConvTerms& operator=(const ConvTerms&) = delete;
 
-  const TransposedConvOp& op() const { return op_; }
+  const ConvOp& op() const { return op_; }
   int64_t group_inputs() const { return op_.input_channels / op_.groups; }
   int64_t GroupOf(size_t channel) const { return static_cast<int64_t>(channel) / group_outputs(); }
   // The range of x - zx over the type of x. It includes 0.
@@ -69,13 +70,13 @@ class ConvTerms {
  private:
   int64_t group_outputs() const { return op_.output_channels / op_.groups; }
 
-  const TransposedConvOp& op_;
+  ConvOp op_;
   IntRange data_;
   std::vector<TapSet> rows_;
   std::vector<TapSet> columns_;
   std::vector<int64_t> used_rows_;
   std::vector<int64_t> used_columns_;
-  std::vector<int32_t> weights_;  // [O][H][W][I], with the groups inside I.
+  std::vector<int32_t> weights_;  // [O][H][W][I], as the kernel's layout counts O and I.
 };
 
 // The places with the least sum and with the greatest. Needs at least one.

@@ -1,4 +1,4 @@
-// The bounds of a transposed convolution.
+// The bounds of an operator with weights.
 
 #pragma once
 

@@ -27,7 +27,7 @@ Hazard Int32Overflow(const AccumulatorRange& range) {
 // channels in 16 bits. Kernels move 8-bit operands of the other sign by 128 first.
 Hazard PairSaturation(const ConvSurvey& survey) {
   const ConvTerms& terms = survey.terms;
-  const TransposedConvOp& op = terms.op();
+  const ConvOp& op = terms.op();
   if (Bits(op.x.dtype()) > 8 || Bits(op.w.dtype()) > 8) {
     return {"pair_saturation", false, "16-bit operands are not multiplied in pairs of bytes"};
   }
@@ -36,17 +36,23 @@ Hazard PairSaturation(const ConvSurvey& survey) {
   IntRange sums;
   IntRange weights;
   for (size_t channel = 0; channel < survey.channels.size(); ++channel) {
-    terms.ForEachUsedTap([&](int64_t row, int64_t column) {
-      IntRange pair;
+    IntRange pair;
+    int64_t place = 0;
+    const auto add_tap = [&](int64_t row, int64_t column) {
+      // An ordinary convolution lays its taps end to end, those on the padding too.
+      if (!op.is_forward()) place = 0;
       for (int64_t input = 0; input < terms.group_inputs(); ++input) {
-        if (input % 2 == 0) pair = {};
+        if (place++ % 2 == 0) pair = {};
         const int64_t weight = terms.Stored(channel, input, row, column) - shift;
         (weight < 0 ? pair.min : pair.max) += largest * weight;
         Widen(sums, pair.min);
         Widen(sums, pair.max);
         Widen(weights, weight);
       }
-    });
+    };
+    if (!op.is_forward()) terms.ForEachUsedTap(add_tap);
+    for (int64_t tap = 0; op.is_forward() && tap < op.height.kernel * op.width.kernel; ++tap)
+      add_tap(tap / op.width.kernel, tap % op.width.kernel);
   }
   const bool any_pairing = Holds(kInt16, {2 * largest * weights.min, 2 * largest * weights.max});
   return {"pair_saturation", !Holds(kInt16, sums),

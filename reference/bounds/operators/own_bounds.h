@@ -1,4 +1,5 @@
-// The bounds of the operators that are not elementwise. One that has no overload here has none.
+// The bounds of the operators that have sums.
+
 #pragma once
 
 #include <cstdint>
@@ -11,17 +12,13 @@
 namespace qverify::reference {
 
 // Throws NoBounds.
-void AddOwnBounds(const TransposedConvOp& op, const Case& input, const Profile& profile,
-                  const Profile* other, LayerBounds& layer);
-template <class Op>
-void AddOwnBounds(const Op& /*op*/, const Case& /*input*/, const Profile& /*profile*/,
-                  const Profile* /*other*/, LayerBounds& /*layer*/) {}
+void AddWeightedBounds(const Case& input, const Profile& profile, const Profile* other,
+                       LayerBounds& layer);
 
-// The case with data that reaches one of those bounds, which `pick` chooses.
-std::optional<Case> WithOwnWitness(const TransposedConvOp& op, const Case& input, uint64_t pick);
-template <class Op>
-std::optional<Case> WithOwnWitness(const Op& /*op*/, const Case& /*input*/, uint64_t /*pick*/) {
-  return std::nullopt;
-}
+// The case with data that reaches one of its accumulators' bounds, which `pick` chooses.
+Case WithExtremeSum(const Case& input, uint64_t pick);
+
+// The range of the sum of stored codes behind a mean. Nothing for another operator.
+void AddSumBounds(const Case& input, const Profile& profile, LayerBounds& layer);
 
 }  // namespace qverify::reference

@@ -54,7 +54,8 @@ std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, ClaimsByCase& p
   for (const auto& [input, profile, where] : cases) {
     const std::string op(input.op().name);
     places.emplace_back();
-    if (!input.is_elementwise() || Bits(DataOf(input.data()).dtype()) > 32) {
+    if (!(input.is_elementwise() || input.op().is_tabular) ||
+        Bits(DataOf(input.data()).dtype()) > 32) {
       ++report.Row(op, profile->name).cases.skipped;
       ++report.skips[fmt::format("this {} has too many inputs to run them all", op)];
       continue;
