@@ -23,6 +23,9 @@ qverify_embed_files(templates.cc tools/cli/output/templates.h qverify::cli::Temp
   c/kernel.c=${examples}/c/kernel.c
   c/qverify.h=${plugin}/qverify.h
   c/qverify.toml=${examples}/c/qverify.toml
+  c-conv2d/kernel.c=${examples}/c-conv2d/kernel.c
+  c-conv2d/qverify.h=${plugin}/qverify.h
+  c-conv2d/qverify.toml=${examples}/c-conv2d/qverify.toml
   python/kernel.py=${examples}/python/kernel.py
   python/qverify.toml=${examples}/python/qverify.toml
   rust/kernel.rs=${examples}/rust/kernel.rs
@@ -60,6 +63,7 @@ qverify_pytest(cli/commands/model_share_test.py)
 qverify_pytest(cli/commands/model_test.py)
 qverify_pytest(cli/commands/two_dumps_test.py)
 qverify_pytest(cli/commands/prove_test.py)
+qverify_pytest(cli/networks_test.py)
 qverify_pytest(cli/main_test.py)
 qverify_pytest(cli/commands/profiles_test.py)
 qverify_pytest(cli/commands/init_test.py)
@@ -98,7 +102,7 @@ if(QVERIFY_BUILD_TESTS)
   target_link_libraries(package_sources PRIVATE qverify_api qverify_reference)
   set_target_properties(package_sources PROPERTIES UNITY_BUILD OFF)
   add_library(plugin_sources OBJECT plugin/runner.c ${examples}/c/kernel.c
-    ${examples}/fuzzing/overrun.c hosts/test_kernel.c)
+    ${examples}/c-conv2d/kernel.c ${examples}/fuzzing/overrun.c hosts/test_kernel.c)
   set_target_properties(plugin_sources PROPERTIES UNITY_BUILD OFF)
   target_include_directories(plugin_sources PRIVATE plugin)
   target_compile_options(plugin_sources PRIVATE -std=c99 -pedantic)

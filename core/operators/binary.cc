@@ -115,6 +115,7 @@ KnobTable TableOf(MulArithmetic& a) {
   KnobTable table = TableOf(a.requantize);
   table.knobs.push_back({"product", a.product, {{"float64"}, {"float32"}}});
   table.knobs.push_back(KnobOf(a.zero_point));
+  table.knobs.push_back({"level_limit", a.level_limit, {{"none"}, {.name = "int16", .limit = 1}}});
   return table;
 }
 

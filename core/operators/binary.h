@@ -44,9 +44,13 @@ KnobTable TableOf(AddArithmetic& a);
 
 // Requantizes va * vb by sa * sb / so.
 struct MulArithmetic {
+  // kInt16 is undefined where the level leaves int16, which some vector loops then wrap.
+  enum class LevelLimit : uint8_t { kNone, kInt16 };
+
   RequantizeArithmetic requantize;
   ConvArithmetic::Product product{};
   ZeroPointStep zero_point{};
+  LevelLimit level_limit{};
 
   bool operator==(const MulArithmetic&) const = default;
 };

@@ -15,13 +15,16 @@ Operation ValidateSoftmax(Validator& in) {
   op.beta = in.FiniteNumber("beta", 1.0F);
   if (op.beta <= 0) BadAttr("beta", "must be positive");
   AddCodesOutput(in, op, op.x.shape());
+ in.AddFlag("has_beta", op.beta != 1);
   return op;
 }
 
 }  // namespace
 
 Operator SoftmaxOp::Record() {
-  return CodesRecord("softmax", ValidateSoftmax, {{"beta", AttrKind::kFloat}});
+  Operator op = CodesRecord("softmax", ValidateSoftmax, {{"beta", AttrKind::kFloat}});
+  op.facts.push_back(FactSpec::Flag("has_beta"));
+  return op;
 }
 
 KnobTable TableOf(SoftmaxArithmetic& a) {

@@ -141,6 +141,10 @@ KnobTable TableOf(WeightedArithmetic& a) {
   table.knobs.push_back({"precision",
                          a.precision,
                          {{.name = "exact", .odds = 2}, {"float64", "it scales in float64"}}});
+  table.knobs.push_back(
+      {"bias",
+       a.bias,
+       {{"reciprocal"}, {"divided", "the bias is divided by the product of the scales"}}});
   return table;
 }
 
@@ -148,6 +152,10 @@ std::string_view Conflict(const WeightedArithmetic& a) {
   using A = WeightedArithmetic;
   if (a.pairs != A::Pairs::kExact && a.pipeline == A::Pipeline::kFloat)
     return R"(pipeline = "float" has no pairs)";
+  const bool has_float_bias =
+      a.pipeline == A::Pipeline::kRoundedFloatBias || a.pipeline == A::Pipeline::kFusedFloatBias;
+  if (a.bias != A::Bias::kReciprocal && !has_float_bias)
+    return R"(bias needs pipeline = "rounded-float-bias" or "fused-float-bias")";
   const bool is_one_product = a.pipeline == A::Pipeline::kInteger &&
                               a.requantize.steps == RequantizeArithmetic::Steps::kSingle;
   if (a.precision != A::Precision::kExact && !is_one_product)

@@ -18,8 +18,12 @@ struct WeightedArithmetic : ConvArithmetic {
   // Of v * multiplier, before the last step rounds it.
   enum class Precision : uint8_t { kExact, kFloat64 };
 
+  // How the pipelines with a float bias b bring it to the unit p of the sums.
+  enum class Bias : uint8_t { kReciprocal, kDivided };  // By f(1 / p), or f(b / p).
+
   Pairs pairs{};
   Precision precision{};
+  Bias bias{};
 
   bool operator==(const WeightedArithmetic&) const = default;
 };

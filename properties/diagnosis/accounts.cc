@@ -27,6 +27,8 @@ constexpr size_t kFewestFailuresOfASecondAccount = 4;
 
 // Any of some hundred hypotheses may give one or two wrong elements by chance.
 constexpr size_t kFewestElementsOfAPartialFit = 4;
+constexpr size_t kFewestFailuresOfALiveKernel = 6;
+constexpr size_t kFewestElementsOfARareFault = 16;
 
 bool Predicts(const Hypothesis& hypothesis, const Observation& failure, bool exactly) {
   const std::optional<size_t> spoilt = hypothesis.RightElementsSpoilt(failure);
@@ -198,6 +200,11 @@ class Sorter {
     for (const Finding* member : cause.members)
       elements += member->seen.judgement.mismatches.size();
     if (!exact && elements < kFewestElementsOfAPartialFit) return false;
+    // More failures were looked for, and still there are too few to test it on.
+    if (first_.culprit != nullptr && limits_.calls > 0 &&
+        cause.members.size() < kFewestFailuresOfALiveKernel &&
+        elements < kFewestElementsOfARareFault)
+      return false;
     if (&cause != causes_.data() && (cause.members.size() < kFewestFailuresOfASecondAccount ||
                                      (!exact && AreUnderTheCommonest(cause.members))))
       return false;

@@ -82,10 +82,25 @@ FAULTS = {
     "long-left-border": ([("tflite", CONV)], ["border_left is 23 or more"]),
     "top-padding-off-stride": ([("tflite", CONV)], ["top_mod_stride is 1 or more"]),
     "padding-past-input": ([("tflite", CONV)], ["top_past_input is 1 or more"]),
+    "one-padded-row": ([("litert", "conv2d")], ["a leading padding of 1"]),
+    "padding-holds-neighbour": ([("litert", "conv2d")], ["symmetric_padding is false"]),
+    "patch-kernel-folded": ([("litert", "conv2d")], ["patches is true"]),
+    "rows-bounded-by-input": ([("litert", "depthwise_conv2d")], ["rows_past_kernel is 1 or more"]),
+    "tail-steps-back": ([("litert", "depthwise_conv2d")], ["input_channels is at most 3"]),
+    "short-row-lost": ([("tflite-micro", "fully_connected")], ["only the bias", "terms is at most 7"]),
+    "matmul-zero-points-ignored": ([("onnxruntime", "matmul")], ["both zero points ignored"]),
+    "swapped-without-parameters": ([("litert", "add"), ("litert", "sub"), ("litert", "mul")], ["exchanged"]),
+    "assumes-alignment": ([("litert", "add"), ("litert", "mul")], ["elements is"]),
+    "mean-truncates": ([("litert", "average_pool2d")], ["rounding = truncate"]),
+    "mean-wraps": ([("litert", "mean")], ["wrap"]),
+    "difference-in-int8": ([("litert-optimized", "softmax")], ["spread is 129 or more"]),
+    "table-over-255-codes": ([("litert", "logistic")], []),
+    "vector-rounds-otherwise": ([("litert", "leaky_relu")], ["elements is 64 or more"]),
+    "index-toward-zero": ([("litert", "resize")], ["half_pixel is true"]),
 }
 
 # The input elements of the smallest case, where that is more than 16. Only a check plans such sizes.
-LARGE = {"block-of-4096": 16, "count-in-16-bits": 65538, "coordinate-in-signed-char": 130, "long-left-border": 25}
+LARGE = {"block-of-4096": 16, "count-in-16-bits": 65538, "coordinate-in-signed-char": 130, "long-left-border": 25, "assumes-alignment": 30, "vector-rounds-otherwise": 68}
 
 # A check has only a few dozen cases of these, so a short one may have none.
 RARE = {*LARGE, "keeps-weights", "cache-key-lacks-zero-points", "padding-past-input"}
@@ -98,7 +113,7 @@ def test_no_fault_is_left_out(qverify):
 
 
 def test_the_same_kernels_without_a_fault_pass(qverify):
-    assert qverify.report("check", "--impl", "fault:none", *BUDGET)["cases"]["passed"] == 8 * 500
+    assert qverify.report("check", "--impl", "fault:none", "--cases", 300)["cases"]["passed"] == 21 * 300
     assert qverify.report("fuzz", "--impl", "fault:none", "--cases", 100)["cases"]["passed"] > 700
 
 
@@ -143,7 +158,7 @@ def test_caught_through_cmd(qverify, name):
         for seed in SEEDS:
             options = ["--profile", profile, "--op", op, "--seed", seed, "--shrink-calls", 0]
             report = qverify.report("check", "--impl", impl, *options, "--cases", 250, status=1)
-            assert {failure["kind"] for failure in report["failures"]} == {"memory" if "scratch" in name else "wrong"}
+            assert {failure["kind"] for failure in report["failures"]} == {"memory" if name in ("scratch-by-height-stride", "tail-steps-back") else "wrong"}
             assert report["failures"][0]["where"].startswith(f"seed {seed}")
 
 

@@ -36,6 +36,19 @@ def min_max_grad(x):
     return case("fake_quant_min_max_grad", {}, x=[x], gradients=[1], min=0, max=255)
 
 
+def layer(op, x, x_shape, w, w_shape, **attrs):
+    return case(op, {"dtype": "int8", **attrs}, x=int8(x, x_shape), w=int8(w, w_shape), **SCALES)
+
+
+def on_codes(op, x, shape=None, output_scale=1, inputs=None, **attrs):
+    return case(op, attrs, x=int8(x, shape), input_scale=1, output_scale=output_scale, **(inputs or {}))
+
+
+def add(a, b, a_scale=1):
+    return case("add", {}, a=int8(a), b=int8(b), a_scale=a_scale, b_scale=1, output_scale=1)
+
+
+UNIT = {"output_scale": 1 / 256, "inputs": {"output_zero_point": -128}}
 SQUARE = {"w": [1, 2, 3, 4], "w_shape": (1, 1, 2, 2)}
 ONES = {"w": [1] * 4, "w_shape": (1, 1, 2, 2)}
 TWO_BY_TWO = {"x_shape": (1, 2, 1, 1), "w_shape": (2, 2, 1, 1)}
@@ -149,6 +162,20 @@ TRIGGERS = [
     ("gradient-not-masked", fake_quant("fake_quant_grad", 300), [0], [1]),
     ("gradient-not-masked", min_max_grad(300), [0], [1]),
     ("parameter-gradients-from-dx", fake_quant("fake_quant_grad", 300, learnable=True), [255], [0]),
+    ("one-padded-row", layer("conv2d", [5], (1, 1, 1, 1), [1], (1, 1, 1, 1), padding=[0, 1, 0, 0]), [0, 5], [0, 0]),
+    ("padding-holds-neighbour", layer("conv2d", [1, 2], (1, 1, 2, 1), [1], (1, 1, 1, 1), padding=[0, 1, 0, 0]), [0, 1, 0, 2], [0, 1, 1, 2]),
+    ("patch-kernel-folded", layer("conv2d", [0, 1, 0, 0], (1, 2, 1, 2), [1, 2, 3, 4], (1, 2, 1, 2), strides=[1, 2]), [2], [3]),
+    ("rows-bounded-by-input", layer("depthwise_conv2d", [1, 2], (1, 1, 2, 1), [1], (1, 1, 1, 1)), [1, 2], [3, 2]),
+    ("short-row-lost", layer("fully_connected", [1] * 7, (7,), [1] * 7, (1, 7)), [7], [0]),
+    ("matmul-zero-points-ignored", case("matmul", {}, x=int8([3], (1, 1)), w=int8([2], (1, 1)), input_zero_point=1), [4], [6]),
+    ("swapped-without-parameters", add([1, 2], [0], a_scale=2), [2, 4], [1, 2]),
+    ("assumes-alignment", add([1] * 12, [0] * 12), [1] * 12, [0] * 4 + [1] * 8),
+    ("mean-truncates", on_codes("average_pool2d", [0, 1], (1, 1, 1, 2), window=[1, 2]), [1], [0]),
+    ("mean-wraps", on_codes("mean", [64], output_scale=0.5, axes=[0]), [127], [-128]),
+    ("difference-in-int8", on_codes("softmax", [127, -2], **UNIT), [127, -128], [0, 0]),
+    ("table-over-255-codes", on_codes("logistic", [0], **UNIT), [0], [31]),
+    ("vector-rounds-otherwise", on_codes("leaky_relu", [-2] * 65, alpha=0.25), [-1] * 65, [0] * 64 + [-1]),
+    ("index-toward-zero", on_codes("resize", [0, 8], (1, 1, 1, 2), size=[1, 4], half_pixel=True), [0, 2, 6, 8], [-2, 2, 6, 8]),
 ]
 
 
@@ -183,4 +210,11 @@ def test_the_scratch_is_too_small_only_if_the_width_has_the_longer_stride(qverif
     cases = [conv([1], [1, 1], w_shape=(1, 1, 1, 2), strides=pair) for pair in ([1, 4], [4, 4])]
     short, enough = qverify.serve(cases, "--impl", "fault:scratch-by-height-stride")
     assert "past the end of 'scratch', by 8 bytes" in short["error"]
+    assert "outputs" in enough
+
+
+def test_the_tail_steps_back_only_below_four_channels(qverify):
+    cases = [layer("depthwise_conv2d", [1] * n, (1, n, 1, 1), [1] * n, (n, 1, 1, 1)) for n in (3, 4)]
+    short, enough = qverify.serve(cases, "--impl", "fault:tail-steps-back")
+    assert "before the start of 'x'" in short["error"]
     assert "outputs" in enough

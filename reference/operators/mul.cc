@@ -24,6 +24,10 @@ class Mul : public Evaluator {
                            : NoteFloatLevel(F32(v), rescaler.multiplier(), "f32(v) * multiplier",
                                             rescaler.zero_point(), arithmetic_.zero_point,
                                             arithmetic_.requantize.rounding, steps);
+    if (arithmetic_.level_limit == MulArithmetic::LevelLimit::kInt16)
+      steps.Require(IsIn(level, RangeOf(DType::kInt16)) &&
+                        IsIn(level - rescaler.zero_point(), RangeOf(DType::kInt16)),
+                    "q and the level fit int16");
     return steps.NoteClamp("y", level, op_.output.range);
   }
 

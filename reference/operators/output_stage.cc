@@ -70,6 +70,10 @@ Real OutputStage::RequantizedLevel(const Real& a, size_t channel, Steps& steps) 
   const Rescaler& rescaler = RescalerOf(channel, steps);
   if (arithmetic_.pipeline == A::Pipeline::kFusedFloatBias) {
     const Real b = RealBias(channel, steps);
+    if (arithmetic_.bias == A::Bias::kDivided)
+      return rescaler.Level(
+          steps.Note("v", F32(F32(b / Product(channel)) + F32(a)), "f32(f32(b / p) + f32(A))"),
+          steps);
     const Real v = F32(b * F32(1 / Product(channel)) + F32(a));
     return rescaler.Level(steps.Note("v", v, "f32(b * f32(1 / p) + f32(A))"), steps);
   }
@@ -90,8 +94,10 @@ Real OutputStage::RequantizedLevel(const Real& a, size_t channel, Steps& steps) 
 Real OutputStage::IntegerBias(size_t channel, Steps& steps) const {
   if (arithmetic_.pipeline == A::Pipeline::kInteger) return steps.Note("bias", Bias(op_, channel));
   const Real b = RealBias(channel, steps);
-  Real bias = steps.Note("bias", Round(F32(b * F32(1 / Product(channel))), Mode::kEven),
-                         "even(f32(b * f32(1 / p)))");
+  const bool divides = arithmetic_.bias == A::Bias::kDivided;
+  const Real units = F32(divides ? b / Product(channel) : b * F32(1 / Product(channel)));
+  Real bias = steps.Note("bias", Round(units, Mode::kEven),
+                         divides ? "even(f32(b / p))" : "even(f32(b * f32(1 / p)))");
   steps.Require(IsInt32(bias), "the rounded bias fits int32");
   return bias;
 }

@@ -70,7 +70,8 @@ class Rectifier : public Activation {
     const bool flips_first = flips && arithmetic_.slope == Slope::kAfterRatio;
     const Real v = alpha_ ? steps.Note("v", flips_first ? -a : a, flips_first ? "-a" : "a")
                           : steps.Note("v", AtLeast(a, 0), "max(a, 0)");
-    rescaler.RequireInput(v, steps);
+    // A kernel scales a negative code too, and only then clamps it.
+    rescaler.RequireInput(alpha_ ? v : a, steps);
     Real level = rescaler.Level(v, steps);
     if (flips && !flips_first)
       level = steps.Note("level", 2 * z() - level, "z - q, since alpha is negative");

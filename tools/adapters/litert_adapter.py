@@ -5,6 +5,7 @@ import sys
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from tflite_operators import BYTES, FUSED, REQUANTIZED_TO, WRITERS, network_supports
 
@@ -25,6 +26,9 @@ def supports(variant: str) -> dict[str, dict[str, Any]]:
     granularity = ["tensor"] if variant == "xnnpack" else ["tensor", "axis"]
     # A file cannot tell one channel's scale from a whole tensor's.
     conversion = {"granularity": granularity, "channels": [0, {"min": 2}], "rank": {"max": 6}}
+    networks = network_supports(BYTES)
+    for op in ("conv2d", "depthwise_conv2d", "fully_connected"):
+        networks[op] |= {"input": codes, "bias": ["int32", "int64"]}
     usable = {"scales": ["ordinary", "extreme"]} if variant == "xnnpack" else {}
     # The delegate does not take FAKE_QUANT.
     plain = {"form": "args", "granularity": "tensor", "narrow_range": False, "rank": {"max": 6}}
@@ -37,7 +41,7 @@ def supports(variant: str) -> dict[str, dict[str, Any]]:
             "clamp": "none",
             "rank": {"max": 6},
         },
-        **network_supports(BYTES),
+        **networks,
         "conv2d_transpose": {
             "input": codes,
             "kernel": BYTES,
@@ -53,7 +57,17 @@ def supports(variant: str) -> dict[str, dict[str, Any]]:
     }
 
 
+def check_for_delegate(case: Case) -> None:
+    if "a" in case.inputs and case.inputs["a"].ndim == 0:
+        raise Unsupported("with a scalar operand, the delegate gives the output another rank")
+    has_cap = "qmax" in case.attrs and case.attrs["qmax"] < np.iinfo(case.attrs["dtype"]).max
+    if has_cap and abs(6 / case.number("output_scale") % 1 - 0.5) < 1e-3:
+        raise Unsupported("the delegate rounds the top of RELU6 to even, and so has another qmax")
+
+
 def run(case: Case, resolver: str) -> Any:
+    if resolver == "AUTO":
+        check_for_delegate(case)
     model = WRITERS[case.op](case)
     interpreter = Interpreter(
         model_content=model, num_threads=1, experimental_op_resolver_type=OpResolverType[resolver]

@@ -1,4 +1,4 @@
-"""oneDNN's reorders and its deconvolution, each with the implementation that it prefers."""
+"""oneDNN's reorders and its convolutions, each with the implementation that it prefers."""
 
 from typing import Any
 
@@ -28,6 +28,11 @@ SUPPORTS: dict[str, dict[str, Any]] = {
 }
 
 
+for forward in ("conv2d", "depthwise_conv2d"):
+    SUPPORTS[forward] = SUPPORTS["conv2d_transpose"] | {"kernel_layout": "OIHW"}
+    del SUPPORTS[forward]["has_output_padding"]
+
+
 def set_parameters(primitive: Primitive, role: int, case: Case, side: str, mask: int = 0) -> None:
     primitive.quantize(role, case.scale(side), case.inputs.get(side + "zero_point", 0), mask)
 
@@ -44,9 +49,11 @@ def reorder(case: Case) -> Any:
 
 
 def weights_of(case: Case) -> Any:
-    """From IOHW to OIHW, or to GOIHW if there are groups."""
-    w, groups = case.inputs["w"], case.attrs["groups"]
-    grouped = w.reshape(groups, -1, *w.shape[1:]).swapaxes(1, 2).copy()
+    """As OIHW, or as GOIHW if there are groups."""
+    w, groups = case.inputs["w"], case.attrs.get("groups", case.x.shape[3])
+    grouped = w.reshape(groups, -1, *w.shape[1:])
+    if case.op == "conv2d_transpose":
+        grouped = grouped.swapaxes(1, 2).copy()
     return grouped if groups > 1 else grouped[0]
 
 
@@ -57,17 +64,23 @@ def real_bias(case: Case, channels: int) -> Any:
     return np.broadcast_to(bias, channels).copy()
 
 
-def conv2d_transpose(case: Case) -> Any:
+def convolution(case: Case) -> Any:
     attrs, weights = case.attrs, weights_of(case)
     strides, gaps = np.array(attrs["strides"]), np.array(attrs["dilation"]) - 1
     begin, end = np.reshape(attrs["padding"], (2, 2))
     reach = (np.array(weights.shape[-2:]) - 1) * (gaps + 1) + 1
-    size = (np.array(case.x.shape[1:3]) - 1) * strides + reach - begin - end
-    channels = case.inputs["w"].shape[1] * attrs["groups"]
+    image, has_groups = np.array(case.x.shape[1:3]), weights.ndim == 5
+    if case.op == "conv2d_transpose":
+        name, algorithm = "deconvolution_forward", dnnl.DIRECT_DECONVOLUTION
+        size = (image - 1) * strides + reach - begin - end
+    else:
+        name, algorithm = "convolution_forward", dnnl.DIRECT_CONVOLUTION
+        size = (image + begin + end - reach) // strides + 1
+    channels = int(np.prod(weights.shape[:-3]))
     y = np.empty((len(case.x), *size, channels), attrs["dtype"])
     with Primitive() as primitive:
         set_parameters(primitive, SRC, case, "input_")
-        set_parameters(primitive, WEIGHTS, case, "kernel_", 3 if attrs["groups"] > 1 else 1)
+        set_parameters(primitive, WEIGHTS, case, "kernel_", 3 if has_groups else 1)
         set_parameters(primitive, DST, case, "output_")
         tensors = [
             primitive.give(SRC, case.x.transpose(0, 3, 1, 2)),
@@ -75,11 +88,13 @@ def conv2d_transpose(case: Case) -> Any:
             primitive.give(BIAS, real_bias(case, channels)) if "bias" in case.inputs else None,
             primitive.give(DST, y.transpose(0, 3, 1, 2)),
         ]
-        kind = dnnl.ENGINE, dnnl.INFERENCE, dnnl.DIRECT_DECONVOLUTION
+        kind = dnnl.ENGINE, dnnl.INFERENCE, algorithm
         geometry = map(dims, (strides, gaps, begin, end))
-        choice = primitive.choose("deconvolution_forward", *kind, *tensors, *geometry)
+        choice = primitive.choose(name, *kind, *tensors, *geometry)
         if "gemm" in dnnl.implementation_of(choice).replace("brgemm", ""):
             raise Unsupported("it falls back to a matrix product, which divides by the scale")
+        if case.op != "conv2d_transpose" and dnnl.implementation_of(choice).startswith("ref"):
+            raise Unsupported("it falls back to its reference code, which divides by the scale")
         primitive.pack_weights(choice, weights)
         return primitive.result(choice, y)
 
@@ -91,5 +106,7 @@ if __name__ == "__main__":
         supports=SUPPORTS,
         quantize=reorder,
         dequantize=reorder,
-        conv2d_transpose=conv2d_transpose,
+        conv2d_transpose=convolution,
+        conv2d=convolution,
+        depthwise_conv2d=convolution,
     )

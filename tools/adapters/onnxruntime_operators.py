@@ -93,6 +93,8 @@ def on_codes(graph: Graph, kind: str, **attributes: Any) -> str:
 
 def pool(graph: Graph, case: Case) -> str:
     attrs = case.attrs
+    if (np.reshape(attrs["padding"], (2, 2)) >= attrs["window"]).any():
+        raise Unsupported("its padding is less than the window")
     geometry = {"kernel_shape": attrs["window"], "strides": attrs["strides"], "pads": attrs["padding"]}
     if case.op == "max_pool2d":
         return graph.add("MaxPool", graph.given("x"), **geometry)

@@ -107,21 +107,52 @@ def fake_quant_grad(case: Case) -> Any:
     return array(dx), *(array(other.reshape(case.inputs["scale"].shape)) for other in others)
 
 
+def real_bias(case: Case, channels: int) -> Any:
+    bias = case.inputs.get("bias")
+    if bias is None:
+        return None
+    if bias.dtype != np.float32:
+        bias = bias.astype(np.float32) * (case.scale("input_") * case.scale("kernel_"))
+    return torch.tensor(np.broadcast_to(bias, channels))
+
+
+def output_of(case: Case) -> tuple[float, int]:
+    return case.number("output_scale"), case.number("output_zero_point")
+
+
+def conv2d(case: Case) -> Any:
+    attrs, weights = case.attrs, quantized(case, "w", "kernel_", 0)
+    geometry = attrs["strides"], attrs["padding"][:2], attrs["dilation"]
+    groups = attrs.get("groups", case.x.shape[1])
+    packed = torch.ops.quantized.conv2d_prepack(weights, real_bias(case, len(weights)), *geometry, groups)
+    return array(torch.ops.quantized.conv2d(quantized(case, "x", "input_", 1), packed, *output_of(case)))
+
+
+def fully_connected(case: Case) -> Any:
+    weights = quantized(case, "w", "kernel_", 0)
+    packed = torch.ops.quantized.linear_prepack(weights, real_bias(case, len(weights)))
+    return array(torch.ops.quantized.linear(quantized(case, "x", "input_", 1), packed, *output_of(case)))
+
+
+def max_pool2d(case: Case) -> Any:
+    attrs = case.attrs
+    if (2 * np.array(attrs["padding"][:2]) > attrs["window"]).any():
+        raise Unsupported("its padding is at most half of the window")
+    if attrs["window"] == [1, 1] and torch.backends.quantized.engine == "qnnpack":
+        raise Unsupported("its window has several elements")
+    x = quantized(case, "x", "input_", 1)
+    return array(torch.nn.functional.max_pool2d(x, attrs["window"], attrs["strides"], attrs["padding"][:2]))
+
+
 def conv2d_transpose(case: Case) -> Any:
     attrs, weights = case.attrs, quantized(case, "w", "kernel_", 1)
     if weights.qscheme() != torch.per_tensor_affine and attrs["groups"] > 1:
         raise Unsupported("all groups share the kernel's scales")
-    bias = case.inputs.get("bias")
-    if bias is not None:
-        if bias.dtype != np.float32:
-            unit = case.scale("input_") * case.scale("kernel_")
-            bias = bias.astype(np.float32) * unit
-        bias = torch.tensor(np.broadcast_to(bias, weights.shape[1] * attrs["groups"]))
+    bias = real_bias(case, weights.shape[1] * attrs["groups"])
     geometry = attrs["strides"], attrs["padding"][:2], attrs["output_padding"], attrs["dilation"]
     packed = torch.ops.quantized.conv_transpose2d_prepack(weights, bias, *geometry, attrs["groups"])
     x = quantized(case, "x", "input_", 1)
-    output = case.number("output_scale"), case.number("output_zero_point")
-    return array(torch.ops.quantized.conv_transpose2d(x, packed, *output))
+    return array(torch.ops.quantized.conv_transpose2d(x, packed, *output_of(case)))
 
 
 def supports(engine: str) -> dict[str, dict[str, Any]]:
@@ -135,6 +166,12 @@ def supports(engine: str) -> dict[str, dict[str, Any]]:
         "bias": ["none", "int32", "float32"],
         "clamp": "none",
     }
+    plain = {**convolution, "kernel_layout": "OIHW", "scales": "ordinary"}
+    plain["kernel_zero_point_varies"] = False
+    if engine == "onednn":
+        plain["has_kernel_zero_point"] = False
+    dense = {name: plain[name] for name in plain.keys() - {"layouts", "kernel_layout", "symmetric_padding"}}
+    pool = {"input": "uint8", "same_parameters": True, "data_layout": "NCHW", "symmetric_padding": True}
     if engine == "qnnpack":
         convolution["scales"] = ["ordinary", "extreme"]
     else:
@@ -148,6 +185,10 @@ def supports(engine: str) -> dict[str, dict[str, Any]]:
         "dequantize": {"input": list(CODES), "output": "float32", **UNBLOCKED},
         "choose_qparams": {"output": ["int8", "uint8", "int16", "uint16"]},
         "conv2d_transpose": convolution,
+        "conv2d": plain,
+        "depthwise_conv2d": plain,
+        "fully_connected": {**dense, "rank": {"min": 2}},
+        "max_pool2d": {**pool, "clamp": "none", "scales": "ordinary"},
     }
 
 
@@ -174,6 +215,10 @@ def main(engine: str = "x86") -> None:
         fake_quant=fake_quant,
         fake_quant_grad=fake_quant_grad,
         conv2d_transpose=conv2d_transpose,
+        conv2d=conv2d,
+        depthwise_conv2d=conv2d,
+        fully_connected=fully_connected,
+        max_pool2d=max_pool2d,
     )
 
 

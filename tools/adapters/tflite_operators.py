@@ -90,10 +90,10 @@ def bias_of(model: Model, case: Case, channels: int) -> int:
     if case.types["bias"] == "int64" and case.types["x"] != "int16":
         raise Unsupported("only int16 data has an int64 bias")
     unit = case.scale("input_") * case.scale("kernel_")
-    if case.types["x"] == "uint8":
+    if case.types["x"] == "uint8" or (case.op == "fully_connected" and unit.size == 1):
         # A file holds the bias's scale in float32. LiteRT compares it with the exact product.
-        exact = float(case.scale("input_")) * float(case.scale("kernel_"))
-        if abs(exact - float(unit)) / float(case.scale("output_")) > 0.02:
+        exact = float(case.scale("input_")) * case.scale("kernel_").item()
+        if abs(exact - unit.item()) / float(case.scale("output_")) > 0.02:
             raise Unsupported("no float32 scale of the bias is within 0.02 output steps")
     return model.constant(np.broadcast_to(case.inputs["bias"], channels), unit)
 

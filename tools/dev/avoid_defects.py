@@ -127,9 +127,21 @@ def has_tiny_range(_attrs: Json, inputs: Json) -> bool:
     return any(max(-low, high) < 2**16 * SMALLEST_NORMAL and low < 0 for low, high in pairs)
 
 
+def is_relu6(attrs: Json, _inputs: Json) -> bool:
+    return bool(attrs["qmax"] < 127)
+
+
+def may_pass_127(attrs: Json, inputs: Json) -> bool:
+    """A probability of 1 is 1 / output_scale steps above the zero point."""
+    [scale] = values_of(inputs["output_scale"])
+    [zero_point] = values_of(inputs["output_zero_point"]) if "output_zero_point" in inputs else [0]
+    return attrs["dtype"] == "int8" and 1 // scale + zero_point > 127
+
+
 ON_ONEDNN = ["pytorch-x86", "pytorch-onednn"]
 PYTORCH = [*ON_ONEDNN, "pytorch-fbgemm", "pytorch-qnnpack"]
 CONV = ["conv2d_transpose"]
+WEIGHTED = [*CONV, "conv2d", "depthwise_conv2d", "fully_connected"]
 DEFECTS = [
     Defect("one block is refused", ["onnxruntime"], ["quantize", "dequantize"], has_one_block),
     Defect("2-bit codes overwrite", ["onnxruntime"], ["quantize"], has_two_bit_channels),
@@ -139,6 +151,8 @@ DEFECTS = [
         "a bad scale crashes", ["litert-xnnpack"], ["quantize", "requantize"], has_unusable_scale
     ),
     Defect("the lowest levels wrap", ["litert-xnnpack"], CONV, may_wrap_lowest_level),
+    Defect("RELU6 is not rescaled", ["tflite-micro"], ["relu"], is_relu6),
+    Defect("an int8 softmax wraps", ["onnxruntime"], ["softmax"], may_pass_127),
     Defect("weights are permuted", ON_ONEDNN, CONV, has_unequal_channels),
     Defect("gaps with a zero point", [*ON_ONEDNN, "onednn"], CONV, has_gaps_and_zero_point),
     Defect("a ragged width", ["onednn"], CONV, has_ragged_width),
@@ -151,9 +165,9 @@ DEFECTS = [
 ]
 if not HAS_VNNI:
     ON_X86 = [*ON_ONEDNN, "pytorch-fbgemm", "onednn"]
-    DEFECTS.append(Defect("pairs saturate without VNNI", ON_X86, CONV, may_saturate_a_pair))
+    DEFECTS.append(Defect("pairs saturate without VNNI", ON_X86, WEIGHTED, may_saturate_a_pair))
     DEFECTS.append(
-        Defect("weights are halved without VNNI", ["onednn"], CONV, has_weights_to_halve)
+        Defect("weights are halved without VNNI", ["onednn"], WEIGHTED, has_weights_to_halve)
     )
 
 

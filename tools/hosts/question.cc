@@ -46,7 +46,7 @@ Question PoseInvalid(const CaseData& invalid, const Profile& profile) {
 
 Tensors PluginInputs(const Case& input, const Tensors& derived) {
   Tensors inputs = WithZeroPoints(input.data()).inputs;
-  for (const auto& [name, tensor] : derived) inputs[name] = tensor;
+
   for (auto& [name, tensor] : inputs) {
     const Role role = input.op().InputNamed(name).role;
     const bool is_int32 =
@@ -54,6 +54,8 @@ Tensors PluginInputs(const Case& input, const Tensors& derived) {
     if (is_int32 && !IsFloat(tensor.dtype()))
       tensor = Tensor::OfInts(DType::kInt32, tensor.shape(), tensor.Ints());
   }
+  for (const auto& [name, tensor] : derived)
+    inputs[name] = Tensor::OfInts(DType::kInt32, tensor.shape(), tensor.Ints());
   return inputs;
 }
 

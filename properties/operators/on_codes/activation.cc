@@ -4,6 +4,8 @@
 
 #include "properties/generators/internal/outline.h"
 #include "properties/operators/on_codes/parts.h"
+#include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/parameters.h"
 
 namespace qverify::generators {
 namespace {
@@ -16,6 +18,22 @@ float DrawAlpha(Dice& dice, const Aim& aim) {
                          ? static_cast<float>(dice.Fraction()) + 0x1p-10F
                          : dice.OneOf({0.5F, 0.25F, 0.1F, 0.2F, 0.3F, 0.01F, 0.125F, 1.5F, 0.001F});
   return sign == "negative" ? -size : size;
+}
+
+// In a long row of like codes every share rounds to 0, and the sum passes the limit of fixed point.
+// So mostly each gets a peak, and a steeper scale.
+void SharpenLongRows(Dice& dice, CaseData& data) {
+  const Tensor x = DataOf(data);
+  const auto length = static_cast<size_t>(x.shape().back());
+  if (length <= 256 || dice.Chance(1, 12)) return;
+  std::vector<int64_t> codes = x.Ints();
+  Dice places = dice.Fork();
+  for (size_t row = 0; row < codes.size(); row += length) {
+    for (int peak = 0; peak < 4; ++peak) codes[row + places.Index(length)] = RangeOf(x.dtype()).max - places.Between(0, 1);
+  }
+  SetInts(data.inputs, "x", codes);
+  const Tensor& scale = data.inputs.at("input_scale");
+  SetFloats(data.inputs, "input_scale", {Representable(scale.dtype(), 8 * scale.FloatAt(0))});
 }
 
 // The largest difference within a row.
@@ -44,9 +62,7 @@ Traits OwnActivationTraits(std::string_view op) {
   }
   if (op != "softmax") return traits;
   traits.front().span.min = 1;
-  traits.push_back(FlagTrait("has_beta", kDrawn, [](const Case& input) {
-    return std::get<SoftmaxOp>(input.operation()).beta != 1;
-  }));
+  traits.push_back(FactTrait("has_beta", {"false", "true"}, {"false"}));
   traits.push_back(Meaning("the largest difference between two codes of a row",
                            NumberTrait("spread", kValues, {0, 257}, {}, SpreadOfRows)));
   return traits;
@@ -57,7 +73,12 @@ OperatorProperties ActivationProperties(std::string_view name) {
   const Operator& op = OperatorNamed(name);
   OperatorProperties properties = CodesProperties(op, kUsual, OwnActivationTraits(name));
   properties.outline = [&op](Dice& dice, const Aim& aim) {
-    const Shape shape = DrawShape(dice, aim, /*has_axis=*/op.name == "softmax");
+    Shape shape = DrawShape(dice, aim, /*has_axis=*/op.name == "softmax");
+    // A row of one element has only one result.
+    if (op.name == "softmax" && shape.back() == 1 && !dice.Chance(1, 8)) {
+      const int64_t length = dice.Between(2, 5);
+      if (aim.Wants("last_extent", length) && ElementCount(shape) < 5000 && aim.planned().trait != "elements") shape.back() = length;
+    }
     CaseData data = OutlineOnCodes(dice, aim, op, shape, kUsual);
     if (op.name == "leaky_relu") data.attrs["alpha"] = DrawAlpha(dice, aim);
     if (op.name == "softmax" && aim.Flag(dice, "has_beta", 20))
@@ -65,8 +86,9 @@ OperatorProperties ActivationProperties(std::string_view name) {
     return data;
   };
   properties.fill = [](Dice& dice, const Case& outline, const Arithmetic&) {
-    return FillOnCodes(dice, outline, kUsual, kIsNonlinear);
-  };
+ CaseData data = FillOnCodes(dice, outline, kUsual, kIsNonlinear);
+ if (data.op == "softmax") SharpenLongRows(dice, data);
+ return data; };
   properties.shrink = [](Shrinking& shrinking) {
     ShrinkElementwise(shrinking, {});
     ShrinkCodeParameters(shrinking);

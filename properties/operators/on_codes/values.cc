@@ -37,8 +37,9 @@ void SetScale(CaseData& data, std::string_view name, double value) {
 }
 
 // Powers of two and short decimals make exact ties, and real models have long significands.
-double DrawInputScale(Dice& dice, const CodesOp& op, bool is_nonlinear) {
-  const int bits = Bits(op.x.dtype());
+double DrawInputScale(Dice& dice, const CodesOp& op, UsualOutput usual, bool is_nonlinear) {
+ // tanh levels off twice as soon as the others.
+ const int bits = Bits(op.x.dtype()) + (usual == UsualOutput::kSignedUnitRange ? 1 : 0);
   const int64_t exponent =
       is_nonlinear && !dice.Chance(1, 8) ? dice.Between(1, 5) - bits : dice.Between(-12, 2);
   return DrawAnySignificand(dice) * PowerOfTwo(static_cast<int>(exponent));
@@ -112,7 +113,7 @@ void FitOutputScale(Dice& dice, double base, CaseData& data) {
                                           : DrawAnySignificand(dice);
   double scale = dice.Chance(1, 3) ? base / factor : base * factor;
   const int slack =
-      dice.Chance(1, 12) ? static_cast<int>(dice.Between(2, 24)) : dice.OneOf({1, 1, 1, 0, 2});
+      dice.Chance(1, 16) ? static_cast<int>(dice.Between(2, 20)) : dice.OneOf({1, 1, 1, 0, 2});
   // Ratios above 2 leave little to round.
   if (least == 0 || (least < base / 2 && !dice.Chance(1, 4))) least = base / 2;
   scale *= PowerOfTwo(std::clamp(Exponent(least / scale) + slack, -200, 200));
@@ -134,7 +135,7 @@ CaseData FillOnCodes(Dice& dice, const Case& outline, UsualOutput usual, bool is
   const IntRange wanted = is_as_input ? op.output.range : all;
   const int64_t zero_point =
       FillZeroPoints(dice, "input_zero_point", {op.x.dtype(), wanted}, 50, data.inputs)[0];
-  SetScale(data, "input_scale", DrawInputScale(dice, op, is_nonlinear));
+  SetScale(data, "input_scale", DrawInputScale(dice, op, usual, is_nonlinear));
   if (dice.Chance(1, 24)) FillScales(dice, "input_scale", DType::kFloat32, data.inputs);
   SetInts(data.inputs, "x", DrawDataCodes(dice, op, wanted, zero_point));
   if (is_as_input) {

@@ -142,7 +142,8 @@ Matrices DrawMatrices(Dice& dice, const Aim& aim) {
     if (dice.Chance(1, 3)) m.columns = DrawManyChannels(dice);
     if (dice.Chance(1, 5))
       m.rows = dice.Chance(1, 2) ? dice.Between(6, 20) : DrawNearMultiple(dice, 128);
-    while (m.rows * m.columns > kMostOutputs || m.rows * m.columns * m.terms > kMostProducts) {
+    const int64_t budget = dice.Chance(1, 6) ? 5 : 1;
+ while (m.rows * m.columns > budget * kMostOutputs || m.rows * m.columns * m.terms > budget * kMostProducts) {
       int64_t& size_to_halve = *dice.OneOf({&m.rows, &m.rows, &m.columns, &m.terms});
       size_to_halve = (size_to_halve + 1) / 2;
     }
