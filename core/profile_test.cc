@@ -70,6 +70,13 @@ TEST(Profile, ConvolutionFollowsRequantizeUnlessGiven) {
             Rounding::kEven);
 }
 
+TEST(Profile, InheritsOnlyTheListedOperators) {
+  const ProfilePtr profile = ParseProfile("extends = 'litert'\ninherits = ['add']", "chip.toml");
+  EXPECT_EQ(*profile->RulesFor("add").at(0), *BuiltinProfile("tflite")->RulesFor("add").at(0));
+  EXPECT_TRUE(profile->RulesFor("quantize").empty());
+  EXPECT_TRUE(BuiltinProfile("tflite-single")->RulesFor("conv2d").empty());
+}
+
 TEST(Condition, NamesEachFactOnceInToml) {
   const Condition condition = {{"shift", Guard::Numbers{{.min = 1, .not_multiple_of = 4}}},
                                {"input", Guard::Words{"int8", "uint8"}},
@@ -106,6 +113,8 @@ TEST(Profile, MistakesGetTheLineAndTheChoices) {
       {"[[requantize]]\nratio_limits = { below = 256 }", R"(such as "2^-8")"},
       {"\nextends = 'tflight'",
        "chip.toml:2: extends: unknown value 'tflight'; the choices are burn,"},
+      {"inherits = ['add']", "inherits: needs `extends`"},
+      {"extends = 'tflite'\ninherits = ['ad']", "unknown value 'ad'"},
       {"quantize = 3", "must be a table"},
       {"description = 'empty'", "has no rules"},
       {"\n\n[[quantize]\n", "chip.toml:3: "},

@@ -18,7 +18,9 @@ def test_the_verdict_and_the_failure_come_first_and_need_no_glossary(qverify):
 
 
 def test_a_large_error_bound_has_its_reason(qverify):
-    text = qverify.run("check", "--impl", "reference", "--profile", "tflite-single", "--op", "requantize").stdout
+    text = qverify.run(
+        "check", "--impl", "reference", "--profile", "tflite-single", "--op", "requantize"
+    ).stdout
     assert "The bound of requantize is above one step" in text
     assert re.search("It is largest in a case where .*left_shift is", text)
 

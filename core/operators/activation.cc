@@ -30,6 +30,13 @@ Operator ActivationRecord(std::string_view name, std::vector<AttrSpec> own_attrs
   return op;
 }
 
+template <class Arithmetic>
+std::string_view FloatConflict(const Arithmetic& a, bool is_in_floats) {
+  const bool is_plain =
+      a.zero_point == ZeroPointStep::kAfter && a.input == Dequantizing::kDifference;
+  return is_plain || is_in_floats ? "" : "zero_point and input need a form that works in floats";
+}
+
 }  // namespace
 
 Operator LogisticOp::Record() { return ActivationRecord<LogisticOp>("logistic"); }
@@ -51,33 +58,38 @@ KnobTable TableOf(SigmoidArithmetic& a) {
        {{"exact", "the real function, rounded once"},
         {"float32", "it works in float32"},
         {"float64", "the function is worked out in float64"},
-        {"fixed-point", "gemmlowp's integer functions"}}},
+        {"fixed-point", "gemmlowp's integer functions"},
+        {"float32-exp", "only the exponential is worked out in float32"}}},
       KnobOf(a.zero_point),
       Knob(a.rounding),
+      KnobOf(a.input),
   }};
 }
 
 std::string_view Conflict(const SigmoidArithmetic& a) {
   using enum SigmoidArithmetic::Form;
-  const bool is_sound =
-      a.zero_point == ZeroPointStep::kAfter || a.form == kFloat32 || a.form == kFloat64;
-  return is_sound ? "" : R"(this zero_point needs form = "float32" or "float64")";
+  return FloatConflict(a, a.form != kExact && a.form != kFixedPoint);
 }
 
 KnobTable TableOf(HardSwishArithmetic& a) {
   return {{
       {"form",
        a.form,
-       {{"exact", "the real function, rounded once"}, {"int16", "it works in 16-bit fixed point"}}},
+       {{"exact", "the real function, rounded once"},
+        {"int16", "it works in 16-bit fixed point"},
+        {"float32", "it works in float32"}}},
       {"product", a.product, {{"truncate"}, {"floor", "the last product is rounded down"}}},
       Knob(a.rounding),
+      KnobOf(a.zero_point),
+      KnobOf(a.input),
   }};
 }
 
 std::string_view Conflict(const HardSwishArithmetic& a) {
   using A = HardSwishArithmetic;
   const bool is_sound = a.product == A::Product::kTruncate || a.form == A::Form::kInt16;
-  return is_sound ? "" : R"(product needs form = "int16")";
+  return is_sound ? FloatConflict(a, a.form == A::Form::kFloat32)
+                  : R"(product needs form = "int16")";
 }
 
 KnobTable TableOf(LeakyArithmetic& a) {
@@ -86,8 +98,20 @@ KnobTable TableOf(LeakyArithmetic& a) {
                          a.slope,
                          {{"exact"},
                           {"float32", "si * alpha is rounded to float32"},
-                          {"after-ratio", "alpha multiplies the float32 ratio of the scales"}}});
+                          {"after-ratio", "alpha multiplies the float32 ratio of the scales"},
+                          {"dequantized", "it dequantizes, works in float32 and quantizes"}}});
+  table.knobs.push_back(KnobOf(a.input));
   return table;
+}
+
+std::string_view Conflict(const LeakyArithmetic& a) {
+  if (a.slope != LeakyArithmetic::Slope::kDequantized) {
+    return a.input == Dequantizing::kDifference ? Conflict(a.requantize)
+                                                : R"(this input needs slope = "dequantized")";
+  }
+  RequantizeArithmetic plain;
+  plain.rounding = a.requantize.rounding;
+  return a.requantize == plain ? "" : "of the knobs of requantize, this slope takes only rounding";
 }
 
 }  // namespace qverify

@@ -14,24 +14,29 @@ struct SigmoidArithmetic {
     kFloat32,
     kFloat64,     // The same, but the function is worked out in float64, and then rounded.
     kFixedPoint,  // gemmlowp's functions, of u with 27 fraction bits.
+    kFloat32Exp,  // As kFloat32, but 1 / (1 + expf(-u)) is worked out in float64.
   };
 
   Form form{};
   ZeroPointStep zero_point{};
   Rounding rounding{};
+  Dequantizing input{};
 
   bool operator==(const SigmoidArithmetic&) const = default;
 };
 
 // u * clamp(u + 3, 0, 6) / 6.
 struct HardSwishArithmetic {
-  enum class Form : uint8_t { kExact, kInt16 };
+  // kFloat32 rounds each step of the formula, and multiplies by f(1 / so).
+  enum class Form : uint8_t { kExact, kInt16, kFloat32 };
   // How kInt16 drops the low half of its last product.
   enum class Product : uint8_t { kTruncate, kFloor };
 
   Form form{};
   Product product{};
   Rounding rounding{};  // Of each shift to the right.
+  ZeroPointStep zero_point{};
+  Dequantizing input{};
 
   bool operator==(const HardSwishArithmetic&) const = default;
 };
@@ -39,20 +44,22 @@ struct HardSwishArithmetic {
 // Requantizes a by si / so, or if it is negative, by si * alpha / so.
 struct LeakyArithmetic {
   enum class Slope : uint8_t {
-    kExact,       // The ratio of si * |alpha|, and the result takes alpha's sign.
-    kFloat32,     // The same, with f(si * |alpha|).
-    kAfterRatio,  // f(f(si / so) * alpha), with its sign.
+    kExact,        // The ratio of si * |alpha|, and the result takes alpha's sign.
+    kFloat32,      // The same, with f(si * |alpha|).
+    kAfterRatio,   // f(f(si / so) * alpha), with its sign.
+    kDequantized,  // u or f(u * alpha), times f(1 / so). Of `requantize`, only the rounding counts.
   };
 
   RequantizeArithmetic requantize;
   Slope slope{};
+  Dequantizing input{};
 
   bool operator==(const LeakyArithmetic&) const = default;
 };
 
 std::string_view Conflict(const SigmoidArithmetic& a);
 std::string_view Conflict(const HardSwishArithmetic& a);
-inline std::string_view Conflict(const LeakyArithmetic& a) { return Conflict(a.requantize); }
+std::string_view Conflict(const LeakyArithmetic& a);
 KnobTable TableOf(SigmoidArithmetic& a);
 KnobTable TableOf(HardSwishArithmetic& a);
 KnobTable TableOf(LeakyArithmetic& a);

@@ -37,6 +37,7 @@ Operation ValidateBinary(Validator& in) {
   in.AddOutput("y", op.output.dtype, op.shape);
   in.AddFact("input", Name(dtype));
   in.AddFlag("same_types", dtype == op.output.dtype);
+  in.AddFlag("same_shapes", in.Input("a").shape() == in.Input("b").shape());
   in.AddFact("elements", static_cast<int64_t>(ElementCount(op.shape)));
   const auto sa = static_cast<float>(op.operands[0].scale.FloatAt(0));
   const auto sb = static_cast<float>(op.operands[1].scale.FloatAt(0));
@@ -63,6 +64,7 @@ Operator BinaryRecord(std::string_view name) {
       .facts = {FactSpec::Type("input"),
                 FactSpec::Type("output"),
                 FactSpec::Flag("same_types"),
+                FactSpec::Flag("same_shapes"),
                 {"elements"},
                 {"left_shift"},
                 {"right_shift"}},
@@ -99,13 +101,17 @@ KnobTable TableOf(AddArithmetic& a) {
         {"common-shift", "two 21-bit multipliers, and one shift"},
         {"exact", "the real sum, rounded once"},
         {"common-shift-22", "two 22-bit multipliers, and one shift"},
-        {"fused", "fused multiply-adds in float32"}}},
+        {"fused", "fused multiply-adds in float32"},
+        {"dequantized", "it dequantizes, adds in float32 and quantizes"}}},
       {"loops", a.loops, {{"plain"}, {"litert-x86", "vector loops that round an operand down"}}},
       Knob(a.rounding),
+      KnobOf(a.input),
   }};
 }
 
 std::string_view Conflict(const AddArithmetic& a) {
+  if (a.input != Dequantizing::kDifference && a.form != AddArithmetic::Form::kDequantized)
+    return R"(this input needs form = "dequantized")";
   const bool is_sound =
       a.loops == AddArithmetic::Loops::kPlain || a.form == AddArithmetic::Form::kCommonScale;
   return is_sound ? "" : R"(these loops need form = "common-scale")";

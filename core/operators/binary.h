@@ -27,6 +27,7 @@ struct AddArithmetic {
     // Fused multiply-adds of the stored codes by f(s / so), onto a float32 that holds the zero
     // points.
     kFused,
+    kDequantized,  // The float32 sum of the two real numbers, times f(1 / so).
   };
 
   // LiteRT's x86 kernel has vector loops, which scale an operand with a shift that rounds down.
@@ -35,6 +36,7 @@ struct AddArithmetic {
   Form form{};
   Loops loops{};
   Rounding rounding{};  // Of the last step of each scaling.
+  Dequantizing input{};
 
   bool operator==(const AddArithmetic&) const = default;
 };

@@ -17,6 +17,11 @@ Knob KnobOf(ZeroPointStep& member) {
            {"fused", "the zero point is added by a fused multiply-add"}}};
 }
 
+Knob KnobOf(Dequantizing& member) {
+  return {
+      "input", member, {{"difference"}, {"fused", "a fused multiply-add dequantizes the input"}}};
+}
+
 Members CodesOp::members() {
   return {{{"x", &x},
            {"input_scale", &input_scale},

@@ -22,6 +22,14 @@ enum class ZeroPointStep : uint8_t {
 
 Knob KnobOf(ZeroPointStep& member);
 
+// How a float32 form turns a code into its real number u.
+enum class Dequantizing : uint8_t {
+  kDifference,  // f((x - zi) * si).
+  kFused,       // f(x * si - f(zi * si)).
+};
+
+Knob KnobOf(Dequantizing& member);
+
 struct CodesOp {
   Members members();
   // Whether the input and the output have one type, one scale and one zero point.

@@ -37,6 +37,8 @@ Operation ValidatePool(Validator& in) {
   AddCodesOutput(in, op, op.OutputShape(op.input_channels));
   in.SetChannelAxis(op.out_layout.find('C'));
   in.AddFlag("whole_image", IsOneWindow(op.height) && IsOneWindow(op.width));
+  in.AddFlag("channels_last", op.data_layout.back() == 'C' || op.input_channels == 1 ||
+                                  op.height.input * op.width.input == 1);
   return op;
 }
 
@@ -47,7 +49,7 @@ Operator PoolRecord(std::string_view name, std::vector<AttrSpec> attrs) {
                                {"padding", AttrKind::kIntList, "top, left, bottom, right"},
                                {"data_layout", AttrKind::kText}});
   Operator op = CodesRecord(name, ValidatePool<Op>, std::move(attrs));
-  op.facts.push_back(FactSpec::Flag("whole_image"));
+  op.facts.insert(op.facts.end(), {FactSpec::Flag("whole_image"), FactSpec::Flag("channels_last")});
   op.sample_attrs = {{"window", Shape{1, 1}}};
   op.body_units = {"elements", "channels"};
   return op;
@@ -111,13 +113,21 @@ KnobTable TableOf(MeanArithmetic& a) {
         {"float-ratio", "the sum is scaled in float32"},
         {"float-sum", "it sums in float32"},
         {"folded", "the zero points are folded into a float32 bias"},
-        {"folded-fused", "the zero points are folded into a bias, with fused multiply-adds"}}},
+        {"folded-fused", "the zero points are folded into a bias, with fused multiply-adds"},
+        {"float-quotient", "the float32 ratio of the scales is divided by the count"}}},
       Knob(a.rounding),
+      KnobOf(a.zero_point),
   }};
 }
 
 Knob KnobOf(CodesResult& member) {
   return {"result", member, {{"rescaled"}, {"codes", "it works on the stored codes"}}};
+}
+
+std::string_view Conflict(const MeanArithmetic& a) {
+  const bool is_sound =
+      a.zero_point == ZeroPointStep::kAfter || a.form == MeanArithmetic::Form::kFloatQuotient;
+  return is_sound ? "" : R"(this zero_point needs form = "float-quotient")";
 }
 
 KnobTable TableOf(MaxArithmetic& a) {

@@ -18,10 +18,12 @@ struct MeanArithmetic {
     kFloatSum,       // Dequantizes, sums in float32, divides, and quantizes with z before rounding.
     kFolded,         // f(f(f(T) * r) + f(z - f(n * zi * r))), with r = f(f(si / so) * f(1 / n)).
     kFoldedFused,    // The same, with two fused multiply-adds.
+    kFloatQuotient,  // f(f(T - n * zi) * f(f(si / so) / n)).
   };
 
   Form form{};
   Rounding rounding{};  // Of the last step.
+  ZeroPointStep zero_point{};
 
   bool operator==(const MeanArithmetic&) const = default;
 };
@@ -41,7 +43,7 @@ struct MaxArithmetic {
   bool operator==(const MaxArithmetic&) const = default;
 };
 
-inline std::string_view Conflict(const MeanArithmetic&) { return {}; }
+std::string_view Conflict(const MeanArithmetic& a);
 inline std::string_view Conflict(const MaxArithmetic&) { return {}; }
 KnobTable TableOf(MeanArithmetic& a);
 KnobTable TableOf(MaxArithmetic& a);

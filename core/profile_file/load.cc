@@ -36,12 +36,24 @@ void ReadRules(const Operator& op, const TomlField& tables, std::vector<Rule>& r
   }
 }
 
+// `parent`, with the rules of the listed operators alone.
+ProfilePtr Restricted(const Profile& parent, const TomlField& operators) {
+  auto part = std::make_shared<Profile>(parent);
+  part->rules.clear();
+  part->parent = nullptr;
+  const std::vector<std::string_view> names = NamesOf(AllOperators());
+  for (const TomlField& op : operators.Items()) {
+    for (const Rule* rule : parent.RulesFor(names[op.OneOf(names)])) part->rules.push_back(*rule);
+  }
+  return part;
+}
+
 std::shared_ptr<Profile> Read(std::string_view text, const std::string& path,
                               const ParentLoader& load_parent) {
   const toml::table document = ParseToml(text, path);
   const TomlField root(document, "");
-  std::vector<std::string_view> keys = {"name",    "description", "source",
-                                        "version", "evidence",    "extends"};
+  std::vector<std::string_view> keys = {"name",     "description", "source",  "version",
+                                        "evidence", "extends",     "inherits"};
   std::ranges::copy(NamesOf(AllOperators()), std::back_inserter(keys));
   root.AllowKeys(keys);
 
@@ -55,6 +67,10 @@ std::shared_ptr<Profile> Read(std::string_view text, const std::string& path,
   if (const auto field = root.Find("evidence"))
     profile->evidence = evidence[field->OneOf(evidence)];
   if (const auto field = root.Find("extends")) profile->parent = load_parent(*field);
+  if (const auto field = root.Find("inherits")) {
+    if (!profile->parent) field->Fail("needs `extends`");
+    profile->parent = Restricted(*profile->parent, *field);
+  }
 
   for (const Operator& op : AllOperators()) {
     auto tables = root.Find(op.name);

@@ -87,9 +87,15 @@ FAULTS = {
     "patch-kernel-folded": ([("litert", "conv2d")], ["patches is true"]),
     "rows-bounded-by-input": ([("litert", "depthwise_conv2d")], ["rows_past_kernel is 1 or more"]),
     "tail-steps-back": ([("litert", "depthwise_conv2d")], ["input_channels is at most 3"]),
-    "short-row-lost": ([("tflite-micro", "fully_connected")], ["only the bias", "terms is at most 7"]),
+    "short-row-lost": (
+        [("tflite-micro", "fully_connected")],
+        ["only the bias", "terms is at most 7"],
+    ),
     "matmul-zero-points-ignored": ([("onnxruntime", "matmul")], ["both zero points ignored"]),
-    "swapped-without-parameters": ([("litert", "add"), ("litert", "sub"), ("litert", "mul")], ["exchanged"]),
+    "swapped-without-parameters": (
+        [("litert", "add"), ("litert", "sub"), ("litert", "mul")],
+        ["exchanged"],
+    ),
     "assumes-alignment": ([("litert", "add"), ("litert", "mul")], ["elements is"]),
     "mean-truncates": ([("litert", "average_pool2d")], ["rounding = truncate"]),
     "mean-wraps": ([("litert", "mean")], ["wrap"]),
@@ -100,7 +106,14 @@ FAULTS = {
 }
 
 # The input elements of the smallest case, where that is more than 16. Only a check plans such sizes.
-LARGE = {"block-of-4096": 16, "count-in-16-bits": 65538, "coordinate-in-signed-char": 130, "long-left-border": 25, "assumes-alignment": 30, "vector-rounds-otherwise": 68}
+LARGE = {
+    "block-of-4096": 16,
+    "count-in-16-bits": 65538,
+    "coordinate-in-signed-char": 130,
+    "long-left-border": 25,
+    "assumes-alignment": 30,
+    "vector-rounds-otherwise": 68,
+}
 
 # A check has only a few dozen cases of these, so a short one may have none.
 RARE = {*LARGE, "keeps-weights", "cache-key-lacks-zero-points", "padding-past-input"}
@@ -113,7 +126,10 @@ def test_no_fault_is_left_out(qverify):
 
 
 def test_the_same_kernels_without_a_fault_pass(qverify):
-    assert qverify.report("check", "--impl", "fault:none", "--cases", 300)["cases"]["passed"] == 21 * 300
+    assert (
+        qverify.report("check", "--impl", "fault:none", "--cases", 300)["cases"]["passed"]
+        == 21 * 300
+    )
     assert qverify.report("fuzz", "--impl", "fault:none", "--cases", 100)["cases"]["passed"] > 700
 
 
@@ -140,7 +156,10 @@ def test_a_sequence_is_shrunk_saved_and_replayed_through_cmd(qverify):
     assert earlier["inputs"]["w"]["shape"] == [1, 1, 1, 1]
     assert qverify.run_printed(found["replay"]) == 1
     del found["earlier_calls"]
-    assert qverify.run("replay", qverify.write_cases("alone.json", found), "--impl", impl).returncode == 0
+    assert (
+        qverify.run("replay", qverify.write_cases("alone.json", found), "--impl", impl).returncode
+        == 0
+    )
 
 
 def test_shards_keep_a_sequence_together(qverify):
@@ -148,7 +167,9 @@ def test_shards_keep_a_sequence_together(qverify):
     for index in (1, 2, 3):
         qverify.run("check", *options, "--shard", f"{index}/3", "--json", f"{index}.json")
     merged = qverify.report("merge", "1.json", "2.json", "3.json", status=1)
-    assert merged["failures"] == qverify.report("check", *options, "--jobs", 1, status=1)["failures"]
+    assert (
+        merged["failures"] == qverify.report("check", *options, "--jobs", 1, status=1)["failures"]
+    )
 
 
 @pytest.mark.parametrize("name", COMMON)
@@ -158,7 +179,9 @@ def test_caught_through_cmd(qverify, name):
         for seed in SEEDS:
             options = ["--profile", profile, "--op", op, "--seed", seed, "--shrink-calls", 0]
             report = qverify.report("check", "--impl", impl, *options, "--cases", 250, status=1)
-            assert {failure["kind"] for failure in report["failures"]} == {"memory" if name in ("scratch-by-height-stride", "tail-steps-back") else "wrong"}
+            assert {failure["kind"] for failure in report["failures"]} == {
+                "memory" if name in ("scratch-by-height-stride", "tail-steps-back") else "wrong"
+            }
             assert report["failures"][0]["where"].startswith(f"seed {seed}")
 
 

@@ -16,7 +16,11 @@ int64_t CodeOfSum(const WeightedOp& op, const WeightedArithmetic& arithmetic, in
   const int64_t zero_point = IntOf(op.rescaling->output_zero_point, 0);
   if (arithmetic.requantize.steps != RequantizeArithmetic::Steps::kFloat32) {
     const Multiplier multiplier = Multiplier::Of(*op.rescaling, channel, /*float32_product=*/false);
-    return Clamp(multiplier.RoundTwice(total) + zero_point, op.output.range);
+    const bool is_short =
+        arithmetic.requantize.multiplier == RequantizeArithmetic::Multiplier::kQ15;
+    const Wide level =
+        is_short ? multiplier.Shortened().RoundOnce(total) : multiplier.RoundTwice(total);
+    return Clamp(level + zero_point, op.output.range);
   }
   const auto& scales = std::get<ScaleRatio>(op.rescaling->ratio);
   const float ratio =

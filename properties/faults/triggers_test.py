@@ -41,7 +41,9 @@ def layer(op, x, x_shape, w, w_shape, **attrs):
 
 
 def on_codes(op, x, shape=None, output_scale=1, inputs=None, **attrs):
-    return case(op, attrs, x=int8(x, shape), input_scale=1, output_scale=output_scale, **(inputs or {}))
+    return case(
+        op, attrs, x=int8(x, shape), input_scale=1, output_scale=output_scale, **(inputs or {})
+    )
 
 
 def add(a, b, a_scale=1):
@@ -141,14 +143,24 @@ TRIGGERS = [
     ("count-in-16-bits", requantize(int8([1] * 65536), 1, 1), [1] * 65536, [0] * 65536),
     ("coordinate-in-signed-char", conv([1] * 129, [1], (1, 1, 1, 129)), [1] * 129, [1] * 128 + [0]),
     ("long-left-border", conv([1], [1] * 23, w_shape=(1, 1, 1, 23)), [1] * 23, [1] * 23),
-    ("long-left-border", conv([1], [1] * 24, w_shape=(1, 1, 1, 24)), [1] * 24, list(range(24, 0, -1))),
+    (
+        "long-left-border",
+        conv([1], [1] * 24, w_shape=(1, 1, 1, 24)),
+        [1] * 24,
+        list(range(24, 0, -1)),
+    ),
     (
         "top-padding-off-stride",
         conv([1], [1, 2, 3, 4], w_shape=(1, 1, 4, 1), strides=[2, 1], padding=[1, 0, 1, 0]),
         [2, 3],
         [3, 4],
     ),
-    ("padding-past-input", conv([1], [1, 2, 3, 4, 5], w_shape=(1, 1, 5, 1), padding=[2, 0, 2, 0]), [3], [4]),
+    (
+        "padding-past-input",
+        conv([1], [1, 2, 3, 4, 5], w_shape=(1, 1, 5, 1), padding=[2, 0, 2, 0]),
+        [3],
+        [4],
+    ),
     ("nudge-in-double", fake_quant_min_max([1], -1, 1), [float32(1.0039216)], [float32(0.9960785)]),
     (
         "range-not-moved-to-zero",
@@ -162,20 +174,55 @@ TRIGGERS = [
     ("gradient-not-masked", fake_quant("fake_quant_grad", 300), [0], [1]),
     ("gradient-not-masked", min_max_grad(300), [0], [1]),
     ("parameter-gradients-from-dx", fake_quant("fake_quant_grad", 300, learnable=True), [255], [0]),
-    ("one-padded-row", layer("conv2d", [5], (1, 1, 1, 1), [1], (1, 1, 1, 1), padding=[0, 1, 0, 0]), [0, 5], [0, 0]),
-    ("padding-holds-neighbour", layer("conv2d", [1, 2], (1, 1, 2, 1), [1], (1, 1, 1, 1), padding=[0, 1, 0, 0]), [0, 1, 0, 2], [0, 1, 1, 2]),
-    ("patch-kernel-folded", layer("conv2d", [0, 1, 0, 0], (1, 2, 1, 2), [1, 2, 3, 4], (1, 2, 1, 2), strides=[1, 2]), [2], [3]),
-    ("rows-bounded-by-input", layer("depthwise_conv2d", [1, 2], (1, 1, 2, 1), [1], (1, 1, 1, 1)), [1, 2], [3, 2]),
+    (
+        "one-padded-row",
+        layer("conv2d", [5], (1, 1, 1, 1), [1], (1, 1, 1, 1), padding=[0, 1, 0, 0]),
+        [0, 5],
+        [0, 0],
+    ),
+    (
+        "padding-holds-neighbour",
+        layer("conv2d", [1, 2], (1, 1, 2, 1), [1], (1, 1, 1, 1), padding=[0, 1, 0, 0]),
+        [0, 1, 0, 2],
+        [0, 1, 1, 2],
+    ),
+    (
+        "patch-kernel-folded",
+        layer("conv2d", [0, 1, 0, 0], (1, 2, 1, 2), [1, 2, 3, 4], (1, 2, 1, 2), strides=[1, 2]),
+        [2],
+        [3],
+    ),
+    (
+        "rows-bounded-by-input",
+        layer("depthwise_conv2d", [1, 2], (1, 1, 2, 1), [1], (1, 1, 1, 1)),
+        [1, 2],
+        [3, 2],
+    ),
     ("short-row-lost", layer("fully_connected", [1] * 7, (7,), [1] * 7, (1, 7)), [7], [0]),
-    ("matmul-zero-points-ignored", case("matmul", {}, x=int8([3], (1, 1)), w=int8([2], (1, 1)), input_zero_point=1), [4], [6]),
+    (
+        "matmul-zero-points-ignored",
+        case("matmul", {}, x=int8([3], (1, 1)), w=int8([2], (1, 1)), input_zero_point=1),
+        [4],
+        [6],
+    ),
     ("swapped-without-parameters", add([1, 2], [0], a_scale=2), [2, 4], [1, 2]),
     ("assumes-alignment", add([1] * 12, [0] * 12), [1] * 12, [0] * 4 + [1] * 8),
     ("mean-truncates", on_codes("average_pool2d", [0, 1], (1, 1, 1, 2), window=[1, 2]), [1], [0]),
     ("mean-wraps", on_codes("mean", [64], output_scale=0.5, axes=[0]), [127], [-128]),
     ("difference-in-int8", on_codes("softmax", [127, -2], **UNIT), [127, -128], [0, 0]),
     ("table-over-255-codes", on_codes("logistic", [0], **UNIT), [0], [31]),
-    ("vector-rounds-otherwise", on_codes("leaky_relu", [-2] * 65, alpha=0.25), [-1] * 65, [0] * 64 + [-1]),
-    ("index-toward-zero", on_codes("resize", [0, 8], (1, 1, 1, 2), size=[1, 4], half_pixel=True), [0, 2, 6, 8], [-2, 2, 6, 8]),
+    (
+        "vector-rounds-otherwise",
+        on_codes("leaky_relu", [-2] * 65, alpha=0.25),
+        [-1] * 65,
+        [0] * 64 + [-1],
+    ),
+    (
+        "index-toward-zero",
+        on_codes("resize", [0, 8], (1, 1, 1, 2), size=[1, 4], half_pixel=True),
+        [0, 2, 6, 8],
+        [-2, 2, 6, 8],
+    ),
 ]
 
 
@@ -199,7 +246,10 @@ def test_the_fault_is_the_one_described(qverify, name, trigger, right, faulty):
 )
 def test_a_cache_gives_the_first_answer_again(qverify, name, second, right):
     def answers(fault, *cases):
-        return [values_of(reply["outputs"]["y"]) for reply in qverify.serve(cases, "--impl", f"fault:{fault}")]
+        return [
+            values_of(reply["outputs"]["y"])
+            for reply in qverify.serve(cases, "--impl", f"fault:{fault}")
+        ]
 
     assert answers("none", conv([1], [1]), second) == [[1], [right]]
     assert answers(name, conv([1], [1]), second) == [[1], [1]]
@@ -214,7 +264,9 @@ def test_the_scratch_is_too_small_only_if_the_width_has_the_longer_stride(qverif
 
 
 def test_the_tail_steps_back_only_below_four_channels(qverify):
-    cases = [layer("depthwise_conv2d", [1] * n, (1, n, 1, 1), [1] * n, (n, 1, 1, 1)) for n in (3, 4)]
+    cases = [
+        layer("depthwise_conv2d", [1] * n, (1, n, 1, 1), [1] * n, (n, 1, 1, 1)) for n in (3, 4)
+    ]
     short, enough = qverify.serve(cases, "--impl", "fault:tail-steps-back")
     assert "before the start of 'x'" in short["error"]
     assert "outputs" in enough

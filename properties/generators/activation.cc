@@ -29,8 +29,8 @@ Trait ActivationTrait() {
     if (levels && input.levels() == levels->first) return "relu";
     return levels && input.levels() == levels->second ? "relu6" : "other";
   };
-  return WordTrait(kActivationTrait, Trait::Kind::kValues, {"none", "relu", "relu6", "other"}, {},
-                   kind);
+  return WordTrait(kActivationTrait, Trait::Kind::kValues, {"none", "relu", "relu6", "other"},
+                   {"none"}, kind);
 }
 
 Case WithFusedActivation(const Case& input, Dice& dice) {

@@ -18,6 +18,14 @@ Real NoteFloatLevel(const Real& v, const Real& m, std::string_view product, cons
   return level;
 }
 
+Real NoteDequantized(std::string_view name, const Real& a, const Real& zero_point,
+                     const Real& scale, Dequantizing input, Steps& steps) {
+  if (input == Dequantizing::kDifference)
+    return steps.Note(name, F32(F32(a) * scale), "f32((the code - its zero point) * its scale)");
+  return steps.Note(name, F32(F32(a + zero_point) * scale - F32(F32(zero_point) * scale)),
+                    "f32(the code * its scale - f32(its zero point * its scale))");
+}
+
 OnCodes::OnCodes(const CodesOp& op)
     : op_(op),
       si_(ValueAt(op.input_scale, 0)),
@@ -49,6 +57,12 @@ std::optional<Real> OnCodes::ErrorBound() {
 Real OnCodes::RoundedCode(const Real& t, Rounding rounding, Steps& steps) const {
   const Real q = steps.Note("q", Round(t, rounding), "{}(t)", Name(rounding));
   return Clamped(steps.Note("level", q + z_, "q + z"), steps);
+}
+
+Real OnCodes::QuantizedCode(const Real& v, ZeroPointStep step, Rounding rounding,
+                            Steps& steps) const {
+  return Clamped(NoteFloatLevel(v, F32(1 / so_), "v * f32(1 / so)", z_, step, rounding, steps),
+                 steps);
 }
 
 Real OnCodes::CodeOfCodes(const Real& c, CodesResult result, Rounding rounding,

@@ -18,7 +18,9 @@ class Rectifier : public Activation {
         alpha_(alpha ? std::optional(ValueAt(*alpha, 0)) : std::nullopt) {}
 
   Tensors DerivedInputs() const override {
-    if (!arithmetic_.requantize.HasQ31Form() || !has_positive_scales()) return {};
+    if (!arithmetic_.requantize.HasQ31Form() || !has_positive_scales() ||
+        arithmetic_.slope == Slope::kDequantized)
+      return {};
     Steps unused;
     std::vector<FixedPoint> ratios;
     for (const bool is_negative : {false, true}) {
@@ -55,6 +57,12 @@ class Rectifier : public Activation {
   }
 
   ElementValue CodeOf(const Real& a, Steps& steps) override {
+    if (arithmetic_.slope == Slope::kDequantized) {
+      const Real u = NoteDequantized("u", a, zi(), si(), arithmetic_.input, steps);
+      const Real v = steps.Note("v", u > 0 ? u : F32(u * *alpha_),
+                                "u if that is positive, or else f32(u * alpha)");
+      return QuantizedCode(v, ZeroPointStep::kAfter, arithmetic_.requantize.rounding, steps);
+    }
     const bool is_negative = alpha_ && a < 0;
     const auto rescaler_of = [&](bool of_negatives, Steps& into) -> const Rescaler& {
       return rescalers_.Get(of_negatives ? 1 : 0, into,
@@ -93,7 +101,7 @@ class HardSwish : public Activation {
       : Activation(op), arithmetic_(arithmetic) {}
 
   std::string_view Refusal() const override {
-    const bool fits = arithmetic_.form == HardSwishArithmetic::Form::kExact || IsTypical();
+    const bool fits = arithmetic_.form != HardSwishArithmetic::Form::kInt16 || IsTypical();
     return fits ? "" : "this arithmetic needs codes of at most 8 bits";
   }
 
@@ -130,6 +138,12 @@ class HardSwish : public Activation {
       return RoundedCode(
           steps.Note("t", RealStepsOf(a), "u * clamp(u + 3, 0, 6) / (6 * so), with u = a * si"),
           rounding, steps);
+    if (arithmetic_.form == HardSwishArithmetic::Form::kFloat32) {
+      const Real u = NoteDequantized("u", a, zi(), si(), arithmetic_.input, steps);
+      const Real v = steps.Note("v", F32(F32(u * Clamp(F32(u + 3), 0, 6)) / 6),
+                                "f32(f32(u * clamp(f32(u + 3), 0, 6)) / 6)");
+      return QuantizedCode(v, arithmetic_.zero_point, rounding, steps);
+    }
     const auto& [of_output, of_gate] = multipliers_.Get(0, steps, [&](Steps& own) {
       const Real fine = F32(si().Scaled(-7));
       const Short first = NoteShort("mo", "eo", F32(fine / so()), "f32(si / 128 / so)", own);

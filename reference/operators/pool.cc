@@ -126,6 +126,11 @@ class Mean : public OnCodes {
       return NoteFloatLevel(F32(total - n * zi()), r, "f32(T - n * zi) * r", z(),
                             ZeroPointStep::kAfter, rounding, steps);
     }
+    if (arithmetic_.form == Form::kFloatQuotient) {
+      const Real r = steps.Note("r", F32(F32(si() / so()) / F32(n)), "f32(f32(si / so) / n)");
+      return NoteFloatLevel(F32(total - n * zi()), r, "f32(T - n * zi) * r", z(),
+                            arithmetic_.zero_point, rounding, steps);
+    }
     if (arithmetic_.form == Form::kFloatSum) {
       Real sum;
       for (const int64_t code : group) sum = F32(sum + F32((code - zi()) * si()));

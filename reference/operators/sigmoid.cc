@@ -46,13 +46,17 @@ class Sigmoid : public Activation {
   std::optional<Real> Bound() override {
     if (arithmetic_.form == Form::kFixedPoint) return Activation::Bound();
     const int roundings = arithmetic_.form == Form::kExact ? 0 : 12;
-    return RoundingError(arithmetic_.rounding) + Gamma(roundings) * (1 / so() + Abs(z()));
+    const Real share = arithmetic_.input == Dequantizing::kFused ? Abs(zi()) * si() : 0;
+    return RoundingError(arithmetic_.rounding) + Gamma(roundings) * ((1 + share) / so() + Abs(z()));
   }
 
   // v, from what the library gave.
   Real NoteValue(const Real& given, Steps& steps) const {
-    const bool is_float32 = arithmetic_.form == Form::kFloat32;
+    const bool is_float32 = arithmetic_.form != Form::kFloat64;
     if (is_tanh_) return steps.Note("v", F32(given), is_float32 ? "tanhf(u)" : "f32(tanh(u))");
+    if (arithmetic_.form == Form::kFloat32Exp)
+      return steps.Note("v", F32(F64(1 / F64(1 + AtLeast(given, 0)))),
+                        "f32(f64(1 / f64(1 + expf(-u))))");
     if (is_float32)
       return steps.Note("v", F32(1 / F32(1 + AtLeast(given, 0))), "f32(1 / f32(1 + expf(-u)))");
     steps.Require(given.is_finite(), "exp(u) is finite");
@@ -61,15 +65,18 @@ class Sigmoid : public Activation {
   }
 
   ElementValue InFloats(const Real& a, Steps& steps) const {
-    const bool is_float32 = arithmetic_.form == Form::kFloat32;
-    const Real u = steps.Note("u", F32(a * si()), "f32(a * si)");
-    const LibraryValue given(is_float32 ? kFloat32 : kFloat64,
-                             is_tanh_ ? Tanh(u) : Exp(is_float32 ? -u : u), u);
+    const bool is_float32 = arithmetic_.form != Form::kFloat64;
+    const Real u = NoteDequantized("u", a, zi(), si(), arithmetic_.input, steps);
+    LibraryValue given(is_float32 ? kFloat32 : kFloat64,
+                       is_tanh_ ? Tanh(u) : Exp(is_float32 ? -u : u), u);
+    if (is_tanh_ && is_float32) {
+      // glibc's tanhf, which LiteRT calls, is off by up to two ulps.
+      given.low = LibraryValue(kFloat32, given.low, u).low;
+      given.high = LibraryValue(kFloat32, given.high, u).high;
+    }
     const auto code = [&](const Real& of, Steps& own) {
       const Real v = is_tanh_ ? Clamp(NoteValue(of, own), -1, 1) : NoteValue(of, own);
-      return Clamped(NoteFloatLevel(v, F32(1 / so()), "v * f32(1 / so)", z(),
-                                    arithmetic_.zero_point, arithmetic_.rounding, own),
-                     own);
+      return QuantizedCode(v, arithmetic_.zero_point, arithmetic_.rounding, own);
     };
     return Enclosed(
         code(given.value, steps), [&](Steps& own) { return code(given.low, own); },

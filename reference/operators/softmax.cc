@@ -56,13 +56,13 @@ class Softmax : public OnCodes {
 
   Spread RaisedWeight(int64_t g, Steps& steps) {
     if (!raise_) {
-      const Real room = F64(Log(F32(LargestFinite(kFloat32) / F32(length_))));
+      const Real room = F32(Log(F32(LargestFinite(kFloat32) / F32(length_))));
       raise_ = F64(AtLeast(F64(room - 5), 0) / si());
     }
-    const Real b = steps.Note("b", *raise_, "(log(the largest float32 / n) - 5) / si, in float64");
+    const Real b = steps.Note("b", *raise_, "(logf(the largest float32 / n) - 5) / si, in float64");
     const Real exact = Exp(F64(F64(b - g) * si()));
-    // The last place of the logarithm moves this by less than 2^-44.
-    const Real slack = exact.Scaled(-44);
+    // An ulp of float64.
+    const Real slack = exact.Scaled(-52);
     return {steps.Note("p", F32(exact), "f32(exp((b - g) * si)), in float64"), F32(exact - slack),
             F32(exact + slack)};
   }

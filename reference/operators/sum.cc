@@ -7,6 +7,7 @@
 #include "reference/error_terms.h"
 #include "reference/evaluator.h"
 #include "reference/operators/integer_functions.h"
+#include "reference/operators/on_codes.h"
 #include "reference/rounding.h"
 
 namespace qverify::reference {
@@ -66,6 +67,8 @@ class Add : public Evaluator {
     const Multipliers& m = MultipliersOf(steps);
     if (arithmetic_.form == Form::kFused)
       return steps.NoteClamp("y", FusedLevel(m, index, steps), op_.output.range);
+    if (arithmetic_.form == Form::kDequantized)
+      return steps.NoteClamp("y", DequantizedLevel(index, steps), op_.output.range);
     const Real va = steps.Note("va", Difference(0, index), "a - za");
     const Real vb = steps.Note("vb", Difference(1, index), "b - zb");
     const Real q = steps.Note("q", Round(Sum(va, vb, m, index, steps), arithmetic_.rounding),
@@ -96,10 +99,12 @@ class Add : public Evaluator {
       const BinaryOp::Operand& operand = op_.operands[k];
       bound = bound + Abs(m.in_effect[k] - s_[k] / so_) *
                           Reach(RangeOf(operand.codes.dtype()), ValueAt(operand.zero_point, 0));
-      // Five roundings, of sums that hold each term and each zero point's share at most once.
-      if (arithmetic_.form == Form::kFused)
-        bound = bound + Gamma(5) * (2 * m.in_effect[k] * Reach(RangeOf(operand.codes.dtype()), 0) +
-                                    Abs(z_));
+      // So many roundings, of sums that hold each term and each zero point's share at most once.
+      const Real largest = 2 * m.in_effect[k] * Reach(RangeOf(operand.codes.dtype()), 0) + Abs(z_);
+      if (arithmetic_.form == Form::kFused) bound = bound + Gamma(5) * largest;
+      if (arithmetic_.form != Form::kDequantized) continue;
+      if (!IsOrdinaryScale(s_[k]) || !IsOrdinaryScale(so_)) return std::nullopt;
+      bound = bound + Gamma(8) * largest;
     }
     return bound;
   }
@@ -160,13 +165,15 @@ class Add : public Evaluator {
                       "up((ta {} tb) * m / 2^31) * 2^e", join_);
   }
 
-  // The first operand is the one that varies along the innermost axis of more than one element.
+  // b comes first, unless a varies along the innermost axis of more than one element, and that is
+  // the last axis or one that b has too.
   Real FusedLevel(const Multipliers& m, size_t index, Steps& steps) const {
     const Shape& own = op_.operands[0].codes.shape();
     const auto inner = std::ranges::find_if(op_.shape.rbegin(), op_.shape.rend(),
                                             [](int64_t extent) { return extent != 1; }) -
                        op_.shape.rbegin();
-    const size_t first = inner >= std::ssize(own) || own.rbegin()[inner] == 1 ? 1 : 0;
+    const bool is_shared = inner == 0 || inner < std::ssize(op_.operands[1].codes.shape());
+    const size_t first = is_shared && inner < std::ssize(own) && own.rbegin()[inner] > 1 ? 0 : 1;
     const Pair r = {m.in_effect[0], sign_ * m.in_effect[1]};
     const auto zero_point = [&](size_t k) { return ValueAt(op_.operands[k].zero_point, 0); };
     const auto term = [&](size_t k) { return (Difference(k, index) + zero_point(k)) * r[k]; };
@@ -180,6 +187,18 @@ class Add : public Evaluator {
         steps.Note("level", Round(t, arithmetic_.rounding), "{}(t)", Name(arithmetic_.rounding));
     steps.Require(IsInt32(level), "the level fits int32");
     return level;
+  }
+
+  Real DequantizedLevel(size_t index, Steps& steps) const {
+    const auto real = [&](size_t k, std::string_view name) {
+      return NoteDequantized(name, Difference(k, index), ValueAt(op_.operands[k].zero_point, 0),
+                             s_[k], arithmetic_.input, steps);
+    };
+    const Real ua = real(0, "ua");
+    const Real ub = real(1, "ub");
+    const Real v = steps.Note("v", F32(ua + sign_ * ub), "f32(ua {} ub)", join_);
+    return NoteFloatLevel(v, F32(1 / so_), "v * f32(1 / so)", z_, ZeroPointStep::kAfter,
+                          arithmetic_.rounding, steps);
   }
 
   const Multipliers& MultipliersOf(Steps& steps) {
@@ -196,6 +215,7 @@ class Add : public Evaluator {
         return Multipliers{{own.Note("ra", r[0], "sa / so"), own.Note("rb", r[1], "sb / so")}};
       own.Require(so_ > 0 && r[0] > 0 && r[1] > 0, "so and each s / so are positive");
       if (!own.broken_condition().empty()) return Multipliers();
+      if (arithmetic_.form == Form::kDequantized) return Multipliers{r};
       if (arithmetic_.form == Form::kFused)
         return Multipliers{
             {own.Note("ra", r[0], "f32(sa / so)"), own.Note("rb", r[1], "f32(sb / so)")}};

@@ -81,7 +81,8 @@ void AddElements(const Node& elements, Page& page) {
   const std::vector<std::pair<const char*, const char*>> kinds = {
       {"exact", "had to match bit for bit"},
       {"either", "could also have the value that a known defect of the framework gives"},
-      {"enclosed", "are float sums, which could have the value of any order of adding"},
+      {"enclosed",
+       "could have any value that an order of adding, or a library's exp or tanh, gives"},
       {"undefined", "were not judged, since the profile promises nothing for them"},
       {"waived", "were wrong, and passed only through a waiver"}};
   std::vector<Cells> rows;

@@ -28,7 +28,9 @@ def supports(variant: str) -> dict[str, dict[str, Any]]:
     conversion = {"granularity": granularity, "channels": [0, {"min": 2}], "rank": {"max": 6}}
     networks = network_supports(BYTES)
     for op in ("conv2d", "depthwise_conv2d", "fully_connected"):
-        networks[op] |= {"input": codes, "bias": ["int32", "int64"]}
+        networks[op]["input"] = codes
+    if variant == "xnnpack":
+        networks["matmul"]["left_shift"] = {"max": 7}
     usable = {"scales": ["ordinary", "extreme"]} if variant == "xnnpack" else {}
     # The delegate does not take FAKE_QUANT.
     plain = {"form": "args", "granularity": "tensor", "narrow_range": False, "rank": {"max": 6}}

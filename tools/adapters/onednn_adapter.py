@@ -1,4 +1,4 @@
-"""oneDNN's reorders and its convolutions, each with the implementation that it prefers."""
+"""oneDNN's reorders, convolutions, products and pools, as it prefers to run them."""
 
 from typing import Any
 
@@ -11,26 +11,27 @@ from qverify import Case, Unsupported
 
 BYTES = ["int8", "uint8"]
 CONVERSION = {"granularity": "tensor", "scale_type": "float32"}
+WEIGHTED = {
+    "input": BYTES,
+    "kernel": "int8",
+    "output": BYTES,
+    "has_kernel_zero_point": False,
+    "bias": ["none", "int32", "float32"],
+    "clamp": "none",
+}
+CONVOLUTION = {**WEIGHTED, "layouts": "NHWC", "kernel_layout": "OIHW"}
+POOL = {"input": BYTES, "same_parameters": True, "data_layout": "NHWC", "clamp": "none"}
 SUPPORTS: dict[str, dict[str, Any]] = {
     "quantize": {"input": "float32", "output": BYTES, "clamp": "none", **CONVERSION},
     "dequantize": {"input": BYTES, "output": "float32", **CONVERSION},
-    "conv2d_transpose": {
-        "input": BYTES,
-        "kernel": "int8",
-        "output": BYTES,
-        "has_kernel_zero_point": False,
-        "has_output_padding": False,
-        "layouts": "NHWC",
-        "kernel_layout": "IOHW",
-        "bias": ["none", "int32", "float32"],
-        "clamp": "none",
-    },
+    "conv2d_transpose": {**CONVOLUTION, "kernel_layout": "IOHW", "has_output_padding": False},
+    "conv2d": CONVOLUTION,
+    "depthwise_conv2d": CONVOLUTION,
+    "fully_connected": WEIGHTED,
+    "matmul": WEIGHTED,
+    "average_pool2d": {**POOL, "count_padding": False},
+    "max_pool2d": POOL,
 }
-
-
-for forward in ("conv2d", "depthwise_conv2d"):
-    SUPPORTS[forward] = SUPPORTS["conv2d_transpose"] | {"kernel_layout": "OIHW"}
-    del SUPPORTS[forward]["has_output_padding"]
 
 
 def set_parameters(primitive: Primitive, role: int, case: Case, side: str, mask: int = 0) -> None:
@@ -99,6 +100,50 @@ def convolution(case: Case) -> Any:
         return primitive.result(choice, y)
 
 
+def product(case: Case) -> Any:
+    """Both dense operators are its matmul, whose tensors have one rank."""
+    w = case.inputs["w"].T if case.op == "fully_connected" else case.inputs["w"]
+    x = case.x.reshape(-1, len(w)) if w.ndim == 2 else case.x
+    rank = max(x.ndim, w.ndim)
+    x, w = (np.array(one, ndmin=rank, order="C") for one in (x, w))
+    rows = *np.broadcast_shapes(x.shape[:-2], w.shape[:-2]), x.shape[-2]
+    y = np.empty((*rows, w.shape[-1]), case.attrs["dtype"])
+    bias = np.array(real_bias(case, w.shape[-1]), ndmin=rank) if "bias" in case.inputs else None
+    with Primitive() as primitive:
+        set_parameters(primitive, SRC, case, "input_")
+        set_parameters(primitive, WEIGHTS, case, "kernel_", 1 << (rank - 1))
+        set_parameters(primitive, DST, case, "output_")
+        tensors = [
+            primitive.give(SRC, x),
+            primitive.give(WEIGHTS, w),
+            None if bias is None else primitive.give(BIAS, bias),
+            primitive.give(DST, y),
+        ]
+        choice = primitive.choose("matmul", dnnl.ENGINE, *tensors)
+        if dnnl.implementation_of(choice).startswith("ref"):
+            raise Unsupported("it falls back to its reference code")
+        primitive.result(choice, y)
+    return y.reshape(*case.x.shape[:-1], -1) if rank == 2 else y
+
+
+def pool(case: Case) -> Any:
+    attrs = case.attrs
+    begin, end = np.reshape(attrs["padding"], (2, 2))
+    if (np.maximum(begin, end) >= attrs["window"]).any():
+        raise Unsupported("its padding is less than the window")
+    size = (case.x.shape[1:3] + begin + end - attrs["window"]) // attrs["strides"] + 1
+    y = np.empty((len(case.x), *size, case.x.shape[3]), attrs["dtype"])
+    algorithm = dnnl.MAX_POOL if case.op == "max_pool2d" else dnnl.AVERAGE_POOL
+    with Primitive() as primitive:
+        tensors = [
+            primitive.give(role, one.transpose(0, 3, 1, 2))
+            for role, one in ((SRC, case.x), (DST, y))
+        ]
+        geometry = map(dims, (attrs["strides"], attrs["window"], (0, 0), begin, end))
+        kind = dnnl.ENGINE, dnnl.INFERENCE, algorithm
+        return primitive.result(primitive.choose("pooling_forward", *kind, *tensors, *geometry), y)
+
+
 if __name__ == "__main__":
     qverify.serve(
         version=f"oneDNN {dnnl.version()}",
@@ -109,4 +154,8 @@ if __name__ == "__main__":
         conv2d_transpose=convolution,
         conv2d=convolution,
         depthwise_conv2d=convolution,
+        fully_connected=product,
+        matmul=product,
+        average_pool2d=pool,
+        max_pool2d=pool,
     )

@@ -18,6 +18,7 @@ TYPES = {"float32": 3, "int32": 4, "int8": 5, "uint8": 6}
 CPU, IN_ORDER, ANY_FORMAT, UNIMPLEMENTED = 1, 1, 1, 3
 INFERENCE, QUERY_IMPLEMENTATION, QUERY_WEIGHTS = 96, 8, 131
 DIRECT_CONVOLUTION, DIRECT_DECONVOLUTION = 1, 10
+MAX_POOL, AVERAGE_POOL = 0x1FF, 0x3FF  # The average leaves out the padding.
 ISA_AVX2 = 7
 
 Handle = ctypes.c_void_p

@@ -3,8 +3,8 @@
 import platform
 from typing import Any
 
-import onnx_graphs
 import numpy as np
+import onnx_graphs
 import onnxruntime
 import onnxruntime_operators
 

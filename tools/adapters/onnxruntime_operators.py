@@ -34,7 +34,11 @@ def weighted_inputs(graph: Graph, channels: int) -> list[str]:
     case = graph.case
     if case.types["x"] == "int8" and case.types["w"] == "uint8":
         raise Unsupported("int8 data has int8 weights")
-    shape = (channels,) if any(np.ndim(case.inputs.get(f"kernel_{name}", 0)) for name in ("scale", "zero_point")) else ()
+    shape = (
+        (channels,)
+        if any(np.ndim(case.inputs.get(f"kernel_{name}", 0)) for name in ("scale", "zero_point"))
+        else ()
+    )
     if case.attrs["dtype"] != "int32":
         if case.attrs["dtype"] != case.types["x"]:
             raise Unsupported("the output has the type of the data")
@@ -58,7 +62,12 @@ def convolution(graph: Graph, case: Case) -> str:
     groups = attrs.get("groups", case.x.shape[1])
     if (case.op == "depthwise_conv2d") != (groups == channels == case.x.shape[1]):
         raise Unsupported("its depthwise kernel is for one input and one output in each group")
-    geometry = {"strides": attrs["strides"], "dilations": attrs["dilation"], "pads": attrs["padding"], "group": groups}
+    geometry = {
+        "strides": attrs["strides"],
+        "dilations": attrs["dilation"],
+        "pads": attrs["padding"],
+        "group": groups,
+    }
     inputs = weighted_inputs(graph, channels)
     if attrs["dtype"] == "int32":
         return graph.add("ConvInteger", *inputs, **geometry)
@@ -73,7 +82,9 @@ def fully_connected(graph: Graph, case: Case) -> str:
 
 def matmul(graph: Graph, case: Case) -> str:
     w = case.inputs["w"]
-    if w.ndim > 2 and any(np.ndim(case.inputs.get(f"kernel_{name}", 0)) for name in ("scale", "zero_point")):
+    if w.ndim > 2 and any(
+        np.ndim(case.inputs.get(f"kernel_{name}", 0)) for name in ("scale", "zero_point")
+    ):
         raise Unsupported("several matrices of weights have one scale and one zero point")
     inputs = weighted_inputs(graph, w.shape[-1])
     if case.attrs["dtype"] == "int32":
@@ -91,14 +102,34 @@ def on_codes(graph: Graph, kind: str, **attributes: Any) -> str:
     return graph.add(kind, *inputs, domain=OWN_DOMAIN, **attributes)
 
 
+def check_global_ratio(case: Case, count: int) -> None:
+    if not 2.0**-32 <= case.scale("input_") / (case.scale("output_") * np.float32(count)) < 256:
+        raise Unsupported("its global pool scales by 2^-32 to below 2^8")
+
+
+def mean(graph: Graph, case: Case) -> str:
+    check_global_ratio(case, case.x.shape[1] * case.x.shape[2])
+    return on_codes(graph, "QLinearGlobalAveragePool", channels_last=1)
+
+
 def pool(graph: Graph, case: Case) -> str:
     attrs = case.attrs
     if (np.reshape(attrs["padding"], (2, 2)) >= attrs["window"]).any():
         raise Unsupported("its padding is less than the window")
-    geometry = {"kernel_shape": attrs["window"], "strides": attrs["strides"], "pads": attrs["padding"]}
+    geometry = {
+        "kernel_shape": attrs["window"],
+        "strides": attrs["strides"],
+        "pads": attrs["padding"],
+    }
     if case.op == "max_pool2d":
         return graph.add("MaxPool", graph.given("x"), **geometry)
-    geometry |= {"count_include_pad": attrs["count_padding"], "channels_last": attrs["data_layout"] == "NHWC"}
+    image = [case.x.shape[attrs["data_layout"].index(axis)] for axis in "HW"]
+    if image == attrs["window"] and not any(attrs["padding"]):
+        check_global_ratio(case, image[0] * image[1])
+    geometry |= {
+        "count_include_pad": attrs["count_padding"],
+        "channels_last": attrs["data_layout"] == "NHWC",
+    }
     return on_codes(graph, "QLinearAveragePool", **geometry)
 
 
@@ -108,7 +139,7 @@ WRITERS: dict[str, Callable[[Graph, Case], str]] = {
     "matmul": matmul,
     **dict.fromkeys(["add", "mul"], binary),
     **dict.fromkeys(["average_pool2d", "max_pool2d"], pool),
-    "mean": lambda graph, _: on_codes(graph, "QLinearGlobalAveragePool", channels_last=1),
+    "mean": mean,
     "softmax": lambda graph, _: on_codes(graph, "QLinearSoftmax", axis=-1, opset=13),
 }
 

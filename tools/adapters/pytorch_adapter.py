@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch.ao.quantization import observer
+from torch.nn import functional
 
 import qverify
 from qverify import Case, Unsupported
@@ -124,24 +125,52 @@ def conv2d(case: Case) -> Any:
     attrs, weights = case.attrs, quantized(case, "w", "kernel_", 0)
     geometry = attrs["strides"], attrs["padding"][:2], attrs["dilation"]
     groups = attrs.get("groups", case.x.shape[1])
-    packed = torch.ops.quantized.conv2d_prepack(weights, real_bias(case, len(weights)), *geometry, groups)
-    return array(torch.ops.quantized.conv2d(quantized(case, "x", "input_", 1), packed, *output_of(case)))
+    packed = torch.ops.quantized.conv2d_prepack(
+        weights, real_bias(case, len(weights)), *geometry, groups
+    )
+    return array(
+        torch.ops.quantized.conv2d(quantized(case, "x", "input_", 1), packed, *output_of(case))
+    )
 
 
 def fully_connected(case: Case) -> Any:
     weights = quantized(case, "w", "kernel_", 0)
     packed = torch.ops.quantized.linear_prepack(weights, real_bias(case, len(weights)))
-    return array(torch.ops.quantized.linear(quantized(case, "x", "input_", 1), packed, *output_of(case)))
+    return array(
+        torch.ops.quantized.linear(quantized(case, "x", "input_", 1), packed, *output_of(case))
+    )
 
 
-def max_pool2d(case: Case) -> Any:
-    attrs = case.attrs
+def pool(case: Case) -> Any:
+    attrs, x = case.attrs, quantized(case, "x", "input_", 1)
     if (2 * np.array(attrs["padding"][:2]) > attrs["window"]).any():
         raise Unsupported("its padding is at most half of the window")
     if attrs["window"] == [1, 1] and torch.backends.quantized.engine == "qnnpack":
         raise Unsupported("its window has several elements")
+    geometry = attrs["window"], attrs["strides"], attrs["padding"][:2]
+    if case.op == "max_pool2d":
+        return array(functional.max_pool2d(x, *geometry))
+    return array(functional.avg_pool2d(x, *geometry, count_include_pad=attrs["count_padding"]))
+
+
+def binary(case: Case) -> Any:
+    a, b = (quantized(case, name, name + "_", 0) for name in "ab")
+    return array(getattr(torch.ops.quantized, case.op)(a, b, *output_of(case)))
+
+
+def activation(case: Case) -> Any:
+    x, output = quantized(case, "x", "input_", 1), output_of(case)
+    if case.op == "hard_swish":
+        return array(torch.ops.quantized.hardswish(x, *output))
+    if case.op == "leaky_relu":
+        return array(torch.ops.quantized.leaky_relu(x, case.attrs["alpha"], False, *output))
+    return array({"relu": torch.relu, "logistic": torch.sigmoid, "tanh": torch.tanh}[case.op](x))
+
+
+def resize(case: Case) -> Any:
+    mode = "nearest-exact" if case.attrs["half_pixel"] else "nearest"
     x = quantized(case, "x", "input_", 1)
-    return array(torch.nn.functional.max_pool2d(x, attrs["window"], attrs["strides"], attrs["padding"][:2]))
+    return array(functional.interpolate(x, case.attrs["size"], mode=mode))
 
 
 def conv2d_transpose(case: Case) -> Any:
@@ -155,6 +184,61 @@ def conv2d_transpose(case: Case) -> Any:
     return array(torch.ops.quantized.conv_transpose2d(x, packed, *output_of(case)))
 
 
+FUNCTIONS = {
+    "quantize": quantize,
+    "dequantize": dequantize,
+    "choose_qparams": choose_qparams,
+    "fake_quant": fake_quant,
+    "fake_quant_grad": fake_quant_grad,
+    "conv2d_transpose": conv2d_transpose,
+    **dict.fromkeys(["conv2d", "depthwise_conv2d"], conv2d),
+    "fully_connected": fully_connected,
+    **dict.fromkeys(["add", "mul"], binary),
+    **dict.fromkeys(["average_pool2d", "max_pool2d"], pool),
+    **dict.fromkeys(["logistic", "tanh", "hard_swish", "leaky_relu", "relu"], activation),
+    "resize": resize,
+}
+
+
+def network_supports(engine: str) -> dict[str, dict[str, Any]]:
+    codes = {
+        "input": "uint8",
+        "same_types": True,
+        "clamp": "none",
+        "scales": "ordinary",
+        "rank": {"min": 1},
+        "elements": {"min": 1},
+    }
+    dense = {
+        **codes,
+        "kernel": "int8",
+        "bias": ["none", "int32", "float32"],
+        "kernel_zero_point_varies": False,
+    }
+    unscaled = {**codes, "same_parameters": True}
+    images = {name: value for name, value in unscaled.items() if name != "rank"} | {
+        "data_layout": "NCHW"
+    }
+    pools, sums = (
+        {**images, "symmetric_padding": True},
+        {**codes, "broadcast": "none", "ranks_differ": False},
+    )
+    if engine == "qnnpack":
+        sums |= {"left_shift": {"max": 8}, "right_shift": {"max": 13}}
+    convolution = {name: value for name, value in dense.items() if name != "rank"}
+    convolution |= {"layouts": "NCHW", "kernel_layout": "OIHW", "symmetric_padding": True}
+    return {
+        **dict.fromkeys(["conv2d", "depthwise_conv2d"], convolution),
+        "fully_connected": {**dense, "rank": {"min": 2}},
+        "add": sums,
+        **dict.fromkeys(["mul", "hard_swish", "leaky_relu"], codes),
+        **dict.fromkeys(["average_pool2d", "max_pool2d"], pools),
+        **dict.fromkeys(["logistic", "tanh"], codes | {"standard_output": True}),
+        "relu": unscaled,
+        "resize": {**images, "mode": "nearest", "align_corners": False},
+    }
+
+
 def supports(engine: str) -> dict[str, dict[str, Any]]:
     convolution = {
         "input": "uint8",
@@ -166,12 +250,6 @@ def supports(engine: str) -> dict[str, dict[str, Any]]:
         "bias": ["none", "int32", "float32"],
         "clamp": "none",
     }
-    plain = {**convolution, "kernel_layout": "OIHW", "scales": "ordinary"}
-    plain["kernel_zero_point_varies"] = False
-    if engine == "onednn":
-        plain["has_kernel_zero_point"] = False
-    dense = {name: plain[name] for name in plain.keys() - {"layouts", "kernel_layout", "symmetric_padding"}}
-    pool = {"input": "uint8", "same_parameters": True, "data_layout": "NCHW", "symmetric_padding": True}
     if engine == "qnnpack":
         convolution["scales"] = ["ordinary", "extreme"]
     else:
@@ -185,10 +263,7 @@ def supports(engine: str) -> dict[str, dict[str, Any]]:
         "dequantize": {"input": list(CODES), "output": "float32", **UNBLOCKED},
         "choose_qparams": {"output": ["int8", "uint8", "int16", "uint16"]},
         "conv2d_transpose": convolution,
-        "conv2d": plain,
-        "depthwise_conv2d": plain,
-        "fully_connected": {**dense, "rank": {"min": 2}},
-        "max_pool2d": {**pool, "clamp": "none", "scales": "ordinary"},
+        **network_supports(engine),
     }
 
 
@@ -205,20 +280,17 @@ def main(engine: str = "x86") -> None:
         sys.exit(f"the engines are {', '.join(engines)}")
     torch.backends.quantized.engine = engine
     torch.set_num_threads(1)
+    functions: dict[str, Any] = dict(FUNCTIONS)
+    if engine == "onednn":
+        # No profile has the arithmetic of these under this engine.
+        del functions["conv2d"], functions["depthwise_conv2d"], functions["fully_connected"]
+        if not torch.cpu._is_vnni_supported():
+            del functions["conv2d_transpose"]
     qverify.serve(
         version=f"PyTorch {torch.__version__}, engine {engine}",
         profile=profile_of(engine),
-        supports=supports(engine),
-        quantize=quantize,
-        dequantize=dequantize,
-        choose_qparams=choose_qparams,
-        fake_quant=fake_quant,
-        fake_quant_grad=fake_quant_grad,
-        conv2d_transpose=conv2d_transpose,
-        conv2d=conv2d,
-        depthwise_conv2d=conv2d,
-        fully_connected=fully_connected,
-        max_pool2d=max_pool2d,
+        supports={op: subset for op, subset in supports(engine).items() if op in functions},
+        **functions,
     )
 
 

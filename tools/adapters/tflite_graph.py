@@ -34,6 +34,13 @@ class Model:
         self.buffers[-1].data = np.frombuffer(values.tobytes(), np.uint8)
         return index
 
+    def pack_nibbles(self, index: int) -> None:
+        """Makes an int8 constant int4: two codes to a byte, the first in its low half."""
+        self.tensors[index].type = schema.TensorType.INT4
+        buffer = self.buffers[self.tensors[index].buffer]
+        codes = np.pad(buffer.data & 15, (0, len(buffer.data) % 2))
+        buffer.data = codes[::2] | codes[1::2] << 4
+
     def finish(self, name: str, operator: Any, x: int) -> bytes:
         code = schema.OperatorCodeT()
         code.builtinCode = getattr(schema.BuiltinOperator, name)

@@ -79,9 +79,11 @@ def weights_of(model: Model, case: Case, channel_axis: int = 0) -> int:
             raise Unsupported("uint8 data has uint8 weights, with one scale")
         if np.sign(scale) * np.sign(case.scale("input_")) < 0:
             raise Unsupported("the scales of uint8 data and weights have one sign")
-    elif case.types["w"] != "int8" or zero_point.any():
-        raise Unsupported("signed data has int8 weights, without a zero point")
+    elif case.types["w"] == "uint8" or zero_point.any():
+        raise Unsupported("signed data has signed weights, without a zero point")
     index = model.constant(w, scale, zero_point.flat[0])
+    if case.types["w"] == "int4":
+        model.pack_nibbles(index)
     model.tensors[index].quantization.quantizedDimension = channel_axis if scale.ndim > 0 else 0
     return index
 
@@ -171,6 +173,13 @@ def fully_connected(case: Case) -> bytes:
     return node("FULLY_CONNECTED", case, model, weights_and_bias(model, case, 0), shape, options)
 
 
+def matmul(case: Case) -> bytes:
+    model, w = Model(), case.inputs["w"]
+    constant = model.constant(w, case.scale("kernel_"), case.number("kernel_zero_point"))
+    shape = [*np.broadcast_shapes(case.x.shape[:-2], w.shape[:-2]), case.x.shape[-2], w.shape[-1]]
+    return node("BATCH_MATMUL", case, model, [constant], shape, schema.BatchMatMulOptionsT())
+
+
 def binary(case: Case) -> bytes:
     model, options = Model(), getattr(schema, f"{case.op.title()}OptionsT")()
     options.fusedActivationFunction = activation_of(case)
@@ -220,10 +229,13 @@ WRITERS: dict[str, Callable[[Case], bytes]] = {
     "conv2d_transpose": conv2d_transpose,
     **dict.fromkeys(["conv2d", "depthwise_conv2d"], convolution),
     "fully_connected": fully_connected,
+    "matmul": matmul,
     **dict.fromkeys(["add", "sub", "mul"], binary),
     **dict.fromkeys(["average_pool2d", "max_pool2d"], pool),
     "mean": mean,
-    **dict.fromkeys(["softmax", "logistic", "tanh", "hard_swish", "leaky_relu", "relu"], activation),
+    **dict.fromkeys(
+        ["softmax", "logistic", "tanh", "hard_swish", "leaky_relu", "relu"], activation
+    ),
     "resize": resize,
 }
 FUSED = {"activation": ["none", "relu", "relu6"]}
@@ -233,7 +245,14 @@ def network_supports(codes: list[str]) -> dict[str, dict[str, Any]]:
     """What a file can express of the operators of networks, and every runtime loads."""
     any_codes = {"input": codes, "same_types": True, "scales": "ordinary", "elements": {"min": 1}}
     plain = {**any_codes, "clamp": "none", "rank": {"min": 1, "max": 4}}
-    weighted = {**any_codes, **FUSED, "kernel": codes, "bias": "int32", "kernel_zero_point_varies": False}
+    weighted = {
+        **any_codes,
+        **FUSED,
+        "input": [*codes, "int16"],
+        "kernel": [*codes, "int4"],
+        "bias": ["int32", "int64"],
+        "kernel_zero_point_varies": False,
+    }
     windows = {"data_layout": "NHWC", "padding_scheme": ["same", "valid"]}
     # A file's kernels hold these in 16 bits.
     windows |= {name: {"max": 32767} for name in ("kernel_size", "input_size")}
@@ -243,6 +262,14 @@ def network_supports(codes: list[str]) -> dict[str, dict[str, Any]]:
         "conv2d": {**images, "kernel_layout": "OHWI"},
         "depthwise_conv2d": {**images, "kernel_layout": "IHWO"},
         "fully_connected": {**weighted, "rank": {"max": 4}},
+        "matmul": {
+            **plain,
+            "input": "int8",
+            "kernel": "int8",
+            "granularity": "tensor",
+            "kernel_zero_point_varies": False,
+            "bias": "none",
+        },
         **{op: {**any_codes, **FUSED, "rank": {"max": 4}} for op in ("add", "sub", "mul")},
         "average_pool2d": {**pools, "count_padding": False},
         "max_pool2d": pools,

@@ -104,10 +104,14 @@ def strides_past_kernel(attrs: Json, inputs: Json) -> bool:
     return any(stride > kernel for stride, kernel in pairs)
 
 
-def may_saturate_a_pair(_attrs: Json, inputs: Json) -> bool:
-    if inputs["x"]["dtype"] != "uint8":
+def may_saturate_a_pair(attrs: Json, inputs: Json) -> bool:
+    is_signed = inputs["x"]["dtype"] == "int8"
+    if is_signed and "strides" in attrs:
         return False
-    pixel = max(values_of(inputs["x"]), default=0)
+    # Padding holds the zero point, and a product of matrices adds 128 to signed data.
+    names = ["x", "input_zero_point"] if any(attrs.get("padding", [])) else ["x"]
+    codes = [code for name in names if name in inputs for code in values_of(inputs[name])]
+    pixel = max(codes, default=0) + 128 * is_signed
     weight = max(map(abs, values_of(inputs["w"])), default=0)
     return 2 * pixel * weight >= 2**15
 
@@ -127,6 +131,18 @@ def has_tiny_range(_attrs: Json, inputs: Json) -> bool:
     return any(max(-low, high) < 2**16 * SMALLEST_NORMAL and low < 0 for low, high in pairs)
 
 
+def has_one_pixel(_attrs: Json, inputs: Json) -> bool:
+    return bool(inputs["x"]["shape"][2:] == [1, 1])
+
+
+def leaves_out_padding(attrs: Json, _inputs: Json) -> bool:
+    return any(attrs["padding"]) and not attrs["count_padding"]
+
+
+def is_16_by_4(_attrs: Json, inputs: Json) -> bool:
+    return (inputs["x"]["dtype"], inputs["w"]["dtype"]) == ("int16", "int4")
+
+
 def is_relu6(attrs: Json, _inputs: Json) -> bool:
     return bool(attrs["qmax"] < 127)
 
@@ -141,7 +157,7 @@ def may_pass_127(attrs: Json, inputs: Json) -> bool:
 ON_ONEDNN = ["pytorch-x86", "pytorch-onednn"]
 PYTORCH = [*ON_ONEDNN, "pytorch-fbgemm", "pytorch-qnnpack"]
 CONV = ["conv2d_transpose"]
-WEIGHTED = [*CONV, "conv2d", "depthwise_conv2d", "fully_connected"]
+WEIGHTED = [*CONV, "conv2d", "depthwise_conv2d"]
 DEFECTS = [
     Defect("one block is refused", ["onnxruntime"], ["quantize", "dequantize"], has_one_block),
     Defect("2-bit codes overwrite", ["onnxruntime"], ["quantize"], has_two_bit_channels),
@@ -151,8 +167,16 @@ DEFECTS = [
         "a bad scale crashes", ["litert-xnnpack"], ["quantize", "requantize"], has_unusable_scale
     ),
     Defect("the lowest levels wrap", ["litert-xnnpack"], CONV, may_wrap_lowest_level),
+    Defect(
+        "int4 weights stay packed",
+        ["litert-reference", "litert-optimized"],
+        ["depthwise_conv2d"],
+        is_16_by_4,
+    ),
     Defect("RELU6 is not rescaled", ["tflite-micro"], ["relu"], is_relu6),
     Defect("an int8 softmax wraps", ["onnxruntime"], ["softmax"], may_pass_127),
+    Defect("one pixel is resized wrongly", PYTORCH, ["resize"], has_one_pixel),
+    Defect("padding always counts", ["pytorch-qnnpack"], ["average_pool2d"], leaves_out_padding),
     Defect("weights are permuted", ON_ONEDNN, CONV, has_unequal_channels),
     Defect("gaps with a zero point", [*ON_ONEDNN, "onednn"], CONV, has_gaps_and_zero_point),
     Defect("a ragged width", ["onednn"], CONV, has_ragged_width),
@@ -165,7 +189,14 @@ DEFECTS = [
 ]
 if not HAS_VNNI:
     ON_X86 = [*ON_ONEDNN, "pytorch-fbgemm", "onednn"]
-    DEFECTS.append(Defect("pairs saturate without VNNI", ON_X86, WEIGHTED, may_saturate_a_pair))
+    DEFECTS.append(
+        Defect(
+            "pairs saturate without VNNI",
+            ON_X86,
+            [*WEIGHTED, "fully_connected", "matmul"],
+            may_saturate_a_pair,
+        )
+    )
     DEFECTS.append(
         Defect("weights are halved without VNNI", ["onednn"], WEIGHTED, has_weights_to_halve)
     )

@@ -35,7 +35,9 @@ HOMONYMS = {
     "reports/": {"x", "w", "a", "b", "min", "max", "mean"},  # JSON keys and markup.
 }
 
-OPERATOR = re.compile(r'(?:^\s+\.name = |exchange\(op\.name, |Record(?:<\w+>)?\(\s*)"(\w+)"', re.MULTILINE)
+OPERATOR = re.compile(
+    r'(?:^\s+\.name = |exchange\(op\.name, |Record(?:<\w+>)?\(\s*)"(\w+)"', re.MULTILINE
+)
 INPUT = re.compile(r'\{"(\w+)", (?:Role::)?k[A-Z]')
 TYPED = re.compile(r"\bstruct (\w+Op)\b")
 MEMBER_TEST = re.compile(r"\brequires\s*(\([^)]*\)\s*)?\{[^}]*\w(\.|->)\w")

@@ -1,8 +1,8 @@
 """Checks every adapter, and runs the reproducers of docs/findings.md.
 
-Usage: frameworks.py QVERIFY PAGE [--cases N] [ADAPTER...]
+Usage: frameworks.py QVERIFY PAGE [--cases N] [--op OP]... [ADAPTER...]
 
-It replaces the rows of those adapters in the page. It fails if a case fails outside the listed
+It replaces the rows that it ran in the page. It fails if a case fails outside the listed
 defects, or if a listed defect is no longer there.
 """
 
@@ -51,7 +51,12 @@ def avoiding_defects(qverify: Qverify, adapter: str) -> str:
     if not defects_of(adapter):
         return f"adapter:{adapter}"
     script = folder / f"{folder.name}_adapter.py"
-    command = [folder / "env/bin/python", "-E", script, *adapter.removeprefix(folder.name).split("-")[1:]]
+    command = [
+        folder / "env/bin/python",
+        "-E",
+        script,
+        *adapter.removeprefix(folder.name).split("-")[1:],
+    ]
     if not script.exists():
         command = [folder / "target/debug/adapter"]
     proxy = [sys.executable, Path(__file__).with_name("avoid_defects.py"), adapter]
@@ -85,23 +90,20 @@ def rows_of(adapter: str, report: Json) -> list[str]:
     return rows
 
 
-def rewrite(page: Path, adapter: str, rows: list[str]) -> None:
+def rewrite(page: Path, rows: list[str]) -> None:
     old = page.read_text().splitlines() if page.exists() else []
-    lines = [
-        line
-        for name in ADAPTERS
-        for line in (rows if name == adapter else old)
-        if line.startswith(f"| `{name}` ")
-    ]
-    page.write_text(INTRODUCTION + "\n".join(lines) + "\n")
+    # A row starts with its adapter and its operator.
+    latest = {tuple(row.split()[1:4:2]): row for row in old + rows if row.startswith("| `")}
+    ordered = sorted(latest, key=lambda key: ADAPTERS.index(key[0].strip("`")))
+    page.write_text(INTRODUCTION + "".join(latest[key] + "\n" for key in ordered))
 
 
-def passes(qverify: Qverify, adapter: str, cases: int, page: Path) -> bool:
-    options = ["--cases", cases, "--start-timeout", "2m", "--timeout", "1m", "--json", "-"]
+def passes(qverify: Qverify, adapter: str, choices: list[str], page: Path) -> bool:
+    options = [*choices, "--start-timeout", "2m", "--timeout", "1m", "--json", "-"]
     result = qverify.run("check", "--impl", avoiding_defects(qverify, adapter), *options)
     print(result.stderr if result.returncode else f"{adapter} passes", flush=True)
     if result.stdout:
-        rewrite(page, adapter, rows_of(adapter, json.loads(result.stdout)))
+        rewrite(page, rows_of(adapter, json.loads(result.stdout)))
     gone = [code for code in reproducers_of(adapter) if not reproduces(qverify, adapter, code)]
     for code in gone:
         print(f"This does not fail as docs/findings.md says:\n{code}", flush=True)
@@ -114,10 +116,12 @@ def main() -> int:
     parser.add_argument("page", type=Path)
     parser.add_argument("adapters", nargs="*", default=ADAPTERS)
     parser.add_argument("--cases", type=int, default=30000, help="for each operator")
+    parser.add_argument("--op", action="append", default=[], help="only this operator")
     options = parser.parse_intermixed_args()
+    choices = [f"--cases={options.cases}", *(f"--op={op}" for op in options.op)]
     with tempfile.TemporaryDirectory() as folder:
         qverify = Qverify(options.qverify.resolve(), Path(folder))
-        results = [passes(qverify, name, options.cases, options.page) for name in options.adapters]
+        results = [passes(qverify, name, choices, options.page) for name in options.adapters]
     return 0 if all(results) else 1
 
 

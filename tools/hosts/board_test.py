@@ -28,7 +28,9 @@ def firmware(qverify, compile_c, root):
     def run(fault, *flags):
         sources = [root / "tools/hosts/test_kernel.c", "board/cases.c", "board/runner.c"]
         compile_c("-Iboard", f'-DFAULT="{fault}"', *flags, *sources, "-o", "firmware")
-        log = subprocess.run(["./firmware"], cwd=qverify.folder, capture_output=True, text=True, check=False).stdout
+        log = subprocess.run(
+            ["./firmware"], cwd=qverify.folder, capture_output=True, text=True, check=False
+        ).stdout
         (qverify.folder / "serial.txt").write_text(log)
         return log
 
@@ -86,13 +88,27 @@ def test_a_crash_on_the_first_case_is_a_crash(qverify, firmware):
 
 
 def test_a_suite_keeps_to_its_budget_and_says_what_it_needs(qverify, compile_c):
-    record = ["record", "--format", "c", "--profile", "tflite", "--op", "requantize", "--op", "conv2d_transpose"]
+    record = [
+        "record",
+        "--format",
+        "c",
+        "--profile",
+        "tflite",
+        "--op",
+        "requantize",
+        "--op",
+        "conv2d_transpose",
+    ]
     said = qverify.run(*record, "--out", "board", "--flash", "48K", "--ram", "4K").stdout
-    flash, ram = map(int, re.search(r"at most (\d+) bytes of flash and (\d+) of RAM", said).groups())
+    flash, ram = map(
+        int, re.search(r"at most (\d+) bytes of flash and (\d+) of RAM", said).groups()
+    )
     assert 40 * 1024 < flash <= 48 * 1024
     assert ram <= 4096
     compile_c("-fno-pic", "-c", "board/cases.c", "board/runner.c")
-    sizes = subprocess.check_output(["llvm-size", "--totals", "cases.o", "runner.o"], cwd=qverify.folder)
+    sizes = subprocess.check_output(
+        ["llvm-size", "--totals", "cases.o", "runner.o"], cwd=qverify.folder
+    )
     text, data, zeroed = map(int, sizes.splitlines()[-1].split()[:3])
     assert 0.8 * flash < text + data <= flash
     assert data + zeroed <= ram

@@ -90,14 +90,19 @@ def test_a_library_with_address_sanitizer_needs_no_preloading(qverify, root, com
     def build(fault):
         flags = ["-g", "-fsanitize=address", "-shared", "-fPIC", f'-DFAULT="{fault}"']
         sources = [f"-I{root}/tools/plugin", root / "tools/hosts/test_kernel.c"]
-        subprocess.run([compiler, *flags, *sources, "-o", "kernel.so"], cwd=qverify.folder, check=True)
+        subprocess.run(
+            [compiler, *flags, *sources, "-o", "kernel.so"], cwd=qverify.folder, check=True
+        )
 
     build("none")
     assert qverify.report(*CHECK)["cases"]["passed"] == 150
     build("stack")
     result = qverify.run(*CHECK[:-1], 8, "--shrink-calls", 0)
     assert result.returncode == 1
-    assert "memory fault: AddressSanitizer found a stack-buffer-overflow: it wrote 1 bytes" in result.stdout
+    assert (
+        "memory fault: AddressSanitizer found a stack-buffer-overflow: it wrote 1 bytes"
+        in result.stdout
+    )
     assert re.search(r"\| +#0 .* in overrun_stack", result.stdout)
 
 
