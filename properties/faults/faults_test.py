@@ -105,7 +105,7 @@ FAULTS = {
     "index-toward-zero": ([("litert", "resize")], ["half_pixel is true"]),
 }
 
-# The input elements of the smallest case, where that is more than 16. Only a check plans such sizes.
+# The input elements of the smallest case, where that is over 16. Only a check plans such sizes.
 LARGE = {
     "block-of-4096": 16,
     "count-in-16-bits": 65538,

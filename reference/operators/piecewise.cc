@@ -75,7 +75,7 @@ class Rectifier : public Activation {
       steps.Require(of_other.broken_condition().empty(), "the same holds for the other sign");
     }
     const bool flips = is_negative && *alpha_ < 0;
-    const bool flips_first = flips && arithmetic_.slope == Slope::kAfterRatio;
+    const bool flips_first = flips && arithmetic_.slope != Slope::kExact;
     const Real v = alpha_ ? steps.Note("v", flips_first ? -a : a, flips_first ? "-a" : "a")
                           : steps.Note("v", AtLeast(a, 0), "max(a, 0)");
     // A kernel scales a negative code too, and only then clamps it.

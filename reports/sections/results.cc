@@ -84,8 +84,7 @@ void ExplainErrors(const std::vector<ResultSum>& sums, Page& page) {
       continue;
     const std::string where = TextAt(*sum.error, "bound_at");
     page.Line(
-        "The bound of {} is above one step because {} itself is that rough for some extreme "
-        "scales.",
+        "The bound of {} is above one step because {} itself is that rough in some extreme cases.",
         sum.op, sum.profile);
     if (!where.empty()) page.Line("It is largest in a case where {}.", where);
   }

@@ -143,6 +143,11 @@ def is_16_by_4(_attrs: Json, inputs: Json) -> bool:
     return (inputs["x"]["dtype"], inputs["w"]["dtype"]) == ("int16", "int4")
 
 
+def has_small_ratios(_attrs: Json, inputs: Json) -> bool:
+    [a], [b], [y] = (values_of(inputs[f"{side}_scale"]) for side in ("a", "b", "output"))
+    return bool(max(a, b) / y < 2.0**-10)
+
+
 def is_relu6(attrs: Json, _inputs: Json) -> bool:
     return bool(attrs["qmax"] < 127)
 
@@ -166,7 +171,12 @@ DEFECTS = [
     Defect(
         "a bad scale crashes", ["litert-xnnpack"], ["quantize", "requantize"], has_unusable_scale
     ),
-    Defect("the lowest levels wrap", ["litert-xnnpack"], CONV, may_wrap_lowest_level),
+    Defect(
+        "the lowest levels wrap",
+        ["litert-xnnpack"],
+        [*WEIGHTED, "fully_connected"],
+        may_wrap_lowest_level,
+    ),
     Defect(
         "int4 weights stay packed",
         ["litert-reference", "litert-optimized"],
@@ -175,8 +185,14 @@ DEFECTS = [
     ),
     Defect("RELU6 is not rescaled", ["tflite-micro"], ["relu"], is_relu6),
     Defect("an int8 softmax wraps", ["onnxruntime"], ["softmax"], may_pass_127),
-    Defect("one pixel is resized wrongly", PYTORCH, ["resize"], has_one_pixel),
+    Defect(
+        "one pixel is spread wrongly",
+        PYTORCH,
+        ["resize", "average_pool2d", "max_pool2d"],
+        has_one_pixel,
+    ),
     Defect("padding always counts", ["pytorch-qnnpack"], ["average_pool2d"], leaves_out_padding),
+    Defect("a small sum is garbage", ["pytorch-qnnpack"], ["add"], has_small_ratios),
     Defect("weights are permuted", ON_ONEDNN, CONV, has_unequal_channels),
     Defect("gaps with a zero point", [*ON_ONEDNN, "onednn"], CONV, has_gaps_and_zero_point),
     Defect("a ragged width", ["onednn"], CONV, has_ragged_width),

@@ -29,7 +29,7 @@ struct Unreadable {
   std::string why;
 };
 
-inline constexpr std::string_view kOtherKind = "qverify has no such operator";
+inline constexpr std::string_view kOtherKind = "qverify has no such operator for models";
 inline constexpr std::string_view kOnlyMovesData = "it only moves data";
 
 // Lets `describe` fill in a covered layer, and validates its case. After NotCovered or InputError

@@ -336,10 +336,12 @@ Traits RelationTraits() {
            }),
       flag("strided_and_dilated",
            [](Op op) { return IsSpreadBothWays(op.height) || IsSpreadBothWays(op.width); }),
-      Meaning(
-          "true where kernel_w equals stride_w and is 2 or more",
-          flag("patches",
-               [](Op op) { return op.width.kernel == op.width.stride && op.width.kernel > 1; })),
+      Meaning("true where kernel_w equals stride_w, is 2 or more, and divides input_w",
+              flag("patches",
+                   [](Op op) {
+                     const ConvExtent& w = op.width;
+                     return w.kernel == w.stride && w.kernel > 1 && w.input % w.kernel == 0;
+                   })),
       Flag<WeightedOp>("same_types",
                        [](const WeightedOp& op) { return op.x.dtype() == op.output.dtype; }),
       flag("same_layouts", [](Op op) { return op.data_layout == op.out_layout; }),
