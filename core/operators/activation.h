@@ -45,7 +45,7 @@ struct HardSwishArithmetic {
 struct LeakyArithmetic {
   enum class Slope : uint8_t {
     kExact,        // The ratio of si * |alpha|, and the result takes alpha's sign.
-    kFloat32,      // The same, with f(si * |alpha|).
+    kFloat32,      // The ratio of f(si * alpha), with its sign.
     kAfterRatio,   // f(f(si / so) * alpha), with its sign.
     kDequantized,  // u or f(u * alpha), times f(1 / so). Of `requantize`, only the rounding counts.
   };

@@ -19,6 +19,7 @@ struct MeanArithmetic {
     kFolded,         // f(f(f(T) * r) + f(z - f(n * zi * r))), with r = f(f(si / so) * f(1 / n)).
     kFoldedFused,    // The same, with two fused multiply-adds.
     kFloatQuotient,  // f(f(T - n * zi) * f(f(si / so) / n)).
+    kCodesReciprocal,  // As kCodes, but of f(f(T) * f(1 / n)).
   };
 
   Form form{};

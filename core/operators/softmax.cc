@@ -15,7 +15,7 @@ Operation ValidateSoftmax(Validator& in) {
   op.beta = in.FiniteNumber("beta", 1.0F);
   if (op.beta <= 0) BadAttr("beta", "must be positive");
   AddCodesOutput(in, op, op.x.shape());
- in.AddFlag("has_beta", op.beta != 1);
+  in.AddFlag("has_beta", op.beta != 1);
   return op;
 }
 

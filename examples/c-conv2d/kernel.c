@@ -26,8 +26,10 @@ static void gather(const qv_case* c, int64_t pixel, int16_t* window) {
     const int64_t row = pixel / out[2] % out[1] * strides[0] + tap / kernel[2] - padding[0];
     const int64_t column = pixel % out[2] * strides[1] + tap % kernel[2] - padding[1];
     const int is_inside = row >= 0 && row < x->shape[1] && column >= 0 && column < x->shape[2];
-    const int64_t first = ((pixel / out[2] / out[1] * x->shape[1] + row) * x->shape[2] + column) * kernel[3];
-    for (int64_t i = 0; i < kernel[3]; ++i) *window++ = (int16_t)(is_inside ? qv_int_at(x, first + i) - zero : 0);
+    const int64_t first =
+        ((pixel / out[2] / out[1] * x->shape[1] + row) * x->shape[2] + column) * kernel[3];
+    for (int64_t i = 0; i < kernel[3]; ++i)
+      *window++ = (int16_t)(is_inside ? qv_int_at(x, first + i) - zero : 0);
   }
 }
 
@@ -57,7 +59,8 @@ int32_t qv_run(const qv_case* c, const char** why) {
     if (channel == 0) gather(c, i / channels, window);
     int64_t sum = bias != NULL ? qv_int_at(bias, channel) : 0;
     for (int64_t k = 0; k < terms; ++k) sum += window[k] * qv_int_at(w, channel * terms + k);
-    int64_t level = scale(sum, qv_int_at(multiplier, channel), qv_int_at(shift, channel)) + output_zero;
+    int64_t level =
+        scale(sum, qv_int_at(multiplier, channel), qv_int_at(shift, channel)) + output_zero;
     if (level < qmin) level = qmin;
     if (level > qmax) level = qmax;
     y[i] = (int8_t)level;

@@ -62,15 +62,19 @@ void AddRoleRegions(size_t which, std::string_view name, std::vector<Region>& re
   add(fmt::format("in the last of the {}", name),
       [](int64_t at, R axis) { return at == axis.extent - 1; });
   add(fmt::format("in {} after the first", name), [](int64_t at, R) { return at > 0; });
+  // These come before the tails: one that starts at the same power of two in every case is a limit.
+  for (int64_t k = 2; k <= 65536; k *= 2) {
+    add(fmt::format("in {} after the first {}", name, k), [k](int64_t at, R) { return at >= k; });
+    regions.back().edge = [=](const Scene& scene, size_t index) {
+      return scene.axes[which].PlaceOf(index) == k;
+    };
+  }
   for (int64_t k = 2; k <= 65536; k *= 2) {
     add(fmt::format("in the tail: the last n mod {} {}", k, name),
         [k](int64_t at, R axis) { return at >= axis.extent - axis.extent % k; });
     add(fmt::format("in whole vectors of {} {}, and never in the tail", k, name),
         [k](int64_t at, R axis) { return at < axis.extent - axis.extent % k; });
-    add(fmt::format("in {} after the first {}", name, k), [k](int64_t at, R) { return at >= k; });
-    regions.back().edge = [=](const Scene& scene, size_t index) {
-      return scene.axes[which].PlaceOf(index) == k;
-    };
+
     for (int64_t lane = 0; lane < k && k <= 64; ++lane) {
       add(fmt::format("in {} whose index mod {} is {}", name, k, lane),
           [=](int64_t at, R) { return at % k == lane; });

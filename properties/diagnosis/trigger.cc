@@ -134,7 +134,8 @@ class Inquiry {
     }
   }
 
-  // The condition that would be given without that trait. Where only it holds, the two are told apart.
+  // The condition that would be given without that trait. Where only it holds, the two are told
+  // apart.
   Condition RivalOf(const Guard& guard) {
     evidence_.discredited.insert(guard.fact);
     Condition rival = MineCondition(op_, evidence_);
@@ -152,13 +153,13 @@ class Inquiry {
       return evidence_.passes.size() - passes >= kChallengesOfAGuard / 4;
     };
     const std::optional<Guard> near = JustBelow(guard);
- const Condition rival = RivalOf(guard);
+    const Condition rival = RivalOf(guard);
     for (size_t number = 0; number < kChallengesOfAGuard && questioner_.CanAsk(); ++number) {
       // Large cases must leave calls for the other guards.
       if (has_enough() && calls - questioner_.calls_left() > kUsualCallsOfAChallenge) break;
       Subset subset = {dice_.Chance(2, 3) ? others : Condition(), alternatives};
       if (number % 4 == 3) subset.required = rival;
- subset.forbidden.push_back({guard});
+      subset.forbidden.push_back({guard});
       subset.required.push_back({"bytes", Guard::Numbers{{.max = kMostBytesOfAChallenge}}});
       if (near && dice_.Chance(1, 3)) subset.required.push_back(*near);
       if (!Try(DrawChallenge(number, subset))) continue;

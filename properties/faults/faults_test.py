@@ -120,6 +120,11 @@ RARE = {*LARGE, "keeps-weights", "cache-key-lacks-zero-points", "padding-past-in
 COMMON = [name for name in FAULTS if name not in RARE]
 
 
+def sample(names):
+    """`./dev faults` takes them all."""
+    return names if "QVERIFY_SEEDS" in os.environ else names[::6]
+
+
 def test_no_fault_is_left_out(qverify):
     said = qverify.run("check", "--impl", "fault:?").stderr
     assert said.endswith(f"the choices are {', '.join(FAULTS)} and none\n")
@@ -172,7 +177,7 @@ def test_shards_keep_a_sequence_together(qverify):
     )
 
 
-@pytest.mark.parametrize("name", COMMON)
+@pytest.mark.parametrize("name", sample(COMMON))
 def test_caught_through_cmd(qverify, name):
     impl = "cmd:" + shlex.join([str(qverify.program), "serve", "--impl", f"fault:{name}"])
     for profile, op in FAULTS[name][0]:
@@ -185,24 +190,18 @@ def test_caught_through_cmd(qverify, name):
             assert report["failures"][0]["where"].startswith(f"seed {seed}")
 
 
-@pytest.mark.parametrize("name", [*COMMON, "keeps-weights", "cache-key-lacks-zero-points"])
+@pytest.mark.parametrize("name", [*sample(COMMON), "keeps-weights", "cache-key-lacks-zero-points"])
 def test_the_fuzzer_finds_it_from_an_empty_corpus(qverify, name):
     for _, op in FAULTS[name][0]:
         for seed in SEEDS:
-            options = [
-                "--impl",
-                f"fault:{name}",
-                "--op",
-                op,
-                "--seed",
-                seed,
-                "--out",
-                f"{op}{seed}",
-            ]
-            options += ["--cases", 50, "--shrink-calls", 0, "--jobs", 1]
+            options = ["--impl", f"fault:{name}", "--op", op, "--seed", seed, "--jobs", 1]
+            options += ["--cases", 50, "--shrink-calls", 0, "--out", f"{op}{seed}"]
+            findings = qverify.folder / f"{op}{seed}/findings"
             # Each run goes on with the campaign of the one before.
-            assert any(qverify.run("fuzz", *options).returncode == 1 for _ in range(40))
-            assert list(qverify.folder.glob(f"{op}{seed}/findings/{op}-*.json"))
+            assert any(
+                qverify.run("fuzz", *options).returncode == 1 and any(findings.glob(f"{op}-*.json"))
+                for _ in range(40)
+            )
 
 
 def test_the_recorded_suites_catch_every_fault_of_a_small_case(qverify):

@@ -55,7 +55,7 @@ std::optional<Trial> TrialOf(std::optional<Case> input, const ProfilePtr& profil
   return Defined(*std::move(input), profile, subset, may_mend ? kMostMendings : 0);
 }
 
-Trial AtItsBounds(Trial trial, const Subset& subset, bool for_outside, Dice& dice) {
+Trial AtItsBounds(const Trial& trial, const Subset& subset, bool for_outside, Dice& dice) {
   std::optional<Case> input =
       reference::WithWitnesses(trial.input, *trial.profile, dice.UpTo(UINT32_MAX));
   return TrialOf(std::move(input), trial.profile, subset, for_outside).value_or(trial);

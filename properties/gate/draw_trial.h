@@ -21,6 +21,6 @@ std::optional<Trial> TrialOf(std::optional<Case> input, const ProfilePtr& profil
 
 // The same trial, with the witnesses of its bounds in x. It stays as it is if that would leave the
 // subset, or leave an outside implementation's outputs undefined.
-Trial AtItsBounds(Trial trial, const Subset& subset, bool for_outside, Dice& dice);
+Trial AtItsBounds(const Trial& trial, const Subset& subset, bool for_outside, Dice& dice);
 
 }  // namespace qverify

@@ -63,7 +63,7 @@ TEST(Gate, DecliningEverythingIsNoPass) {
   Subject subject;
   subject.implementations.push_back(std::make_unique<Scripted>(
       [](const Case&, const Profile&) { return Reply::Unsupported("never"); }));
-  const Report report = Check({.profile = BuiltinProfile("tosa"), .cases = 5}, subject);
+  const Report report = Check({.profile = BuiltinProfile("xnnpack-rndnu"), .cases = 5}, subject);
   EXPECT_EQ(report.verdict(), Verdict::kInconclusive);
   EXPECT_EQ(report.skips.at("declined: never"), 10);
 }

@@ -145,6 +145,7 @@ std::string Change::Text() const {
 
 std::vector<Change> AllChangesOf(const Operator& op) {
   std::vector<Change> changes;
+  changes.reserve(op.inputs.size() + op.attrs.size());
   for (const InputSpec& input : op.inputs) changes.push_back({Kind::kValues, input.name});
   changes.insert(changes.end(), {{Kind::kNothing}, {Kind::kBatch}, {Kind::kExtent}});
   for (const AttrSpec& attr : op.attrs) changes.push_back({Kind::kAttr, attr.name});

@@ -57,7 +57,7 @@ void OfferRow(const ScalarFunction& function, const std::vector<int64_t>& positi
     const auto& [value, index, is_one_code] = peak->second;
     best.Offer({peak->first, *value, "steps",
                 is_one_code ? Certainty::kAttained : Certainty::kUpper, Worst::kGreatest,
-                function.TextAt(positions[index]), [row] { return row; }});
+                function.TextAt(positions[index]), [row] { return Case(row); }});
   }
 }
 

@@ -70,8 +70,9 @@ class Mean : public OnCodes {
         counts_missing_(counts_missing) {}
 
   std::string_view Refusal() const override {
-    return RefusalOf(arithmetic_.form == Form::kCodes ? CodesResult::kAsItIs
-                                                      : CodesResult::kRescaled);
+    const bool is_on_codes =
+        arithmetic_.form == Form::kCodes || arithmetic_.form == Form::kCodesReciprocal;
+    return RefusalOf(is_on_codes ? CodesResult::kAsItIs : CodesResult::kRescaled);
   }
 
   Tensors DerivedInputs() const override {
@@ -158,6 +159,10 @@ class Mean : public OnCodes {
                   "T and n * zi fit int32");
     if (form == Form::kFixedPoint) return InFixedPoint(total, n, steps);
     if (form == Form::kRoundedOffset) return WithRoundedOffset(total, n, steps);
+    if (form == Form::kCodesReciprocal)
+      return CodeOfCodes(
+          steps.Note("c", F32(F32(total) * F32(1 / F32(n))), "f32(f32(T) * f32(1 / n))"),
+          CodesResult::kAsItIs, arithmetic_.rounding, steps);
     if (form != Form::kExact && form != Form::kCodes)
       return Clamped(FloatLevel(group, total, n, steps), steps);
     return CodeOfCodes(steps.Note("c", total / n, "T / n"),
@@ -167,7 +172,7 @@ class Mean : public OnCodes {
 
   std::optional<Real> Bound() override {
     const Form form = arithmetic_.form;
-    const Real rounding = RoundingError(arithmetic_.rounding);
+    Real rounding = RoundingError(arithmetic_.rounding);
     if (form == Form::kExact || form == Form::kCodes) return rounding;
     if (most_ >= (1 << 22)) return std::nullopt;
     // No step's magnitude passes this, as the mean of the stored codes and zi each stay below half.

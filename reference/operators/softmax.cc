@@ -179,7 +179,7 @@ class Softmax : public OnCodes {
   // by at most (n + 1) * d / (1 - n * d).
   std::optional<Real> Bound() override {
     const Form form = arithmetic_.form;
-    const Real rounding = RoundingError(arithmetic_.rounding);
+    Real rounding = RoundingError(arithmetic_.rounding);
     if (form == Form::kExact) return rounding;
     const Real each = Real::PowerOfTwo(form == Form::kUInt16 ? -16 : -19);
     if (length_ * each > Real::PowerOfTwo(-2) || !IsOrdinaryScale(beta_)) return std::nullopt;

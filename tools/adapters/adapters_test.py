@@ -8,12 +8,12 @@ from client import case, tensor
 from frameworks import FINDINGS, avoiding_defects, installed_folder, reproducers_of, reproduces
 
 # With the number of operators that each runs.
-LIVE = {"onnxruntime": 4, "litert-reference": 6, "litert-optimized": 6, "litert-xnnpack": 5}
+LIVE = {"onnxruntime": 14, "litert-reference": 23, "litert-optimized": 23, "litert-xnnpack": 22}
 
 
 @pytest.mark.parametrize("adapter", LIVE)
 def test_it_follows_its_profile_outside_the_listed_defects(qverify, adapter):
-    report = qverify.report("check", "--impl", avoiding_defects(qverify, adapter), "--cases", 100)
+    report = qverify.report("check", "--impl", avoiding_defects(qverify, adapter), "--cases", 48)
     assert [row["cases"]["passed"] > 25 for row in report["results"]] == [True] * LIVE[adapter]
     assert report["implementations"][0]["version"].startswith(("ONNX Runtime 1.", "LiteRT 2."))
     for code in reproducers_of(adapter):

@@ -51,7 +51,8 @@ def reorder(case: Case) -> Any:
 
 def weights_of(case: Case) -> Any:
     """As OIHW, or as GOIHW if there are groups."""
-    w, groups = case.inputs["w"], case.attrs.get("groups", case.x.shape[3])
+    w = case.inputs["w"]
+    groups = case.x.shape[3] if case.op == "depthwise_conv2d" else case.attrs["groups"]
     grouped = w.reshape(groups, -1, *w.shape[1:])
     if case.op == "conv2d_transpose":
         grouped = grouped.swapaxes(1, 2).copy()
@@ -141,7 +142,10 @@ def pool(case: Case) -> Any:
         ]
         geometry = map(dims, (attrs["strides"], attrs["window"], (0, 0), begin, end))
         kind = dnnl.ENGINE, dnnl.INFERENCE, algorithm
-        return primitive.result(primitive.choose("pooling_forward", *kind, *tensors, *geometry), y)
+        choice = primitive.choose("pooling_forward", *kind, *tensors, *geometry)
+        if case.op == "average_pool2d" and not dnnl.implementation_of(choice).startswith("jit"):
+            raise Unsupported("it falls back to plain code, which divides by the count")
+        return primitive.result(choice, y)
 
 
 if __name__ == "__main__":

@@ -253,7 +253,7 @@ def network_supports(codes: list[str]) -> dict[str, dict[str, Any]]:
         "bias": ["int32", "int64"],
         "kernel_zero_point_varies": False,
     }
-    windows = {"data_layout": "NHWC", "padding_scheme": ["same", "valid"]}
+    windows: dict[str, Any] = {"data_layout": "NHWC", "padding_scheme": ["same", "valid"]}
     # A file's kernels hold these in 16 bits.
     windows |= {name: {"max": 32767} for name in ("kernel_size", "input_size")}
     images = {**weighted, **windows, "out_layout": "NHWC"}

@@ -1,5 +1,6 @@
 """The operators of networks, through each command."""
 
+import math
 import subprocess
 
 import pytest
@@ -9,14 +10,11 @@ SCALES = {"input_scale": 1, "output_scale": 1}
 
 
 def int8(values, shape=None):
-    return tensor("int8", values, shape)
+    return tensor("int8", list(values), shape)
 
 
 def zeros(*shape):
-    count = 1
-    for extent in shape:
-        count *= extent
-    return int8([0] * count, shape)
+    return int8([0] * math.prod(shape), shape)
 
 
 def on_codes(op, x, **attrs):
@@ -170,7 +168,8 @@ def test_prove_finds_a_fault_that_needs_a_broadcast_operand(qverify):
     ]
     report = qverify.report("prove", *ADD, *options, status=1)
     assert report["mismatches"] > 60000
-    assert report["proofs"][0]["ranges"][0]["first"] == "(-128, -128)"
+    # Before that pair, both results saturate.
+    assert report["proofs"][0]["ranges"][0]["first"] == "(-128, -98)"
 
 
 def test_prove_lists_where_two_profiles_differ_as_serve_does(qverify):

@@ -63,7 +63,8 @@ def test_one_that_is_too_wide_or_unclear_is_refused(qverify, waiver, said):
 def test_excused_crashes_do_not_cut_the_check_short(qverify, proxy):
     impl = proxy('import os\nif len(case["inputs"]["x"]["shape"]) == 2: os._exit(9)')
     (qverify.folder / "waiver.toml").write_text(
-        '[[waiver]]\nop = "quantize"\nreason = "Upstream bug."\nwhen = { rank = 2 }\nknown_bug = ["crash"]\n'
+        '[[waiver]]\nop = "quantize"\nreason = "Upstream bug."\n'
+        'when = { rank = 2 }\nknown_bug = ["crash"]\n'
     )
     options = ["--impl", impl, "--config", "waiver.toml", "--profile", "onnx", "--op", "quantize"]
     report = qverify.report("check", *options, "--cases", 230)

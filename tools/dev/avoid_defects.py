@@ -113,7 +113,7 @@ def may_saturate_a_pair(attrs: Json, inputs: Json) -> bool:
     codes = [code for name in names if name in inputs for code in values_of(inputs[name])]
     pixel = max(codes, default=0) + 128 * is_signed
     weight = max(map(abs, values_of(inputs["w"])), default=0)
-    return 2 * pixel * weight >= 2**15
+    return bool(2 * pixel * weight >= 2**15)
 
 
 def has_weights_to_halve(_attrs: Json, inputs: Json) -> bool:

@@ -31,6 +31,8 @@ HOMONYMS = {
     "fuzz/session.cc": {"w"},  # A file's mode.
     "tools/hosts/library.cc": {"w"},
     "reference/bounds/survey.cc": {"x"},  # A unit.
+    "tools/hosts/board_budget.cc": {"b"},
+    "properties/generators/activation.cc": {"relu"},  # A kind of clamp.
     "core/formats/signatures.cc": {"gradients", "bias", "scale", "multiplier", "shift"},  # Roles.
     "reports/": {"x", "w", "a", "b", "min", "max", "mean"},  # JSON keys and markup.
 }

@@ -31,7 +31,7 @@ KERNELS = Path("optimized/kernels")
 EQUIVALENT = Path(__file__).with_name("equivalent_mutants.toml")
 MOST_CPU_SECONDS = 120  # Not of the clock, so that a busy machine kills no mutant.
 LAWS = "--gtest_filter=*UnderRandomArithmetics*"
-# Generated cases are too small to be cut into bands, or into jobs for threads. These are not.
+# A mutant that only these kill shows a size that the generators do not reach.
 LARGE_TESTS = {
     "kernels_test": "LargeTensors.*",
     "conv_reference_test": "*ManyBands*:*RandomLayers*",
@@ -199,6 +199,7 @@ class Experiment:
             if self.is_killed(mutant.path, objects):
                 return "killed"
             if self.fails_when_large(objects):
+                print(f"only large tensors killed {mutant.key()}", flush=True)
                 return "killed only by large tensors"
         print(f"survived at line {mutant.line_number()}: {mutant.key()}", flush=True)
         return "survived"

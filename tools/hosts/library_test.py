@@ -97,7 +97,7 @@ def test_a_library_with_address_sanitizer_needs_no_preloading(qverify, root, com
     build("none")
     assert qverify.report(*CHECK)["cases"]["passed"] == 150
     build("stack")
-    result = qverify.run(*CHECK[:-1], 8, "--shrink-calls", 0)
+    result = qverify.run(*CHECK[:-1], 3, "--shrink-calls", 0)
     assert result.returncode == 1
     assert (
         "memory fault: AddressSanitizer found a stack-buffer-overflow: it wrote 1 bytes"

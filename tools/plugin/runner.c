@@ -129,7 +129,8 @@ void* qv_scratch(const qv_case* c, size_t bytes) {
   }
   start += (16 - (uintptr_t)(arena + start) % 16) % 16;
   const size_t taken = start + QV_GUARD_BYTES;
-  if (scratch_count == MOST_SCRATCH_BUFFERS || taken > qv_arena_bytes || bytes > qv_arena_bytes - taken) {
+  if (scratch_count == MOST_SCRATCH_BUFFERS || taken > qv_arena_bytes ||
+      bytes > qv_arena_bytes - taken) {
     /* At once, since the kernel may not survive the NULL. */
     if (is_answered) return NULL;
     begin_reply("unsupported");
@@ -147,9 +148,11 @@ static void run_case(const qv_case* c, const char* id) {
   case_id = id;
   is_answered = 0;
   scratch_count = 0;
-  for (int32_t i = 0; i < c->output_count; ++i) poison((uint8_t*)c->outputs[i].data, bytes_of(&c->outputs[i]));
+  for (int32_t i = 0; i < c->output_count; ++i)
+    poison((uint8_t*)c->outputs[i].data, bytes_of(&c->outputs[i]));
   const int32_t status = qv_run(c, &why);
-  for (int32_t i = 0; i < scratch_count; ++i) check_guards("scratch", scratch[i].data, scratch[i].bytes);
+  for (int32_t i = 0; i < scratch_count; ++i)
+    check_guards("scratch", scratch[i].data, scratch[i].bytes);
   for (int32_t i = 0; i < c->output_count; ++i) {
     check_guards(c->outputs[i].name, (const uint8_t*)c->outputs[i].data, bytes_of(&c->outputs[i]));
   }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "properties/generators/internal/outline.h"
-#include "properties/operators/on_codes/parts.h"
 #include "properties/generators/internal/numbers.h"
+#include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
+#include "properties/operators/on_codes/parts.h"
 
 namespace qverify::generators {
 namespace {
@@ -29,7 +29,8 @@ void SharpenLongRows(Dice& dice, CaseData& data) {
   std::vector<int64_t> codes = x.Ints();
   Dice places = dice.Fork();
   for (size_t row = 0; row < codes.size(); row += length) {
-    for (int peak = 0; peak < 4; ++peak) codes[row + places.Index(length)] = RangeOf(x.dtype()).max - places.Between(0, 1);
+    for (int peak = 0; peak < 4; ++peak)
+      codes[row + places.Index(length)] = RangeOf(x.dtype()).max - places.Between(0, 1);
   }
   SetInts(data.inputs, "x", codes);
   const Tensor& scale = data.inputs.at("input_scale");
@@ -77,7 +78,9 @@ OperatorProperties ActivationProperties(std::string_view name) {
     // A row of one element has only one result.
     if (op.name == "softmax" && shape.back() == 1 && !dice.Chance(1, 8)) {
       const int64_t length = dice.Between(2, 5);
-      if (aim.Wants("last_extent", length) && ElementCount(shape) < 5000 && aim.planned().trait != "elements") shape.back() = length;
+      if (aim.Wants("last_extent", length) && ElementCount(shape) < 5000 &&
+          aim.planned().trait != "elements")
+        shape.back() = length;
     }
     CaseData data = OutlineOnCodes(dice, aim, op, shape, kUsual);
     if (op.name == "leaky_relu") data.attrs["alpha"] = DrawAlpha(dice, aim);
@@ -86,9 +89,10 @@ OperatorProperties ActivationProperties(std::string_view name) {
     return data;
   };
   properties.fill = [](Dice& dice, const Case& outline, const Arithmetic&) {
- CaseData data = FillOnCodes(dice, outline, kUsual, kIsNonlinear);
- if (data.op == "softmax") SharpenLongRows(dice, data);
- return data; };
+    CaseData data = FillOnCodes(dice, outline, kUsual, kIsNonlinear);
+    if (data.op == "softmax") SharpenLongRows(dice, data);
+    return data;
+  };
   properties.shrink = [](Shrinking& shrinking) {
     ShrinkElementwise(shrinking, {});
     ShrinkCodeParameters(shrinking);

@@ -20,8 +20,15 @@ ConvExtent DrawResizedExtent(Dice& dice) {
                                 (input + 1) / 2, dice.Between(1, 12)})};
 }
 
-CaseData OutlineResize(Dice& dice, const Aim& aim) {
+void TrimOutputs(int64_t channels, int64_t& batch, int64_t& height, int64_t& width) {
   constexpr int64_t kMostOutputs = 700;
+  while (batch * height * width > 1 && batch * channels * height * width > kMostOutputs) {
+    int64_t& shorter = height > 1 && (height < width || width == 1) ? height : width;
+    (batch > 1 ? batch : shorter) /= 2;
+  }
+}
+
+CaseData OutlineResize(Dice& dice, const Aim& aim) {
   int64_t batch = dice.OneOf({1, 1, 1, 2, 3});
   int64_t channels = dice.Chance(1, 5) ? DrawManyChannels(dice) : dice.Between(1, 5);
   ConvExtent h = DrawResizedExtent(dice);
@@ -46,11 +53,7 @@ CaseData OutlineResize(Dice& dice, const Aim& aim) {
     if (trait == "input_h") h.output = dice.Between(5, 40);
     if (trait == "input_w") w.output = dice.Between(5, 40);
   }
-  while (!aim.is_planned() && batch * h.output * w.output > 1 &&
-         batch * channels * h.output * w.output > kMostOutputs) {
-    int64_t& shorter = h.output > 1 && (h.output < w.output || w.output == 1) ? h.output : w.output;
-    (batch > 1 ? batch : shorter) /= 2;
-  }
+  if (!aim.is_planned()) TrimOutputs(channels, batch, h.output, w.output);
   batch = aim.Fit(dice, "batch", batch);
   channels = aim.Fit(dice, "input_channels", channels);
   const Shape image = {batch, channels, aim.Fit(dice, "input_h", h.input),

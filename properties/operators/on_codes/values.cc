@@ -38,10 +38,10 @@ void SetScale(CaseData& data, std::string_view name, double value) {
 
 // Powers of two and short decimals make exact ties, and real models have long significands.
 double DrawInputScale(Dice& dice, const CodesOp& op, UsualOutput usual, bool is_nonlinear) {
- // tanh levels off twice as soon as the others.
- const int bits = Bits(op.x.dtype()) + (usual == UsualOutput::kSignedUnitRange ? 1 : 0);
+  // tanh levels off twice as soon as the others.
+  const int bits = Bits(op.x.dtype()) + (usual == UsualOutput::kSignedUnitRange ? 1 : 0);
   const int64_t exponent =
-      is_nonlinear && !dice.Chance(1, 8) ? dice.Between(1, 5) - bits : dice.Between(-12, 2);
+      is_nonlinear && !dice.Chance(1, 8) ? dice.Between(0, 4) - bits : dice.Between(-12, 2);
   return DrawAnySignificand(dice) * PowerOfTwo(static_cast<int>(exponent));
 }
 

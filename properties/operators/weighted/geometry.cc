@@ -407,6 +407,13 @@ bool IsSlowInPlainLoops(const Geometry& g) {
          kMostStepsOfPlainLoops;
 }
 
+// A stride shows only in a second window.
+void ShowStride(const int64_t* featured, Geometry& g) {
+  for (ConvExtent* extent : {&g.height, &g.width}) {
+    if (featured == &extent->stride) extent->input = extent->stride + extent->span();
+  }
+}
+
 }  // namespace
 
 std::optional<Geometry> DrawGeometry(Dice& dice, const Aim& aim, WindowKind kind) {
@@ -446,10 +453,7 @@ std::optional<Geometry> DrawGeometry(Dice& dice, const Aim& aim, WindowKind kind
   if (is_forward) TurnForward(dice, kind, /*is_free=*/!is_real_layer, g);
   FitSizes(dice, aim, kind, g);
   if (!is_real_layer) Trim(dice, aim, featured, g);
-  for (ConvExtent* extent : {&g.height, &g.width}) {
-    // A stride shows only in a second window.
-    if (is_forward && featured == &extent->stride) extent->input = extent->stride + extent->span();
-  }
+  if (is_forward) ShowStride(featured, g);
   if (!aim.Wants("square_kernel", "false")) g.width.kernel = g.height.kernel;
   if (!aim.Wants("square_strides", "false")) g.width.stride = g.height.stride;
   if (const auto pixels = aim.Boundary(dice, "input_pixels")) {

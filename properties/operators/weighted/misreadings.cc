@@ -162,8 +162,7 @@ Hypotheses SumMisreadings() {
   Hypotheses hypotheses = {
       Misreading("each sum of a pair of products saturated to int16",
                  {SaturatingPairs(true), SaturatingPairs(false)}),
-      Misreading("no product summed, so that only the bias is left",
-                 {Narrowing([](int64_t) { return int64_t{0}; })}),
+
       Misreading("sums that wrap around in int16",
                  {Narrowing([](int64_t sum) -> int64_t { return static_cast<int16_t>(sum); })}),
       Misreading("sums saturated to int16", {Narrowing([](int64_t sum) {
@@ -262,8 +261,11 @@ Hypotheses WindowMisreadings(generators::WindowKind kind) {
 
 Hypotheses WeightedMisreadings(const Operator& op) {
   const bool is_conv = std::ranges::count(op.attrs, "strides", &AttrSpec::name) > 0;
-  Hypotheses hypotheses =
-      is_conv ? ConvMisreadings(generators::WindowKindOf(op)) : DenseMisreadings();
+  // First, since any mistake that moves a window off the data gives the same outputs.
+  Hypotheses hypotheses = {Misreading("no product summed, so that only the bias is left",
+                                      {Narrowing([](int64_t) { return int64_t{0}; })})};
+  AppendAll(is_conv ? ConvMisreadings(generators::WindowKindOf(op)) : DenseMisreadings(),
+            hypotheses);
   AppendAll(SumMisreadings(), hypotheses);
   hypotheses.push_back(Misreading("both zero points ignored, that of x and that of w",
                                   {OfConv<WeightedOp>([](WeightedOp& own) {

@@ -143,7 +143,8 @@ Matrices DrawMatrices(Dice& dice, const Aim& aim) {
     if (dice.Chance(1, 5))
       m.rows = dice.Chance(1, 2) ? dice.Between(6, 20) : DrawNearMultiple(dice, 128);
     const int64_t budget = dice.Chance(1, 6) ? 5 : 1;
- while (m.rows * m.columns > budget * kMostOutputs || m.rows * m.columns * m.terms > budget * kMostProducts) {
+    while (m.rows * m.columns > budget * kMostOutputs ||
+           m.rows * m.columns * m.terms > budget * kMostProducts) {
       int64_t& size_to_halve = *dice.OneOf({&m.rows, &m.rows, &m.columns, &m.terms});
       size_to_halve = (size_to_halve + 1) / 2;
     }
@@ -152,6 +153,17 @@ Matrices DrawMatrices(Dice& dice, const Aim& aim) {
   m.terms = aim.Fit(dice, "terms", m.terms);
   m.columns = aim.Fit(dice, "output_channels", m.columns);
   return m;
+}
+
+// The leading axes of a matmul's weights. Those of its data, `x`, may be cut to 1 to broadcast.
+Shape DrawBatchOfWeights(Dice& dice, const Aim& aim, Shape& x) {
+  const bool has_many = aim.Flag(dice, "batched_weights", 60);
+  Shape w = has_many ? x : Shape(dice.Chance(1, 4) ? x.size() : 0, 1);
+  const bool stretches = has_many && dice.Chance(1, 3);
+  for (size_t axis = 0; stretches && axis < x.size(); ++axis) {
+    if (dice.Chance(1, 2)) (dice.Chance(1, 2) ? x : w)[axis] = 1;
+  }
+  return w;
 }
 
 }  // namespace
@@ -183,12 +195,7 @@ CaseData OutlineDense(Dice& dice, const Aim& aim, const Operator& op) {
   }
   Shape w = {m.columns, m.terms};
   if (is_matmul) {
-    const bool has_many = aim.Flag(dice, "batched_weights", 60);
-    w = has_many ? x : Shape(dice.Chance(1, 4) ? x.size() : 0, 1);
-    const bool stretches = has_many && dice.Chance(1, 3);
-    for (size_t axis = 0; stretches && axis < x.size(); ++axis) {
-      if (dice.Chance(1, 2)) (dice.Chance(1, 2) ? x : w)[axis] = 1;
-    }
+    w = DrawBatchOfWeights(dice, aim, x);
     w.insert(w.end(), {m.terms, m.columns});
   }
   if (rank > 1) x.push_back(m.rows);

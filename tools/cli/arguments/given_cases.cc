@@ -25,7 +25,7 @@ CaseData DefaultsOf(const Operator& op) {
 }
 
 Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings) {
-  if (!op.Sample().is_elementwise()) {
+  if (!op.is_tabular && !op.Sample().is_elementwise()) {
     throw InputError(op.name, "has no single input to vary, so --set cannot describe it");
   }
   CaseData data = SettingsData(op, settings);
@@ -34,6 +34,10 @@ Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings
   CaseData defaults = DefaultsOf(op);
   data.attrs.merge(defaults.attrs);
   data.inputs.merge(defaults.inputs);
+  // A second operand has the type of the first.
+  for (const InputSpec& spec : op.inputs) {
+    if (spec.role == Role::kCodes) data.inputs.emplace(spec.name, Tensor(DataOf(data)));
+  }
   const DType input = DataOf(data).dtype();
   if (const auto given = data.inputs.find(op.NameOf(Role::kGradients));
       given != data.inputs.end()) {

@@ -1,10 +1,12 @@
 """`qverify model --dump`, on dumps of the real runtimes and on spoilt copies of them."""
 
 import io
+import json
 import zipfile
 
 import numpy as np
 import pytest
+from client import tensor, values_of
 
 COVERED = ["--op", "quantize", "--op", "dequantize", "--op", "conv2d_transpose"]
 
@@ -77,6 +79,22 @@ def test_two_runtimes_get_their_first_divergence_and_their_names(unet):
     for row in report["layers"]:
         assert "tflite" in row["dumps"][0]["matches"]
         assert "xnnpack" in row["dumps"][1]["matches"]
+
+
+def test_the_cause_is_the_step_at_which_two_profiles_part(unet):
+    recorded = unet.qverify.run("record", unet.model, "--out", "-").stdout.splitlines()
+    layer = next(case for case in map(json.loads, recorded) if case["id"].startswith("node6-"))
+    x = unet.arrays[row_of(unet.clean, "node6")["tensors"]["inputs"][0]]
+    inputs = layer["inputs"] | {"x": tensor("int8", x.ravel().tolist(), x.shape)}
+    request = {"op": layer["op"], "attrs": layer["attrs"], "inputs": inputs}
+    [reply] = unet.qverify.serve([request], "--profile", "xnnpack")
+    codes = np.int8(values_of(reply["outputs"]["y"]))
+    report = unet.judge(
+        unet.reference, unet.changed("node6", lambda y: codes.reshape(y.shape)), status=1
+    )
+    [found] = report["counterexamples"]
+    assert "the profiles part at the step" in found["diagnosis"]
+    assert "truncat" not in found["diagnosis"]
 
 
 def test_one_wrong_element_is_found(unet):

@@ -21,7 +21,7 @@ def served(qverify, *options):
     return "cmd:" + shlex.join([str(qverify.program), "serve", *options])
 
 
-@pytest.mark.parametrize("profile", some_or_all(["burn", "tosa"], PROFILES.glob("*.toml")))
+@pytest.mark.parametrize("profile", some_or_all(["burn", "xnnpack-rndnu"], PROFILES.glob("*.toml")))
 def test_a_black_box_gets_its_name_and_only_names_that_it_passes_under(qverify, profile):
     impl = served(qverify, "--profile", profile)
     report = qverify.report("identify", "--impl", impl)

@@ -16,7 +16,7 @@ struct InitOptions : Options {
 
   std::optional<std::string> language;
   std::optional<std::string> op;
- bool force = false;
+  bool force = false;
 };
 
 int RunInit(const InitOptions& options) {
@@ -28,9 +28,9 @@ int RunInit(const InitOptions& options) {
   const auto build = builds.find(Lowercase(language));
   if (build == builds.end())
     throw InputError(UnknownChoice("language", language, {"c", "python", "rust"}));
-  const Files files = TemplatesOf(build->first + (options.op ? "-" + Lowercase(*options.op) : ""), options.out.value_or(""));
-  if (files.empty())
-    throw InputError("--op", "the only other example is that of conv2d, in c");
+  const Files files = TemplatesOf(build->first + (options.op ? "-" + Lowercase(*options.op) : ""),
+                                  options.out.value_or(""));
+  if (files.empty()) throw InputError("--op", "the only other example is that of conv2d, in c");
   WriteFiles(files, options.force);
   for (const auto& file : files) std::cout << "Wrote " << Printable(file.first.string()) << "\n";
   std::cout << "Check it as it is, and then put your own kernel in its place:\n";
@@ -47,7 +47,9 @@ void DeclareInit(CommandLine& line) {
       line.Add("init", "Write a working example kernel, and a qverify.toml", RunInit);
   flags.Text("LANGUAGE", "TEXT", options.language, "c, python (the default) or rust")
       .Text("DIR,--out", "DIR", options.out, "Where to write them (default: here)")
-      .Text("--op", "OP", options.op, "conv2d, for a convolution with scratch in c (default: requantize)").Force(options.force)
+      .Text("--op", "OP", options.op,
+            "conv2d, for a convolution with scratch in c (default: requantize)")
+      .Force(options.force)
       .Examples(R"(
   qverify init c my-kernel
   qverify init c my-convolution --op conv2d)");

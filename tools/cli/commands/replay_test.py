@@ -31,9 +31,11 @@ def test_the_kernels_pass_or_decline_every_recorded_case(qverify, root):
     report = qverify.report("replay", *recorded(root), "--impl", "highway:all")
     assert report["cases"]["failed"] == 0
     undeclared = report["skips"].pop("outside the declared subset")
-    idle = [row["cases"] for row in report["results"] if not row["cases"]["passed"]]
-    assert undeclared == sum(cases["skipped"] for cases in idle)
-    assert len({row["op"] for row in report["results"] if row["cases"]["passed"]}) == 9
+    offered = {row["op"] for row in report["results"] if row["cases"]["passed"]}
+    assert len(offered) == 9
+    assert undeclared == sum(
+        row["cases"]["skipped"] for row in report["results"] if row["op"] not in offered
+    )
     assert all("position" in reason or "float" in reason for reason in report["skips"])
 
 
