@@ -37,6 +37,13 @@ Condition WithCodes(const Operator& op, std::string_view type) {
   return preferred;
 }
 
+// A parameter for each channel of a pixel. Empty if the operator's parameters have no such place.
+Condition WithChannelsLast(const Operator& op) {
+  if (std::ranges::count(TraitsOf(op), "negative_axis", &Trait::name) == 0) return {};
+  return {Guard::Equal("granularity", "axis"), Guard::Equal("axis", "last"),
+          Guard::Equal("rank", int64_t{2})};
+}
+
 void AddDimension(const Operator& op, std::string_view trait, const Dimension& dimension,
                   std::vector<SizeToCover>& plan) {
   for (const int bits : kThresholdBits) {
@@ -45,6 +52,8 @@ void AddDimension(const Operator& op, std::string_view trait, const Dimension& d
     // Far enough past it for a whole vector and a tail.
     plan.insert(plan.end(), CasesPast(bits, dimension, op),
                 {trait, {threshold + 1, threshold + 70}});
+    if (bits == kThresholdBits.back() && !WithChannelsLast(op).empty())
+      plan.push_back({trait, {threshold + 1, threshold + 70}, WithChannelsLast(op)});
   }
   for (const int64_t size : dimension.real_sizes) {
     plan.insert(plan.end(), kCasesOfARealSize, {trait, {size, size}});

@@ -87,8 +87,8 @@ def link_command(folder: Path, name: str) -> list[str]:
     commands = subprocess.check_output(
         ["ninja", "-C", folder, "-t", "commands", "-s", f"bin/{name}"], text=True
     )
-    words = shlex.split(next(part for part in commands.split("&&") if " -o " in part))
-    return [word for word in words if "dependency-file" not in word and word != "-Xlinker"]
+    command = next(part for part in commands.split("&&") if " -o " in part)
+    return shlex.split(re.sub(r"(-Xlinker )?\S*--dependency-file\S*", "", command))
 
 
 def read_build(folder: Path) -> Build:

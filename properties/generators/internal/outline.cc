@@ -82,6 +82,13 @@ int64_t DrawBlockSize(Dice& dice, int64_t extent) {
 Shape DrawPlannedShape(Dice& dice, const Aim& aim, size_t rank) {
   constexpr int64_t kMostElementsOfSeveralRows = 3300;
   const auto [trait, size] = aim.planned();
+  if (trait == "elements" && rank > 1 && size > (1 << 17) && !aim.Wants("granularity", "tensor")) {
+    // A thread's share of such a tensor need not be whole pixels.
+    Shape shape(rank, 1);
+    shape.back() = dice.OneOf({3, 5, 7, 12});
+    shape.front() = size / shape.back() + 1;
+    return shape;
+  }
   if (trait == "elements") return DrawFactors(dice, rank, size);
   const int64_t other =
       std::clamp<int64_t>(kMostElementsOfSeveralRows / size, 1, dice.Between(1, 3));
