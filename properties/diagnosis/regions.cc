@@ -20,6 +20,10 @@ constexpr double kLeastSurpriseOfRegion = 12;
 // The wrong elements of one case are not independent, so few of them count as evidence.
 constexpr size_t kMostDrawsOfACase = 3;
 
+// A region that is the whole output of all the other failures may fit one or two by chance,
+// and with them their siblings.
+constexpr size_t kFewestTellingShapes = 3;
+
 constexpr size_t kMostSentences = 2;
 
 // One failure, and the part of its first output that is still in question.
@@ -134,6 +138,8 @@ double Surprise(const Region& region, const std::vector<Scene>& scenes) {
   };
   if (region.edge && std::ranges::none_of(scenes, reaches_edge)) return 0;
   double surprise = 0;
+  std::set<Shape> shapes;
+  std::set<Shape> telling;
   for (const Scene& scene : scenes) {
     double all = 0;
     double inside = 0;
@@ -143,8 +149,11 @@ double Surprise(const Region& region, const std::vector<Scene>& scenes) {
     }
     const size_t draws = std::min(scene.seen.judgement.mismatches.size(), kMostDrawsOfACase);
     surprise += static_cast<double>(draws) * std::log(all / inside);
+    const Shape& shape = scene.seen.input.outputs().front().shape;
+    shapes.insert(shape);
+    if (inside < all) telling.insert(shape);
   }
-  return surprise;
+  return telling.size() < std::min(shapes.size(), kFewestTellingShapes) ? 0 : surprise;
 }
 
 // Empty unless some outputs of a case are always right.

@@ -20,6 +20,7 @@ constexpr size_t kMostVariations = 150;
 constexpr size_t kChallengesOfAGuard = 64;
 constexpr size_t kUsualCallsOfAChallenge = 256;
 constexpr int64_t kMostBytesOfAChallenge = 1 << 19;
+constexpr size_t kPassesNextToABound = 6;
 constexpr size_t kCallsOfAShrinking = 120;
 
 // A bound that keeps giving way is no edge of the fault, but only where failures grow rare.
@@ -30,6 +31,8 @@ Condition Without(Condition condition, size_t index) {
   condition.erase(condition.begin() + static_cast<ptrdiff_t>(index));
   return condition;
 }
+
+Guard SmallEnough() { return {"bytes", Guard::Numbers{{.max = kMostBytesOfAChallenge}}}; }
 
 // The numbers just short of a lower bound. Absent if the guard has none worth the name.
 std::optional<Guard> JustBelow(const Guard& guard) {
@@ -143,6 +146,21 @@ class Inquiry {
     return rival;
   }
 
+  // Tries the last of the numbers below a bound, which a draw from all of them seldom hits.
+  bool FailsNextTo(Guard below, const Condition& others, const Alternatives& alternatives) {
+    auto& numbers = std::get<Guard::Numbers>(below.allowed).front();
+    numbers.min = numbers.max;
+    Subset subset = {others, alternatives};
+    subset.required.insert(subset.required.end(), {below, SmallEnough()});
+    const size_t passes = evidence_.passes.size();
+    for (size_t number = 0; number < kChallengesOfAGuard && questioner_.CanAsk() &&
+                            evidence_.passes.size() - passes < kPassesNextToABound;
+         ++number) {
+      if (Try(DrawChallenge(number, subset))) return true;
+    }
+    return false;
+  }
+
   // Searches for a failure that breaks the guard, and meets no other alternative. `others` are the
   // guards beside it, under which a failure is likeliest, though it may need none of them.
   // Returns whether enough such cases could be made, and asked.
@@ -160,12 +178,13 @@ class Inquiry {
       Subset subset = {dice_.Chance(2, 3) ? others : Condition(), alternatives};
       if (number % 4 == 3) subset.required = rival;
       subset.forbidden.push_back({guard});
-      subset.required.push_back({"bytes", Guard::Numbers{{.max = kMostBytesOfAChallenge}}});
+      subset.required.push_back(SmallEnough());
       if (near && dice_.Chance(1, 3)) subset.required.push_back(*near);
       if (!Try(DrawChallenge(number, subset))) continue;
       ShrinkFrom(*std::exchange(latest_, std::nullopt));
       return true;
     }
+    if (near && FailsNextTo(*near, others, alternatives)) return true;
     if (near) ShrinkToward(guard, alternatives);
     return questioner_.CanAsk() && has_enough();
   }
