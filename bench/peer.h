@@ -29,6 +29,10 @@ class Peer {
   // Packs the weights. The case replaces the last one of the same slot. This, and the contender,
   // throw InputError if the peer declines or fails.
   virtual Prepared Prepare(const Case& input, std::string_view slot) = 0;
+
+  // Likewise, for a whole model whose first output is like `output`.
+  virtual Prepared PrepareModel(const std::string& path, const Tensors& inputs,
+                                const OutputSpec& output) = 0;
 };
 
 }  // namespace qverify::bench

@@ -68,9 +68,23 @@ void Race::AddOverhead(Peer& peer) {
 }
 
 void Race::AddPeer(Peer& peer, const Case& input, const Tensor& ours) {
-  try {
-    const Peer::Prepared prepared = peer.Prepare(input, "case");
+  Enter(peer, ours, [&] {
+    Peer::Prepared prepared = peer.Prepare(input, "case");
     if (peer.is_interpreted()) AddOverhead(peer);
+    return prepared;
+  });
+}
+
+void Race::AddPeer(Peer& peer, const std::string& model, const Tensors& inputs,
+                   const Tensor& ours) {
+  Enter(peer, ours,
+        [&] { return peer.PrepareModel(model, inputs, {"", ours.dtype(), ours.shape()}); });
+}
+
+void Race::Enter(const Peer& peer, const Tensor& ours,
+                 const std::function<Peer::Prepared()>& prepare) {
+  try {
+    const Peer::Prepared prepared = prepare();
     Benchmark::Peer& entry = result_.peers[peer.name()];
     entry.variant = prepared.variant;
     if (prepared.output) entry.difference = Compare(*prepared.output, ours);

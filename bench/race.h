@@ -20,8 +20,9 @@ class Race {
   void AddThreads(size_t threads, Contender ours);
   void AddLimit(std::string name, Contender loop);
   void AddPlainLoop(Contender loop);
-  // `ours` is our first output for `input`.
+  // `ours` is our first output for those inputs.
   void AddPeer(Peer& peer, const Case& input, const Tensor& ours);
+  void AddPeer(Peer& peer, const std::string& model, const Tensors& inputs, const Tensor& ours);
 
   size_t entrants() const { return contenders_.size(); }
 
@@ -31,6 +32,7 @@ class Race {
  private:
   void Add(Contender contender, std::function<void(const Timing&)> record);
   void AddOverhead(Peer& peer);
+  void Enter(const Peer& peer, const Tensor& ours, const std::function<Peer::Prepared()>& prepare);
   double RateOf(double seconds) const { return static_cast<double>(workload_.work) / seconds; }
 
   const Workload& workload_;

@@ -44,10 +44,11 @@ struct Reply {
 // What an implementation says that it takes, for each operator that it offers.
 using Supports = std::map<std::string, Condition, std::less<>>;
 
-// What an implementation says about itself. Either may be empty.
+// What an implementation says about itself. Each may be empty.
 struct Introduction {
   std::string version;
   std::string profile;  // The built-in one that it means to follow.
+  std::string models;   // The format whose models it runs whole: "tflite" or "onnx".
 };
 
 // One elementwise case, to be run again and again on other values of x.
@@ -92,6 +93,12 @@ class Implementation {
   virtual std::optional<Supports> supports() const { return std::nullopt; }
 
   virtual Introduction introduction() const { return {}; }
+
+  // Runs a whole model, and writes its dump. `files` has the paths that docs/case-format.md lists.
+  // A reply of outputs has none, but may have a message.
+  virtual Reply DumpModel(const Attrs& /*files*/) const {
+    return Reply::Unsupported("it runs no whole model");
+  }
 
   // Makes the next Run() independent of all earlier ones.
   virtual void Restart() const {}

@@ -9,10 +9,24 @@
 namespace qverify {
 
 Case Layer::UsualCase() const {
-  if (constant_x) return CaseOn(*constant_x);
-  const DType dtype = inputs.front().dtype.value();
-  std::vector<std::byte> zeros(ElementCount(usual_shape) * Bytes(dtype));
-  return CaseOn(Tensor(dtype, usual_shape, std::move(zeros)));
+  TensorList usual;
+  for (size_t place = 0; place < inputs.size(); ++place) {
+    const DType dtype = inputs[place].dtype.value();
+    const Shape& shape = usual_shapes[place];
+    // A scale that is computed must not be 0.
+    if (IsFloat(dtype) && ElementCount(shape) == 1) {
+      usual.push_back(Tensor::OfFloats(dtype, shape, {1}));
+    } else {
+      usual.emplace_back(dtype, shape, std::vector<std::byte>(ElementCount(shape) * Bytes(dtype)));
+    }
+  }
+  return CaseOn(usual);
+}
+
+Shape Layer::ShapeOf(const OutputSpec& output) const {
+  Shape shape = output.shape;
+  if (has_one_spatial_axis) shape.erase(shape.end() - 2);
+  return shape;
 }
 
 std::string Model::PlaceOf(const Layer& layer) const {

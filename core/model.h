@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/case.h"
+#include "core/profile.h"
 #include "core/tensor.h"
 
 namespace qverify {
@@ -24,6 +25,18 @@ struct ModelTensor {
   std::optional<size_t> index;  // Where the format numbers its tensors.
   std::optional<DType> dtype;
   std::optional<Shape> shape;
+  std::optional<double> step;  // If it is dequantized with one scale, that scale.
+};
+
+using TensorList = std::vector<Tensor>;
+
+// One way in which a runtime may run a layer, other than as its file has it.
+struct Rewrite {
+  GraphRules by = GraphRules::kNone;
+  bool is_left = false;      // To the runtime's other kernels, whose profile is the `fallback`.
+  bool is_unsigned = false;  // Its int8 data and result are raised by 128, to uint8.
+  Tensors inputs;            // These and the attributes replace those of its case.
+  Attrs attrs;
 };
 
 struct Layer {
@@ -32,7 +45,8 @@ struct Layer {
   std::string kind;  // As the format calls it.
   std::vector<ModelTensor> inputs;
   std::vector<ModelTensor> outputs;
-  std::string not_covered;  // Why no case describes it. Empty if one does.
+  std::string not_covered;  // Why no case describes it, as far as the file and the dump tell. Empty
+                            // if one does.
   std::string op;           // That of its kind, covered or not. Empty if qverify has none.
 
   bool computes = true;                     // False if it only moves data, or works out a shape.
@@ -41,29 +55,37 @@ struct Layer {
   // Places among the layers. Together, their cases take in all that this layer does.
   std::vector<size_t> part_of;
 
-  // The rest is for a covered layer. That has one output, and one input unless x is a constant.
-  std::optional<Tensor> constant_x;
-  Shape usual_shape;  // Of x, with its open extents filled in.
-  // The case for an x of the model's own rank. Throws InputError.
-  std::function<CaseData(const Tensor& x)> bind;
-  // What the runtime's optimizer puts in the place of a float bias.
-  std::optional<Tensor> rounded_bias;
-  // A convolution's result before it is quantized, where the graph has a tensor for that.
+  // For a layer that moves, selects or looks up data: its outputs. Throws InputError.
+  std::function<TensorList(const TensorList& inputs)> move;
+
+  // The rest is for a layer that is a case. It may have `bind` and not be covered, if only a run
+  // can tell its shapes or its parameters. Throws InputError.
+  std::function<CaseData(const TensorList& inputs)> bind;
+  std::vector<Shape> usual_shapes;  // Of the inputs, with their open extents filled in.
+  bool has_computed_parameters = false;
+  bool has_one_spatial_axis = false;  // Its case has a height of 1, which its tensors lack.
+  // Of those by one runtime, the first is what that does by default.
+  std::vector<Rewrite> rewrites;
+  // A group's result before it is quantized, where the graph has a tensor for that.
   std::optional<ModelTensor> real_output;
 
   bool is_covered() const { return not_covered.empty(); }
 
-  // Throws InputError if x does not suit the layer.
-  Case CaseOn(const Tensor& x) const { return Case(bind(x)); }
-  // With the constant x, or else one of zeros.
+  // Throws InputError if the inputs do not suit the layer.
+  Case CaseOn(const TensorList& given) const { return Case(bind(given)); }
+  // On inputs of zeros.
   Case UsualCase() const;
+  // The shape that the model's tensor has, for an output of its case.
+  Shape ShapeOf(const OutputSpec& output) const;
 };
 
 struct Model {
   std::string path;
-  std::string profile;              // That of the format's own runtime.
-  std::string later_profile;        // That of a later name of it, which a dump may follow instead.
-  std::vector<ModelTensor> inputs;  // With the constants that a run may override.
+  std::string format;                       // "tflite" or "onnx".
+  std::string profile;                      // That of the format's own runtime.
+  std::vector<std::string> later_profiles;  // Of its successors, which a dump may follow instead.
+  std::vector<ModelTensor> inputs;          // With the constants that a run may override.
+  std::set<std::string> defaulted;          // The names of those constants.
   std::vector<ModelTensor> outputs;
   std::vector<Layer> layers;         // Each comes after those that it reads; nested ones last.
   std::set<std::string> overridden;  // The constants to which a dump gave other values.

@@ -55,6 +55,10 @@ struct Rule {
   bool operator==(const Rule&) const = default;
 };
 
+// Whose rules say how the nodes of a model are run: which are fused, rewritten or left to other
+// kernels. docs/models.md has them.
+enum class GraphRules : uint8_t { kNone, kXnnpack, kOnnxRuntimeX86, kOnnxRuntimeArm };
+
 // One framework's arithmetic, as data.
 struct Profile {
   std::string name;
@@ -65,6 +69,8 @@ struct Profile {
   std::string evidence;  // "run", "read" or "definition"; may be empty in a user's file.
   std::vector<Rule> rules;
   std::shared_ptr<const Profile> parent;
+  GraphRules graph = GraphRules::kNone;
+  std::string fallback;  // The built-in profile of the nodes that those rules leave. May be empty.
 
   // By the first rule whose guards all hold, here or else in the parent. Null if there is none.
   const Choice* Choose(const Case& input) const;

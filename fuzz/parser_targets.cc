@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include "core/formats/case_file.h"
@@ -77,7 +78,8 @@ void ParseConfiguration(std::string_view input) { config::LoadConfig(AsFile(inpu
 void MakeCasesOf(const Model& model) {
   constexpr size_t kMostElements = size_t{1} << 20;
   for (const Layer& layer : model.layers) {
-    if (layer.is_covered() && ElementCount(layer.usual_shape) <= kMostElements) layer.UsualCase();
+    const auto is_small = [](const Shape& shape) { return ElementCount(shape) <= kMostElements; };
+    if (layer.is_covered() && std::ranges::all_of(layer.usual_shapes, is_small)) layer.UsualCase();
   }
 }
 

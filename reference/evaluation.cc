@@ -9,6 +9,9 @@
 namespace qverify::reference {
 namespace {
 
+// A shortcut takes a while to prepare, and many searches ask about only a few elements.
+constexpr size_t kElementsBeforeShortcuts = 200;
+
 std::unique_ptr<Evaluator> EvaluatorFor(const Case& input, const Arithmetic& arithmetic,
                                         Speed speed) {
   return Visit(input.operation(), arithmetic, [&](const auto& op, const auto& typed) {
@@ -21,9 +24,11 @@ std::unique_ptr<Evaluator> EvaluatorFor(const Case& input, const Arithmetic& ari
 Evaluation::Evaluation(const Case& input, const Arithmetic& arithmetic,
                        const std::optional<Body>& body, Speed speed)
     : input_(input),
+      arithmetic_(arithmetic),
       body_(body),
       tail_evaluator_(EvaluatorFor(input, arithmetic, speed)),
-      body_evaluator_(body ? EvaluatorFor(input, body->arithmetic, speed) : nullptr) {}
+      body_evaluator_(body ? EvaluatorFor(input, body->arithmetic, speed) : nullptr),
+      elements_before_shortcuts_(speed == Speed::kFast ? kElementsBeforeShortcuts : 0) {}
 
 std::string_view Evaluation::Refusal() const {
   const std::string_view refusal = tail_evaluator_->Refusal();
@@ -42,6 +47,17 @@ AllowedElement Evaluation::Element(size_t output, size_t index, Steps& steps) {
   if (!outcome.enclosure) return {Allowed::kExact, value, value, value};
   return {Allowed::kEnclosed, value, BitsOf(dtype, outcome.enclosure->low),
           BitsOf(dtype, outcome.enclosure->high)};
+}
+
+std::optional<SureElement> Evaluation::Quickly(size_t output, size_t index) {
+  if (output > 0) return std::nullopt;
+  if (elements_before_shortcuts_ > 0 && --elements_before_shortcuts_ == 0) {
+    shortcuts_[0] = MakeShortcut(input_, arithmetic_, *tail_evaluator_);
+    if (body_) shortcuts_[1] = MakeShortcut(input_, body_->arithmetic, *body_evaluator_);
+  }
+  if (!shortcuts_[0] && !shortcuts_[1]) return std::nullopt;
+  const std::unique_ptr<Shortcut>& shortcut = shortcuts_[InBody(index) ? 1 : 0];
+  return shortcut ? shortcut->At(index) : std::nullopt;
 }
 
 std::optional<Real> Evaluation::ErrorBound() {

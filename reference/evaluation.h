@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,6 +11,7 @@
 #include "core/case.h"
 #include "core/profile.h"
 #include "reference/evaluator.h"
+#include "reference/fast/shortcut.h"
 #include "reference/oracle.h"
 
 namespace qverify::reference {
@@ -30,15 +32,20 @@ class Evaluation {
   Evaluator& At(size_t index) { return InBody(index) ? *body_evaluator_ : *tail_evaluator_; }
 
   AllowedElement Element(size_t output, size_t index, Steps& steps);
+  // The same without its steps, where a shortcut settles it.
+  std::optional<SureElement> Quickly(size_t output, size_t index);
 
   std::optional<Real> ErrorBound();
   bool IsTypical() const { return tail_evaluator_->IsTypical(); }
 
  private:
   const Case& input_;
+  Arithmetic arithmetic_;
   std::optional<Body> body_;
   std::unique_ptr<Evaluator> tail_evaluator_;
   std::unique_ptr<Evaluator> body_evaluator_;
+  size_t elements_before_shortcuts_;
+  std::array<std::unique_ptr<Shortcut>, 2> shortcuts_;  // Of the tail, and of the body.
 };
 
 // Why `profile` has no choice for `input`.

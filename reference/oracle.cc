@@ -12,6 +12,8 @@ Oracle::~Oracle() = default;
 bool Oracle::TakesCase() const { return evaluation_->Refusal().empty(); }
 
 AllowedElement Oracle::At(size_t output, size_t index) {
+  if (const std::optional<SureElement> sure = evaluation_->Quickly(output, index))
+    return {Allowed::kExact, sure->value, sure->value, sure->value};
   Steps steps;
   return evaluation_->Element(output, index, steps);
 }

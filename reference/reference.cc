@@ -1,9 +1,9 @@
 #include "reference/reference.h"
 
-#include <cstring>
-
 #include <algorithm>
+#include <cstring>
 #include <utility>
+
 #include "reference/evaluation.h"
 #include "reference/fast/alike.h"
 
@@ -32,6 +32,13 @@ void AddOutput(Evaluation& evaluation, const OutputSpec& spec, const std::vector
       clamped[index] = clamped[first];
       for (ByteVector* bytes : {&values, &lows, &highs}) {
         if (!bytes->empty()) std::memcpy(&(*bytes)[index * width], &(*bytes)[first * width], width);
+      }
+      continue;
+    }
+    if (const std::optional<SureElement> sure = evaluation.Quickly(output, index)) {
+      clamped[index] = sure->clamped;
+      for (ByteVector* bytes : {&values, &lows, &highs}) {
+        if (!bytes->empty()) std::memcpy(&(*bytes)[index * width], &sure->value, width);
       }
       continue;
     }
@@ -66,7 +73,8 @@ std::variant<Expectation, Unsupported> ExpectUnder(const Case& input, const Arit
   if (!evaluation.Refusal().empty()) return Unsupported{std::string(evaluation.Refusal())};
   Expectation expectation;
   std::vector<size_t> alike;
-  if (speed == Speed::kFast && input.is_elementwise() && !input.is_misread())
+  if (speed == Speed::kFast && input.is_elementwise() && !input.is_misread() &&
+      !IsFunctionOfOneByte(input))
     alike = FirstAlike(input, evaluation);
   for (const OutputSpec& spec : input.outputs()) {
     // A later output has an element for each entry of the parameters. Unless each entry has one

@@ -12,6 +12,8 @@ Tone ToneOf(std::string_view word) {
                                                           {"IDENTIFIED", kGood},
                                                           {"FAIL", kBad},
                                                           {"DIFFERS", kBad},
+                                                          {"NEW", kBad},
+                                                          {"WRONG", kBad},
                                                           {"NOTHING FITS", kBad},
                                                           {"INCONCLUSIVE", kDoubtful},
                                                           {"incomplete", kDoubtful},

@@ -28,6 +28,8 @@ enum class Chart : uint8_t {
   kHeadroom,    // The report.
   kMismatches,  // A counterexample.
   kComparison,  // A comparison.
+  kOrigins,     // The report.
+  kDownload,    // A counterexample.
 };
 
 // Indents are those of the terminal, and so is a Gap.

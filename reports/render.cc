@@ -16,7 +16,9 @@ std::string Render(std::string_view json, Format format, bool verbose) {
   if (format == Format::kJson) return std::string(json);
   const Node report = ReadReport(json);
   return Reading([&] {
-    const Page page = PageOf(report, verbose);
+    // A model's page goes to people who cannot run the command again.
+    const Page page =
+        PageOf(report, verbose || (format == Format::kHtml && report.contains("model")));
     if (format == Format::kJUnit) return JUnitOf(report, TerminalTextOf(page, /*coloured=*/false));
     if (format == Format::kMarkdown) return MarkdownOf(page);
     if (format == Format::kHtml) return HtmlOf(page);

@@ -82,6 +82,7 @@ Reply ReadReply(const Json& json, const std::vector<OutputSpec>& wanted,
   if (const Json* other = json.Find(kOtherOutputsKey)) {
     reply.other_outputs = internal::ReadOutputs(*other, wanted, folder);
   }
+  if (const Json* note = json.Find("note")) reply.message = MessageOf(*note);
   const Json* seconds = json.Find("seconds");
   if (seconds != nullptr && seconds->kind == Json::Kind::kNumber) {
     reply.seconds = seconds->AsFloat(DType::kFloat32);
@@ -143,6 +144,11 @@ std::string RequestJson(const Question& question) {
   ObjectWriter object;
   object.Add("id", question.id);
   object.Add("op", internal::QuoteJson(question.input.op));
+  if (question.input.op == kModelRequest) {
+    for (const auto& [key, path] : question.input.attrs)
+      object.Add(key, internal::QuoteJson(AttrText(path)));
+    return std::move(object).Finish();
+  }
   if (!question.profile.empty()) object.Add("profile", internal::QuoteJson(question.profile));
   object.Add("attrs", internal::AttrsJson(question.input));
   object.Add("inputs", question.input_files.empty()
@@ -185,7 +191,7 @@ Introduction IntroductionIn(std::string_view reply_to_greeting) {
     const Json* value = parsed.root.Find(key);
     return value != nullptr && value->kind == Json::Kind::kString ? value->AsString() : "";
   };
-  return {text_of("version"), text_of("profile")};
+  return {text_of("version"), text_of("profile"), text_of("models")};
 }
 
 std::string IdOf(std::string_view line) { return IdOf(internal::TryParseJson(line).root); }

@@ -35,6 +35,9 @@ Request ParseRequest(std::string_view line, const std::filesystem::path& data_ro
 // One line, without its end. `id` is that of the Request.
 std::string ReplyJson(const Reply& reply, std::string_view id);
 
+// The "op" of a request to run a whole model.
+inline constexpr std::string_view kModelRequest = "model";
+
 // A case as an implementation gets it.
 struct Question {
   std::string id;  // JSON text.

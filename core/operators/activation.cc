@@ -32,9 +32,12 @@ Operator ActivationRecord(std::string_view name, std::vector<AttrSpec> own_attrs
 
 template <class Arithmetic>
 std::string_view FloatConflict(const Arithmetic& a, bool is_in_floats) {
-  const bool is_plain =
-      a.zero_point == ZeroPointStep::kAfter && a.input == Dequantizing::kDifference;
-  return is_plain || is_in_floats ? "" : "zero_point and input need a form that works in floats";
+  const bool is_plain = a.zero_point == ZeroPointStep::kAfter &&
+                        a.input == Dequantizing::kDifference &&
+                        a.scaling == Quantizing::kReciprocal;
+  return is_plain || is_in_floats
+             ? ""
+             : "zero_point, input and scaling need a form that works in floats";
 }
 
 }  // namespace
@@ -59,10 +62,12 @@ KnobTable TableOf(SigmoidArithmetic& a) {
         {"float32", "it works in float32"},
         {"float64", "the function is worked out in float64"},
         {"fixed-point", "gemmlowp's integer functions"},
-        {"float32-exp", "only the exponential is worked out in float32"}}},
+        {"float32-exp", "only the exponential is worked out in float32"},
+        {"polynomial", "a float32 polynomial stands in for the function"}}},
       KnobOf(a.zero_point),
       Knob(a.rounding),
       KnobOf(a.input),
+      KnobOf(a.scaling),
   }};
 }
 
@@ -77,18 +82,20 @@ KnobTable TableOf(HardSwishArithmetic& a) {
        a.form,
        {{"exact", "the real function, rounded once"},
         {"int16", "it works in 16-bit fixed point"},
-        {"float32", "it works in float32"}}},
+        {"float32", "it works in float32"},
+        {"float32-gate", "it multiplies by a float32 hard sigmoid"}}},
       {"product", a.product, {{"truncate"}, {"floor", "the last product is rounded down"}}},
       Knob(a.rounding),
       KnobOf(a.zero_point),
       KnobOf(a.input),
+      KnobOf(a.scaling),
   }};
 }
 
 std::string_view Conflict(const HardSwishArithmetic& a) {
   using A = HardSwishArithmetic;
   const bool is_sound = a.product == A::Product::kTruncate || a.form == A::Form::kInt16;
-  return is_sound ? FloatConflict(a, a.form == A::Form::kFloat32)
+  return is_sound ? FloatConflict(a, a.form >= A::Form::kFloat32)
                   : R"(product needs form = "int16")";
 }
 
@@ -101,13 +108,15 @@ KnobTable TableOf(LeakyArithmetic& a) {
                           {"after-ratio", "alpha multiplies the float32 ratio of the scales"},
                           {"dequantized", "it dequantizes, works in float32 and quantizes"}}});
   table.knobs.push_back(KnobOf(a.input));
+  table.knobs.push_back(KnobOf(a.scaling));
   return table;
 }
 
 std::string_view Conflict(const LeakyArithmetic& a) {
   if (a.slope != LeakyArithmetic::Slope::kDequantized) {
-    return a.input == Dequantizing::kDifference ? Conflict(a.requantize)
-                                                : R"(this input needs slope = "dequantized")";
+    const bool is_plain =
+        a.input == Dequantizing::kDifference && a.scaling == Quantizing::kReciprocal;
+    return is_plain ? Conflict(a.requantize) : R"(input and scaling need slope = "dequantized")";
   }
   RequantizeArithmetic plain;
   plain.rounding = a.requantize.rounding;

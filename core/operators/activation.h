@@ -15,20 +15,22 @@ struct SigmoidArithmetic {
     kFloat64,     // The same, but the function is worked out in float64, and then rounded.
     kFixedPoint,  // gemmlowp's functions, of u with 27 fraction bits.
     kFloat32Exp,  // As kFloat32, but 1 / (1 + expf(-u)) is worked out in float64.
+    kPolynomial,  // v is any float32 within 2^-21 of the function of f(u).
   };
 
   Form form{};
   ZeroPointStep zero_point{};
   Rounding rounding{};
   Dequantizing input{};
+  Quantizing scaling{};
 
   bool operator==(const SigmoidArithmetic&) const = default;
 };
 
 // u * clamp(u + 3, 0, 6) / 6.
 struct HardSwishArithmetic {
-  // kFloat32 rounds each step of the formula, and multiplies by f(1 / so).
-  enum class Form : uint8_t { kExact, kInt16, kFloat32 };
+  // kFloat32 rounds each step of the formula. kFloat32Gate has u * clamp(u * f(1 / 6) + 1/2, 0, 1).
+  enum class Form : uint8_t { kExact, kInt16, kFloat32, kFloat32Gate };
   // How kInt16 drops the low half of its last product.
   enum class Product : uint8_t { kTruncate, kFloor };
 
@@ -37,6 +39,7 @@ struct HardSwishArithmetic {
   Rounding rounding{};  // Of each shift to the right.
   ZeroPointStep zero_point{};
   Dequantizing input{};
+  Quantizing scaling{};
 
   bool operator==(const HardSwishArithmetic&) const = default;
 };
@@ -53,6 +56,7 @@ struct LeakyArithmetic {
   RequantizeArithmetic requantize;
   Slope slope{};
   Dequantizing input{};
+  Quantizing scaling{};
 
   bool operator==(const LeakyArithmetic&) const = default;
 };

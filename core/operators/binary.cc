@@ -38,6 +38,8 @@ Operation ValidateBinary(Validator& in) {
   in.AddFact("input", Name(dtype));
   in.AddFlag("same_types", dtype == op.output.dtype);
   in.AddFlag("same_shapes", in.Input("a").shape() == in.Input("b").shape());
+  if constexpr (std::is_same_v<Op, MulOp>)
+    in.AddFlag("squares", in.HasAttr("squares") && in.Get<bool>("squares"));
   in.AddFact("elements", static_cast<int64_t>(ElementCount(op.shape)));
   const auto sa = static_cast<float>(op.operands[0].scale.FloatAt(0));
   const auto sb = static_cast<float>(op.operands[1].scale.FloatAt(0));
@@ -79,7 +81,14 @@ Operator BinaryRecord(std::string_view name) {
 
 Operator AddOp::Record() { return BinaryRecord<AddOp>("add"); }
 Operator SubOp::Record() { return BinaryRecord<SubOp>("sub"); }
-Operator MulOp::Record() { return BinaryRecord<MulOp>("mul"); }
+
+Operator MulOp::Record() {
+  Operator op = BinaryRecord<MulOp>("mul");
+  // In a model, a and b are one tensor. A runtime may have another kernel for that.
+  op.attrs.push_back({"squares", AttrKind::kBool});
+  op.facts.push_back(FactSpec::Flag("squares"));
+  return op;
+}
 
 Members BinaryOp::members() {
   auto& [a, b] = operands;
@@ -106,12 +115,15 @@ KnobTable TableOf(AddArithmetic& a) {
       {"loops", a.loops, {{"plain"}, {"litert-x86", "vector loops that round an operand down"}}},
       Knob(a.rounding),
       KnobOf(a.input),
+      KnobOf(a.scaling),
   }};
 }
 
 std::string_view Conflict(const AddArithmetic& a) {
-  if (a.input != Dequantizing::kDifference && a.form != AddArithmetic::Form::kDequantized)
-    return R"(this input needs form = "dequantized")";
+  const bool is_plain =
+      a.input == Dequantizing::kDifference && a.scaling == Quantizing::kReciprocal;
+  if (!is_plain && a.form != AddArithmetic::Form::kDequantized)
+    return R"(input and scaling need form = "dequantized")";
   const bool is_sound =
       a.loops == AddArithmetic::Loops::kPlain || a.form == AddArithmetic::Form::kCommonScale;
   return is_sound ? "" : R"(these loops need form = "common-scale")";
@@ -122,10 +134,25 @@ KnobTable TableOf(MulArithmetic& a) {
   table.knobs.push_back({"product", a.product, {{"float64"}, {"float32"}}});
   table.knobs.push_back(KnobOf(a.zero_point));
   table.knobs.push_back({"level_limit", a.level_limit, {{"none"}, {.name = "int16", .limit = 1}}});
+  table.knobs.push_back({"operands",
+                         a.operands,
+                         {{.name = "codes", .odds = 5},
+                          {"dequantized", "it dequantizes, multiplies in float32 and quantizes"}}});
+  table.knobs.push_back(KnobOf(a.scaling));
+  table.reset_idle_knobs = [&a] {
+    if (a.operands == MulArithmetic::Operands::kCodes) {
+      a.scaling = {};
+      return;
+    }
+    a.requantize = {.rounding = a.requantize.rounding};
+    a.product = {};
+    a.level_limit = {};
+  };
   return table;
 }
 
 std::string_view Conflict(const MulArithmetic& a) {
+  if (a.operands == MulArithmetic::Operands::kDequantized) return {};
   if (a.zero_point != ZeroPointStep::kAfter &&
       a.requantize.steps != RequantizeArithmetic::Steps::kFloat32)
     return R"(this zero_point needs steps = "float32")";

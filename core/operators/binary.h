@@ -27,7 +27,7 @@ struct AddArithmetic {
     // Fused multiply-adds of the stored codes by f(s / so), onto a float32 that holds the zero
     // points.
     kFused,
-    kDequantized,  // The float32 sum of the two real numbers, times f(1 / so).
+    kDequantized,  // The float32 sum of the two real numbers, which is then quantized.
   };
 
   // LiteRT's x86 kernel has vector loops, which scale an operand with a shift that rounds down.
@@ -37,6 +37,7 @@ struct AddArithmetic {
   Loops loops{};
   Rounding rounding{};  // Of the last step of each scaling.
   Dequantizing input{};
+  Quantizing scaling{};
 
   bool operator==(const AddArithmetic&) const = default;
 };
@@ -48,11 +49,15 @@ KnobTable TableOf(AddArithmetic& a);
 struct MulArithmetic {
   // kInt16 is undefined where the level leaves int16, which some vector loops then wrap.
   enum class LevelLimit : uint8_t { kNone, kInt16 };
+  // kDequantized quantizes the float32 product of the two real numbers instead.
+  enum class Operands : uint8_t { kCodes, kDequantized };
 
   RequantizeArithmetic requantize;
   ConvArithmetic::Product product{};
   ZeroPointStep zero_point{};
   LevelLimit level_limit{};
+  Operands operands{};
+  Quantizing scaling{};
 
   bool operator==(const MulArithmetic&) const = default;
 };

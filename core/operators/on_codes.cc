@@ -22,6 +22,10 @@ Knob KnobOf(Dequantizing& member) {
       "input", member, {{"difference"}, {"fused", "a fused multiply-add dequantizes the input"}}};
 }
 
+Knob KnobOf(Quantizing& member) {
+  return {"scaling", member, {{"reciprocal"}, {"divide", "it divides by the output's scale"}}};
+}
+
 Members CodesOp::members() {
   return {{{"x", &x},
            {"input_scale", &input_scale},

@@ -30,6 +30,14 @@ enum class Dequantizing : uint8_t {
 
 Knob KnobOf(Dequantizing& member);
 
+// How a float32 form brings its real result v to the output's steps.
+enum class Quantizing : uint8_t {
+  kReciprocal,  // v * f(1 / so).
+  kDivide,      // v / so.
+};
+
+Knob KnobOf(Quantizing& member);
+
 struct CodesOp {
   Members members();
   // Whether the input and the output have one type, one scale and one zero point.

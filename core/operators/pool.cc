@@ -115,7 +115,8 @@ KnobTable TableOf(MeanArithmetic& a) {
         {"folded", "the zero points are folded into a float32 bias"},
         {"folded-fused", "the zero points are folded into a bias, with fused multiply-adds"},
         {"float-quotient", "the float32 ratio of the scales is divided by the count"},
-        {"codes-reciprocal", "the sum of the stored codes is multiplied by a float32 1 / n"}}},
+        {"codes-reciprocal", "the sum of the stored codes is multiplied by a float32 1 / n"},
+        {"float-any-order", "it sums in float32, in any order"}}},
       Knob(a.rounding),
       KnobOf(a.zero_point),
   }};

@@ -20,6 +20,7 @@ struct MeanArithmetic {
     kFoldedFused,    // The same, with two fused multiply-adds.
     kFloatQuotient,  // f(f(T - n * zi) * f(f(si / so) / n)).
     kCodesReciprocal,  // As kCodes, but of f(f(T) * f(1 / n)).
+    kFloatAnyOrder,    // Dequantizes, sums in float32 in any order, divides, and quantizes.
   };
 
   Form form{};

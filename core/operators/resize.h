@@ -13,6 +13,10 @@ struct ResizeArithmetic {
     kExact,
     kStepQ10,     // I / O has 10 fraction bits, so the positions drift along a row.
     kWeightsQ11,  // Positions are float32, and weights have 11 fraction bits.
+    // All is float32. Each of the four codes is multiplied by its row's weight and then by its
+    // column's, or by the product of the two.
+    kFloat32,
+    kFloat32Weights,
   };
   enum class Nearest : uint8_t {
     kExact,

@@ -48,12 +48,26 @@ ProfilePtr Restricted(const Profile& parent, const TomlField& operators) {
   return part;
 }
 
+void ReadGraphRules(const TomlField& root, Profile& profile) {
+  if (profile.parent) {
+    profile.graph = profile.parent->graph;
+    profile.fallback = profile.parent->fallback;
+  }
+  if (const auto field = root.Find("graph")) {
+    profile.graph = static_cast<GraphRules>(
+        field->OneOf({"none", "xnnpack", "onnxruntime-x86", "onnxruntime-arm"}));
+    profile.fallback.clear();
+  }
+  const std::vector<std::string_view> names = NamesOf(BuiltinProfileTexts());
+  if (const auto field = root.Find("fallback")) profile.fallback = names[field->OneOf(names)];
+}
+
 std::shared_ptr<Profile> Read(std::string_view text, const std::string& path,
                               const ParentLoader& load_parent) {
   const toml::table document = ParseToml(text, path);
   const TomlField root(document, "");
-  std::vector<std::string_view> keys = {"name",     "description", "source",  "version",
-                                        "evidence", "extends",     "inherits"};
+  std::vector<std::string_view> keys = {"name",    "description", "source", "version", "evidence",
+                                        "extends", "inherits",    "graph",  "fallback"};
   std::ranges::copy(NamesOf(AllOperators()), std::back_inserter(keys));
   root.AllowKeys(keys);
 
@@ -71,6 +85,8 @@ std::shared_ptr<Profile> Read(std::string_view text, const std::string& path,
     if (!profile->parent) field->Fail("needs `extends`");
     profile->parent = Restricted(*profile->parent, *field);
   }
+
+  ReadGraphRules(root, *profile);
 
   for (const Operator& op : AllOperators()) {
     auto tables = root.Find(op.name);

@@ -50,7 +50,7 @@ struct Benchmark {
   }
 
   std::string name;  // In the suite, such as "dcgan" or "quantize_16k".
-  std::string op;
+  std::string op;    // Or "model".
   std::string profile;
   std::string target;
   std::string unit;  // "MAC/s", counting the products that land inside the output, or "elements/s".
@@ -59,8 +59,9 @@ struct Benchmark {
   Status status = Status::kTimed;
   std::string message;  // Why it was not timed.
 
-  double rate = 0;    // On one thread.
-  double spread = 0;  // How much longer the median round took: 0.05 is 5%.
+  double rate = 0;                // On one thread.
+  double spread = 0;              // How much longer the median round took: 0.05 is 5%.
+  std::optional<double> seconds;  // Of one run of a model.
   size_t scratch_bytes = 0;
   std::string strategy;  // Of a convolution.
   std::map<std::string, Peer> peers;

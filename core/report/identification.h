@@ -55,7 +55,8 @@ struct Identification {
 
 struct Identifications {
   std::vector<Identification> operators;
-  std::string profile_file;  // The one that `identify` wrote, if it wrote one.
+  std::vector<std::string> misfits;  // The layers of a dump that no arithmetic fits.
+  std::string profile_file;          // The one that `identify` wrote, if it wrote one.
 };
 
 // For example "matches tflite, cmsis-nn".

@@ -42,8 +42,8 @@ Verdict Report::verdict() const {
   const bool nothing_fits = std::ranges::any_of(
       Own<Identifications>().operators,
       [](const Identification& of) { return of.nearest_checked > 0 && !of.fits(); });
-  if (Cases().failed > 0 || benchmark_failed || has_stale_waiver || nothing_fits ||
-      !exits.empty() || !regressions.empty())
+  if (Cases().failed > 0 || !Own<Identifications>().misfits.empty() || benchmark_failed ||
+      has_stale_waiver || nothing_fits || !exits.empty() || !regressions.empty())
     return Verdict::kFail;
   const bool checked_enough = !CheckedOps(*this).empty() && UncheckedOps().empty() &&
                               unjudged.empty() &&

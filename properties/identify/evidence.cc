@@ -21,6 +21,13 @@ bool Covers(const Region& region, const Case& input, size_t index) {
   return !region.body || reference::InBody(input, *region.body, index) == region.in_body;
 }
 
+bool Accepts(const AllowedElement& expected, const Sample& sample, size_t output, size_t index) {
+  if (!sample.is_exact) return Allows(expected, OutputOf(sample, output), index);
+  return expected.allowed != Allowed::kUndefined &&
+         Allows({Allowed::kExact, expected.value, expected.value, expected.value},
+                OutputOf(sample, output), index);
+}
+
 // On any other case, an implementation may fail in any way.
 bool IsWhollyDefined(Oracle& oracle, const Case& input) {
   for (size_t output = 0; output < input.outputs().size(); ++output) {
@@ -58,7 +65,9 @@ bool Evidence::Admits(Candidate& candidate, const Region& region) {
   for (; !candidate.refuted && candidate.verified < samples_.size(); ++candidate.verified) {
     const Case& input = samples_[candidate.verified].input;
     const Choice* choice = candidate.profile->Choose(input);
-    if (choice == nullptr || !Holds(region.when, input.facts())) continue;
+    if (!Holds(region.when, input.facts())) continue;
+    candidate.refuted = choice == nullptr && is_exact();
+    if (choice == nullptr) continue;
     const Checked checked = Test(candidate.verified, *choice, region);
     candidate.checked += checked.value_or(0);
     candidate.refuted = !checked;
@@ -75,8 +84,8 @@ bool Evidence::RefutesAtOnce(const Candidate& candidate, const Region& region) {
     if (choice == nullptr || choice->defect || !Covers(region, sample.input, element.index))
       return false;
     Oracle oracle(sample.input, choice->arithmetic, choice->body);
-    return oracle.TakesCase() && !Allows(oracle.At(element.output, element.index),
-                                         OutputOf(sample, element.output), element.index);
+    return oracle.TakesCase() && !Accepts(oracle.At(element.output, element.index), sample,
+                                          element.output, element.index);
   };
   const auto found = std::ranges::find_if(telling_, refutes);
   if (found == telling_.end()) return false;
@@ -101,7 +110,7 @@ Evidence::Checked Evidence::Test(size_t sample, const Arithmetic& arithmetic,
                                  const std::optional<Body>& body, const Region& region) {
   const Case& input = samples_[sample].input;
   Oracle oracle(input, arithmetic, body);
-  if (!oracle.TakesCase()) return 0;
+  if (!oracle.TakesCase()) return is_exact() ? std::nullopt : Checked(0);
   if (!well_formed_[sample]) {
     const bool has_outputs = samples_[sample].reply.kind == Reply::Kind::kOutputs;
     return has_outputs || IsWhollyDefined(oracle, input) ? std::nullopt : Checked(0);
@@ -113,7 +122,7 @@ Evidence::Checked Evidence::Test(size_t sample, const Arithmetic& arithmetic,
       if (!Covers(region, input, index)) continue;
       const AllowedElement expected = oracle.At(output, index);
       if (expected.allowed != Allowed::kUndefined) ++checked;
-      if (Allows(expected, got, index)) continue;
+      if (Accepts(expected, samples_[sample], output, index)) continue;
       telling_.push_front({sample, output, index});
       telling_.resize(std::min(telling_.size(), kMostTelling));
       return std::nullopt;

@@ -20,6 +20,8 @@ struct Sample {
   Case input;
   Reply reply;
   std::string where;
+  // An arithmetic must give these very outputs. It is not enough that it allows them.
+  bool is_exact = false;
 
   // Whether there are outputs, of the right names, types and shapes.
   bool IsWellFormed() const;
@@ -45,6 +47,7 @@ class Evidence {
   void Add(Sample sample);
   const std::vector<Sample>& samples() const { return samples_; }
   size_t elements() const;
+  bool is_exact() const { return !samples_.empty() && samples_.front().is_exact; }
 
   // Whether the candidate allows every answer. It allows anything where it is undefined or has no
   // rule. A candidate must always come with the same region.

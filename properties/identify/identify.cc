@@ -192,12 +192,39 @@ Report IdentifyRecorded(const IdentifyPlan& plan, const std::vector<Sample>& sam
   return report;
 }
 
-Identification ArithmeticOf(const Sample& sample) {
+Identification ProfilesOf(const Sample& sample) {
   Field field(sample.input.op());
   field.evidence().Add(sample);
-  Identification found = {.op = sample.input.data().op};
-  Conclude(field, found);
+  Identification found = {.op = sample.input.data().op,
+                          .observations = 1,
+                          .elements = field.evidence().elements(),
+                          .matches = field.Matches()};
+  if (found.matches.empty()) return found;
+  const Identification::Match best =
+      std::ranges::max(found.matches, {}, &Identification::Match::checked);
+  std::erase_if(found.matches, [&](const Identification::Match& match) {
+    return 2 * match.checked < best.checked;
+  });
+  found.rules = OwnRules(field.op(), *BuiltinProfile(best.profile));
   return found;
+}
+
+Identification UnnamedArithmeticOf(const Sample& sample) {
+  Identification found = {
+      .op = sample.input.data().op, .observations = 1, .rules = RulesThatGive({sample})};
+  FindNearest(sample.input.op(), {sample}, found);
+  return found;
+}
+
+std::vector<Rule> RulesThatGive(std::vector<Sample> samples) {
+  Field field(samples.front().input.op());
+  for (Sample& sample : samples) {
+    sample.is_exact = true;
+    field.evidence().Add(std::move(sample));
+  }
+  const std::vector<ProfilePtr> named = field.Named();
+  const ProfilePtr best = named.empty() ? field.UnnamedWithDefaultLimits() : named.front();
+  return best ? OwnRules(field.op(), *best) : std::vector<Rule>();
 }
 
 }  // namespace qverify::identify

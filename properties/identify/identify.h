@@ -34,7 +34,15 @@ Report IdentifyBox(const IdentifyPlan& plan, const Subject& subject,
 
 Report IdentifyRecorded(const IdentifyPlan& plan, const std::vector<Sample>& samples);
 
-// Only what fits one sample, or else what is nearest.
-Identification ArithmeticOf(const Sample& sample);
+// The built-in profiles that fit one sample. One that defines under half as much of it as another
+// does not count.
+Identification ProfilesOf(const Sample& sample);
+
+// For a sample that none fits: an arithmetic without a name that gives its very outputs, if there
+// is one, and the nearest profile.
+Identification UnnamedArithmeticOf(const Sample& sample);
+
+// Rules that give the very outputs of all the samples, which are of one operator. Empty if none do.
+std::vector<Rule> RulesThatGive(std::vector<Sample> samples);
 
 }  // namespace qverify::identify

@@ -83,7 +83,8 @@ bool Space::Stands(Member& member, Evidence& evidence) {
 }
 
 std::optional<Arithmetic> Space::Best(Evidence& evidence) {
-  for (size_t retreat = 0; retreat < retreats_.size(); ++retreat) {
+  // Exact evidence leaves nothing undefined, so no retreat can help.
+  for (size_t retreat = 0; retreat < (evidence.is_exact() ? 1 : retreats_.size()); ++retreat) {
     for (Member& member : members_) {
       if (member.retreat != retreat || !Stands(member, evidence)) continue;
       // One that defines nothing that was seen says nothing.

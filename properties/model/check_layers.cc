@@ -10,6 +10,7 @@
 #include "properties/gate/gate.h"
 #include "properties/gate/parallel.h"
 #include "properties/gate/throughput.h"
+#include "properties/model/forms.h"
 #include "properties/model/share.h"
 #include "reference/bounds/bounds.h"
 
@@ -45,7 +46,7 @@ class LayerCheck {
       elements_ += DataOf(trial.input.data()).size();
       batch_.push_back({rows_.size() - 1, trial});
     }
-    if (!layer.constant_x)
+    if (!layer.inputs.empty())
       batch_.push_back({rows_.size() - 1, trials.front(), /*at_its_bounds=*/true});
     if (elements_ >= kElementsInABatch) RunBatch();
   }
@@ -151,8 +152,9 @@ Report CheckLayers(const Model& model, const Subject& subject, const ModelPlan& 
 void AddBounds(const Model& model, const ModelPlan& plan, std::vector<LayerRow>& rows) {
   ParallelFor(rows.size(), plan.jobs, [&](size_t i) {
     const Layer& layer = model.layers[i];
-    if (!plan.Takes(layer) || Interrupted()) return;
-    LayerBounds bounds = reference::BoundsOf(layer.UsualCase(), *plan.profiles.at(layer.op));
+    if (!plan.Takes(layer) || layer.has_computed_parameters || Interrupted()) return;
+    const Form form = StoredForm(layer, layer.UsualCase().data(), plan.ProfileOf(layer));
+    LayerBounds bounds = reference::BoundsOf(form.input, *form.profile);
     bounds.where = model.PlaceOf(layer);
     // `bounds` saves the witnesses, and lists the channels.
     bounds.witnesses.clear();

@@ -4,13 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <span>
 #include <utility>
 
-#include "properties/gate/gate.h"
-#include "properties/judge/knob_change.h"
-#include "properties/model/dumped_layer.h"
-#include "reference/explain.h"
-#include "reference/reference.h"
+#include "core/support/text.h"
+#include "properties/model/judge_dumps.h"
+#include "properties/model/parting.h"
 
 namespace qverify::model {
 namespace {
@@ -25,83 +25,90 @@ std::vector<std::string> UnseenBefore(size_t last, const std::vector<LayerRow>& 
     const LayerRow& row = rows[i];
     const bool is_needed = std::ranges::find_first_of(row.outputs, needed) != row.outputs.end();
     if (!is_needed || row.difference) continue;
-    unseen.insert(unseen.begin(), row.name);
+    if (!row.is_part) unseen.insert(unseen.begin(), row.name);
     needed.insert(needed.end(), row.inputs.begin(), row.inputs.end());
   }
   return unseen;
 }
 
-// Of those that fit, one whose name the user is likely to know.
-ProfilePtr NameFor(const Identification& found, const ProfilePtr& own) {
-  if (found.matches.empty()) return nullptr;
-  if (std::ranges::count(found.matches, own->name, &Identification::Match::profile) > 0) return own;
-  for (const std::string name : {"tflite", "xnnpack", "onnx"}) {
-    if (std::ranges::count(found.matches, name, &Identification::Match::profile) > 0)
-      return BuiltinProfile(name);
-  }
-  return BuiltinProfile(
-      std::ranges::max(found.matches, {}, &Identification::Match::checked).profile);
+bool Differs(const LayerRow& row) { return row.difference && row.difference->differing() > 0; }
+bool ChangesCode(const LayerRow& row) { return Differs(row) && !row.difference->is_real; }
+bool HasMisfit(const LayerRow& row) { return std::ranges::any_of(row.dumps, IsMisfit); }
+
+// Float32 sums in another order differ by a few units in the last place of their largest terms.
+bool IsNoise(const LayerRow& row) {
+  return Differs(row) && row.difference->is_real && row.difference->magnitude > 0 &&
+         row.difference->largest <= std::ldexp(row.difference->magnitude, -14) && !HasMisfit(row);
 }
 
-// The step at which two profiles part, on the first element of a case that they give otherwise.
-std::string PartingText(const Case& input, const ProfilePtr& first, const ProfilePtr& second) {
-  const std::optional<Expectation> one = TryExpect(input, *first);
-  const std::optional<Expectation> other = TryExpect(input, *second);
-  if (!one || !other) return "";
-  const std::vector<Mismatch> wrong = Judge(*one, other->Values()).mismatches;
-  if (wrong.empty()) return "";
-  const size_t output = std::ranges::find(input.outputs(), wrong[0].output, &OutputSpec::name) -
-                        input.outputs().begin();
-  const Explanation explanation =
-      reference::Explain(input, {first, second}, output, wrong[0].index);
-  const Parting& parting = explanation.partings.at(0);
-  if (!parting.first_step || !parting.own_step) return "";
-  // The step before it shows what was rounded, and so whether that was a tie.
-  const std::vector<WorkingStep>& steps = explanation.workings[0].steps;
-  const auto step = std::ranges::find(steps, parting.first_step->name, &WorkingStep::name);
-  const std::string before = step == steps.begin() || step[-1].formula.empty()
-                                 ? ""
-                                 : fmt::format(", after {} = {}", step[-1].name, step[-1].value);
-  const auto text = [](const WorkingStep& of) {
-    return fmt::format("{} = {} = {}", of.name, of.formula, of.value);
-  };
-  return fmt::format("For {}{}, the profiles part at the step {}{}: {} has {}, and {} has {}.",
-                     explanation.output, ShapeText(explanation.coordinates), step->name, before,
-                     first->name, text(*parting.first_step), second->name, text(*parting.own_step));
+// Noise in floats is not blamed ahead of a changed code, or of a layer that fails otherwise.
+std::vector<LayerRow>::const_iterator FirstDivergence(const std::vector<LayerRow>& rows) {
+  const auto first_failed = std::ranges::find(rows, CaseVerdict::kFailed, &LayerRow::verdict);
+  const auto telling = std::find_if(first_failed, rows.end(), [](const LayerRow& row) {
+    return ChangesCode(row) || (row.verdict == CaseVerdict::kFailed && !IsNoise(row));
+  });
+  return telling == rows.end() ? first_failed : telling;
 }
 
-class Divergence {
+std::string NameText(const LayerRow& row) { return fmt::format("{} ({})", row.name, row.kind); }
+
+std::string OutputsText(const OutputChanges& changes) {
+  const bool has_several = changes.inputs > 1;
+  if (changes.distance.elements.elements == 0) return "The outputs could not be compared.";
+  if (changes.outputs_differ == 0)
+    return has_several ? fmt::format("The outputs agree on all {} inputs.", changes.inputs)
+                       : "The outputs agree.";
+  std::string text = has_several ? fmt::format("The outputs differ on {} of {} inputs: in ",
+                                               changes.outputs_differ, changes.inputs)
+                                 : "The outputs differ in ";
+  text += DistanceText(changes.distance) + ".";
+  if (!changes.labels_differ) return text;
+  if (*changes.labels_differ == 0) return text + " The top label stays the same.";
+  return text + (has_several ? fmt::format(" The top label changes on {}.", *changes.labels_differ)
+                             : " The top label changes.");
+}
+
+class Answer {
  public:
-  Divergence(const Model& model, size_t place, const std::vector<DumpedRun>& runs,
-             const ModelPlan& plan, Report& report)
-      : layer_(model.layers[place]),
-        place_(place),
+  Answer(const std::vector<DumpedRun>& runs, const ModelPlan& plan, Report& report)
+      : model_(MostCovered(runs)),
         runs_(runs),
         plan_(plan),
         report_(report),
-        row_(report.Own<ModelFindings>().layers[place]) {}
+        findings_(report.Own<ModelFindings>()),
+        rows_(findings_.layers) {}
 
   void Add() {
-    Say("The first layer that diverges is {} ({}): {}.", row_.name, row_.kind, row_.reason);
-    if (row_.difference && row_.difference->differing() > 0) SayWhatCameBefore();
-    if (!layer_.is_covered()) Say("That layer is not covered, so its arithmetic is not known.");
-    for (size_t side = 0; side < row_.dumps.size(); ++side) {
-      if (row_.dumps[side].status == Status::kAbsent) continue;
-      Say("On its own input, {} {}.", runs_[side].dump.name, FitText(row_.dumps[side].arithmetic));
+    findings_.cause = "none";
+    const auto first = FirstDivergence(rows_);
+    if (first != rows_.end()) {
+      const size_t place = first - rows_.begin();
+      findings_.first_divergence = first->name;
+      SayWhere(place);
+      findings_.cause = SayWhy(place);
+      SayWhatElseFails(place);
     }
-    if (!row_.dumps.empty()) AddCounterexample();
+    SaySaturation();
   }
 
  private:
   template <class... Args>
   void Say(fmt::format_string<Args...> format, Args&&... args) {
-    report_.Own<ModelFindings>().conclusion.push_back(
-        fmt::format(format, std::forward<Args>(args)...));
+    findings_.conclusion.push_back(fmt::format(format, std::forward<Args>(args)...));
   }
 
-  void SayWhatCameBefore() {
+  const std::string& NameOfSide(size_t side) const { return runs_[side].dump.name; }
+
+  void SayWhere(size_t place) {
+    const LayerRow& row = rows_[place];
+    if (!Differs(row))
+      return Say("The first layer that diverges is {}: {}.", NameText(row), row.reason);
+    Say("The first layer {} is {}: {} differs in {}.",
+        ChangesCode(row) ? "where a code changes" : "that diverges", NameText(row),
+        row.outputs.size() == 1 ? "its output " + Quoted(row.outputs.front()) : "its output",
+        DistanceText(*row.difference));
     constexpr size_t kMostNames = 6;
-    std::vector<std::string> unseen = UnseenBefore(place_, report_.Own<ModelFindings>().layers);
+    std::vector<std::string> unseen = UnseenBefore(place, rows_);
     if (unseen.empty()) return;
     const size_t count = unseen.size();
     unseen.resize(std::min(count, kMostNames));
@@ -109,53 +116,147 @@ class Divergence {
         fmt::join(unseen, ", "), count > kMostNames ? ", ..." : "");
   }
 
-  void Investigate(size_t side, const ProfilePtr& judged_by, const Subject& subject,
-                   bool only_shrinks = false) {
-    const identify::Sample sample = Examine(runs_[side], place_, judged_by).value().sample;
-    InvestigationLimits limits = plan_.investigation;
-    limits.only_shrinks = only_shrinks;
-    Gate gate(subject, {.investigation = limits});
-    gate.Run(1, [&](size_t) { return Trial{sample.input, judged_by, sample.where, sample.reply}; });
-    report_.counterexamples = std::move(gate).Finish().counterexamples;
+  void SayArithmetic(const LayerRow& row, size_t side) {
+    const DumpFinding& finding = row.dumps[side];
+    const std::string how = finding.rewritten.empty() ? "" : ", " + finding.rewritten;
+    if (finding.follows.empty())
+      return Say("On its own input, {} {}{}.", NameOfSide(side), FitText(finding.arithmetic), how);
+    const auto builtin = std::ranges::find(BuiltinProfiles(), finding.follows, &Profile::name);
+    Say("On its own input, {} matches {}{}{}.", NameOfSide(side), finding.follows,
+        builtin == BuiltinProfiles().end() ? "" : " (" + (*builtin)->description + ")", how);
   }
 
-  void AddCounterexample() {
-    const ProfilePtr& own = plan_.profiles.at(layer_.op);
-    const auto diverging = std::ranges::find(row_.dumps, Status::kDiverges, &DumpFinding::status);
-    if (diverging == row_.dumps.end()) return;
-    size_t side = diverging - row_.dumps.begin();
-    if (row_.dumps.back().status == Status::kDiverges &&
-        row_.dumps.back().arithmetic.matches.empty())
-      side = row_.dumps.size() - 1;
-    const Identification& found = row_.dumps[side].arithmetic;
-    const ProfilePtr followed = NameFor(found, own);
-    if (!followed)
-      return Investigate(side, plan_.has_chosen_profiles ? own : BuiltinProfile(found.nearest), {});
+  // Returns the cause.
+  std::string SayWhy(size_t place) {
+    const Layer& layer = model_.layers[place];
+    const LayerRow& row = rows_[place];
+    if (layer.move && HasMisfit(row)) return SayMisfit(place);
+    const bool is_judged = layer.is_covered() && !row.dumps.empty() &&
+                           std::ranges::all_of(row.dumps, [](const DumpFinding& finding) {
+                             return finding.arithmetic.observations > 0;
+                           });
+    for (size_t side = 0; is_judged && side < row.dumps.size(); ++side) SayArithmetic(row, side);
+    if (HasMisfit(row)) return SayMisfit(place);
+    if (row.origin == Origin::kInherited && row.verdict != CaseVerdict::kFailed)
+      return SayInherited(place, is_judged);
+    if (IsNoise(row) && (!is_judged || !row.difference->steps)) {
+      Say("That is rounding noise of float32, and it changes no code: a legitimate difference.");
+      return "float-noise";
+    }
+    if (!is_judged || std::ranges::count(row.dumps, "", &DumpFinding::follows) > 0) {
+      Say("qverify cannot tell whether that is a fault: {}.", WhyNotJudged(layer, row));
+      return "unknown";
+    }
+    if (const std::string parting = AddParting(layer, place, runs_, plan_, report_);
+        !parting.empty())
+      Say("{}", parting);
+    if (std::ranges::any_of(row.dumps, &DumpFinding::saturates)) return "saturation";
+    if (MustFollowProfile(runs_, plan_) &&
+        std::ranges::count(row.dumps, Status::kDiverges, &DumpFinding::status) > 0) {
+      Say("That is a known arithmetic, but not that of {}, which it was held to.", row.profile);
+    } else {
+      Say("Both are known arithmetics, so this is a legitimate difference, and no fault.");
+    }
+    return "arithmetic";
+  }
 
-    ProfilePtr other = own;
-    if (row_.dumps.size() == 2 && !plan_.has_chosen_profiles)
-      other = NameFor(row_.dumps[1 - side].arithmetic, own);
-    Subject subject;
-    subject.implementations.push_back(
-        HeldTo(reference::MakeImplementation(), followed, "reference@" + followed->name));
-    if (!other) other = own;
-    Investigate(side, other, subject, /*only_shrinks=*/true);
-    const std::string parting =
-        PartingText(Examine(runs_[side], place_, other).value().sample.input, other, followed);
-    if (!parting.empty()) Say("{}", parting);
-    for (Counterexample& smallest : report_.counterexamples) {
-      smallest.diagnosis.push_back(PartingText(Case(smallest.input), other, followed));
-      std::erase(smallest.diagnosis, "");
-      smallest.allowance = fmt::format(R"(allow_profile = "{}")", followed->name);
+  std::string WhyNotJudged(const Layer& layer, const LayerRow& row) const {
+    if (!layer.is_covered()) return "the layer is not covered, since " + layer.not_covered;
+    if (!plan_.Takes(layer)) return "--op leaves the layer out";
+    const auto absent = std::ranges::find(row.dumps, "", &DumpFinding::follows);
+    return absent == row.dumps.end() ? row.reason : absent->detail;
+  }
+
+  // Only noise has failed before this layer.
+  std::string SayInherited(size_t place, bool is_judged) {
+    const auto first = std::ranges::find(rows_, CaseVerdict::kFailed, &LayerRow::verdict);
+    const auto before = std::span(rows_).first(place);
+    const auto source = std::ranges::find_if(before, [&](const LayerRow& row) {
+      return Differs(row) &&
+             std::ranges::find_first_of(row.outputs, rows_[place].inputs) != row.outputs.end();
+    });
+    Say("Its float input differs already{}. Such noise begins in {}, at {:.2g}.",
+        source == before.end() ? ""
+                               : fmt::format(", by at most {:.2g}", source->difference->largest),
+        NameText(*first), first->difference->largest);
+    if (!is_judged || (source != before.end() && !IsNoise(*source))) {
+      Say("qverify cannot tell whether that is all, or whether a layer that is not covered has a "
+          "fault.");
+      return "unknown";
+    }
+    Say("A value next to a tie then falls on either side: a legitimate difference, and no fault.");
+    return "float-noise";
+  }
+
+  std::string SayMisfit(size_t place) {
+    const Layer& layer = model_.layers[place];
+    const std::vector<DumpFinding>& dumps = rows_[place].dumps;
+    const size_t side = std::ranges::find_if(dumps, IsMisfit) - dumps.begin();
+    const DumpFinding& finding = dumps[side];
+    if (layer.move) {
+      Say("In {}, {}: {}.", NameOfSide(side), finding.detail,
+          layer.computes ? "qverify knows no other way to rescale them" : "that is a fault");
+      return layer.computes ? "unknown" : "fault";
+    }
+    AddDiagnosis(layer, place, runs_[side], finding, plan_, report_);
+    if (finding.arithmetic.fits()) {
+      Say("So {} has an arithmetic that no known runtime has. `qverify identify` can write it as a "
+          "profile.",
+          NameOfSide(side));
+      return "unnamed";
+    }
+    Say("No way of rounding gives those outputs: under {}, {} of {} elements are wrong. That is a "
+        "fault of {}.",
+        finding.arithmetic.nearest, finding.arithmetic.nearest_wrong,
+        finding.arithmetic.nearest_checked, NameOfSide(side));
+    return "fault";
+  }
+
+  void SayWhatElseFails(size_t place) {
+    const auto later = std::span(rows_).subspan(place + 1);
+    const auto misfits = std::ranges::count_if(later, HasMisfit);
+    if (misfits > 0 && HasMisfit(rows_[place]))
+      Say("No profile matches {} of the later layers either.", misfits);
+    if (misfits > 0 && !HasMisfit(rows_[place])) {
+      const size_t next = place + 1 + (std::ranges::find_if(later, HasMisfit) - later.begin());
+      const std::vector<DumpFinding>& dumps = rows_[next].dumps;
+      Say("But no profile matches {} of the later layers. The first is {}.", misfits,
+          NameText(rows_[next]));
+      if (!model_.layers[next].move)
+        SayArithmetic(rows_[next], std::ranges::find_if(dumps, IsMisfit) - dumps.begin());
+      SayMisfit(next);
+    }
+    double noise = 0;
+    for (const LayerRow& row : std::span(rows_).first(place))
+      noise = std::max(noise, IsNoise(row) ? row.difference->largest : 0);
+    if (noise > 0 && rows_[place].origin != Origin::kInherited)
+      Say("Before it, floats differ by at most {:.2g}, which is noise that changed no code.",
+          noise);
+  }
+
+  void SaySaturation() {
+    for (size_t side = 0; side < runs_.size(); ++side) {
+      const auto layers = std::ranges::count_if(rows_, [&](const LayerRow& row) {
+        return side < row.dumps.size() && row.dumps[side].saturates;
+      });
+      if (layers == 0) continue;
+      Say("In {} of its layers, {} has saturated pairs: on AVX2 without VNNI, products of uint8 "
+          "data and int8 weights are added two at a "
+          "time in 16 bits, which they can overflow. That is a known loss of accuracy, and no "
+          "matter of rounding.",
+          layers, NameOfSide(side));
+      Say("The remedy is to quantize with reduce_range, or with uint8 weights; or in ONNX Runtime, "
+          "to set the session option "
+          "session.x64quantprecision to 1.");
     }
   }
 
-  const Layer& layer_;
-  size_t place_;
+  Model model_;
   const std::vector<DumpedRun>& runs_;
   const ModelPlan& plan_;
   Report& report_;
-  const LayerRow& row_;
+  ModelFindings& findings_;
+  const std::vector<LayerRow>& rows_;
 };
 
 // Of one dump: the profiles that fit every layer that it has.
@@ -167,25 +268,34 @@ void SayWhatFitsThroughout(size_t side, ModelFindings& findings) {
   }
   if (all.size() < 2) return;
   const std::vector<std::string> common = CommonMatches(all);
-  findings.conclusion.push_back(
-      common.empty() ? fmt::format("No one profile matches all {} layers that were judged in {}.",
-                                   all.size(), findings.dumps[side])
-                     : fmt::format("All {} layers that were judged in {} match {}.", all.size(),
-                                   findings.dumps[side], fmt::join(common, ", ")));
+  if (common.empty()) return;
+  findings.conclusion.push_back(fmt::format("All {} layers that were judged in {} match {}.",
+                                            all.size(), findings.dumps[side].name,
+                                            fmt::join(common, ", ")));
 }
 
 }  // namespace
 
-void ExplainFirstDivergence(const Model& model, const std::vector<DumpedRun>& runs,
-                            const ModelPlan& plan, Report& report) {
-  const std::vector<LayerRow>& rows = report.Own<ModelFindings>().layers;
-  const auto first = std::ranges::find(rows, CaseVerdict::kFailed, &LayerRow::verdict);
-  if (first != rows.end()) {
-    report.Own<ModelFindings>().first_divergence = first->name;
-    Divergence(model, first - rows.begin(), runs, plan, report).Add();
-  }
-  for (size_t side = 0; side < runs.size(); ++side)
-    SayWhatFitsThroughout(side, report.Own<ModelFindings>());
+bool IsMisfit(const DumpFinding& finding) {
+  return finding.status == Status::kDiverges && finding.arithmetic.matches.empty();
+}
+
+std::string DistanceText(const Distance& distance) {
+  const std::string count =
+      fmt::format("{} of {} elements", distance.differing(), distance.elements.elements);
+  if (distance.steps > 0)
+    return fmt::format("{}, by at most {} step{}", count, *distance.steps,
+                       distance.steps == 1 ? "" : "s");
+  return distance.largest > 0 ? fmt::format("{}, by at most {:.3g}", count, distance.largest)
+                              : count;
+}
+
+void AddAnswer(const std::vector<DumpedRun>& runs, const ModelPlan& plan, Report& report) {
+  ModelFindings& findings = report.Own<ModelFindings>();
+  if (findings.outputs)
+    findings.conclusion.insert(findings.conclusion.begin(), OutputsText(*findings.outputs));
+  Answer(runs, plan, report).Add();
+  for (size_t side = 0; side < runs.size(); ++side) SayWhatFitsThroughout(side, findings);
 }
 
 }  // namespace qverify::model

@@ -2,16 +2,20 @@
 
 #include <vector>
 
-#include "core/model.h"
 #include "core/report/report.h"
 #include "properties/model/layers.h"
 #include "properties/model/run.h"
 
 namespace qverify::model {
 
-// Names the first row of the report that failed, and says why it did. Where both sides follow known
-// arithmetics, adds the smallest case on which those part; else the diagnosis of the dump itself.
-void ExplainFirstDivergence(const Model& model, const std::vector<DumpedRun>& runs,
-                            const ModelPlan& plan, Report& report);
+// Gives a report of JudgeDumps() its answer, in a few sentences: whether the outputs agree, where
+// the dumps first part, what each does there, and whether that is a fault. Throws InputError.
+void AddAnswer(const std::vector<DumpedRun>& runs, const ModelPlan& plan, Report& report);
+
+// Whether a dump does what no known arithmetic does, in this layer.
+bool IsMisfit(const DumpFinding& finding);
+
+// For example "3 of 10 elements, by at most 2 steps".
+std::string DistanceText(const Distance& distance);
 
 }  // namespace qverify::model

@@ -10,6 +10,7 @@
 #include "core/operator.h"
 #include "core/support/text.h"
 #include "properties/diagnosis/hypothesis.h"
+#include "properties/identify/identify.h"
 #include "properties/judge/knob_change.h"
 #include "properties/model/likeness.h"
 #include "properties/model/reinterpretation.h"
@@ -39,34 +40,74 @@ bool IsNearExpected(const Case& input, const Tensor& y, const Profile& profile) 
   return nearness.IsNear();
 }
 
-// A 1-D convolution's case has an axis that its tensors lack.
-Shape OutputPattern(const Case& input, const Tensor& x) {
-  Shape shape = input.outputs().front().shape;
-  if (shape.size() == x.rank() + 1) shape.erase(shape.end() - 2);
-  return shape;
+// It gives up at the first element that is wrong.
+bool Fits(const Form& form, const identify::Sample& sample) {
+  identify::Evidence evidence;
+  evidence.Add(sample);
+  identify::Candidate candidate = {form.profile};
+  return evidence.Admits(candidate) && candidate.checked > 0;
 }
 
 class Examination {
  public:
-  Examination(const Model& model, const Layer& layer, ProfilePtr profile, Tensor x, Tensor y)
+  Examination(const Model& model, const Layer& layer, ProfilePtr profile, LayerTensors tensors)
       : layer_(layer),
         profile_(std::move(profile)),
         where_(model.PlaceOf(layer)),
         types_are_guessed_(model.path.empty()),
-        x_(std::move(x)),
-        y_(std::move(y)) {}
+        tensors_(std::move(tensors)) {}
 
   DumpedLayer Conclude() const {
-    const std::vector<Reinterpretation> of_x = layer_.constant_x
-                                                   ? std::vector<Reinterpretation>(1)
-                                                   : ReinterpretationsOf(x_, types_are_guessed_);
+    const CaseData stored = layer_.bind(tensors_.inputs);
+    const std::vector<Form> own = FormsUnder(layer_, stored, profile_);
+    for (const Form& form : own) {
+      if (own.size() > 1 && Fits(form, SampleOf(form))) return Identified(form);
+    }
+    std::vector<Form> forms = AllForms(layer_, stored, profile_);
+    std::erase_if(forms,
+                  [&](const Form& form) { return form.input.data() == own.front().input.data(); });
+    forms.insert(forms.begin(), own.front());
+    for (const Form& form : forms) {
+      if (DumpedLayer found = Identified(form); found.named.fits()) return found;
+    }
+    return Misfit(own.size() > 1 ? std::ranges::min(
+                                       own, {}, [&](const Form& form) { return WrongUnder(form); })
+                                 : own.front());
+  }
+
+ private:
+  identify::Sample SampleOf(const Form& form) const { return SampleOf(form, tensors_.outputs); }
+  identify::Sample SampleOf(const Form& form, const TensorList& outputs) const {
+    return {form.input, Reply::Outputs(form.CaseOutputs(outputs)), where_};
+  }
+
+  DumpedLayer Identified(const Form& form) const {
+    DumpedLayer found = {form, SampleOf(form)};
+    found.named = identify::ProfilesOf(found.sample);
+    return found;
+  }
+
+  size_t WrongUnder(const Form& form) const {
+    const std::optional<Expectation> expectation = TryExpect(form.input, *form.profile);
+    return expectation ? Judge(*expectation, SampleOf(form).reply).mismatches.size() : SIZE_MAX;
+  }
+
+  // No profile matches the tensors as they stand.
+  DumpedLayer Misfit(const Form& form) const {
+    const ProfilePtr able =
+        TakesCase(*form.profile, form.input) ? form.profile : BuiltinProfile("exact");
+    DumpedLayer found = {form, SampleOf(form)};
+    if (tensors_.outputs.size() > 1) return found;
+    const std::vector<Reinterpretation> of_x =
+        layer_.inputs.empty() ? std::vector<Reinterpretation>(1)
+                              : ReinterpretationsOf(tensors_.inputs.front(), types_are_guessed_);
     for (const Reinterpretation& x : of_x) {
-      for (const Reinterpretation& y : ReinterpretationsOf(y_, types_are_guessed_)) {
-        if (std::optional<DumpedLayer> found = ReadAs(x, y)) return *std::move(found);
+      for (const Reinterpretation& y :
+           ReinterpretationsOf(tensors_.outputs.front(), types_are_guessed_)) {
+        if (std::optional<DumpedLayer> read = ReadAs(form, *able, x, y)) return *std::move(read);
       }
     }
-    DumpedLayer found = {SampleOf(layer_.CaseOn(x_), y_)};
-    found.is_unrelated = IsUnrelated(found.sample);
+    found.is_unrelated = IsUnrelated(found.sample, able);
     if (found.is_unrelated) {
       found.faults.push_back(
           fmt::format("{} is unrelated to the layer's input: it may be from another run or tensor, "
@@ -76,36 +117,40 @@ class Examination {
     return found;
   }
 
- private:
-  identify::Sample SampleOf(const Case& input, const Tensor& y) const {
-    const OutputSpec& spec = input.outputs().front();
-    return {input, Reply::Outputs({{std::string(spec.name), y.Reshaped(spec.shape)}}), where_};
-  }
-
-  // Absent unless that makes the output near to what the input gives.
-  std::optional<DumpedLayer> ReadAs(const Reinterpretation& of_x,
+  // Absent unless that makes the output near to what the inputs give.
+  std::optional<DumpedLayer> ReadAs(const Form& form, const Profile& able,
+                                    const Reinterpretation& of_x,
                                     const Reinterpretation& of_y) const {
-    const Tensor y = of_y.Apply(y_);
-    CaseData data = layer_.bind(of_x.Apply(x_));
-    if (y.dtype() != y_.dtype()) data.attrs["dtype"] = std::string(Name(y.dtype()));
-    const std::optional<Case> input = Case::IfValid(std::move(data));
-    if (!input || !IsNearExpected(*input, y, *profile_)) return std::nullopt;
-    DumpedLayer found = {SampleOf(*input, y)};
+    const Tensor y = of_y.Apply(tensors_.outputs.front());
+    TensorList inputs = tensors_.inputs;
+    for (Tensor& input : inputs) {
+      if (input.rank() == inputs.front().rank() && input.dtype() == tensors_.inputs.front().dtype())
+        input = of_x.Apply(input);
+    }
+    CaseData data = layer_.bind(inputs);
+    if (y.dtype() != tensors_.outputs.front().dtype())
+      data.attrs["dtype"] = std::string(Name(y.dtype()));
+    if (!Case::IfValid(data)) return std::nullopt;
+    const Form read(std::move(data), form.rewrite, form.profile);
+    DumpedLayer found = {read, SampleOf(read, {y})};
+    if (!IsNearExpected(read.input, found.sample.reply.outputs.begin()->second, able))
+      return std::nullopt;
     if (!of_x.Fault().empty())
       found.faults.push_back(Quoted(layer_.inputs.front().name) + " " + of_x.Fault());
     if (!of_y.Fault().empty())
       found.faults.push_back(Quoted(layer_.outputs.front().name) + " " + of_y.Fault());
+    if (!found.faults.empty()) found.named = identify::ProfilesOf(found.sample);
     return found;
   }
 
   // Some faults of a kernel, such as a flipped one, scramble its output too.
-  bool IsUnrelated(const identify::Sample& sample) const {
-    const std::optional<Expectation> expectation = TryExpect(sample.input, *profile_);
+  static bool IsUnrelated(const identify::Sample& sample, const ProfilePtr& profile) {
+    const std::optional<Expectation> expectation = TryExpect(sample.input, *profile);
     const Tensor& got = sample.reply.outputs.begin()->second;
     if (!expectation || !AreUnrelated(expectation->outputs.front().value, got)) return false;
     const bool is_blank = std::ranges::count(got.bytes(), std::byte{0}) == std::ssize(got.bytes());
     if (is_blank || got.size() > diagnosis::kMostElementsToExplain) return true;
-    const Observation seen = {sample.input, profile_, sample.reply, *expectation,
+    const Observation seen = {sample.input, profile, sample.reply, *expectation,
                               Judge(*expectation, sample.reply)};
     return std::ranges::none_of(diagnosis::SimpleHypotheses(sample.input.op()),
                                 [&](const diagnosis::Hypothesis& hypothesis) {
@@ -117,57 +162,69 @@ class Examination {
   ProfilePtr profile_;
   std::string where_;
   bool types_are_guessed_;
-  Tensor x_;
-  Tensor y_;
+  LayerTensors tensors_;
 };
 
-// The rounded bias must explain most of what the model's own does not.
-void TryRoundedBias(const Tensor& bias, const Profile& profile, DumpedLayer& found) {
-  const auto wrong_under = [&](const Case& input) {
-    const std::optional<Expectation> expectation = TryExpect(input, profile);
-    return expectation ? Judge(*expectation, found.sample.reply).mismatches.size() : 0;
-  };
-  const size_t wrong = wrong_under(found.sample.input);
-  if (wrong == 0) return;
-  CaseData data = found.sample.input.data();
-  data.inputs[std::string(found.sample.input.op().NameOf(Role::kBias))] = bias;
-  Case optimized(std::move(data));
-  if (2 * wrong_under(optimized) >= wrong) return;
-  found.sample.input = std::move(optimized);
-  found.has_rounded_bias = true;
+// Bare bytes, and types that qverify lacks, need the model to say what they are.
+bool CanLoad(const Dump& dump, const ModelTensor& tensor) {
+  const auto array = dump.arrays.find(tensor.name);
+  return array != dump.arrays.end() && (tensor.dtype || array->second.StoredType());
+}
+
+// With the types and the shapes that the inputs give them.
+std::vector<ModelTensor> OutputsFor(const Layer& layer, const TensorList& inputs) {
+  std::vector<ModelTensor> outputs = layer.outputs;
+  if (layer.move) {
+    const TensorList moved = layer.move(inputs);
+    for (size_t place = 0; place < outputs.size(); ++place) {
+      outputs[place].dtype = moved[place].dtype();
+      outputs[place].shape = moved[place].shape();
+    }
+    return outputs;
+  }
+  const Case input = layer.CaseOn(inputs);
+  for (size_t place = 0; place < outputs.size(); ++place)
+    outputs[place].shape = layer.ShapeOf(input.outputs()[place]);
+  return outputs;
 }
 
 }  // namespace
 
-std::optional<DumpedLayer> Examine(const DumpedRun& run, size_t place, const ProfilePtr& profile) {
-  const Model& model = run.model;
-  const Dump& dump = run.dump;
-  const Layer& layer = model.layers[place];
-  if (!layer.is_covered()) return std::nullopt;
-  ModelTensor output = layer.outputs.front();
-  if (!dump.arrays.contains(output.name)) return std::nullopt;
-  const std::optional<Loaded> x =
-      layer.constant_x ? Loaded{*layer.constant_x} : Load(dump, layer.inputs.front());
-  if (!x) return std::nullopt;
-  const std::string where = fmt::format("{}, on the input of shape {} in {}", model.PlaceOf(layer),
-                                        ShapeText(x->tensor.shape()), dump.name);
-  const Case input = Within(where, [&] { return layer.CaseOn(x->tensor); });
-  output.shape = OutputPattern(input, x->tensor);
-  const Loaded y = Load(dump, output).value();
+std::optional<LayerTensors> LoadLayer(const DumpedRun& run, size_t place) {
+  const Layer& layer = run.model.layers[place];
+  const auto can_load = [&](const ModelTensor& tensor) { return CanLoad(run.dump, tensor); };
+  if (!std::ranges::all_of(layer.inputs, can_load) || !std::ranges::all_of(layer.outputs, can_load))
+    return std::nullopt;
+  LayerTensors tensors;
+  const auto load = [&](const std::vector<ModelTensor>& all, TensorList& into) {
+    for (const ModelTensor& tensor : all) {
+      const Loaded loaded = Load(run.dump, tensor).value();
+      into.push_back(loaded.tensor);
+      if (!loaded.fault.empty()) tensors.faults.push_back(loaded.fault);
+    }
+  };
+  load(layer.inputs, tensors.inputs);
+  std::string where = run.model.PlaceOf(layer);
+  if (!layer.inputs.empty())
+    where += fmt::format(", on the input of shape {} in {}",
+                         ShapeText(tensors.inputs.front().shape()), run.dump.name);
+  load(Within(where, [&] { return OutputsFor(layer, tensors.inputs); }), tensors.outputs);
+  return tensors;
+}
 
-  const ProfilePtr able = TakesCase(*profile, input) ? profile : BuiltinProfile("exact");
-  DumpedLayer found = Examination(model, layer, able, x->tensor, y.tensor).Conclude();
-  for (const std::string& fault : {y.fault, x->fault}) {
-    if (!fault.empty()) found.faults.insert(found.faults.begin(), fault);
-  }
-  if (layer.rounded_bias && profile->Spelling() == model.profile)
-    TryRoundedBias(*layer.rounded_bias, *profile, found);
+std::optional<DumpedLayer> Examine(const DumpedRun& run, size_t place, const ProfilePtr& profile) {
+  const Layer& layer = run.model.layers[place];
+  const std::optional<LayerTensors> tensors =
+      layer.is_covered() ? LoadLayer(run, place) : std::nullopt;
+  if (!tensors) return std::nullopt;
+  DumpedLayer found = Examination(run.model, layer, profile, *tensors).Conclude();
+  found.faults.insert(found.faults.begin(), tensors->faults.begin(), tensors->faults.end());
   return found;
 }
 
 std::string RoundedBiasNote(const Dump& dump, size_t layers) {
   return fmt::format(
-      "{} of the convolutions in {} fit with the float bias rounded to int32, as ONNX Runtime's "
+      "{} of the layers in {} fit with the float bias rounded to int32, as ONNX Runtime's "
       "optimizer rounds it. They were judged, and matched to profiles, with that bias.",
       layers, dump.name);
 }

@@ -5,6 +5,7 @@
 #include "core/operator.h"
 #include "core/support/text.h"
 #include "properties/generators/layer_data.h"
+#include "properties/model/forms.h"
 
 namespace qverify::model {
 
@@ -17,17 +18,19 @@ ProfilesByOp OwnProfiles(const Model& model) {
   if (model.profile.empty()) return profiles;
   const ProfilePtr own = BuiltinProfile(model.profile);
   for (auto& [op, profile] : profiles) {
-    if (!own->RulesFor(op).empty()) profile = own;
+    const bool is_left =
+        !own->fallback.empty() && !BuiltinProfile(own->fallback)->RulesFor(op).empty();
+    if (is_left || !own->RulesFor(op).empty()) profile = own;
   }
   return profiles;
 }
 
 std::vector<Trial> TrialsOf(const Model& model, const Layer& layer, const ModelPlan& plan) {
   constexpr int kQuiet = 3;
-  const Case usual = layer.UsualCase();
-  const ProfilePtr& profile = plan.profiles.at(layer.op);
+  const auto [rewrite, usual, profile] =
+      StoredForm(layer, layer.UsualCase().data(), plan.ProfileOf(layer));
   const std::string where = model.PlaceOf(layer);
-  if (layer.constant_x) return {{usual, profile, where}};
+  if (layer.inputs.empty()) return {{usual, profile, where}};
   Dice dice(plan.seed, layer.node);
   std::vector<Trial> trials = {{WithDrawnData(usual, kQuiet, dice), profile, where}};
   if (usual.op().Has(Role::kWeights))
@@ -41,6 +44,7 @@ LayerRow RowOf(const Layer& layer, const ModelPlan& plan) {
   for (const std::string_view name : NamesOf(layer.inputs)) row.inputs.emplace_back(name);
   for (const std::string_view name : NamesOf(layer.outputs)) row.outputs.emplace_back(name);
   row.reason = layer.not_covered;
+  row.is_part = !layer.part_of.empty();
   if (!layer.is_covered()) return row;
   row.profile = plan.profiles.at(layer.op)->name;
   row.reason = plan.Takes(layer) ? "it was not reached" : "--op leaves it out";
@@ -50,11 +54,14 @@ LayerRow RowOf(const Layer& layer, const ModelPlan& plan) {
 
 void Describe(const Case& input, LayerRow& row) {
   row.parameters = input.data();
-  row.input_shape =
-      row.parameters.inputs.extract(std::string(input.op().data_name())).mapped().shape();
+  if (const auto data = row.parameters.inputs.extract(std::string(input.op().data_name())))
+    row.input_shape = data.mapped().shape();
   if (const auto weights =
           row.parameters.inputs.extract(std::string(input.op().NameOf(Role::kWeights))))
     row.kernel_shape = weights.mapped().shape();
+  // The second operand of a sum may be as large as the first.
+  std::erase_if(row.parameters.inputs,
+                [&](const auto& entry) { return input.op().InputNamed(entry.first).is_data(); });
   row.output_shape = input.outputs().front().shape;
 }
 

@@ -26,6 +26,8 @@ struct ModelPlan {
 
   // Whether the layer is covered, and of an operator that is asked for.
   bool Takes(const Layer& layer) const;
+  // Needs a layer that has an operator.
+  const ProfilePtr& ProfileOf(const Layer& layer) const { return profiles.at(layer.op); }
 };
 
 // Those of the model's own runtime, and the usual ones for the operators that it lacks.

@@ -13,6 +13,9 @@ namespace qverify::model {
 struct DumpedRun {
   Model model;
   Dump dump;
+  // These are known for a run that qverify made itself.
+  ProfilePtr profile;  // The one that it means to follow.
+  std::string version;
 };
 
 // Reads the model's file again, with the shapes, the types and the overridden constants of the dump

@@ -9,6 +9,7 @@
 #include "core/support/text.h"
 #include "properties/model/any_numbers.h"
 #include "properties/model/likeness.h"
+#include "properties/model/output_changes.h"
 #include "properties/model/reinterpretation.h"
 
 namespace qverify::model {
@@ -33,7 +34,8 @@ std::optional<TensorComparison> CompareTensor(const Dump& first, const Dump& sec
   const ArrayFile& in_first = first.arrays.at(tensor.name);
   const ArrayFile& in_second = second.arrays.at(tensor.name);
   if (!described.dtype) described.dtype = SharedType(in_first, in_second);
-  if (!described.dtype) return TensorComparison{CompareAnyNumbers(in_first, in_second, tensor)};
+  if (!described.dtype)
+    return TensorComparison{{CompareAnyNumbers(in_first, in_second, tensor), /*is_real=*/true}};
   const Loaded one = Load(first, described).value();
   if (one.tensor.rank() > 1) described.shape = one.tensor.shape();
   const Loaded other = Load(second, described).value();
@@ -49,7 +51,10 @@ std::optional<TensorComparison> CompareTensor(const Dump& first, const Dump& sec
   if (!other.fault.empty())
     comparison.faults.push_back(fmt::format("In {}, {}", second.name, other.fault));
   Tensor aligned = other.tensor.Reshaped(one.tensor.shape());
+  // A few elements that differ widely may lie near by chance.
+  constexpr size_t kFewestElements = 16;
   for (const Reinterpretation& reading : ReinterpretationsOf(aligned, /*type_is_guessed=*/false)) {
+    if (aligned.size() < kFewestElements || aligned == one.tensor) break;
     const Tensor read = reading.Apply(aligned);
     if (!AreNear(one.tensor, read)) continue;
     aligned = read;
@@ -59,7 +64,8 @@ std::optional<TensorComparison> CompareTensor(const Dump& first, const Dump& sec
     }
     break;
   }
-  comparison.differences.Add(one.tensor, aligned);
+  comparison.distance = DistanceBetween(one.tensor, aligned, tensor.step);
+  if (LabelOf(aligned)) comparison.labels_differ = LabelOf(one.tensor) != LabelOf(aligned);
   return comparison;
 }
 
@@ -71,10 +77,10 @@ bool InputsDiffer(const DumpedRun& first, const DumpedRun& second, Report& repor
     if (first.model.overridden.contains(input.name) !=
         second.model.overridden.contains(input.name)) {
       differences.push_back("only one overrides " + Quoted(input.name));
-    } else if (comparison && comparison->differences.differing() > 0) {
+    } else if (comparison && comparison->distance.differing() > 0) {
       differences.push_back(fmt::format("{} differs in {} of {} elements", Quoted(input.name),
-                                        comparison->differences.differing(),
-                                        comparison->differences.elements));
+                                        comparison->distance.differing(),
+                                        comparison->distance.elements.elements));
     }
     if (comparison) std::ranges::copy(comparison->faults, std::back_inserter(report.bad_dumps));
   }
@@ -83,14 +89,17 @@ bool InputsDiffer(const DumpedRun& first, const DumpedRun& second, Report& repor
   return !differences.empty();
 }
 
-void CompareOutputs(const DumpedRun& first, const DumpedRun& second, Report& report) {
-  Histogram all;
+OutputChanges CompareOutputs(const DumpedRun& first, const DumpedRun& second, Report& report) {
+  OutputChanges changes = {.inputs = 1};
+  const Histogram& all = changes.distance.elements;
   std::vector<std::string> missing;
   for (const ModelTensor& output : first.model.outputs) {
     const std::optional<TensorComparison> comparison =
         CompareTensor(first.dump, second.dump, output);
     if (comparison) {
-      all += comparison->differences;
+      changes.distance += comparison->distance;
+      if (&output == &first.model.outputs.front())
+        changes.labels_differ = comparison->labels_differ;
     } else {
       missing.push_back(Quoted(output.name));
     }
@@ -111,6 +120,8 @@ void CompareOutputs(const DumpedRun& first, const DumpedRun& second, Report& rep
     report.scope.emplace_back(missing.empty() ? "the outputs agree"
                                               : "only some outputs were compared");
   }
+  changes.outputs_differ = all.differing() > 0 ? 1 : 0;
+  return changes;
 }
 
 }  // namespace qverify::model

@@ -15,8 +15,9 @@
 namespace qverify::model {
 
 struct TensorComparison {
-  Histogram differences;            // From the first dump to the second.
-  std::vector<std::string> faults;  // Of the dumps. They were put right before the comparison.
+  Distance distance;                  // From the first dump to the second.
+  std::vector<std::string> faults;    // Of the dumps. They were put right before the comparison.
+  std::optional<bool> labels_differ;  // If it is one row of scores.
 };
 
 // Absent unless both dumps have the tensor. Throws InputError.
@@ -29,6 +30,6 @@ bool InputsDiffer(const DumpedRun& first, const DumpedRun& second, Report& repor
 
 // Says in the verdict's line whether the model's outputs agree. No report passes unless they were
 // all compared. Throws InputError.
-void CompareOutputs(const DumpedRun& first, const DumpedRun& second, Report& report);
+OutputChanges CompareOutputs(const DumpedRun& first, const DumpedRun& second, Report& report);
 
 }  // namespace qverify::model

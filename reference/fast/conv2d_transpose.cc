@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "reference/fast/conv_float_grid.h"
 #include "reference/fast/conv_scatter.h"
 #include "reference/fast/evaluators.h"
+#include "reference/fast/grid_sums.h"
 #include "reference/operators/weighted.h"
 
 namespace qverify::reference {
@@ -25,19 +25,10 @@ std::vector<uint8_t> LeavesInt16(const TransposedConvOp& op, const Band& band) {
   return leaves;
 }
 
-// For a band whose scales are too small or too large for the grid, and so need the definition.
-template <class Define>
-auto EachOf(const Band& band, const Define& define) {
-  std::vector<decltype(define(0))> values;
-  values.reserve(band.size);
-  for (size_t i = 0; i < band.size; ++i) values.push_back(define(band.first + i));
-  return values;
-}
-
-class BandedConvolution final : public TransposedConvolution {
+class BandedConvolution final : public GridSums<TransposedConvolution, ConvOp> {
  public:
   explicit BandedConvolution(const TransposedConvOp& op)
-      : TransposedConvolution(op), op_(op), sums_(op), leaves_(op), unordered_(op), ordered_(op) {}
+      : GridSums(op), op_(op), sums_(op), leaves_(op) {}
 
   size_t ChannelOf(size_t index) const override { return OutputChannelOf(op_, index); }
 
@@ -49,26 +40,10 @@ class BandedConvolution final : public TransposedConvolution {
     return leaves_.At(index, [&](const Band& band) { return LeavesInt16(op_, band); }) == 0;
   }
 
-  FloatSum UnorderedSum(size_t index, const ScaleRatio& scales) override {
-    return unordered_.At(index, [&](const Band& band) {
-      if (LiesOnGrid(scales, band)) return UnorderedSumsOnGrid(op_, scales, band);
-      return EachOf(band, [&](size_t at) { return Contraction::UnorderedSum(at, scales); });
-    });
-  }
-
-  Real OrderedSum(size_t index, const ScaleRatio& scales) override {
-    return ordered_.At(index, [&](const Band& band) {
-      if (LiesOnGrid(scales, band)) return OrderedSumsOnGrid(op_, scales, band);
-      return EachOf(band, [&](size_t at) { return Contraction::OrderedSum(at, scales); });
-    });
-  }
-
  private:
   const TransposedConvOp& op_;
   Banded<int64_t> sums_;
   Banded<uint8_t> leaves_;
-  Banded<FloatSum> unordered_;
-  Banded<Real> ordered_;
 };
 
 }  // namespace

@@ -36,7 +36,7 @@ ExpectedTensor Expected(const Case& input, const Profile& profile) {
 }
 
 // The output's steps are finer than a sum's last place, so they show every bit of it. Scales of
-// 2^50 take the sums off the grid of conv_float_grid.h.
+// 2^50 take the sums off the grid of float_grid.h.
 TEST(Convolution, FloatSumsOfSeveralRunsAreThoseOfTheDefinition) {
   for (const std::string order : {"any", "taps-of-fused-runs"}) {
     const ProfilePtr profile = ParseProfile(

@@ -7,19 +7,20 @@
 
 #include "reference/fast/accumulators.h"
 #include "reference/fast/evaluators.h"
+#include "reference/fast/grid_sums.h"
 #include "reference/operators/weighted.h"
 
 namespace qverify::reference {
 namespace {
 
 template <class Op>
-class FastGathering final : public Gathering<Op> {
+class FastGathering final : public GridSums<Gathering<Op>, Op> {
  public:
   explicit FastGathering(const Op& op)
-      : Gathering<Op>(op),
+      : GridSums<Gathering<Op>, Op>(op),
         op_(op),
-        x_(op.x.Ints()),
-        w_(op.w.Ints()),
+        x_(op.x),
+        w_(op.w),
         x_zero_(op.input_zero_point.IntAt(0)) {}
 
   int64_t IntegerSum(size_t index) const {
@@ -56,8 +57,7 @@ class FastGathering final : public Gathering<Op> {
   template <class Action>
   void ForEachTerm(size_t index, const Action& action) const {
     const Runs runs = RunsOf(op_, index);
-    const int64_t w_zero =
-        op_.kernel_zero_point.IntAt(op_.kernel_zero_point.rank() == 0 ? 0 : runs.channel);
+    const int64_t w_zero = ZeroPointAt(op_.kernel_zero_point, runs.channel);
     for (const Run& run : runs.all) {
       const bool is_padding = run.meets != Run::Meets::kInput;
       for (int64_t i = 0; i < runs.length; ++i)
@@ -67,8 +67,8 @@ class FastGathering final : public Gathering<Op> {
   }
 
   const Op& op_;
-  std::vector<int64_t> x_;
-  std::vector<int64_t> w_;
+  CodeReader x_;
+  CodeReader w_;
   int64_t x_zero_;
 };
 

@@ -14,6 +14,8 @@ class Mul : public Evaluator {
         ratio_check_(arithmetic.requantize, arithmetic.product, rescaling_, 1) {}
 
   ElementValue Element(size_t /*output*/, size_t index, Steps& steps) override {
+    if (arithmetic_.operands == MulArithmetic::Operands::kDequantized)
+      return steps.NoteClamp("y", DequantizedLevel(index, steps), op_.output.range);
     ratio_check_.Require(steps);
     const Rescaler& rescaler = RescalerOf(steps);
     const Real v =
@@ -43,10 +45,15 @@ class Mul : public Evaluator {
       if (!IsOrdinaryScale(ValueAt(operand.scale, 0))) return std::nullopt;
       largest = largest * Reach(RangeOf(operand.codes.dtype()), ValueAt(operand.zero_point, 0));
     }
+    if (!IsOrdinaryScale(ValueAt(op_.output_scale, 0))) return std::nullopt;
+    if (arithmetic_.operands == MulArithmetic::Operands::kDequantized) {
+      return RoundingError(arithmetic_.requantize.rounding) +
+             Gamma(7) * (Reach(op_.output.range, 0) + Abs(ValueAt(op_.output_zero_point, 0)) + 1);
+    }
     Steps steps;
     const std::optional<ErrorSources> error =
         RescalerOf(steps).ErrorBound(op_.output.range, largest);
-    if (!error || !IsOrdinaryScale(ValueAt(op_.output_scale, 0))) return std::nullopt;
+    if (!error) return std::nullopt;
     // The sum with the zero point is rounded too.
     return error->Total() + (arithmetic_.zero_point == ZeroPointStep::kAfter
                                  ? 0
@@ -58,6 +65,7 @@ class Mul : public Evaluator {
   }
 
   Tensors DerivedInputs() const override {
+    if (arithmetic_.operands == MulArithmetic::Operands::kDequantized) return {};
     return FixedPointOf(arithmetic_.requantize, arithmetic_.product, rescaling_);
   }
 
@@ -68,6 +76,21 @@ class Mul : public Evaluator {
       product = product * (ValueAt(operand.codes, op_.IndexIn(operand, index)) -
                            ValueAt(operand.zero_point, 0));
     return product.is_zero() ? 0 : product;
+  }
+
+  Real DequantizedLevel(size_t index, Steps& steps) const {
+    const auto real = [&](const BinaryOp::Operand& operand, std::string_view name) {
+      const Real zero_point = ValueAt(operand.zero_point, 0);
+      return NoteDequantized(name, ValueAt(operand.codes, op_.IndexIn(operand, index)) - zero_point,
+                             zero_point, ValueAt(operand.scale, 0), Dequantizing::kDifference,
+                             steps);
+    };
+    const Real ua = real(op_.operands[0], "ua");
+    const Real v = steps.Note("v", F32(ua * real(op_.operands[1], "ub")), "f32(ua * ub)");
+    return NoteQuantizedLevel(v, steps.Note("so", ValueAt(op_.output_scale, 0)),
+                              arithmetic_.scaling,
+                              steps.Note("z", ValueAt(op_.output_zero_point, 0)),
+                              arithmetic_.zero_point, arithmetic_.requantize.rounding, steps);
   }
 
   const Rescaler& RescalerOf(Steps& steps) {

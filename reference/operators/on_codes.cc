@@ -18,6 +18,13 @@ Real NoteFloatLevel(const Real& v, const Real& m, std::string_view product, cons
   return level;
 }
 
+Real NoteQuantizedLevel(const Real& v, const Real& so, Quantizing scaling, const Real& z,
+                        ZeroPointStep step, Rounding rounding, Steps& steps) {
+  return scaling == Quantizing::kDivide
+             ? NoteFloatLevel(v, 1 / so, "v / so", z, step, rounding, steps)
+             : NoteFloatLevel(v, F32(1 / so), "v * f32(1 / so)", z, step, rounding, steps);
+}
+
 Real NoteDequantized(std::string_view name, const Real& a, const Real& zero_point,
                      const Real& scale, Dequantizing input, Steps& steps) {
   if (input == Dequantizing::kDifference)
@@ -59,10 +66,9 @@ Real OnCodes::RoundedCode(const Real& t, Rounding rounding, Steps& steps) const 
   return Clamped(steps.Note("level", q + z_, "q + z"), steps);
 }
 
-Real OnCodes::QuantizedCode(const Real& v, ZeroPointStep step, Rounding rounding,
-                            Steps& steps) const {
-  return Clamped(NoteFloatLevel(v, F32(1 / so_), "v * f32(1 / so)", z_, step, rounding, steps),
-                 steps);
+Real OnCodes::QuantizedCode(const Real& v, Quantizing scaling, ZeroPointStep step,
+                            Rounding rounding, Steps& steps) const {
+  return Clamped(NoteQuantizedLevel(v, so_, scaling, z_, step, rounding, steps), steps);
 }
 
 Real OnCodes::CodeOfCodes(const Real& c, CodesResult result, Rounding rounding,

@@ -15,6 +15,10 @@ namespace qverify::reference {
 Real NoteFloatLevel(const Real& v, const Real& m, std::string_view product, const Real& z,
                     ZeroPointStep step, Rounding rounding, Steps& steps);
 
+// The same for a real number v, which is brought to the steps of `so`.
+Real NoteQuantizedLevel(const Real& v, const Real& so, Quantizing scaling, const Real& z,
+                        ZeroPointStep step, Rounding rounding, Steps& steps);
+
 // Notes the float32 real number of a code that lies `a` steps above its zero point.
 Real NoteDequantized(std::string_view name, const Real& a, const Real& zero_point,
                      const Real& scale, Dequantizing input, Steps& steps);
@@ -43,8 +47,9 @@ class OnCodes : public Evaluator {
   }
   // clamp(round(t) + z).
   Real RoundedCode(const Real& t, Rounding rounding, Steps& steps) const;
-  // The code for the real number v, which is multiplied by f(1 / so).
-  Real QuantizedCode(const Real& v, ZeroPointStep step, Rounding rounding, Steps& steps) const;
+  // The code for the real number v.
+  Real QuantizedCode(const Real& v, Quantizing scaling, ZeroPointStep step, Rounding rounding,
+                     Steps& steps) const;
   // The code for a result `c` that was worked out on the stored codes.
   Real CodeOfCodes(const Real& c, CodesResult result, Rounding rounding, Steps& steps) const;
   std::string_view RefusalOf(CodesResult result) const;

@@ -46,8 +46,7 @@ Real OutputStage::Code(const Real& a, size_t channel, Steps& steps) {
 }
 
 Real OutputStage::RealResult(const Real& a, size_t channel) const {
-  return Clamp(a * ExactRatio(rescaling_, channel) + BiasInSteps(channel) + ZeroPoint(),
-               op_.output.range);
+  return Clamp(a * ExactRatio(rescaling_, channel) + RealOffset(channel), op_.output.range);
 }
 
 Real OutputStage::KernelScale(size_t channel) const { return Parameter(scales_->kernel, channel); }

@@ -31,6 +31,8 @@ class OutputStage {
   Real RealBias(size_t channel, Steps& steps) const;
   Real QuantizedSum(const Real& sum, const Real& b, Steps& steps) const;
 
+  // The real-number level of a sum of 0.
+  Real RealOffset(size_t channel) const { return BiasInSteps(channel) + ZeroPoint(); }
   // In steps, and clamped.
   Real RealResult(const Real& a, size_t channel) const;
 

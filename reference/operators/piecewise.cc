@@ -61,7 +61,8 @@ class Rectifier : public Activation {
       const Real u = NoteDequantized("u", a, zi(), si(), arithmetic_.input, steps);
       const Real v = steps.Note("v", u > 0 ? u : F32(u * *alpha_),
                                 "u if that is positive, or else f32(u * alpha)");
-      return QuantizedCode(v, ZeroPointStep::kAfter, arithmetic_.requantize.rounding, steps);
+      return QuantizedCode(v, arithmetic_.scaling, ZeroPointStep::kAfter,
+                           arithmetic_.requantize.rounding, steps);
     }
     const bool is_negative = alpha_ && a < 0;
     const auto rescaler_of = [&](bool of_negatives, Steps& into) -> const Rescaler& {
@@ -138,11 +139,17 @@ class HardSwish : public Activation {
       return RoundedCode(
           steps.Note("t", RealStepsOf(a), "u * clamp(u + 3, 0, 6) / (6 * so), with u = a * si"),
           rounding, steps);
-    if (arithmetic_.form == HardSwishArithmetic::Form::kFloat32) {
+    if (arithmetic_.form != HardSwishArithmetic::Form::kInt16) {
       const Real u = NoteDequantized("u", a, zi(), si(), arithmetic_.input, steps);
-      const Real v = steps.Note("v", F32(F32(u * Clamp(F32(u + 3), 0, 6)) / 6),
-                                "f32(f32(u * clamp(f32(u + 3), 0, 6)) / 6)");
-      return QuantizedCode(v, arithmetic_.zero_point, rounding, steps);
+      const Real v =
+          arithmetic_.form == HardSwishArithmetic::Form::kFloat32
+              ? steps.Note("v", F32(F32(u * Clamp(F32(u + 3), 0, 6)) / 6),
+                           "f32(f32(u * clamp(f32(u + 3), 0, 6)) / 6)")
+              : steps.Note(
+                    "v",
+                    F32(u * Clamp(F32(F32(u * F32(Real(1) / 6)) + Real::PowerOfTwo(-1)), 0, 1)),
+                    "f32(u * clamp(f32(f32(u * f32(1 / 6)) + 1/2), 0, 1))");
+      return QuantizedCode(v, arithmetic_.scaling, arithmetic_.zero_point, rounding, steps);
     }
     const auto& [of_output, of_gate] = multipliers_.Get(0, steps, [&](Steps& own) {
       const Real fine = F32(si().Scaled(-7));

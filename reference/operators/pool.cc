@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "reference/float_sum.h"
 #include "reference/operators/integer_functions.h"
 #include "reference/operators/on_codes.h"
 
@@ -150,6 +151,20 @@ class Mean : public OnCodes {
                           fuses ? ZeroPointStep::kFused : ZeroPointStep::kBefore, rounding, steps);
   }
 
+  ElementValue InAnyOrder(const Group& group, const Real& n, Steps& steps) const {
+    FloatSum terms(FloatSum::Terms::kFloats);
+    for (const int64_t code : group) terms.Add(F32((code - zi()) * si()));
+    const ElementValue sum = terms.Result("f32((x - zi) * si)", steps);
+    const auto code = [&](const Real& of, Steps& own) {
+      return QuantizedCode(own.Note("v", F32(of / n), "f32(sum / n)"), Quantizing::kDivide,
+                           ZeroPointStep::kAfter, arithmetic_.rounding, own);
+    };
+    const Interval ends = sum.enclosure.value_or(Interval{sum.value, sum.value});
+    return Enclosed(
+        code(sum.value, steps), [&](Steps& own) { return code(ends.low, own); },
+        [&](Steps& own) { return code(ends.high, own); }, steps);
+  }
+
   ElementValue Code(size_t index, Steps& steps) override {
     const Group group = group_of_(index);
     const Real n = steps.Note("n", CountOf(group), "the number of codes that count");
@@ -158,6 +173,7 @@ class Mean : public OnCodes {
     steps.Require(form == Form::kExact || (IsInt32(total) && IsInt32(n * zi())),
                   "T and n * zi fit int32");
     if (form == Form::kFixedPoint) return InFixedPoint(total, n, steps);
+    if (form == Form::kFloatAnyOrder) return InAnyOrder(group, n, steps);
     if (form == Form::kRoundedOffset) return WithRoundedOffset(total, n, steps);
     if (form == Form::kCodesReciprocal)
       return CodeOfCodes(
@@ -181,7 +197,8 @@ class Mean : public OnCodes {
     // The multiplier keeps 29 bits, unless the ratio is so small that it is flushed or cut short.
     if (form == Form::kFixedPoint)
       return rounding + first_rounding + largest.Scaled(-28) + Real::PowerOfTwo(-14);
-    const Real of_floats = Gamma(10 + (form == Form::kFloatSum ? most_ : 0)) * largest;
+    const bool sums_floats = form == Form::kFloatSum || form == Form::kFloatAnyOrder;
+    const Real of_floats = Gamma(10 + (sums_floats ? most_ : 0)) * largest;
     return rounding + of_floats +
            (form == Form::kRoundedOffset ? 3 * first_rounding + Gamma(1) : 0);
   }

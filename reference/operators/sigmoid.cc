@@ -36,6 +36,7 @@ class Sigmoid : public Activation {
 
   ElementValue CodeOf(const Real& a, Steps& steps) override {
     if (arithmetic_.form == Form::kFixedPoint) return InFixedPoint(a, steps);
+    if (arithmetic_.form == Form::kPolynomial) return ByPolynomial(a, steps);
     if (arithmetic_.form != Form::kExact) return InFloats(a, steps);
     const Real t =
         steps.Note("t", RealStepsOf(a), "{}(a * si) / so", is_tanh_ ? "tanh" : "logistic");
@@ -45,7 +46,7 @@ class Sigmoid : public Activation {
   // The function is at most 1, and its argument's rounding moves it by less than one more rounding.
   std::optional<Real> Bound() override {
     if (arithmetic_.form == Form::kFixedPoint) return Activation::Bound();
-    const int roundings = arithmetic_.form == Form::kExact ? 0 : 12;
+    const int roundings = arithmetic_.form == Form::kExact ? 0 : 16;
     const Real share = arithmetic_.input == Dequantizing::kFused ? Abs(zi()) * si() : 0;
     return RoundingError(arithmetic_.rounding) + Gamma(roundings) * ((1 + share) / so() + Abs(z()));
   }
@@ -76,11 +77,27 @@ class Sigmoid : public Activation {
     }
     const auto code = [&](const Real& of, Steps& own) {
       const Real v = is_tanh_ ? Clamp(NoteValue(of, own), -1, 1) : NoteValue(of, own);
-      return QuantizedCode(v, arithmetic_.zero_point, arithmetic_.rounding, own);
+      return QuantizedCode(v, arithmetic_.scaling, arithmetic_.zero_point, arithmetic_.rounding,
+                           own);
     };
     return Enclosed(
         code(given.value, steps), [&](Steps& own) { return code(given.low, own); },
         [&](Steps& own) { return code(given.high, own); }, steps);
+  }
+
+  ElementValue ByPolynomial(const Real& a, Steps& steps) const {
+    const Real u = NoteDequantized("u", a, zi(), si(), arithmetic_.input, steps);
+    const Real exact = is_tanh_ ? Tanh(u) : 1 / (1 + Exp(-u));
+    const auto code = [&](const Real& v, Steps& own) {
+      return QuantizedCode(v, arithmetic_.scaling, arithmetic_.zero_point, arithmetic_.rounding,
+                           own);
+    };
+    const Real slack = Real::PowerOfTwo(-21);
+    const Real v =
+        steps.Note("v", F32(exact), "{}(u), give or take 2^-21", is_tanh_ ? "tanh" : "logistic");
+    return Enclosed(
+        code(v, steps), [&](Steps& own) { return code(F32(exact - slack), own); },
+        [&](Steps& own) { return code(F32(exact + slack), own); }, steps);
   }
 
   // The function times 2^31, of r with 27 fraction bits.

@@ -145,7 +145,25 @@ class Softmax : public OnCodes {
     return steps.Note("t", F32(F32(p * inverse) + Real::PowerOfTwo(-1)), "f32(f32(p * r) + 1/2)");
   }
 
+  // How far a float32 softmax may be from the exact t. Each of the n additions rounds, and a
+  // rounding of an argument counts for more the larger that is.
+  Real SlackOf(const Real& t) const {
+    const Real largest_argument = beta_ * si() * Reach(RangeOf(op_.x.dtype()), zi());
+    return (t * (length_ + 32 + 4 * largest_argument)).Scaled(-23);
+  }
+
+  ElementValue ByPolynomial(size_t index, Steps& steps) {
+    const Real t = steps.Note("t", RealSteps(index),
+                              "the exact softmax over so, give or take float32's errors");
+    const Rounding rounding = arithmetic_.rounding;
+    return Enclosed(
+        RoundedCode(t, rounding, steps),
+        [&](Steps& own) { return RoundedCode(t - SlackOf(t), rounding, own); },
+        [&](Steps& own) { return RoundedCode(t + SlackOf(t), rounding, own); }, steps);
+  }
+
   ElementValue Code(size_t index, Steps& steps) override {
+    if (arithmetic_.form == Form::kPolynomial) return ByPolynomial(index, steps);
     constexpr std::array<std::string_view, 3> kSums = {"the row's sum of p",
                                                        "the row's sum of away(p / 2^12)",
                                                        "the row's sum of p in float32, in order"};
@@ -181,6 +199,7 @@ class Softmax : public OnCodes {
     const Form form = arithmetic_.form;
     Real rounding = RoundingError(arithmetic_.rounding);
     if (form == Form::kExact) return rounding;
+    if (form == Form::kPolynomial) return rounding + SlackOf(1 / so());
     const Real each = Real::PowerOfTwo(form == Form::kUInt16 ? -16 : -19);
     if (length_ * each > Real::PowerOfTwo(-2) || !IsOrdinaryScale(beta_)) return std::nullopt;
     const Real bound = rounding + (Real(length_ + 4) * each / (1 - length_ * each)) / so();

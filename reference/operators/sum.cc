@@ -197,8 +197,8 @@ class Add : public Evaluator {
     const Real ua = real(0, "ua");
     const Real ub = real(1, "ub");
     const Real v = steps.Note("v", F32(ua + sign_ * ub), "f32(ua {} ub)", join_);
-    return NoteFloatLevel(v, F32(1 / so_), "v * f32(1 / so)", z_, ZeroPointStep::kAfter,
-                          arithmetic_.rounding, steps);
+    return NoteQuantizedLevel(v, so_, arithmetic_.scaling, z_, ZeroPointStep::kAfter,
+                              arithmetic_.rounding, steps);
   }
 
   const Multipliers& MultipliersOf(Steps& steps) {

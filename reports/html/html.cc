@@ -44,8 +44,8 @@ struct BlockWriter {
   }
 
   void operator()(const block::Figure& figure) const {
-    constexpr std::array kCharts = {DrawMatrix,   DrawErrors,     DrawThroughput,
-                                    DrawHeadroom, DrawMismatches, DrawComparison};
+    constexpr std::array kCharts = {DrawMatrix,     DrawErrors,     DrawThroughput, DrawHeadroom,
+                                    DrawMismatches, DrawComparison, DrawOrigins,    DrawDownload};
     kCharts[static_cast<size_t>(figure.chart)](*figure.data, body);
   }
 

@@ -45,5 +45,7 @@ void DrawThroughput(const Node& report, Element parent);
 void DrawHeadroom(const Node& report, Element parent);
 void DrawMismatches(const Node& found, Element parent);
 void DrawComparison(const Node& comparison, Element parent);
+void DrawOrigins(const Node& report, Element parent);
+void DrawDownload(const Node& found, Element parent);
 
 }  // namespace qverify::reports

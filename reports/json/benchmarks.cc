@@ -45,6 +45,7 @@ Node BenchmarkNode(const Benchmark& benchmark) {
   node["rate"] = benchmark.rate;
   node["unit"] = benchmark.unit;
   node["spread"] = benchmark.spread;
+  if (benchmark.seconds) node["seconds"] = *benchmark.seconds;
   node["scratch_bytes"] = benchmark.scratch_bytes;
   if (!benchmark.strategy.empty()) node["strategy"] = benchmark.strategy;
   AddPeers(benchmark, node);

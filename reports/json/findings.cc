@@ -1,7 +1,10 @@
 // The keys of identify, compare and model.
 
+#include <cmath>
+
 #include "core/formats/case_file.h"
 #include "core/profile_file/write.h"
+#include "reports/json.h"
 #include "reports/json/node.h"
 
 namespace qverify::reports {
@@ -52,6 +55,22 @@ Node DifferencesNode(const Histogram& differences) {
   return node;
 }
 
+Node DistanceNode(const Distance& distance) {
+  Node node = DifferencesNode(distance.elements);
+  node["real"] = distance.is_real;
+  if (std::isfinite(distance.largest)) node["largest"] = distance.largest;
+  if (distance.steps) node["steps"] = *distance.steps;
+  return node;
+}
+
+Node ChangesNode(const OutputChanges& changes) {
+  Node node = {{"inputs", changes.inputs},
+               {"outputs_differ", changes.outputs_differ},
+               {"difference", DistanceNode(changes.distance)}};
+  if (changes.labels_differ) node["labels_differ"] = *changes.labels_differ;
+  return node;
+}
+
 Node ThroughputNode(const Throughput& throughput) {
   return {{"rate", throughput.rate},
           {"unit", throughput.unit + "/s"},
@@ -89,6 +108,9 @@ Node DumpNode(const DumpFinding& finding) {
                {"detail", finding.detail},
                {"observations", finding.arithmetic.observations}};
   AddFit(finding.arithmetic, node);
+  if (!finding.follows.empty()) node["follows"] = finding.follows;
+  if (!finding.rewritten.empty()) node["rewritten"] = finding.rewritten;
+  if (finding.saturates) node["saturates"] = true;
   return node;
 }
 
@@ -100,7 +122,13 @@ Node RowNode(const LayerRow& row) {
                {"tensors", {{"inputs", row.inputs}, {"outputs", row.outputs}}},
                {"verdict", kVerdicts[static_cast<size_t>(row.verdict)]},
                {"reason", row.reason}};
-  if (row.difference) node["difference"] = DifferencesNode(*row.difference);
+  if (row.difference) node["difference"] = DistanceNode(*row.difference);
+  if (row.origin != Origin::kNone) {
+    node["origin"] = row.origin == Origin::kNew ? "new" : "inherited";
+    node["new_elements"] = row.new_elements;
+  }
+  if (row.is_part) node["in_group"] = true;
+  if (!row.dumps.empty()) node["dumps"] = ArrayOf(row.dumps, DumpNode);
   if (!row.not_covered.empty()) {
     node["why"] = row.not_covered;
     return node;
@@ -111,7 +139,6 @@ Node RowNode(const LayerRow& row) {
   if (row.bounds) node.update(LayerNode(*row.bounds));
   node["checked_under"] = row.profile;
   if (row.throughput) node["throughput"] = ThroughputNode(*row.throughput);
-  if (!row.dumps.empty()) node["dumps"] = ArrayOf(row.dumps, DumpNode);
   return node;
 }
 
@@ -124,6 +151,7 @@ Node CaseNode(const CaseData& data, const std::optional<Tensors>& outputs) {
 void AddKeys(const Identifications& found, Node& node) {
   node["matches"] = CommonMatches(found.operators);
   if (!found.profile_file.empty()) node["profile_file"] = found.profile_file;
+  if (!found.misfits.empty()) node["misfits"] = found.misfits;
   node["operators"] = ArrayOf(found.operators, IdentificationNode);
 }
 
@@ -140,9 +168,18 @@ void AddKeys(const ModelFindings& model, Node& node) {
     layer["position"] = position;
     node[row.not_covered.empty() ? "layers" : "not_covered"].push_back(std::move(layer));
   }
-  node["dumps"] = model.dumps;
+  node["dumps"] = ArrayOf(model.dumps, [](const ModelRun& run) { return run.name; });
+  node["versions"] = ArrayOf(model.dumps, [](const ModelRun& run) { return run.version; });
+  node["provenance"] = {{"sha256", model.sha256}, {"qverify", model.release}, {"cpu", model.cpu}};
   node["first_divergence"] = model.first_divergence.empty() ? Node() : Node(model.first_divergence);
   node["conclusion"] = model.conclusion;
+  if (!model.cause.empty()) node["cause"] = model.cause;
+  if (model.explanation) node["explanation"] = Node::parse(Json(*model.explanation));
+  if (model.outputs) node["output_changes"] = ChangesNode(*model.outputs);
+  for (const LayerSwitch& one : model.switches) {
+    Node& own = node["switches"].emplace_back(Node{{"layer", one.layer}, {"kind", one.kind}});
+    own.update(ChangesNode(one.changes));
+  }
 }
 
 }  // namespace qverify::reports

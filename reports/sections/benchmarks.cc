@@ -21,7 +21,7 @@ std::string Billions(double rate) {
   return fmt::format("{:.{}f}", rate / 1e9, rate < 1e10 ? 2 : 1);
 }
 std::string Percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
-std::string Times(double ratio) { return fmt::format("{:.2f}x", ratio); }
+std::string Times(double ratio) { return fmt::format("{:.{}f}x", ratio, ratio < 0.2 ? 3 : 2); }
 
 std::string PeerCell(const Node& row, const std::string& name) {
   return row.at("peers").contains(name) ? Billions(row.at("peers").at(name)) : "";
@@ -38,6 +38,10 @@ std::vector<Column> ColumnsOf(const Benchmarks& rows) {
       TextColumn("benchmark", "name"),
       TextColumn("profile", "profile"),
       {"G " + TextAt(*rows.front(), "unit"), '>', [=](Row row) { return Billions(rate(row)); }},
+      {"ms", '>',
+       [](Row row) {
+         return row.contains("seconds") ? fmt::format("{:.4g}", 1e3 * RealAt(row, "seconds")) : "";
+       }},
       {"spread", '>', [](Row row) { return Percent(RealAt(row, "spread")); }},
       {"of limit", '>',
        [=](Row row) {

@@ -11,7 +11,9 @@ namespace {
 constexpr size_t kMostFailuresShown = 10;
 constexpr size_t kMostLogLinesShown = 12;
 
-void AddCase(const Node& found, Page& page) {
+// The labels stand before the names of the expected outputs, and of the actual ones.
+void AddCase(const Node& found, const std::string& expected, const std::string& actual,
+             Page& page) {
   const bool has_both = !FlagAt(found, "invalid") && !MembersAt(found, "outputs").empty() &&
                         !MembersAt(found, "actual").empty();
   const Focus focus =
@@ -23,14 +25,13 @@ void AddCase(const Node& found, Page& page) {
   }
   if (!earlier.empty()) page.Line("  Call {}, which fails:", earlier.size() + 1);
   std::vector<Cells> rows = InputRows(found, focus);
-  const bool is_compared = found.contains("baseline");
   const auto add = [&](const char* key, const std::string& label) {
     if (MembersAt(found, key).empty() || FlagAt(found, "invalid")) return;
     for (const auto& [name, text] : OutputTexts(found, found.at(key), focus))
-      rows.push_back({label + name, text});
+      rows.push_back({label + " " + name, text});
   };
-  add("outputs", is_compared ? "first " : "want ");
-  add("actual", is_compared ? "second " : "got ");
+  add("outputs", expected);
+  add("actual", actual);
   page.Rows(rows, "<<", 4);
 }
 
@@ -96,9 +97,18 @@ std::vector<std::string> LinesOf(std::string_view text) {
   return lines;
 }
 
-void AddCounterexample(const Node& found, const std::string& anchor, Page& page) {
-  AddIntroduction(found, anchor, page);
-  AddCase(found, page);
+void AddCounterexample(const Node& found, const std::string& anchor, Page& page,
+                       const std::string& rival) {
+  if (rival.empty()) {
+    const bool is_compared = found.contains("baseline");
+    AddIntroduction(found, anchor, page);
+    AddCase(found, is_compared ? "first" : "want", is_compared ? "second" : "got", page);
+  } else {
+    page.Heading(fmt::format("The smallest {} on which {} and {} differ", TextAt(found, "op"),
+                             TextAt(found, "profile"), rival),
+                 anchor);
+    AddCase(found, TextAt(found, "profile"), rival, page);
+  }
   page.Lines(TextsAt(found, "findings"), "  ");
   page.Verbatim(TextsAt(found, "picture"), "  ");
   AddLog(TextAt(found, "stderr"), TextsAt(found, "implementations").empty(), page);

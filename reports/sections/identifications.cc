@@ -104,6 +104,9 @@ void AddIdentifications(const Node& report, bool verbose, Page& page) {
   if (!unanswered.empty()) page.Line("It answered no case of {}.", fmt::join(unanswered, ", "));
   const std::vector<std::string> common = TextsAt(report, "matches");
   if (!common.empty()) page.Line("Every observation fits: {}", fmt::join(common, ", "));
+  if (report.contains("misfits"))
+    page.Line("No arithmetic fits these layers, together with the others of their operator: {}",
+              fmt::join(TextsAt(report, "misfits"), ", "));
   if (report.contains("profile_file"))
     page.Line("A profile that fits is saved as {}", TextAt(report, "profile_file"));
 }

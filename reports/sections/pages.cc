@@ -133,11 +133,26 @@ void WriteIdentify(const Node& report, bool verbose, Page& page) {
   page.verdict = HasPassed(report) ? "IDENTIFIED" : VerdictText(report);
 }
 
+void WriteDumps(const Node& report, bool verbose, Page& page) {
+  AddBadDumps(report, verbose, page);
+  AddDumps(report, verbose, page);
+  AddNotes(report, page);
+  const CaseCounts cases = CasesAt(report);
+  const std::vector<const Node*> layers = LayersInOrder(report);
+  const auto inherited = std::ranges::count_if(
+      layers, [](const Node* layer) { return TextAt(*layer, "origin") == "inherited"; });
+  page.verdict = ListAt(report, "dumps").size() == 2
+                     ? fmt::format("{}: {} layers add a difference or fail, and {} inherit one",
+                                   VerdictText(report), cases.failed, inherited)
+                     : fmt::format("{}: {} layers passed, {} failed", VerdictText(report),
+                                   cases.passed, cases.failed);
+}
+
 void WriteCompare(const Node& report, bool verbose, Page& page) {
+  if (!ListAt(report, "dumps").empty()) return WriteDumps(report, verbose, page);
   const bool has_model = report.contains("model");
   if (has_model) {
     AddLayers(report, verbose, page);
-    AddBadDumps(report, verbose, page);
     page.Draw(Chart::kHeadroom, report);
     page.Draw(Chart::kThroughput, report);
   } else {

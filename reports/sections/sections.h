@@ -25,7 +25,9 @@ void AddCoverage(const Node& report, bool verbose, Page& page);
 // The values of traits that no checked case had.
 void AddUnprobed(const Node& report, bool verbose, Page& page);
 void AddWaiversAndRequirements(const Node& report, Page& page);
-void AddCounterexample(const Node& found, const std::string& anchor, Page& page);
+// With a `rival`, the actual outputs are that profile's, and no more wrong than the expected ones.
+void AddCounterexample(const Node& found, const std::string& anchor, Page& page,
+                       const std::string& rival = "");
 void AddCounterexamples(const Node& report, Page& page);
 void AddBadExits(const Node& report, Page& page);
 // The counterexamples, and the other failures.
@@ -33,6 +35,12 @@ void AddFailures(const Node& report, bool verbose, Page& page);
 void AddIdentifications(const Node& report, bool verbose, Page& page);
 void AddComparisons(const Node& report, Page& page);
 void AddLayers(const Node& report, bool verbose, Page& page);
+// For a report on dumps. With `is_whole`, nothing is left for --verbose or for another command to
+// show.
+void AddDumps(const Node& report, bool is_whole, Page& page);
+void AddNotCovered(const Node& report, Page& page);
+// Those that are covered, and the others.
+std::vector<const Node*> LayersInOrder(const Node& report);
 void AddBounds(const Node& report, bool verbose, Page& page);
 void AddCampaign(const Node& report, bool verbose, Page& page);
 void AddFuzzFinding(const Node& finding, bool verbose, Page& page);

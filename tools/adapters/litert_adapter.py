@@ -2,15 +2,20 @@
 
 import platform
 import sys
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from tflite_models import ModelFile
 from tflite_operators import BYTES, FUSED, REQUANTIZED_TO, WRITERS, network_supports
 
 import qverify
 from qverify import Case, Unsupported
+from qverify._whole_models import Arrays
 
 # By variant: the kernels, and their profile.
 KERNELS = {
@@ -86,6 +91,50 @@ def run(case: Case, resolver: str) -> Any:
     return interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
 
 
+class LiteRt:
+    format = "tflite"
+
+    def __init__(self, resolver: str) -> None:
+        self.options = {"num_threads": 1, "experimental_op_resolver_type": OpResolverType[resolver]}
+
+    def prepared(
+        self, file: ModelFile, content: bytes, inputs: Arrays, outputs: list[int], **options: Any
+    ) -> Callable[[], Arrays]:
+        interpreter = Interpreter(model_content=content, **self.options, **options)
+        given = list(zip(file.inputs, file.given(inputs), strict=True))
+        for index, array in given:
+            if list(array.shape) != list(file.graph.tensors[index].shape):
+                interpreter.resize_tensor_input(index, array.shape)
+        interpreter.allocate_tensors()
+
+        def invoke() -> Arrays:
+            for index, array in given:
+                interpreter.set_tensor(index, array)
+            interpreter.invoke()
+            return {file.names[index]: interpreter.get_tensor(index) for index in outputs}
+
+        return invoke
+
+    def load(self, model: Path, inputs: Arrays) -> Callable[[], Arrays]:
+        file = ModelFile(model)
+        return self.prepared(file, file.content, inputs, file.outputs)
+
+    def dumps(self, model: Path, inputs: Arrays) -> Iterator[Arrays]:
+        """Unless it is an output or preserved, a tensor's memory is used again, with no error."""
+        file = ModelFile(model)
+        results = file.results()
+        yield self.prepared(file, file.with_outputs(results), inputs, results)()
+        yield self.prepared(
+            file, file.content, inputs, results, experimental_preserve_all_tensors=True
+        )()
+        codes = [
+            i
+            for i in results
+            if i in file.outputs or file.graph.tensors[i].type != schema.TensorType.FLOAT32
+        ]
+        yield self.prepared(file, file.with_outputs(codes), inputs, codes)()
+
+
 def main(variant: str = "") -> None:
     if variant not in KERNELS:
         sys.exit("the adapters are litert-reference, litert-optimized and litert-xnnpack")
@@ -95,7 +144,9 @@ def main(variant: str = "") -> None:
     offered = supports(variant)
     functions: dict[str, Any] = dict.fromkeys(offered, lambda case: run(case, resolver))
     release = f"LiteRT {version('ai-edge-litert')}"
-    qverify.serve(version=release, profile=profile, supports=offered, **functions)
+    qverify.serve(
+        version=release, profile=profile, supports=offered, runtime=LiteRt(resolver), **functions
+    )
 
 
 if __name__ == "__main__":

@@ -1,16 +1,26 @@
 """ONNX Runtime's CPU provider."""
 
 import platform
+import sys
 from typing import Any
 
 import numpy as np
 import onnx_graphs
 import onnxruntime
+import onnxruntime_groups
 import onnxruntime_operators
+from onnxruntime_models import OnnxRuntime
 
 import qverify
 
 FLOATS = ["float32", "float16"]
+# How each runs a whole model. `float` runs single operators as QDQ groups, and `precise` none.
+VARIANTS = {
+    "": OnnxRuntime(optimizes=True, settings={}),
+    "unoptimized": OnnxRuntime(optimizes=False, settings={}),
+    "precise": OnnxRuntime(optimizes=True, settings={"session.x64quantprecision": "1"}),
+    "float": None,
+}
 
 
 def run(model: Any) -> list[Any]:
@@ -39,18 +49,27 @@ def profile_of_cpu() -> str:
     return "onnxruntime" if run(graph.model(sums))[0].item() == 64770 else "onnxruntime-avx2"
 
 
-def layer(case: qverify.Case) -> Any:
-    return run(onnxruntime_operators.model_of(case))[0]
+def main(variant: str = "") -> None:
+    if variant not in VARIANTS:
+        sys.exit("the adapters are onnxruntime, and onnxruntime-unoptimized, -precise and -float")
+    functions: dict[str, Any] = onnx_graphs.functions(run) | {"quantize": quantize}
+    supports = dict(onnx_graphs.SUPPORTS)
+    supports["quantize"]["input"] = supports["dequantize"]["output"] = FLOATS
+    operators = onnxruntime_groups if variant == "float" else onnxruntime_operators
+    functions |= dict.fromkeys(operators.SUPPORTS, lambda case: run(operators.model_of(case))[0])
+    if variant == "precise":
+        functions, supports = {}, {}
+    qverify.serve(
+        version=f"ONNX Runtime {onnxruntime.__version__}",
+        profile={"float": "onnxruntime-float", "precise": "onnxruntime"}.get(variant)
+        or profile_of_cpu(),
+        supports={
+            op: one for op, one in (supports | operators.SUPPORTS).items() if op in functions
+        },
+        runtime=VARIANTS[variant],
+        **functions,
+    )
 
 
 if __name__ == "__main__":
-    functions = onnx_graphs.functions(run) | {"quantize": quantize}
-    functions |= dict.fromkeys(onnxruntime_operators.SUPPORTS, layer)
-    supports = onnx_graphs.SUPPORTS | onnxruntime_operators.SUPPORTS
-    supports["quantize"]["input"] = supports["dequantize"]["output"] = FLOATS
-    qverify.serve(
-        version=f"ONNX Runtime {onnxruntime.__version__}",
-        profile=profile_of_cpu(),
-        supports=supports,
-        **functions,
-    )
+    main(*sys.argv[1:])

@@ -141,6 +141,10 @@ WRITERS: dict[str, Callable[[Graph, Case], str]] = {
     **dict.fromkeys(["average_pool2d", "max_pool2d"], pool),
     "mean": mean,
     "softmax": lambda graph, _: on_codes(graph, "QLinearSoftmax", axis=-1, opset=13),
+    "logistic": lambda graph, _: on_codes(graph, "QLinearSigmoid"),
+    "leaky_relu": lambda graph, case: on_codes(
+        graph, "QLinearLeakyRelu", alpha=float(case.attrs["alpha"])
+    ),
 }
 
 ANY = {"input": BYTES, "clamp": "none", "elements": {"min": 1}}
@@ -158,6 +162,8 @@ SUPPORTS: dict[str, dict[str, Any]] = {
     "max_pool2d": {**CODES, "same_parameters": True, "data_layout": "NCHW"},
     "mean": {**CODES, "whole_image": True, "keep_dims": True},
     "softmax": {**CODES, "has_beta": False},
+    "logistic": CODES,
+    "leaky_relu": CODES,
 }
 
 

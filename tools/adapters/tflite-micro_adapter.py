@@ -1,13 +1,18 @@
 """TensorFlow Lite Micro's portable kernels."""
 
+import math
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from tflite_micro.python.tflite_micro import runtime
+from tflite_models import ModelFile
 from tflite_operators import WRITERS, network_supports
 
 import qverify
 from qverify import Case, Unsupported
+from qverify._whole_models import Arrays
 
 
 def run(case: Case) -> Any:
@@ -23,6 +28,37 @@ def run(case: Case) -> Any:
     return interpreter.get_output(0)
 
 
+class Micro:
+    format = "tflite"
+
+    def prepared(
+        self, file: ModelFile, content: bytes, inputs: Arrays, outputs: list[int]
+    ) -> Callable[[], Arrays]:
+        shapes = [tensor.shape for tensor in file.graph.tensors if tensor.shape is not None]
+        room = (1 << 24) + 8 * sum(math.prod(map(int, shape)) for shape in shapes)
+        interpreter = runtime.Interpreter.from_bytes(content, arena_size=room)
+
+        def invoke() -> Arrays:
+            for place, array in enumerate(file.given(inputs)):
+                interpreter.set_input(array, place)
+            interpreter.invoke()
+            return {
+                file.names[index]: interpreter.get_output(place)
+                for place, index in enumerate(outputs)
+            }
+
+        return invoke
+
+    def load(self, model: Path, inputs: Arrays) -> Callable[[], Arrays]:
+        file = ModelFile(model)
+        return self.prepared(file, file.content, inputs, file.outputs)
+
+    def dumps(self, model: Path, inputs: Arrays) -> Iterator[Arrays]:
+        file = ModelFile(model)
+        results = file.results()
+        yield self.prepared(file, file.with_outputs(results), inputs, results)()
+
+
 if __name__ == "__main__":
     codes = ["int8", "int16"]
     plain = {"granularity": "tensor", "rank": {"min": 1, "max": 4}, "elements": {"min": 1}}
@@ -34,4 +70,6 @@ if __name__ == "__main__":
     }
     functions: dict[str, Any] = dict.fromkeys(offered, run)
     release = f"TensorFlow Lite Micro {version('tflite-micro')}"
-    qverify.serve(version=release, profile="tflite-micro", supports=offered, **functions)
+    qverify.serve(
+        version=release, profile="tflite-micro", supports=offered, runtime=Micro(), **functions
+    )

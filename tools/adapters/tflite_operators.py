@@ -185,6 +185,13 @@ def binary(case: Case) -> bytes:
     options.fusedActivationFunction = activation_of(case)
     b = model.constant(case.inputs["b"], case.scale("b_"), case.number("b_zero_point"))
     shape = np.broadcast_shapes(case.inputs["a"].shape, case.inputs["b"].shape)
+    if case.attrs.get("squares"):
+        pairs = [(case.inputs["a"], case.inputs["b"]), (case.scale("a_"), case.scale("b_"))]
+        if not all(np.array_equal(*pair) for pair in pairs) or case.number(
+            "a_zero_point"
+        ) != case.number("b_zero_point"):
+            raise Unsupported("the operands of a square are one tensor")
+        b = len(model.tensors)  # The data comes next.
     return node(case.op.upper(), case, model, [b], shape, options)
 
 

@@ -6,6 +6,7 @@
 #include "core/formats/signatures.h"
 #include "core/input_error.h"
 #include "core/support/text.h"
+#include "tools/cli/arguments/model_runner.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/output/destinations.h"
 #include "tools/cli/output/files.h"
@@ -18,7 +19,8 @@ namespace {
 constexpr const char* kFooter = R"(Examples:
   qverify check                 verify every kernel on every target of this CPU
   qverify init c my-kernel      start to check a kernel of your own
-  qverify replay cases.jsonl    judge recorded outputs
+  qverify model m.tflite --run litert --run xnnpack    why do two runtimes differ?
+  qverify replay cases.jsonl     judge recorded outputs
   qverify campaign --help       check, prove or fuzz on a cluster, in the Python package
   qverify check --help          one command's options
 
@@ -49,8 +51,8 @@ int Main(int argc, char** argv) {
                    kFooter);
   for (const auto declare :
        {DeclareCheck, DeclareReplay, DeclareProve, DeclareBounds, DeclareIdentify, DeclareCompare,
-        DeclareModel, DeclareExplain, DeclareFuzz, DeclareBench, DeclareRecord, DeclareMerge,
-        DeclareReport, DeclareProfiles, DeclareInit, DeclareInstall, DeclareServe}) {
+        DeclareModel, DeclareRun, DeclareExplain, DeclareFuzz, DeclareBench, DeclareRecord,
+        DeclareMerge, DeclareReport, DeclareProfiles, DeclareInit, DeclareInstall, DeclareServe}) {
     declare(line);
   }
   const Command command = line.Parse(arguments);
@@ -68,6 +70,8 @@ int Main(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return qverify::cli::Main(argc, argv);
+  } catch (const qverify::model::Stopped& stop) {
+    return qverify::cli::ReportStop(stop);
   } catch (const std::bad_alloc&) {
     std::cerr << "qverify: out of memory; a case is too large for this machine\n";
   } catch (const std::exception& error) {

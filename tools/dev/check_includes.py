@@ -27,7 +27,7 @@ MAY_INCLUDE = {
 
 # Libraries that only some folders may include.
 CONFINED = {
-    "boost/": ["reference/"],
+    "boost/": ["reference/", "tools/cli/output/provenance.cc"],
     "hwy/": ["optimized/", "bench/limits.cc"],
     "oneapi/": ["tools/peers/onednn"],
     "pugixml": ["reports/"],

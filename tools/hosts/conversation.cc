@@ -133,6 +133,8 @@ Reply Conversation::Ask(Question question, const std::vector<OutputSpec>& wanted
 double Conversation::Limit(const Question& question, const std::vector<OutputSpec>& wanted) const {
   constexpr double kElementsOfASmallCase = 4096;
   constexpr double kMostTimesAsLong = 6;
+  constexpr double kSecondsForAModel = 900;
+  if (question.input.op == kModelRequest) return is_timeout_given_ ? timeout_ : kSecondsForAModel;
   size_t elements = wanted.empty() ? 0 : ElementCount(wanted.front().shape);
   for (const auto& entry : question.input.inputs)
     elements = std::max(elements, entry.second.size());

@@ -59,6 +59,17 @@ void ReplaceFile(const std::filesystem::path& path, std::string_view text) {
   }
 }
 
+TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
+  std::string name = parent / "qverify-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) FailOn(parent, "make a folder here");
+  path_ = std::filesystem::absolute(name);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 std::string HexDigest(std::string_view contents) {
   return fmt::format("{:016x}", Digest({std::string(contents)}));
 }

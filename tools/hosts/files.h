@@ -17,6 +17,21 @@ void WriteFile(const std::filesystem::path& path, std::string_view text);
 // contents or the new.
 void ReplaceFile(const std::filesystem::path& path, std::string_view text);
 
+// A new folder inside `parent`, which is removed with all that it holds.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(
+      const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 // Sixteen digits that are the same on every machine, to name a file by or to notice a change.
 std::string HexDigest(std::string_view contents);
 

@@ -73,6 +73,11 @@ class Program : public Implementation {
                         : nullptr;
   }
 
+  Reply DumpModel(const Attrs& files) const override {
+    const std::scoped_lock lock(mutex_);
+    return conversation_.Ask({.input = {std::string(kModelRequest), files}}, {});
+  }
+
   void Restart() const override {
     const std::scoped_lock lock(mutex_);
     conversation_.Restart();

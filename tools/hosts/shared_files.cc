@@ -9,6 +9,7 @@
 
 #include "core/input_error.h"
 #include "core/operator.h"
+#include "tools/hosts/files.h"
 
 namespace qverify::hosts {
 namespace {
@@ -16,32 +17,20 @@ namespace {
 namespace fs = std::filesystem;
 
 // In memory, unless the user has chosen a folder for temporary files.
-fs::path MakeFolder() {
+fs::path PlaceOfSharedFiles() {
   const bool in_memory = std::getenv("TMPDIR") == nullptr && access("/dev/shm", W_OK) == 0;
-  std::string name = (in_memory ? "/dev/shm" : fs::temp_directory_path()) / "qverify-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw InputError(name, "cannot be made: " + std::generic_category().message(errno));
-  }
-  return fs::absolute(name);
+  return in_memory ? "/dev/shm" : fs::temp_directory_path();
 }
 
-struct Folder {
-  Folder() = default;
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
+struct Folder : TemporaryFolder {
+  Folder() : TemporaryFolder(PlaceOfSharedFiles()) {}
 
   std::string Add(const std::string& name, std::span<const std::byte> bytes) const {
-    const std::string file = path / name;
+    const std::string file = path() / name;
     std::ofstream(file).close();
     WriteSharedFile(file, bytes);
     return file;
   }
-
-  fs::path path = MakeFolder();
 };
 
 // It copies to and from the files by their names, since a program may replace or truncate one.

@@ -1,12 +1,13 @@
 file(GLOB scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cases.py serve.py with_*.py)
 list(TRANSFORM scripts REPLACE "^.+$" "\\0=${CMAKE_CURRENT_SOURCE_DIR}/\\0")
 qverify_embed_files(scripts.cc tools/peers/scripts.h qverify::peers::Scripts ${scripts}
-  tflite_graph.py=${PROJECT_SOURCE_DIR}/tools/adapters/tflite_graph.py)
+  tflite_graph.py=${PROJECT_SOURCE_DIR}/tools/adapters/tflite_graph.py
+  tflite_models.py=${PROJECT_SOURCE_DIR}/tools/adapters/tflite_models.py)
 
 qverify_library(peers ${CMAKE_CURRENT_BINARY_DIR}/scripts.cc programs.cc)
 target_link_libraries(qverify_peers
   PUBLIC qverify_bench
-  PRIVATE qverify_hosts nlohmann_json::nlohmann_json)
+  PRIVATE qverify_hosts qverify_model_files nlohmann_json::nlohmann_json)
 
 # oneDNN is linked into this program alone.
 find_package(dnnl 3 CONFIG QUIET)

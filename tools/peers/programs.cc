@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -10,10 +9,12 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "core/formats/model/npz_writer.h"
 #include "core/formats/npy_writer.h"
 #include "core/formats/wire.h"
 #include "core/input_error.h"
 #include "core/support/text.h"
+#include "tools/hosts/files.h"
 #include "tools/hosts/process.h"
 #include "tools/peers/scripts.h"
 
@@ -23,45 +24,29 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-const std::vector<std::string_view> kNames = {"onednn",  "xnnpack",     "litert",
-                                              "pytorch", "onnxruntime", "tensorflow"};
+const std::vector<std::string_view> kNames = {
+    "onednn", "xnnpack", "litert", "litert-reference", "pytorch", "onnxruntime", "tensorflow"};
 constexpr double kMostSeconds = 60;
 constexpr size_t kLongestReply = 1 << 20;
 
 // Where the peers run, and find their scripts and each case's tensors.
-class Folder {
+class Folder : public hosts::TemporaryFolder {
  public:
   Folder() {
-    std::string name = fs::temp_directory_path() / "qverify-peers-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw InputError(name, "cannot be made");
-    path_ = name;
     for (const EmbeddedFile& script : Scripts()) Write(script.name, script.text);
   }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
 
   void Write(const fs::path& name, std::string_view bytes) const {
-    std::ofstream file(path_ / name, std::ios::binary);
-    if (!(file << bytes << std::flush))
-      throw InputError((path_ / name).string(), "cannot be written");
+    hosts::WriteFile(path() / name, bytes);
   }
 
   // Empty unless the file holds a tensor like `spec`.
   std::optional<Tensor> Read(const std::string& name, const OutputSpec& spec) const {
     std::vector<std::byte> bytes(ElementCount(spec.shape) * Bytes(spec.dtype));
-    std::ifstream file(path_ / name, std::ios::binary);
+    std::ifstream file(path() / name, std::ios::binary);
     if (!file.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes))) return std::nullopt;
     return Tensor(spec.dtype, spec.shape, std::move(bytes));
   }
-
- private:
-  fs::path path_;
 };
 
 class Program final : public bench::Peer {
@@ -82,19 +67,32 @@ class Program final : public bench::Peer {
     for (const auto& [name, tensor] : input.data().inputs) {
       folder_->Write(name + ".npy", NpyBytes(tensor));
     }
-    const json reply = Ask(RequestJson({.id = id, .input = input.data(), .npy_folder = "."}));
+    return Asked(id, RequestJson({.id = id, .input = input.data(), .npy_folder = "."}),
+                 input.outputs().front());
+  }
+
+  Prepared PrepareModel(const std::string& path, const Tensors& inputs,
+                        const OutputSpec& output) override {
+    if (!process_) Launch();
+    WriteNpz(folder_->path() / "inputs.npz", inputs);
+    const json request = {{"id", "model"}, {"op", "model"}, {"model", fs::absolute(path)}};
+    return Asked(request["id"].dump(), request.dump(), output);
+  }
+
+ private:
+  Prepared Asked(const std::string& id, const std::string& request, const OutputSpec& output) {
+    const json reply = Ask(request);
     const auto time = [this, id](int64_t calls) {
       return Ask(fmt::format(R"({{"op": "time", "id": {}, "calls": {}}})", id, calls))
           .value("seconds", 0.0);
     };
     Prepared prepared = {.time = time, .variant = reply.value("variant", "")};
     if (reply.contains("output")) {
-      prepared.output = folder_->Read(reply.value("output", ""), input.outputs().front());
+      prepared.output = folder_->Read(reply.value("output", ""), output);
     }
     return prepared;
   }
 
- private:
   void Launch() {
     process_.emplace(command_, folder_->path());
     greeting_ = Ask(GreetingJson("0"));
@@ -134,7 +132,8 @@ std::vector<std::string> CommandOf(std::string_view name, const Selection& selec
 
 bool IsChosen(std::string_view name, const Selection& selection) {
   if (!selection.names.empty()) return std::ranges::count(selection.names, name) > 0;
-  return name == "onednn" || selection.target.empty();
+  return std::ranges::count(selection.usual, name) > 0 &&
+         (name == "onednn" || selection.target.empty());
 }
 
 }  // namespace

@@ -9,12 +9,15 @@ import os
 import sys
 import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 # Each module has VERSION, and variants(case, name), which yields the ways to compute a case.
+# One that runs whole models has model_variants(path, inputs, name) too.
 MODULES = {
     "xnnpack": "with_litert",
     "litert": "with_litert",
+    "litert-reference": "with_litert",
     "pytorch": "with_torch",
     "onnxruntime": "with_onnxruntime",
     "tensorflow": "with_tensorflow",
@@ -47,12 +50,18 @@ class Peer:
         self.module = importlib.import_module(MODULES[name])
         self.prepared: dict[str, Any] = {}
 
+    def variants(self, request: Json) -> Iterable[Any]:
+        if request["op"] != "model":
+            yield from self.module.variants(self.cases.Case(request), self.name)
+        elif hasattr(self.module, "model_variants"):
+            inputs = dict(self.cases.np.load("inputs.npz"))
+            yield from self.module.model_variants(Path(request["model"]), inputs, self.name)
+
     def prepare(self, request: Json) -> Json:
         self.prepared.pop(request["id"], None)
-        offered: Iterable[Any] = self.module.variants(self.cases.Case(request), self.name)
-        best = min(offered, key=trial, default=None)
+        best = min(self.variants(request), key=trial, default=None)
         if best is None:
-            return {"unsupported": "it has no such operator"}
+            return {"unsupported": "it has no such operator, or reads no such model"}
         self.prepared[request["id"]] = best
         reply: Json = {"variant": best.name}
         if best.output is not None:

@@ -1,16 +1,23 @@
-"""LiteRT, as two peers: `xnnpack` is its delegate, and `litert` its own kernels."""
+"""LiteRT, as three peers: its delegate, its optimized kernels and its reference kernels."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from cases import Case, Layer, Variant
+from cases import Array, Case, Layer, Variant
 from tflite_graph import Model
+from tflite_models import ModelFile
 
 VERSION = "LiteRT " + version("ai-edge-litert")
+RESOLVERS = {
+    "xnnpack": "AUTO",
+    "litert": "BUILTIN_WITHOUT_DEFAULT_DELEGATES",
+    "litert-reference": "BUILTIN_REF",
+}
 TYPES = {"float32", "int8", "uint8", "int16", "int32", "int64"}
 
 
@@ -63,16 +70,18 @@ def convolution(case: Case, layer: Layer, padding: int) -> bytes:
     return model.finish("TRANSPOSE_CONV", operator, x)
 
 
-def load(model: bytes, case: Case, peer: str, is_same: bool) -> Iterator[Variant]:
-    delegates = peer == "xnnpack"
-    resolver = "AUTO" if delegates else "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
+def load(model: bytes, inputs: list[Array], peer: str, is_same: bool) -> Iterator[Variant]:
+    resolver = OpResolverType[RESOLVERS[peer]]
     interpreter = Interpreter(
-        model_content=model, num_threads=1, experimental_op_resolver_type=OpResolverType[resolver]
+        model_content=model, num_threads=1, experimental_op_resolver_type=resolver
     )
     interpreter.allocate_tensors()
-    if delegates and all(op["op_name"] != "DELEGATE" for op in interpreter._get_ops_details()):
+    if peer == "xnnpack" and all(
+        op["op_name"] != "DELEGATE" for op in interpreter._get_ops_details()
+    ):
         return
-    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], case.x)
+    for details, array in zip(interpreter.get_input_details(), inputs, strict=True):
+        interpreter.set_tensor(details["index"], array)
     y = interpreter.get_output_details()[0]["index"]
     if is_same:
         yield Variant("", interpreter.invoke, lambda: interpreter.get_tensor(y))
@@ -84,9 +93,15 @@ def variants(case: Case, peer: str) -> Iterator[Variant]:
     if not {case.x_type, case.attrs.get("dtype")} <= TYPES or "block_size" in case.attrs:
         return
     if case.op in ("quantize", "dequantize", "requantize"):
-        yield from load(conversion(case), case, peer, is_same=True)
+        yield from load(conversion(case), [case.x], peer, is_same=True)
     if case.op == "conv2d_transpose":
         layer = Layer(case)
         padding = padding_of(layer)
         if padding and layer.groups == 1 and layer.dilation == [1, 1] and not layer.channels_first:
-            yield from load(convolution(case, layer, padding[0]), case, peer, padding[1])
+            yield from load(convolution(case, layer, padding[0]), [case.x], peer, padding[1])
+
+
+def model_variants(path: Path, inputs: dict[str, Array], peer: str) -> Iterator[Variant]:
+    if path.suffix.lower() == ".tflite":
+        file = ModelFile(path)
+        yield from load(file.content, file.given(inputs), peer, is_same=True)

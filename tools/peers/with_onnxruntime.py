@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -123,3 +124,12 @@ def variants(case: Case, _peer: str) -> Iterator[Variant]:
         yield fake_quant(case)
     if case.op == "conv2d_transpose":
         yield convolution(case, Layer(case))
+
+
+def model_variants(path: Path, inputs: dict[str, Array], _peer: str) -> Iterator[Variant]:
+    if path.suffix.lower() == ".onnx":
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        run = partial(session.run, None, inputs)
+        yield Variant("", run, lambda: run()[0])

@@ -128,7 +128,7 @@ void Match(const ArrayFile& array, const std::vector<std::string>& keys, const N
 
 }  // namespace
 
-Dump OpenDump(const fs::path& path, const Model& model) {
+Dump MatchArrays(const fs::path& path, const Model& model) {
   const Names names(model);
   const bool is_folder = fs::is_directory(path);
   Dump dump = {path.string()};
@@ -144,6 +144,11 @@ Dump OpenDump(const fs::path& path, const Model& model) {
       Match(array, keys, names, dump);
     }
   }
+  return dump;
+}
+
+Dump OpenDump(const fs::path& path, const Model& model) {
+  Dump dump = MatchArrays(path, model);
   if (dump.arrays.empty()) NothingMatches(dump, model);
   return dump;
 }

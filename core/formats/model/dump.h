@@ -22,4 +22,7 @@ struct Dump {
 // nothing matches, or a match is ambiguous.
 Dump OpenDump(const std::filesystem::path& path, const Model& model);
 
+// The same, but it is no error if nothing matches.
+Dump MatchArrays(const std::filesystem::path& path, const Model& model);
+
 }  // namespace qverify

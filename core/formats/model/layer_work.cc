@@ -118,12 +118,14 @@ double RecurrentWeights(const std::vector<ModelTensor>& inputs) {
 bool OnlyMovesData(std::string_view kind) {
   // clang-format off
   static const Kinds kMovers = {
+      "ARG_MAX", "ARG_MIN",
       "ASSIGN_VARIABLE", "BATCH_TO_SPACE_ND", "BITCAST", "BROADCAST_TO", "CALL_ONCE",
       "CONCATENATION", "DENSIFY", "DEPTH_TO_SPACE", "DYNAMIC_UPDATE_SLICE", "EXPAND_DIMS", "FILL",
       "GATHER", "GATHER_ND", "MIRROR_PAD", "PACK", "PAD", "PADV2", "RANK", "READ_VARIABLE",
       "RESHAPE", "REVERSE_SEQUENCE", "REVERSE_V2", "SHAPE", "SLICE", "SPACE_TO_BATCH_ND",
       "SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "SQUEEZE", "STRIDED_SLICE", "TILE", "TRANSPOSE",
       "UNPACK", "VAR_HANDLE", "ZEROS_LIKE",
+      "ArgMax", "ArgMin",
       "Concat", "ConstantOfShape", "DepthToSpace", "Expand", "Flatten", "Gather", "GatherElements",
       "GatherND", "Identity", "Pad", "Reshape", "ReverseSequence", "Shape", "Size", "Slice",
       "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"};
@@ -171,6 +173,7 @@ void MarkShapeArithmetic(std::vector<Layer>& layers) {
     if (!is_step && !kSources.contains(layer.kind)) continue;
     for (const ModelTensor& output : layer.outputs) shapes.insert(output.name);
     layer.computes = false;
+    layer.op.clear();
     layer.not_covered = "it only works out a shape";
   }
 }

@@ -10,7 +10,7 @@
 
 namespace qverify::internal {
 
-// Whether each output element is a copy of an input element, or of a constant.
+// Whether each output element is a copy of an input element, or of a constant, or the place of one.
 bool OnlyMovesData(std::string_view kind);
 
 // `inputs` are all of the node's, in the file's order and with the constants. The dump is asked

@@ -1,5 +1,7 @@
 #include "core/formats/model/model_file.h"
 
+#include <map>
+
 #include "core/formats/model/layer_work.h"
 #include "core/formats/model/mapped_file.h"
 #include "core/formats/model/readers.h"
@@ -7,6 +9,21 @@
 #include "core/support/text.h"
 
 namespace qverify {
+
+namespace {
+
+// The layer that writes an output knows more of it than the file states.
+void DescribeOutputs(Model& model) {
+  std::map<std::string_view, const ModelTensor*> written;
+  for (const Layer& layer : model.layers) {
+    for (const ModelTensor& output : layer.outputs) written.emplace(output.name, &output);
+  }
+  for (ModelTensor& output : model.outputs) {
+    if (written.contains(output.name)) output = *written.at(output.name);
+  }
+}
+
+}  // namespace
 
 bool NamesModel(const std::filesystem::path& path) {
   const std::string suffix = Lowercase(path.extension().string());
@@ -33,7 +50,9 @@ Model ReadModel(const std::filesystem::path& path, const Implementation& referen
     Model model = is_tflite ? internal::ReadTflite(bytes, dumped)
                             : internal::ReadOnnx(bytes, path, reference, dumped);
     model.path = path.string();
+    model.format = is_tflite ? "tflite" : "onnx";
     internal::MarkShapeArithmetic(model.layers);
+    DescribeOutputs(model);
     return model;
   });
 }

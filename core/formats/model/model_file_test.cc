@@ -34,7 +34,7 @@ TEST(Tflite, EachLayerGivesTheRecordedOutputOnTheRecordedInput) {
     for (const Layer& layer : layers) {
       const CaseRecord record = reader.Next().value();
       ASSERT_EQ(record.name, name + "-" + layer.name);
-      const Case input = layer.CaseOn(DataOf(record.input->data()));
+      const Case input = layer.CaseOn({DataOf(record.input->data())});
       EXPECT_EQ(
           reference::MakeImplementation()->Run(input, *BuiltinProfile(record.profile)).outputs,
           record.outputs)

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "core/formats/model/layer_work.h"
-#include "core/formats/model/onnx_conv.h"
 #include "core/formats/model/onnx_graph.h"
+#include "core/formats/model/onnx_layers.h"
 #include "core/formats/model/onnx_nested.h"
 #include "core/formats/model/onnx_schema.h"
 #include "core/formats/model/readers.h"
@@ -45,18 +45,46 @@ Shape UsualShape(const std::optional<Shape>& pattern, const CaseData& conversion
 void DescribeConversion(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
   if (layer.outputs.size() != 1) throw InputError("must have one output");
   const CaseData conversion = graph.ConversionOf(node);
-  SetCase(layer, conversion);
-  if (graph.IsStored(node.Input(0))) {
-    layer.constant_x = graph.Constant(node.Input(0));
-    return;
-  }
   if (node.Input(0).empty()) throw InputError("has no input");
-  ModelTensor& x = layer.inputs.front();
-  x = graph.InputOf(node);
-  if (node.Is("QuantizeLinear") && !IsFloat(x.dtype.value()))
+  if (node.Is("DequantizeLinear") && !conversion.attrs.contains("axis"))
+    layer.outputs.front().step = conversion.inputs.at("scale").FloatAt(0);
+  Operand x = graph.OperandOf(node.Input(0));
+  if (x.constant) return SetCase(layer, conversion, {{"x", x}});
+  x.tensor = graph.InputOf(node);
+  if (node.Is("QuantizeLinear") && !IsFloat(x.tensor.dtype.value()))
     throw NotCovered{"it quantizes integers"};
-  if (!x.shape) x.shape = layer.outputs.front().shape;
-  layer.usual_shape = UsualShape(x.shape, conversion);
+  if (!x.shape()) x.tensor.shape = graph.Describe(node.Output()).shape;
+  SetCase(layer, conversion, {{"x", x}});
+  layer.usual_shapes = {UsualShape(x.shape(), conversion)};
+}
+
+Operand RealsOf(OnnxGraph& graph, const OnnxNode& node) {
+  if (node.outputs.size() != 3) throw InputError("must have three outputs");
+  Operand x = graph.OperandOf(node.Input(0));
+  x.tensor.dtype = DType::kFloat32;
+  return x;
+}
+
+// The first of the two layers of a DynamicQuantizeLinear.
+void DescribeDynamicParameters(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
+  const Operand x = RealsOf(graph, node);
+  layer.outputs = {graph.Describe(node.outputs[1]), graph.Describe(node.outputs[2])};
+  SetCase(layer, {layer.op, {{"dtype", "uint8"}}}, {{"min", x}}, [](CaseData& data) {
+    const Tensor& reals = data.inputs.at("min");
+    if (reals.size() == 0) throw InputError("has an empty input");
+    const auto [least, most] = std::ranges::minmax(reals.Floats());
+    data.inputs["max"] = Tensor::Scalar(static_cast<float>(most));
+    data.inputs["min"] = Tensor::Scalar(static_cast<float>(least));
+  });
+}
+
+void DescribeDynamicCodes(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
+  const Operand x = RealsOf(graph, node);
+  layer.outputs = {graph.Describe(node.Output())};
+  SetCase(layer, {layer.op, {{"dtype", "uint8"}}},
+          {{"x", x},
+           {"scale", graph.OperandOf(node.outputs[1])},
+           {"zero_point", graph.OperandOf(node.outputs[2])}});
 }
 
 std::vector<ModelTensor> Computed(const OnnxGraph& graph,
@@ -69,11 +97,15 @@ std::vector<ModelTensor> Computed(const OnnxGraph& graph,
 }
 
 void Describe(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
-  if (node.Is("ConvTranspose")) return DescribeOnnxConv(graph, node, layer);
+  static const std::set<std::string_view> kWeighted = {"Conv", "ConvTranspose", "Gemm", "MatMul"};
   if (node.Is("QuantizeLinear") || node.Is("DequantizeLinear"))
     return DescribeConversion(graph, node, layer);
-  if (node.Is("DynamicQuantizeLinear")) throw NotCovered{"its scale is computed at run time"};
-  throw NotCovered{std::string(layer.computes ? kOtherKind : kOnlyMovesData)};
+  if (node.Is("DynamicQuantizeLinear")) return DescribeDynamicCodes(graph, node, layer);
+  DescribeMove(graph, node, layer);
+  if (layer.move) return layer.op.clear();
+  if (layer.op.empty() || !node.Is(node.kind))
+    throw NotCovered{std::string(layer.computes ? kOtherKind : kOnlyMovesData)};
+  (kWeighted.contains(node.RealKind()) ? DescribeWeighted : DescribeOnCodes)(graph, node, layer);
 }
 
 std::vector<ModelTensor> Described(const OnnxGraph& graph,
@@ -90,28 +122,29 @@ bool MovesData(const OnnxGraph& graph, const OnnxNode& node) {
   return node.Is(node.kind) && OnlyMovesData(node.kind);
 }
 
-// A node is wholly part of some convolutions if nothing else can see its result: that is one's
-// output, or is read only within them.
-void MarkPartsOfConvs(const OnnxGraph& graph, std::vector<Layer>& layers) {
-  std::map<const OnnxNode*, std::vector<size_t>> convs_of;
+// A node is wholly part of some groups if nothing else can see its result: that is one's output, or
+// is read only within them.
+void MarkPartsOfGroups(const OnnxGraph& graph, std::vector<Layer>& layers) {
+  std::map<const OnnxNode*, std::vector<size_t>> groups_of;
   for (size_t place = 0; place < layers.size(); ++place) {
     const OnnxNode& node = graph.nodes()[layers[place].node];
-    if (!node.Is("ConvTranspose") || !layers[place].is_covered()) continue;
-    convs_of[&node].push_back(place);
-    for (const OnnxNode* part : PartsOfOnnxConv(graph, node)) convs_of[part].push_back(place);
+    if (!layers[place].real_output || (!layers[place].bind && !layers[place].move)) continue;
+    groups_of[&node].push_back(place);
+    for (const OnnxNode* part : PartsOfGroup(graph, node, layers[place]))
+      groups_of[part].push_back(place);
   }
   for (Layer& layer : layers) {
     const OnnxNode& node = graph.nodes()[layer.node];
-    const std::vector<size_t>& convs = convs_of[&node];
-    if (convs.empty() || node.Is("ConvTranspose")) continue;
+    const std::vector<size_t>& groups = groups_of[&node];
+    if (groups.empty() || layer.real_output) continue;
     const bool is_hidden =
         std::ranges::count(graph.outputs(), node.Output()) == 0 &&
         std::ranges::all_of(graph.ReadersOf(node.Output()), [&](const OnnxNode* reader) {
-          return std::ranges::find_first_of(convs_of[reader], convs) != convs_of[reader].end();
+          return std::ranges::find_first_of(groups_of[reader], groups) != groups_of[reader].end();
         });
-    if (!is_hidden && layers[convs.front()].outputs.front().name != node.Output()) continue;
-    layer.part_of = convs;
-    if (layer.op.empty()) layer.not_covered = "it is judged as part of a convolution";
+    if (!is_hidden && layers[groups.front()].outputs.front().name != node.Output()) continue;
+    layer.part_of = groups;
+    if (layer.op.empty()) layer.not_covered = "it is judged as part of a group";
   }
 }
 
@@ -142,12 +175,22 @@ Model ReadOnnx(std::string_view bytes, const std::filesystem::path& path,
                    .computes = !MovesData(graph, node)};
     layer.multiply_adds =
         MultiplyAdds(node.kind, Described(graph, node.inputs), layer.outputs, dumped);
+    if (node.Is("DynamicQuantizeLinear")) {
+      Layer& first = model.layers.emplace_back(layer);
+      first.name += "/parameters";
+      first.op = "choose_qparams";
+      TryToCover(first, dumped,
+                 [&](Layer& covered) { DescribeDynamicParameters(graph, node, covered); });
+    }
     TryToCover(layer, dumped, [&](Layer& covered) { Describe(graph, node, covered); });
     model.layers.push_back(std::move(layer));
   }
-  MarkPartsOfConvs(graph, model.layers);
+  MarkPartsOfGroups(graph, model.layers);
   std::ranges::move(NestedOnnxLayers(stored), std::back_inserter(model.layers));
   model.overridden = graph.overridden();
+  for (const std::string_view input : graph.inputs()) {
+    if (graph.IsStored(input)) model.defaulted.emplace(input);
+  }
   return model;
 }
 

@@ -1,6 +1,7 @@
 #include "core/formats/model/onnx_graph.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "core/formats/model/onnx_schema.h"
@@ -25,7 +26,8 @@ bool KeepsType(const OnnxNode& node) {
       "DepthToSpace", "Div", "Expand", "Flatten", "Gather", "Gelu", "Gemm", "GlobalAveragePool",
       "HardSigmoid", "HardSwish", "InstanceNormalization", "LayerNormalization", "LeakyRelu",
       "MatMul", "MaxPool", "Mul", "Neg", "PRelu", "Pad", "ReduceMean", "Reshape", "Resize",
-      "Sigmoid", "Slice", "Softmax", "Split", "Squeeze", "Sub", "Tanh", "Transpose", "Unsqueeze"};
+      "Sigmoid", "Slice", "Softmax", "Split", "Squeeze", "Sub", "Tanh", "Tile", "Transpose",
+      "Unsqueeze"};
   // clang-format on
   return kKinds.contains(node.kind) && node.Is(node.kind);
 }
@@ -43,9 +45,34 @@ OnnxNode::OnnxNode(const Message& stored)
 }
 
 std::string OnnxNode::Operator() const {
-  if (kind == "QuantizeLinear" || kind == "DynamicQuantizeLinear") return "quantize";
-  if (kind == "DequantizeLinear") return "dequantize";
-  return kind == "ConvTranspose" ? "conv2d_transpose" : "";
+  static const std::map<std::string_view, std::string> kOperators = {
+      {"ConvInteger", "conv2d"},          {"ConvTranspose", "conv2d_transpose"},
+      {"DequantizeLinear", "dequantize"}, {"DynamicQuantizeLinear", "quantize"},
+      {"MatMulInteger", "matmul"},        {"QGemm", "fully_connected"},
+      {"QuantizeLinear", "quantize"}};
+  if (kOperators.contains(kind)) return kOperators.at(kind);
+  static const std::map<std::string_view, std::string> kOfReals = {
+      {"Add", "add"},
+      {"AveragePool", "average_pool2d"},
+      {"Conv", "conv2d"},
+      {"Gemm", "fully_connected"},
+      {"GlobalAveragePool", "average_pool2d"},
+      {"HardSwish", "hard_swish"},
+      {"LeakyRelu", "leaky_relu"},
+      {"MatMul", "matmul"},
+      {"MaxPool", "max_pool2d"},
+      {"Mul", "mul"},
+      {"Sigmoid", "logistic"},
+      {"Softmax", "softmax"},
+      {"Sub", "sub"},
+      {"Tanh", "tanh"}};
+  return kOfReals.contains(RealKind()) && Is(kind) ? kOfReals.at(RealKind()) : "";
+}
+
+std::string_view OnnxNode::RealKind() const {
+  if (kind == "QGemm") return "Gemm";
+  if (kind == "ConvInteger" || kind == "MatMulInteger") return kind.substr(0, kind.find("Integer"));
+  return kind.starts_with("QLinear") ? kind.substr(std::string_view("QLinear").size()) : kind;
 }
 
 bool OnnxNode::Is(std::string_view standard) const {
@@ -61,6 +88,13 @@ int64_t OnnxNode::Int(std::string_view attribute, int64_t fallback) const {
 Shape OnnxNode::Ints(std::string_view attribute, const Shape& fallback) const {
   const auto found = attributes.find(attribute);
   return found == attributes.end() ? fallback : found->second.Ints(onnx::attribute::kInts);
+}
+
+float OnnxNode::Number(std::string_view attribute, float fallback) const {
+  const auto found = attributes.find(attribute);
+  if (found == attributes.end()) return fallback;
+  const std::vector<uint64_t> bits = found->second.FloatBits(onnx::attribute::kFloat);
+  return bits.empty() ? 0 : std::bit_cast<float>(static_cast<uint32_t>(bits.back()));
 }
 
 std::string_view OnnxNode::Text(std::string_view attribute) const {
@@ -155,6 +189,16 @@ void OnnxGraph::Infer(const OnnxNode& node) {
     inferred.dtype = cast;
   } else if (KeepsType(node)) {
     inferred.shape.reset();
+  } else if (node.Is("Shape") || node.Is("ArgMax") || node.Is("ArgMin")) {
+    inferred = {.dtype = DType::kInt64};
+  } else if (node.Is("ConvInteger") || node.Is("MatMulInteger")) {
+    inferred = {.dtype = DType::kInt32};
+  } else if (node.RealKind() != node.kind) {
+    inferred = {.dtype = OutputTypeOfQLinear(node)};
+  } else if (node.Is("DynamicQuantizeLinear") && node.outputs.size() == 3) {
+    inferred.dtype = DType::kUInt8;
+    described_[node.outputs[1]] = {.dtype = DType::kFloat32, .shape = Shape()};
+    described_[node.outputs[2]] = {.dtype = DType::kUInt8, .shape = Shape()};
   } else if (node.Is("QuantizeLinear")) {
     inferred.dtype = node.Input(2).empty() ? DType::kUInt8 : Describe(node.Input(2)).dtype;
   } else if (node.Is("DequantizeLinear")) {
@@ -167,6 +211,18 @@ void OnnxGraph::Infer(const OnnxNode& node) {
   ModelTensor& known = described_[y];
   if (!known.dtype) known.dtype = inferred.dtype;
   if (!known.shape) known.shape = inferred.shape;
+  if (!node.Is("Split")) return;
+  for (const std::string_view part : node.outputs) described_[part].dtype = known.dtype;
+}
+
+// That of the output's zero point, or else of the data. A QGemm without one gives reals.
+std::optional<DType> OnnxGraph::OutputTypeOfQLinear(const OnnxNode& node) const {
+  if (node.Is("QLinearConcat")) return Describe(node.Input(1)).dtype;
+  if (node.Is("QGemm"))
+    return node.Input(8).empty() ? DType::kFloat32 : Describe(node.Input(8)).dtype;
+  const bool has_weights = node.Is("QLinearConv") || node.Is("QLinearMatMul");
+  const std::optional<DType> data = Describe(node.Input(0)).dtype;
+  return has_weights || !data ? Describe(node.Input(node.inputs.size() > 5 ? 7 : 4)).dtype : data;
 }
 
 std::string_view OnnxGraph::Origin(std::string_view value) const {
@@ -230,6 +286,11 @@ std::optional<Tensor> OnnxGraph::Constant(std::string_view value) {
   if (writer == nullptr || !writer->Is("QuantizeLinear")) return Stored(value);
   const std::optional<Tensor> real = Stored(writer->Input(0));
   return real ? std::optional(Convert(ConversionOf(*writer), *real)) : std::nullopt;
+}
+
+Operand OnnxGraph::OperandOf(std::string_view value) {
+  if (value.empty()) return {.constant = Tensor::OfInts(DType::kInt64, {0}, {})};
+  return {Describe(value), Stored(value)};
 }
 
 CaseData OnnxGraph::ConversionOf(const OnnxNode& node) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/formats/model/protobuf.h"
+#include "core/formats/model/readers.h"
 #include "core/implementation.h"
 #include "core/model.h"
 
@@ -33,7 +34,10 @@ struct OnnxNode {
   std::string_view Output() const { return outputs.empty() ? "" : outputs.front(); }
   int64_t Int(std::string_view attribute, int64_t fallback) const;
   Shape Ints(std::string_view attribute, const Shape& fallback) const;
+  float Number(std::string_view attribute, float fallback) const;
   std::string_view Text(std::string_view attribute) const;
+  // "Conv" for QLinearConv and for ConvInteger, and so on.
+  std::string_view RealKind() const;
   // The operator that qverify has for its kind. Empty if there is none.
   std::string Operator() const;
 };
@@ -66,6 +70,10 @@ class OnnxGraph {
   // The value, if it is stored, or is a stored one that is quantized as the model runs.
   std::optional<Tensor> Constant(std::string_view value);
 
+  // One that is left out is an empty vector.
+  Operand OperandOf(std::string_view value);
+  int64_t opset() const { return opset_; }
+
   // The case of a QuantizeLinear or a DequantizeLinear, without its x.
   CaseData ConversionOf(const OnnxNode& node);
   // Runs such a case on `x`.
@@ -76,6 +84,7 @@ class OnnxGraph {
   void AddConstant(const OnnxNode& node);
   void Declare(const Message& value);
   void Infer(const OnnxNode& node);
+  std::optional<DType> OutputTypeOfQLinear(const OnnxNode& node) const;
   // Looks through the nodes that only pass a value on.
   std::string_view Origin(std::string_view value) const;
   std::optional<Tensor> Stored(std::string_view value);

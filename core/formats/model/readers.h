@@ -2,11 +2,14 @@
 
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "core/implementation.h"
 #include "core/input_error.h"
@@ -29,12 +32,12 @@ struct Unreadable {
   std::string why;
 };
 
-inline constexpr std::string_view kOtherKind = "qverify has no such operator for models";
+inline constexpr std::string_view kOtherKind = "qverify has no such operator";
 inline constexpr std::string_view kOnlyMovesData = "it only moves data";
 
-// Lets `describe` fill in a covered layer, and validates its case. After NotCovered or InputError
-// the layer stays as it was, with that reason, so that one odd layer does not cost the others.
-// Unreadable becomes an InputError.
+// Lets `describe` fill in a layer, and validates its case if it has one. After NotCovered or
+// InputError the layer is not covered, for that reason, so that one odd layer does not cost the
+// others. Unreadable becomes an InputError.
 void TryToCover(Layer& layer, const DumpedTensors& dumped,
                 const std::function<void(Layer&)>& describe);
 
@@ -51,8 +54,32 @@ auto FromFile(const std::string& what, const Read& read) {
 // Absent without a dump. Throws Unreadable.
 std::optional<Tensor> Dumped(const DumpedTensors& dumped, const ModelTensor& tensor);
 
-// Gives the layer a case that is the same for any x.
-void SetCase(Layer& layer, CaseData without_x);
+// An input of a node: a constant, or else a tensor that is computed.
+struct Operand {
+  // Its own, or the file's with its open extents.
+  std::optional<Shape> shape() const { return constant ? constant->shape() : tensor.shape; }
+
+  ModelTensor tensor;
+  std::optional<Tensor> constant;
+};
+
+// Makes the layer the case `fixed`, with each operand as the input of that name. `fit` then adds
+// what depends on their shapes.
+void SetCase(Layer& layer, CaseData fixed,
+             const std::vector<std::pair<std::string, Operand>>& operands,
+             std::function<void(CaseData&)> fit = {});
+
+// Gives an operand whose shape the file does not state that of the other, as a guess.
+void GuessAlikeShapes(const Operand& a, const Operand& b, Layer& layer);
+
+using Move = std::function<TensorList(const TensorList& operands)>;
+
+void SetMove(Layer& layer, const std::vector<Operand>& operands, Move move);
+
+// With ceil(input / stride) outputs along an axis, the padding in all.
+inline int64_t SamePadding(int64_t input, int64_t span, int64_t stride) {
+  return std::max<int64_t>((input - 1) / stride * stride + span - input, 0);
+}
 
 // A vector of one entry becomes a scalar.
 Tensor ScalarIfSingle(const Tensor& parameter);

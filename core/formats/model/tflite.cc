@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/formats/model/layer_work.h"
 #include "core/formats/model/readers.h"
-#include "core/formats/model/tflite_conv.h"
 #include "core/formats/model/tflite_graph.h"
+#include "core/formats/model/tflite_layers.h"
 #include "core/formats/model/tflite_shapes.h"
 #include "core/input_error.h"
 
@@ -16,17 +17,22 @@ namespace {
 
 using tflite::Builtin;
 
-// QUANTIZE and DEQUANTIZE. The former requantizes an input that is quantized already.
-void DescribeConversion(TfliteGraph& graph, const tflite::Node& node, Layer& layer) {
-  const int32_t x = IndexAt(node.inputs(), 0);
-  const int32_t y = IndexAt(node.outputs(), 0);
-  const bool from_codes = !IsFloat(graph.TypeOf(x));
-  const bool to_codes = !IsFloat(graph.TypeOf(y));
-  if (!from_codes && !to_codes) throw NotCovered{"it only widens floats"};
-  SetInput(graph, x, layer);
+bool DelegateRequantizes(DType from, DType to, const CaseData& data) {
+  const auto ratio = static_cast<float>(data.inputs.at("input_scale").FloatAt(0) /
+                                        data.inputs.at("output_scale").FloatAt(0));
+  return from == to && 0x1p-8F <= ratio && ratio <= 0x1p7F;
+}
 
-  CaseData data = {layer.op, {{"dtype", std::string(Name(graph.TypeOf(y)))}}};
-  const bool requantizes = from_codes && to_codes;
+// QUANTIZE and DEQUANTIZE. The former requantizes an input that is quantized already.
+void DescribeConversion(const TfliteNode& node) {
+  const TfliteGraph& graph = node.graph;
+  if (node.layer.outputs.size() != 1) throw InputError("must have one output");
+  const DType from = graph.TypeOf(node.Input(0));
+  const DType to = graph.TypeOf(node.Output());
+  if (IsFloat(from) && IsFloat(to)) throw NotCovered{"it only widens floats"};
+
+  CaseData data = {node.layer.op, {{"dtype", std::string(Name(to))}}};
+  const bool requantizes = !IsFloat(from) && !IsFloat(to);
   const auto add_side = [&](int32_t tensor, const std::string& side) {
     const TfliteGraph::Quantization given = graph.QuantizationOf(tensor);
     given.AddTo(data, requantizes ? side : "");
@@ -35,20 +41,23 @@ void DescribeConversion(TfliteGraph& graph, const tflite::Node& node, Layer& lay
         data.attrs["axis"] != Attr(given.axis))
       throw NotCovered{"its input and output are quantized along different axes"};
   };
-  if (from_codes) add_side(x, "input_");
-  if (to_codes) add_side(y, "output_");
-  SetCase(layer, std::move(data));
+  if (!IsFloat(from)) add_side(node.Input(0), "input_");
+  if (!IsFloat(to)) add_side(node.Output(), "output_");
+  if (data.attrs.contains("axis") || (requantizes && !DelegateRequantizes(from, to, data)))
+    node.LeaveToBuiltIn();
+  if (IsFloat(to) && !data.attrs.contains("axis"))
+    node.layer.outputs.front().step = data.inputs.at("scale").FloatAt(0);
+  SetCase(node.layer, std::move(data), {{"x", node.graph.OperandAt(node.stored, 0)}});
 }
 
-void DescribeFakeQuant(TfliteGraph& graph, const tflite::Node& node, Layer& layer) {
-  const tflite::FakeQuantOptions* options = node.options_as_FakeQuantOptions();
-  if (options == nullptr) throw InputError("has no options");
-  if (options->narrow_range()) throw NotCovered{"the runtime refuses its narrow range"};
-  SetInput(graph, IndexAt(node.inputs(), 0), layer);
-  SetCase(layer,
-          {"fake_quant_min_max",
-           {{"num_bits", int64_t{options->num_bits()}}},
-           {{"min", Tensor::Scalar(options->min())}, {"max", Tensor::Scalar(options->max())}}});
+void DescribeFakeQuant(const TfliteNode& node) {
+  const auto& options = OptionsOf<tflite::FakeQuantOptions>(node.stored);
+  if (options.narrow_range()) throw NotCovered{"the runtime refuses its narrow range"};
+  SetCase(node.layer,
+          {node.layer.op,
+           {{"num_bits", int64_t{options.num_bits()}}},
+           {{"min", Tensor::Scalar(options.min())}, {"max", Tensor::Scalar(options.max())}}},
+          {{"x", node.graph.OperandAt(node.stored, 0)}});
 }
 
 // Old files have only the short code.
@@ -64,12 +73,34 @@ std::string NameOf(const tflite::NodeKind& kind) {
 
 // Empty if qverify has no operator for the node.
 std::string OperatorOf(Builtin kind, const TfliteGraph& graph, const tflite::Node& node) {
-  if (kind == Builtin::TRANSPOSE_CONV) return "conv2d_transpose";
-  if (kind == Builtin::FAKE_QUANT) return "fake_quant_min_max";
+  static const std::map<Builtin, std::string> kOperators = {
+      {Builtin::ADD, "add"},
+      {Builtin::AVERAGE_POOL_2D, "average_pool2d"},
+      {Builtin::BATCH_MATMUL, "matmul"},
+      {Builtin::CONV_2D, "conv2d"},
+      {Builtin::DEPTHWISE_CONV_2D, "depthwise_conv2d"},
+      {Builtin::FAKE_QUANT, "fake_quant_min_max"},
+      {Builtin::FULLY_CONNECTED, "fully_connected"},
+      {Builtin::HARD_SWISH, "hard_swish"},
+      {Builtin::LEAKY_RELU, "leaky_relu"},
+      {Builtin::LOGISTIC, "logistic"},
+      {Builtin::MAX_POOL_2D, "max_pool2d"},
+      {Builtin::MEAN, "mean"},
+      {Builtin::MUL, "mul"},
+      {Builtin::RELU, "relu"},
+      {Builtin::RELU6, "relu"},
+      {Builtin::RESIZE_BILINEAR, "resize"},
+      {Builtin::RESIZE_NEAREST_NEIGHBOR, "resize"},
+      {Builtin::SOFTMAX, "softmax"},
+      {Builtin::SUB, "sub"},
+      {Builtin::TANH, "tanh"},
+      {Builtin::TRANSPOSE_CONV, "conv2d_transpose"}};
   const std::optional<DType> x = graph.Describe(IndexAt(node.inputs(), 0)).dtype;
   const bool from_floats = x && IsFloat(*x);
   if (kind == Builtin::QUANTIZE) return from_floats ? "quantize" : "requantize";
-  return kind == Builtin::DEQUANTIZE && !from_floats ? "dequantize" : "";
+  if (kind == Builtin::DEQUANTIZE) return from_floats ? "" : "dequantize";
+  const bool counts = x && !from_floats && Bits(*x) >= 32 && kind != Builtin::TRANSPOSE_CONV;
+  return kOperators.contains(kind) && !counts ? kOperators.at(kind) : "";
 }
 
 // CONCATENATION rescales the inputs whose parameters are not the output's.
@@ -95,17 +126,30 @@ class SubgraphReader {
     const Builtin kind = Within(layer.name, [&] { return Outline(node, layer); });
     TryToCover(layer, dumped_, [&](Layer& covered) {
       shapes_.Follow(kind, node);
-      if (kind == Builtin::TRANSPOSE_CONV)
-        return DescribeTfliteConv(graph_, shapes_, dumped_, node, covered);
-      if (kind == Builtin::FAKE_QUANT) return DescribeFakeQuant(graph_, node, covered);
-      if (kind == Builtin::QUANTIZE || kind == Builtin::DEQUANTIZE)
-        return DescribeConversion(graph_, node, covered);
-      throw NotCovered{std::string(layer.computes ? kOtherKind : kOnlyMovesData)};
+      Describe({graph_, kind, node, covered});
+      const auto is_wide = [](const ModelTensor& tensor) { return tensor.dtype == DType::kInt16; };
+      if (std::ranges::any_of(covered.inputs, is_wide) ||
+          std::ranges::any_of(covered.outputs, is_wide))
+        TfliteNode{graph_, kind, node, covered}.LeaveToBuiltIn();
     });
     return layer;
   }
 
  private:
+  void Describe(const TfliteNode& node) {
+    const Builtin kind = node.kind;
+    if (kind == Builtin::TRANSPOSE_CONV) return DescribeTransposedConv(node, shapes_, dumped_);
+    if (kind == Builtin::CONV_2D || kind == Builtin::DEPTHWISE_CONV_2D) return DescribeConv(node);
+    if (kind == Builtin::FULLY_CONNECTED) return DescribeFullyConnected(node);
+    if (kind == Builtin::BATCH_MATMUL) return DescribeMatMul(node);
+    if (kind == Builtin::FAKE_QUANT) return DescribeFakeQuant(node);
+    if (kind == Builtin::QUANTIZE || kind == Builtin::DEQUANTIZE) return DescribeConversion(node);
+    if (!node.layer.op.empty()) return DescribeOnCodes(node);
+    DescribeMove(node);
+    if (!node.layer.move)
+      throw NotCovered{std::string(node.layer.computes ? kOtherKind : kOnlyMovesData)};
+  }
+
   // Fills in what every layer has, covered or not.
   Builtin Outline(const tflite::Node& node, Layer& layer) const {
     if (model_.kinds() == nullptr || node.kind() >= model_.kinds()->size())
@@ -142,9 +186,7 @@ Model ReadTflite(std::string_view bytes, const DumpedTensors& dumped) {
   if (stored.subgraphs() == nullptr || stored.subgraphs()->empty())
     throw InputError("has no graph");
 
-  // LiteRT scales a uint8 convolution a little differently.
-
-  Model model = {.profile = "tflite", .later_profile = "litert"};
+  Model model = {.profile = "tflite", .later_profiles = {"litert"}};
   for (size_t index = 0; index < stored.subgraphs()->size(); ++index) {
     const tflite::Subgraph& subgraph = *stored.subgraphs()->Get(index);
     SubgraphReader reader(bytes, stored, index, dumped);

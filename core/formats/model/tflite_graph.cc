@@ -159,13 +159,10 @@ std::optional<Tensor> TfliteGraph::Constant(int32_t index) {
   return constants_.at(index);
 }
 
-void SetInput(TfliteGraph& graph, int32_t x, Layer& layer) {
-  graph.TypeOf(x);
-  layer.constant_x = graph.Constant(x);
-  layer.usual_shape = FilledIn(graph.Pattern(x).value_or(ShapeIfUnknown()));
-  layer.inputs.clear();
-  if (!layer.constant_x) layer.inputs = {graph.Describe(x)};
-  if (layer.outputs.size() != 1) throw InputError("must have one output");
+Operand TfliteGraph::OperandAt(const tflite::Node& node, size_t place) {
+  const int32_t index = IndexAt(node.inputs(), place);
+  TypeOf(index);
+  return {Describe(index), Constant(index)};
 }
 
 }  // namespace qverify::internal

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/formats/model/readers.h"
 #include "core/model.h"
 #include "tflite_generated.h"
 
@@ -52,6 +53,8 @@ class TfliteGraph {
   bool ShareQuantization(int32_t one, int32_t other) const;
   bool IsConstant(int32_t index) const { return IsConstant(At(index)); }
   std::optional<Tensor> Constant(int32_t index);
+  // The node's input at that place, which it must have.
+  Operand OperandAt(const tflite::Node& node, size_t place);
 
  private:
   const tflite::Tensor& At(int32_t index) const;
@@ -67,7 +70,12 @@ class TfliteGraph {
   std::map<int32_t, Tensor> constants_;
 };
 
-// Makes the tensor `x` the covered layer's one input.
-void SetInput(TfliteGraph& graph, int32_t x, Layer& layer);
+// Throws InputError if the node has none of that kind.
+template <class Options>
+const Options& OptionsOf(const tflite::Node& node) {
+  const auto* options = node.options_as<Options>();
+  if (options == nullptr) throw InputError("has no options");
+  return *options;
+}
 
 }  // namespace qverify::internal

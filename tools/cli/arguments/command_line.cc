@@ -138,11 +138,11 @@ Flags& Flags::Parameters(ParameterOptions& options, Help of_two_profiles) {
       .DataRoot(options.data_root);
 }
 
-Flags& Flags::Dumps(DumpOptions& options, Help how_often) {
+Flags& Flags::Dumps(DumpOptions& options, Help how_often, Help of_input) {
   return Repeated(
              "--dump", "DIR", options.dumps,
              "The tensors of one run, named as in the model: .npy, .npz or raw files" + how_often)
-      .Text("--input", "FILE", options.input, "The x of a single --op")
+      .Repeated("--input", "FILE", options.inputs, of_input)
       .Repeated("--output", "FILE", options.outputs, "Its y" + how_often)
       .Text("--scale", "S", options.scale, "Its scale: a number, a list or a .npy file")
       .Text("--zero-point", "Z", options.zero_point, "Its zero point, likewise")

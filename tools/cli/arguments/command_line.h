@@ -61,7 +61,7 @@ class Flags {
   Flags& Hosting();
 
   Flags& Parameters(ParameterOptions& options, Help of_two_profiles);
-  Flags& Dumps(DumpOptions& options, Help how_often);
+  Flags& Dumps(DumpOptions& options, Help how_often, Help of_input);
 
  private:
   RunOptions& run() { return dynamic_cast<RunOptions&>(options_); }

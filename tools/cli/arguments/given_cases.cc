@@ -7,6 +7,7 @@
 #include "core/formats/model/model_file.h"
 #include "core/input_error.h"
 #include "core/operator.h"
+#include "properties/model/forms.h"
 #include "properties/model/share.h"
 #include "tools/cli/arguments/model_source.h"
 #include "tools/cli/arguments/profile_source.h"
@@ -58,9 +59,9 @@ void AddModel(const std::string& path, const ParameterOptions& options, ProfileS
     places.emplace_back();
     if (!plan.Takes(layer)) continue;
     places.back() = given.cases.size();
-    given.cases.push_back({layer.UsualCase(),
-                           profiles.For(layer.op, plan.profiles.at(layer.op)->name),
-                           model.PlaceOf(layer)});
+    const model::Form form = model::StoredForm(layer, layer.UsualCase().data(),
+                                               profiles.For(layer.op, plan.ProfileOf(layer)->name));
+    given.cases.push_back({form.input, form.profile, model.PlaceOf(layer)});
   }
   SayWhatIsNotCovered(model);
 }

@@ -17,8 +17,6 @@
 namespace qverify::cli {
 namespace {
 
-constexpr size_t kMostDumps = 2;
-
 // The type that the file states, if it is of the right kind. NumPy's own defaults, float64 and
 // int64, say nothing about a tensor.
 std::optional<DType> TellingType(const ArrayFile& array, bool is_real) {
@@ -50,25 +48,27 @@ CaseData OperatorData(const DumpOptions& options, const ArrayFile& x, const Arra
 }
 
 DumpedModel OneOperator(const DumpOptions& options) {
-  if (options.ops.size() != 1 || !options.input || options.outputs.empty())
+  if (!options.files.empty() && options.outputs.empty())
+    throw InputError("--input", "needs --run, if it is for a model");
+  if (options.ops.size() != 1 || options.inputs.size() != 1 || options.outputs.empty())
     throw InputError("a single operator needs one --op, --input and --output");
   if (!options.files.empty() || !options.dumps.empty())
-    throw InputError("--input", "cannot be used with a file or --dump");
+    throw InputError("--output", "cannot be used with a file or --dump");
   if (options.outputs.size() > kMostDumps)
     throw InputError("--output", "may be given at most twice");
-  const ArrayFile x = OneArray(*options.input);
+  const ArrayFile x = OneArray(options.inputs.front());
   const CaseData data = OperatorData(options, x, OneArray(options.outputs.front()));
   const Case input = Within("--op " + data.op, [&] { return Case(data); });
   const Tensor& given = DataOf(data);
 
-  Layer layer = {.name = data.op, .kind = data.op, .op = data.op, .usual_shape = given.shape()};
+  Layer layer = {.name = data.op, .kind = data.op, .op = data.op, .usual_shapes = {given.shape()}};
   const std::string x_name(input.op().data_name());
   const std::string y_name(input.outputs().front().name);
   layer.inputs = {{x_name, {}, given.dtype(), given.shape()}};
   layer.outputs = {{y_name, {}, input.outputs().front().dtype, input.outputs().front().shape}};
-  layer.bind = [data](const Tensor& other) {
+  layer.bind = [data](const TensorList& inputs) {
     CaseData bound = data;
-    DataOf(bound) = other;
+    DataOf(bound) = inputs.front();
     return bound;
   };
   DumpedModel one = {{.inputs = layer.inputs, .outputs = layer.outputs, .layers = {layer}}};
@@ -116,7 +116,7 @@ void SayWhatIsNotCovered(const Model& model) {
 }
 
 bool DescribesOperator(const DumpOptions& options) {
-  return options.input || !options.outputs.empty() || !SettingsOf(options).empty();
+  return !options.inputs.empty() || !options.outputs.empty() || !SettingsOf(options).empty();
 }
 
 DumpedModel OpenDumpedModel(const DumpOptions& options) {

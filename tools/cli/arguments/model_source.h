@@ -12,6 +12,8 @@
 
 namespace qverify::cli {
 
+inline constexpr size_t kMostDumps = 2;
+
 // All of these throw InputError.
 
 Model OpenModel(const std::string& path);

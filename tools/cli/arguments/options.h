@@ -1,14 +1,14 @@
 // The options that several commands share. Each command adds its own, in its file.
 #pragma once
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
-
-#include <algorithm>
 #include <thread>
 #include <utility>
+#include <vector>
+
 #include "reports/baseline.h"
 #include "tools/config/subjects.h"
 
@@ -104,7 +104,8 @@ struct ParameterOptions : RunOptions {
 struct DumpOptions : RunOptions {
   FilesOfRun Files() const override {
     FilesOfRun own = RunOptions::Files();
-    own.Reads({input, scale, zero_point});
+    own.Reads({scale, zero_point});
+    own.ReadsAll(inputs);
     own.ReadsAll(outputs);
     own.ReadsAll(dumps);
     return own;
@@ -112,7 +113,7 @@ struct DumpOptions : RunOptions {
   bool JudgesDumps() const override { return !dumps.empty() || !outputs.empty(); }
 
   std::vector<std::string> dumps;
-  std::optional<std::string> input;
+  std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::optional<std::string> scale;
   std::optional<std::string> zero_point;

@@ -2,14 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "bench/models.h"
 #include "core/input_error.h"
 #include "core/support/text.h"
 #include "optimized/kernels/target.h"
+#include "tools/cli/arguments/model_source.h"
 #include "tools/cli/arguments/profile_source.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/output/progress_line.h"
 #include "tools/config/impl_spec.h"
+#include "tools/hosts/files.h"
 #include "tools/peers/programs.h"
 
 namespace qverify::cli {
@@ -24,13 +27,45 @@ struct BenchOptions : RunOptions {
   size_t random_layers = 0;
 };
 
-peers::Started StartPeers(const BenchOptions& options, const std::string& target) {
+peers::Started StartPeers(const BenchOptions& options, const std::string& target,
+                          peers::Selection choice) {
   if (!options.peers && options.peer_names.empty()) return {};
-  const bool is_best = kernels::Target::Named(target) == kernels::Target::Best();
-  const peers::Selection choice = {.names = options.peer_names,
-                                   .python = options.python.value_or("python3"),
-                                   .target = is_best ? "" : Lowercase(target)};
+  const bool is_best = target.empty() || kernels::Target::Named(target) == kernels::Target::Best();
+  choice.names = options.peer_names;
+  choice.python = options.python.value_or("python3");
+  choice.target = is_best ? "" : Lowercase(target);
   return Within("--peers", [&] { return peers::Start(choice); });
+}
+
+Report BenchModels(const BenchOptions& options) {
+  if (options.impl.value_or("reference") != "reference")
+    throw InputError("--impl", "a whole model is timed on the reference");
+  if (options.filter || options.random_layers > 0 || options.threads > 1 || !options.ops.empty())
+    throw InputError("--filter, --op, --random and --threads are for the suite, not for a model");
+  std::vector<Model> models;
+  peers::Selection choice = {.usual = {}};
+  for (const std::string& file : options.files) {
+    const bool is_onnx = models.emplace_back(OpenModel(file)).format == "onnx";
+    choice.usual.emplace_back(is_onnx ? "onnxruntime" : "litert-reference");
+  }
+  const OneCore one_core;
+  const peers::Started started = StartPeers(options, "", choice);
+  bench::BenchPlan plan = {
+      .profile = GivenProfile(options.profile), .seconds = options.seconds, .seed = options.seed};
+  if (plan.seconds) *plan.seconds /= 2.0 * static_cast<double>(models.size());
+  for (const auto& peer : started.peers) plan.peers.push_back(peer.get());
+  const ProgressLine line;
+  const hosts::TemporaryFolder folder;
+  std::vector<Benchmark> rows;
+  for (const Model& model : models) {
+    line.Show("timing " + model.path);
+    std::ranges::move(
+        bench::TimeReference(model, PlanFor(model, options, plan.profile), plan, folder.path()),
+        std::back_inserter(rows));
+  }
+  Report report = {.command = "bench", .part = std::move(rows)};
+  report.notes = started.notes;
+  return report;
 }
 
 Report BenchWithProgress(const BenchOptions& options) {
@@ -41,7 +76,7 @@ Report BenchWithProgress(const BenchOptions& options) {
   }
   std::optional<OneCore> one_core;
   if (options.threads == 1) one_core.emplace();
-  const peers::Started started = StartPeers(options, spec.argument);
+  const peers::Started started = StartPeers(options, spec.argument, {});
   bench::BenchPlan plan = {
       .ops = options.ops,
       .target = spec.argument,
@@ -63,13 +98,20 @@ Report BenchWithProgress(const BenchOptions& options) {
   return report;
 }
 
-int RunBench(const BenchOptions& options) { return Publish(options, BenchWithProgress(options)); }
+int RunBench(const BenchOptions& options) {
+  return Publish(options,
+                 options.files.empty() ? BenchWithProgress(options) : BenchModels(options));
+}
 
 }  // namespace
 
 void DeclareBench(CommandLine& line) {
-  auto [options, flags] = line.Add("bench", "Time the kernels, beside their peers", RunBench);
-  flags.Text("--filter", "TEXT", options.filter, "Only benchmarks whose names contain this")
+  auto [options, flags] =
+      line.Add("bench", "Time the kernels, or whole models, beside their peers", RunBench);
+  flags
+      .Words("MODEL", options.files, "Time these .tflite or .onnx files, instead of the suite",
+             Arity::kAny)
+      .Text("--filter", "TEXT", options.filter, "Only benchmarks whose names contain this")
       .Number("--threads", options.threads, 1, 1024, "Also time ours on this many threads")
       .Number("--random", options.random_layers, 1, 10000,
               "Time this many random layers instead of the suite")
@@ -86,6 +128,7 @@ void DeclareBench(CommandLine& line) {
       .Renderings()
       .Examples(R"(
   qverify bench --peers --op conv2d_transpose
+  qverify bench net.tflite --impl reference --peers
   qverify bench --peer onednn --random 30 --threads 2
   qverify bench --impl highway:avx2 --profile xnnpack --filter 16k)");
 }

@@ -13,6 +13,7 @@ void DeclareBounds(CommandLine& line);
 void DeclareIdentify(CommandLine& line);
 void DeclareCompare(CommandLine& line);
 void DeclareModel(CommandLine& line);
+void DeclareRun(CommandLine& line);
 void DeclareExplain(CommandLine& line);
 void DeclareFuzz(CommandLine& line);
 void DeclareBench(CommandLine& line);

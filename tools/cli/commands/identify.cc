@@ -1,6 +1,7 @@
 #include "properties/identify/identify.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <memory>
@@ -12,6 +13,7 @@
 #include "core/support/interrupt.h"
 #include "core/support/text.h"
 #include "properties/model/dumped_layer.h"
+#include "properties/model/fit_profile.h"
 #include "properties/model/share.h"
 #include "tools/cli/arguments/model_source.h"
 #include "tools/cli/arguments/subjects.h"
@@ -30,6 +32,11 @@ struct IdentifyOptions : DumpOptions {
     return out.value_or("qverify-identified");
   }
 };
+
+std::string SaveProfile(const std::filesystem::path& folder, const std::string& toml) {
+  return SaveByContent(folder, "identified", ".toml",
+                       "description = \"Fits what `qverify identify` observed\"\n" + toml);
+}
 
 identify::IdentifyPlan PlanOf(const IdentifyOptions& options) {
   return {options.ops, options.seed, options.cases.value_or(identify::kDefaultAnswers),
@@ -83,30 +90,70 @@ void AddCases(const std::string& file, const IdentifyOptions& options,
   }
 }
 
-// Returns what the report must say about the dump: its faults, and the share of the model.
+std::vector<std::string> LayerNames(const Model& model, const std::vector<size_t>& places) {
+  std::vector<std::string> names;
+  names.reserve(places.size());
+  for (const size_t place : places) names.push_back(model.layers[place].name);
+  return names;
+}
+
+// Saves a profile under which `run` gives the dump, or names the layers for which there is none.
+void AddFittedProfile(const model::DumpedRun& run, const std::vector<size_t>& places,
+                      const IdentifyOptions& options, Report& report) {
+  const model::FittedProfile fitted =
+      model::FitProfile(run, places, PlanFor(run.model, options, nullptr));
+  Identifications& found = report.Own<Identifications>();
+  found.misfits = LayerNames(run.model, fitted.misfits);
+  if (!fitted.unsure.empty()) {
+    report.notes.push_back(
+        fmt::format("These layers match a profile, but a run need not give their very codes: {}.",
+                    fmt::join(LayerNames(run.model, fitted.unsure), ", ")));
+  }
+  if (!found.misfits.empty() || Interrupted() || (!fitted.builtin && fitted.rules.empty())) return;
+  try {
+    found.profile_file =
+        SaveProfile(*options.FailuresFolder(),
+                    fitted.builtin ? fmt::format("extends = \"{}\"\n", fitted.builtin->name)
+                                   : ProfileToml(fitted.rules));
+  } catch (const InputError& error) {
+    ReportLostOutput(fmt::format("the profile was not saved: {}", error.what()));
+  }
+}
+
+// Returns what the report must say about the dump: its faults, the share of the model, and its
+// profile.
 Report AddLayers(const IdentifyOptions& options, std::vector<Sample>& samples) {
   const DumpedModel opened = OpenDumpedModel(options);
   if (opened.runs.size() != 1)
     throw InputError("identify needs one --dump or --output; `qverify model` compares two");
-  const auto& [model, dump] = opened.runs.front();
+  const Model& model = opened.runs.front().model;
+  const Dump& dump = opened.runs.front().dump;
   const model::ModelPlan plan = PlanFor(model, options, nullptr);
   Report report;
   model::LayersDone share = {"examined", options.ops, std::vector(model.layers.size(), false),
                              "in " + dump.name};
   size_t rounded_biases = 0;
+  std::vector<size_t> sound;
+  const ProgressLine line;
+  CatchInterrupts();
   for (size_t place = 0; place < model.layers.size(); ++place) {
     const Layer& layer = model.layers[place];
-    if (!plan.Takes(layer)) continue;
+    if (!plan.Takes(layer) || Interrupted()) continue;
+    line.Show(fmt::format("examining layer {} of {}", place + 1, model.layers.size()));
     const auto dumped = model::Examine(opened.runs.front(), place, plan.profiles.at(layer.op));
     if (!dumped) continue;
     share.is_done[place] = !dumped->is_unrelated;
     if (!dumped->is_unrelated) samples.push_back(dumped->sample);
-    if (dumped->has_rounded_bias) ++rounded_biases;
+    if (dumped->faults.empty() && layer.part_of.empty()) sound.push_back(place);
+    if (!dumped->form.rewrite.inputs.empty()) ++rounded_biases;
     for (const std::string& fault : dumped->faults)
       report.bad_dumps.push_back(fmt::format("In {}, {}", dump.name, fault));
   }
   if (rounded_biases > 0) report.notes.push_back(model::RoundedBiasNote(dump, rounded_biases));
-  if (!model.path.empty()) AddShare(model, share, report);
+  if (model.path.empty()) return report;
+  AddShare(model, share, report);
+  line.Show("fitting a profile");
+  if (!sound.empty()) AddFittedProfile(opened.runs.front(), sound, options, report);
   return report;
 }
 
@@ -124,6 +171,8 @@ Report IdentifyFiles(const IdentifyOptions& options) {
   Report report = identify::IdentifyRecorded(PlanOf(options), samples);
   report.Add(of_dump);
   report.bad_dumps = of_dump.bad_dumps;
+  report.Own<Identifications>().misfits = of_dump.Own<Identifications>().misfits;
+  report.Own<Identifications>().profile_file = of_dump.Own<Identifications>().profile_file;
   return report;
 }
 
@@ -140,11 +189,12 @@ void SaveFindings(const std::filesystem::path& folder, Report& report) {
   const bool all_fit = std::ranges::all_of(
       report.Own<Identifications>().operators,
       [](const Identification& found) { return found.fits() || found.observations == 0; });
-  if (rules.empty() || !all_fit || !CommonMatches(report.Own<Identifications>().operators).empty())
+  const bool is_settled = !report.Own<Identifications>().profile_file.empty() ||
+                          !report.Own<Identifications>().misfits.empty();
+  if (is_settled || rules.empty() || !all_fit ||
+      !CommonMatches(report.Own<Identifications>().operators).empty())
     return;
-  report.Own<Identifications>().profile_file = SaveByContent(
-      folder, "identified", ".toml",
-      "description = \"Fits what `qverify identify` observed\"\n" + ProfileToml(rules));
+  report.Own<Identifications>().profile_file = SaveProfile(folder, ProfileToml(rules));
 }
 
 void AddCaveat(const IdentifyOptions& options, const std::string& arguments, Report& report) {
@@ -187,7 +237,7 @@ void DeclareIdentify(CommandLine& line) {
   flags.Words("FILE", options.files, "Cases with outputs, or with --dump a model")
       .Impl("A black box to question, as for check")
       .Ops()
-      .Dumps(options, "")
+      .Dumps(options, "", "The x of a single --op")
       .Seed()
       .Count("--cases", options.cases,
              fmt::format("The most answers for each operator (default: {})",

@@ -8,20 +8,24 @@
 #include "core/support/text.h"
 #include "properties/judge/knob_change.h"
 #include "properties/model/check_layers.h"
+#include "properties/model/divergence.h"
 #include "properties/model/export.h"
 #include "properties/model/judge_dumps.h"
+#include "tools/cli/arguments/live_runs.h"
 #include "tools/cli/arguments/model_source.h"
 #include "tools/cli/arguments/profile_source.h"
+#include "tools/cli/arguments/settings.h"
 #include "tools/cli/arguments/subjects.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/output/progress_line.h"
+#include "tools/cli/output/provenance.h"
 #include "tools/saved/counterexample_file.h"
 
 namespace qverify::cli {
 namespace {
 
-struct ModelOptions : DumpOptions {
+struct ModelOptions : LiveOptions {
   std::optional<std::string> FailuresFolder() const override {
     return out.value_or(export_layer ? "qverify-export" : kFailuresFolder);
   }
@@ -45,7 +49,7 @@ const Layer& LayerNamed(const Model& model, const std::string& name) {
 // Returns the path of the file.
 std::string SaveSmallTwin(const Layer& layer, const model::ModelPlan& plan,
                           const std::filesystem::path& folder) {
-  const ProfilePtr& profile = plan.profiles.at(layer.op);
+  const ProfilePtr& profile = plan.ProfileOf(layer);
   CaseRecord record = {.input = model::SmallTwin(layer, plan),
                        .profile = saved::ProfileSeenFrom(folder, profile->Spelling())};
   if (const std::optional<Expectation> expectation = TryExpect(*record.input, *profile)) {
@@ -79,14 +83,15 @@ config::Entry EntryToCheck(const config::Selection& selection) {
 }
 
 Report JudgeDumps(const DumpedModel& opened, const ModelOptions& options) {
-  if (options.impl || options.export_layer)
-    throw InputError(options.impl ? "--impl" : "--export",
-                     "cannot be used with dumps, which hold the outputs to judge");
   CatchInterrupts();
   const ProgressLine line;
-  line.Show("judging the dumps");
-  return model::JudgeDumps(opened.runs,
-                           PlanFor(opened.model, options, GivenProfile(options.profile)));
+  const model::ModelPlan plan = PlanFor(opened.model, options, GivenProfile(options.profile));
+  Report report = model::JudgeDumps(opened.runs, plan, [&](size_t done) {
+    line.Show(fmt::format("judged {} of {} layers", done, opened.model.layers.size()));
+  });
+  line.Show("finding the cause");
+  model::AddAnswer(opened.runs, plan, report);
+  return report;
 }
 
 Report CheckModel(const Model& model, const config::Selection& selection,
@@ -103,11 +108,23 @@ Report CheckModel(const Model& model, const config::Selection& selection,
   return report;
 }
 
-int RunModel(const ModelOptions& options) {
+Report ReportOn(const config::Selection& selection, const ModelOptions& options) {
+  if (!options.runs.empty()) return JudgeLiveRuns(options);
+  if (options.cases || options.switches) throw InputError("--cases and --switches need --run");
   const DumpedModel opened = OpenDumpedModel(options);
-  const config::Selection selection = Select(options, /*by_default=*/opened.runs.empty());
-  Report report = opened.runs.empty() ? CheckModel(opened.model, selection, options)
-                                      : JudgeDumps(opened, options);
+  return opened.runs.empty() ? CheckModel(opened.model, selection, options)
+                             : JudgeDumps(opened, options);
+}
+
+int RunModel(const ModelOptions& options) {
+  if (options.JudgesDumps() && (options.impl || options.export_layer))
+    throw InputError(options.impl ? "--impl" : "--export",
+                     "cannot be used with dumps or --run, which give the outputs to judge");
+  if (!options.runs.empty() && !(options.outputs.empty() && SettingsOf(options).empty()))
+    throw InputError("--run", "is for a model, not for a single operator");
+  const config::Selection selection = Select(options, /*by_default=*/!options.JudgesDumps());
+  Report report = ReportOn(selection, options);
+  if (report.Has<ModelFindings>()) AddProvenance(report.Own<ModelFindings>());
   report.command = "model";
   report.required_ops = options.ops;
   return Conclude(options, std::move(report), ReplayArguments(selection, options));
@@ -116,13 +133,22 @@ int RunModel(const ModelOptions& options) {
 }  // namespace
 
 void DeclareModel(CommandLine& line) {
-  auto [options, flags] =
-      line.Add("model", "Check, bound and time a model's layers, or judge its dumps", RunModel);
+  auto [options, flags] = line.Add(
+      "model", "Say why two runs of a model differ; or check, bound and time its layers", RunModel);
   flags.Words("FILE", options.files, "A .tflite or .onnx file", Arity::kAtMostOne)
       .Impl("As for check (default: that of qverify.toml, or else highway)")
       .Profile("The arithmetic to judge by (default: tflite or onnxruntime, by the format)")
       .Ops()
-      .Dumps(options, "; give two to compare them")
+      .Repeated("--run", "I", options.runs,
+                "Run the model on an implementation, or under a profile; give two, or one and a "
+                "--dump, to compare them")
+      .Dumps(options, "; give two to compare them",
+             "With --run, inputs of the model: .npy or .npz (default: noise). Or the x of a single "
+             "--op")
+      .Count("--cases", options.cases, "With --run, so many inputs of noise (default: 1)")
+      .Count("--switches", options.switches,
+             "With two profiles, the inputs on which each layer is switched by itself (default: a "
+             "few seconds' worth, and at least 1)")
       .Text("--export", "LAYER", options.export_layer,
             "Save this layer as a small case, without its weights")
       .Seed()
@@ -134,7 +160,9 @@ void DeclareModel(CommandLine& line) {
       .Renderings()
       .Examples(R"(
   qverify model unet.tflite
-  qverify model unet.tflite --dump cpu --dump npu    (why do they disagree?)
+  qverify model net.tflite --run adapter:litert --run adapter:litert-xnnpack    (why do they differ?)
+  qverify model net.tflite --run xnnpack --run tflite-micro --input images.npy    (what does it cost?)
+  qverify model unet.tflite --dump cpu --dump npu
   qverify model unet.tflite --impl lib:./libkernel.so --export node4)");
 }
 

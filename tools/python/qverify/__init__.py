@@ -4,6 +4,7 @@ The modules whose names start with an underscore are internal.
 """
 
 from qverify._commands import Inconclusive, Mismatch, bounds, check, identify
+from qverify._models import run
 from qverify._operators import Operators, UndefinedWarning, kernels, reference
 from qverify._serving import serve
 from qverify._wire import Case, Unsupported
@@ -20,5 +21,6 @@ __all__ = [
     "identify",
     "kernels",
     "reference",
+    "run",
     "serve",
 ]

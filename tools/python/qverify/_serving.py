@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from qverify._functions import Function
+from qverify._whole_models import Runtime, answer_model
 from qverify._wire import Json, Unsupported, encode, read_case
 
 
@@ -26,7 +27,9 @@ class Server:
         functions: Mapping[str, Callable[..., Any]],
         supports: Mapping[str, Json],
         introduction: Json,
+        runtime: Runtime | None = None,
     ) -> None:
+        self.runtime = runtime
         if stray := sorted(supports.keys() - functions.keys()):
             raise ValueError(f"supports names {stray[0]}, for which there is no function")
         self.functions = {op: Function(function) for op, function in functions.items()}
@@ -46,6 +49,8 @@ class Server:
         if request["op"] == "hello":
             return self.greeting
         try:
+            if request["op"] == "model" and self.runtime is not None:
+                return answer_model(self.runtime, request)
             return {"outputs": self.outputs(request)}
         except Unsupported as refusal:
             return {"unsupported": str(refusal)}
@@ -64,15 +69,18 @@ def serve(
     supports: Mapping[str, Json] | None = None,
     version: str | None = None,
     profile: str | None = None,
+    runtime: Runtime | None = None,
     **functions: Callable[..., Any],
 ) -> None:
     """Makes this program an implementation for `--impl cmd:`, with a function for each operator.
 
     `supports` declares a subset for each operator. `version` goes into reports, with the CPU's
-    name. `profile` is what it is judged by, unless the user gives another.
+    name. `profile` is what it is judged by, unless the user gives another. A `runtime` runs whole
+    models.
     """
-    introduction = {"version": version and f"{version}, on {cpu_name()}", "profile": profile}
-    server = Server(functions, supports or {}, introduction)
+    introduction: Json = {"version": version and f"{version}, on {cpu_name()}", "profile": profile}
+    introduction["models"] = runtime and runtime.format
+    server = Server(functions, supports or {}, introduction, runtime)
     # Whatever a library prints must not break into a reply.
     sys.stdout.flush()
     with os.fdopen(os.dup(1), "w") as replies:

@@ -6,21 +6,26 @@
 
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/operations.h"
-#include "reference/fast/conv_band.h"
 #include "reference/float_sum.h"
 #include "reference/real.h"
 
 namespace qverify::reference {
 
-// Whether no sum of the band can underflow or overflow. The other two need that.
-bool LiesOnGrid(const ScaleRatio& scales, const Band& band);
+// The terms of one output, as x - zx and w - zw, without those that lie in the padding.
+struct IntegerTerms {
+  size_t channel = 0;
+  size_t tap_length = 0;
+  std::vector<int32_t> x;
+  std::vector<int32_t> w;
+};
 
-std::vector<Real> OrderedSumsOnGrid(const TransposedConvOp& op, const ScaleRatio& scales,
-                                    const Band& band);
-std::vector<FloatSum> UnorderedSumsOnGrid(const TransposedConvOp& op, const ScaleRatio& scales,
-                                          const Band& band);
+// Both are absent if the scales are such that a sum could underflow or overflow.
+std::optional<Real> OrderedSumOnGrid(const IntegerTerms& terms, const ScaleRatio& scales);
+std::optional<FloatSum> UnorderedSumOnGrid(const IntegerTerms& terms, const ScaleRatio& scales);
 
 }  // namespace qverify::reference

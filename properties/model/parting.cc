@@ -1,0 +1,152 @@
+#include "properties/model/parting.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <span>
+#include <utility>
+
+#include "properties/gate/gate.h"
+#include "properties/judge/knob_change.h"
+#include "properties/model/dumped_layer.h"
+#include "properties/model/origins.h"
+#include "reference/explain.h"
+#include "reference/reference.h"
+
+namespace qverify::model {
+namespace {
+
+// Of the first element of `outputs`, which `second` allows, that `first` does not.
+std::optional<Explanation> ExplainFirstDifference(const Case& input, const Tensors& outputs,
+                                                  const ProfilePtr& first,
+                                                  const ProfilePtr& second) {
+  const std::optional<Expectation> expectation = TryExpect(input, *first);
+  if (!expectation) return std::nullopt;
+  const std::vector<Mismatch> wrong = Judge(*expectation, outputs).mismatches;
+  if (wrong.empty()) return std::nullopt;
+  const size_t output = std::ranges::find(input.outputs(), wrong[0].output, &OutputSpec::name) -
+                        input.outputs().begin();
+  return reference::Explain(input, {first, second}, output, wrong[0].index);
+}
+
+// Whether two values differ by more than the last bits of a float32.
+bool AreFarApart(const WorkingStep& first, const WorkingStep& second) {
+  const double one = std::strtod(first.value.c_str(), nullptr);
+  const double other = std::strtod(second.value.c_str(), nullptr);
+  return !(std::fabs(one - other) <= std::ldexp(std::fabs(one), -21));
+}
+
+// Steps of the same name play the same part in every arithmetic, and the last of that name counts.
+const WorkingStep* StepNamed(const Working& working, const std::string& name) {
+  const auto found =
+      std::ranges::find(working.steps.rbegin(), working.steps.rend(), name, &WorkingStep::name);
+  return found == working.steps.rend() ? nullptr : &*found;
+}
+
+// The step before it shows what was rounded, and the one after it how a fraction then was.
+std::string StepsAround(const Working& working, const std::string& name) {
+  const WorkingStep* step = StepNamed(working, name);
+  const bool goes_on = step != &working.steps.back() && step->value.find('.') != std::string::npos;
+  std::vector<std::string> texts;
+  for (const WorkingStep& one :
+       std::span(step - (step == working.steps.data() ? 0 : 1), step + (goes_on ? 2 : 1))) {
+    if (!one.formula.empty())
+      texts.push_back(fmt::format("{} = {} = {}", one.name, one.formula, one.value));
+  }
+  return fmt::format("{} has {}", working.profile, fmt::join(texts, ", then "));
+}
+
+// Multipliers nearly always differ in their last bits, which is seldom why a code does.
+std::string PartingText(const std::optional<Explanation>& explanation) {
+  if (!explanation || explanation->partings.empty()) return "";
+  const std::optional<WorkingStep>& first = explanation->partings.front().first_step;
+  if (!first) return "";
+  const std::vector<Working>& workings = explanation->workings;
+  const auto far = std::ranges::find_if(workings[0].steps, [&](const WorkingStep& step) {
+    const WorkingStep* other = StepNamed(workings[1], step.name);
+    return other != nullptr && &step == StepNamed(workings[0], step.name) &&
+           AreFarApart(step, *other);
+  });
+  const std::string& name = far == workings[0].steps.end() ? first->name : far->name;
+  return fmt::format("For {}{}, the profiles part at the step {}{}: {}; {}.", explanation->output,
+                     ShapeText(explanation->coordinates), name,
+                     name == first->name
+                         ? ""
+                         : fmt::format(", though their last bits differ from {} on", first->name),
+                     StepsAround(workings[0], name), StepsAround(workings[1], name));
+}
+
+std::vector<Counterexample> Investigate(const identify::Sample& sample, const ProfilePtr& judged_by,
+                                        const Subject& subject, InvestigationLimits limits) {
+  limits.only_shrinks = !subject.implementations.empty();
+  if (limits.only_shrinks) limits.announce = nullptr;
+  Gate gate(subject, {.investigation = limits});
+  gate.Run(1, [&](size_t) { return Trial{sample.input, judged_by, sample.where, sample.reply}; });
+  return std::move(gate).Finish().counterexamples;
+}
+
+void AddSmallestCase(const identify::Sample& sample, const ProfilePtr& other,
+                     const ProfilePtr& followed, const ModelPlan& plan, Report& report) {
+  Subject subject;
+  subject.implementations.push_back(
+      HeldTo(reference::MakeImplementation(), followed, "reference@" + followed->Spelling()));
+  for (Counterexample& smallest : Investigate(sample, other, subject, plan.investigation)) {
+    smallest.diagnosis = {PartingText(
+        ExplainFirstDifference(Case(smallest.input), smallest.actual, other, followed))};
+    std::erase(smallest.diagnosis, "");
+    smallest.allowance = fmt::format(R"(allow_profile = "{}")", followed->Spelling());
+    report.counterexamples.push_back(std::move(smallest));
+  }
+}
+
+}  // namespace
+
+std::string AddParting(const Layer& layer, size_t place, const std::vector<DumpedRun>& runs,
+                       const ModelPlan& plan, Report& report) {
+  ModelFindings& findings = report.Own<ModelFindings>();
+  const std::vector<DumpFinding>& dumps = findings.layers[place].dumps;
+  std::vector<DumpedLayer> dumped;
+  std::vector<ProfilePtr> followed;
+  for (size_t side = 0; side < runs.size(); ++side) {
+    dumped.push_back(Examine(runs[side], place, ProfileOfSide(runs[side], layer, plan)).value());
+    followed.push_back(FollowedProfile(dumps[side], dumped.back().form.profile));
+  }
+  // One side's arithmetic may allow all that the other's gives, so both are tried.
+  for (size_t side = runs.size(); side-- > 0;) {
+    const identify::Sample& sample = dumped[side].sample;
+    const bool is_held = runs.size() == 1 || (plan.has_chosen_profiles &&
+                                              dumps[side].status == DumpFinding::Status::kDiverges);
+    const ProfilePtr& other = is_held ? dumped[side].form.profile : followed[1 - side];
+    findings.explanation =
+        ExplainFirstDifference(sample.input, sample.reply.outputs, other, followed[side]);
+    if (!findings.explanation) continue;
+    findings.explanation->where = layer.name;
+    AddSmallestCase(sample, other, followed[side], plan, report);
+    break;
+  }
+  return PartingText(findings.explanation);
+}
+
+void AddDiagnosis(const Layer& layer, size_t place, const DumpedRun& run,
+                  const DumpFinding& finding, const ModelPlan& plan, Report& report) {
+  const DumpedLayer dumped = Examine(run, place, ProfileOfSide(run, layer, plan)).value();
+  const ProfilePtr nearest =
+      plan.has_chosen_profiles ? dumped.form.profile : BuiltinProfile(finding.arithmetic.nearest);
+  std::ranges::move(Investigate(dumped.sample, nearest, {}, plan.investigation),
+                    std::back_inserter(report.counterexamples));
+  std::optional<Explanation>& explanation = report.Own<ModelFindings>().explanation;
+  if (explanation) return;
+  explanation =
+      ExplainFirstDifference(dumped.sample.input, dumped.sample.reply.outputs, nearest, nearest);
+  if (!explanation) return;
+  explanation->where = layer.name;
+  explanation->recorded =
+      dumped.sample.reply.outputs.at(explanation->output).TextAt(explanation->index);
+  explanation->workings.resize(1);
+  explanation->partings.clear();
+}
+
+}  // namespace qverify::model
