@@ -7,8 +7,9 @@ import zipfile
 import numpy as np
 import pytest
 from client import tensor, values_of
+from tflite_editor import with_convolutions_not_covered
 
-COVERED = ["--op", "quantize", "--op", "dequantize", "--op", "conv2d_transpose"]
+ALL_BUT_CONV2D = ["--op", "quantize", "--op", "dequantize", "--op", "conv2d_transpose"]
 
 
 class Unet:
@@ -23,9 +24,14 @@ class Unet:
         rows = self.clean["layers"] + self.clean["not_covered"]
         self.output_of = {row["name"]: row["tensors"]["outputs"][0] for row in rows}
 
-    def judge(self, *dumps, status=0):
+    def judge(self, *dumps, ops=(), status=0):
         options = [word for dump in dumps for word in ("--dump", dump)]
-        return self.qverify.report("model", self.model, *options, *COVERED, status=status)
+        return self.qverify.report("model", self.model, *options, *ops, status=status)
+
+    def uncover_conv2d(self):
+        edited = with_convolutions_not_covered(self.model.read_bytes())
+        self.model = self.qverify.folder / "edited.tflite"
+        self.model.write_bytes(edited)
 
     def changed(self, layer, change):
         name = self.output_of[layer]
@@ -57,7 +63,9 @@ def row_of(report, name):
 
 def test_the_runtimes_own_dump_passes(unet):
     assert unet.clean["first_divergence"] is None
-    assert (unet.clean["cases"]["passed"], unet.clean["cases"]["skipped"]) == (6, 5)
+    assert unet.clean["cases"] == {"passed": 11, "failed": 0, "skipped": 0}
+    narrowed = unet.judge(unet.reference, ops=ALL_BUT_CONV2D)
+    assert narrowed["cases"] == {"passed": 6, "failed": 0, "skipped": 5}
 
 
 def test_every_spelling_of_an_onnx_convolution_gives_what_the_runtime_gave(qverify, root):
@@ -76,9 +84,25 @@ def test_two_runtimes_get_their_first_divergence_and_their_names(unet):
         layer for layer, name in unet.output_of.items() if (unet.arrays[name] != other[name]).any()
     ]
     assert report["first_divergence"] == min(differing, key=lambda layer: int(layer[4:]))
+    assert report["cause"] == "arithmetic"
     for row in report["layers"]:
         assert "tflite" in row["dumps"][0]["matches"]
         assert "xnnpack" in row["dumps"][1]["matches"]
+
+
+def test_only_a_layer_that_adds_a_difference_fails(unet):
+    report = unet.judge(unet.reference, unet.xnnpack, status=1)
+    other = np.load(unet.xnnpack)
+    rows = report["layers"] + report["not_covered"]
+    for row in rows:
+        name = unet.output_of[row["name"]]
+        steps = np.abs(unet.arrays[name].astype(float) - other[name])
+        assert row["difference"]["differing"] == np.count_nonzero(steps)
+        assert ("origin" in row) == steps.any()
+        assert (row["verdict"] == "fail") == (row.get("origin") == "new")
+        if other[name].dtype == np.int8:
+            assert row["difference"]["steps"] == steps.max()
+    assert {row["origin"] for row in rows if row["kind"] == "CONCATENATION"} == {"inherited"}
 
 
 def test_the_cause_is_the_step_at_which_two_profiles_part(unet):
@@ -103,10 +127,15 @@ def test_one_wrong_element_is_found(unet):
     assert row_of(report, "node4")["verdict"] == "pass"
 
 
-def test_only_two_dumps_show_a_divergence_in_an_uncovered_layer(unet):
+@pytest.mark.parametrize("why", ["the layer is not covered", "--op leaves the layer out"])
+def test_only_two_dumps_show_a_divergence_in_a_layer_that_is_not_judged(unet, why):
+    if "not covered" in why:
+        unet.uncover_conv2d()
     changed = unet.changed("node2", one_step_off)
-    assert unet.judge(changed)["first_divergence"] is None
-    assert unet.judge(unet.reference, changed, status=1)["first_divergence"] == "node2"
+    assert unet.judge(changed, ops=ALL_BUT_CONV2D)["first_divergence"] is None
+    report = unet.judge(unet.reference, changed, ops=ALL_BUT_CONV2D, status=1)
+    assert (report["first_divergence"], report["cause"]) == ("node2", "unknown")
+    assert why in " ".join(report["conclusion"])
 
 
 def channels_first(codes):
@@ -124,10 +153,11 @@ def channels_first(codes):
         (np.zeros_like, "unrelated"),
     ],
 )
-def test_a_bad_dump_is_not_blamed_on_a_kernel(unet, change, cause):
+@pytest.mark.parametrize("ops", [[], ALL_BUT_CONV2D], ids=["whole", "narrowed"])
+def test_a_bad_dump_is_not_blamed_on_a_kernel(unet, change, cause, ops):
     changed = unet.changed("node8", change)
     for dumps in [changed], [unet.reference, changed]:
-        report = unet.judge(*dumps, status=2)
+        report = unet.judge(*dumps, ops=ops, status=2)
         assert (report["verdict"], report["first_divergence"]) == ("inconclusive", None)
         assert cause in report["bad_dumps"][0]
 

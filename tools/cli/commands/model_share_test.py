@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from onnx_writer import Node, conv_nodes, graph, onnx_model, value
+from tflite_editor import with_convolutions_not_covered
 
 CONV = "conv2d_transpose"
 
@@ -10,6 +11,14 @@ CONV = "conv2d_transpose"
 @pytest.fixture
 def models(root):
     return root / "testdata/models"
+
+
+@pytest.fixture
+def partly_covered(qverify, models):
+    """unet_int8, with three layers that compute and are not covered."""
+    path = qverify.folder / "edited.tflite"
+    path.write_bytes(with_convolutions_not_covered((models / "unet_int8.tflite").read_bytes()))
+    return path
 
 
 def verdict_line(qverify, *arguments, status):
@@ -36,12 +45,30 @@ def test_the_verdict_gives_the_shares_and_the_kernel(qverify, models):
         (["prove", "--profile", "tflite", "--profile", "litert"], "dequantize"),
     ],
 )
-def test_every_command_passes_only_once_op_narrows_the_question(qverify, models, command, op):
+def test_every_command_passes_only_once_op_narrows_the_question(
+    qverify, models, partly_covered, command, op
+):
     words = [models / word if word.endswith(".npz") else word for word in command]
-    words.append(models / "unet_int8.tflite")
+    words.append(partly_covered)
     assert "that compute were not" in verdict_line(qverify, *words, status=3)
     assert "of 11 layers (--op leaves out" in verdict_line(qverify, *words, "--op", op, status=0)
     assert qverify.report(*words, status=3)["unjudged"]
+
+
+@pytest.mark.parametrize(
+    ("command", "share"),
+    [
+        (["model", "--impl", "reference"], "judged 9 of 11 layers (2 only move data)"),
+        (["model", "--dump", "unet_int8.reference.npz"], "judged 11 of 11 layers"),
+        (["identify", "--dump", "unet_int8.reference.npz"], "9 of 11 layers (2 only move data)"),
+        (["compare", "tflite", "litert"], "compared 9 of 11 layers (2 only move data)"),
+        (["bounds"], "bounded 9 of 11 layers (2 only move data)"),
+    ],
+)
+def test_a_model_that_is_covered_throughout_needs_no_op(qverify, models, command, share):
+    words = [models / word if word.endswith(".npz") else word for word in command]
+    line = verdict_line(qverify, *words, models / "unet_int8.tflite", status=0)
+    assert f"{share} and 100% of the multiply-adds" in line
 
 
 def test_a_layer_that_cannot_be_swept_is_not_proved(qverify, models):
@@ -57,8 +84,9 @@ def test_merged_shards_of_a_proof_keep_the_share(qverify, models):
     assert "swept 2 of 11 layers" in verdict_line(qverify, "merge", "1.json", "2.json", status=3)
 
 
-def test_record_says_how_much_its_suite_holds(qverify, models):
-    assert "recorded 6 of 11 layers" in qverify.run("record", models / "unet_int8.tflite").stderr
+def test_record_says_how_much_its_suite_holds(qverify, models, partly_covered):
+    assert "recorded 9 of 11 layers" in qverify.run("record", models / "unet_int8.tflite").stderr
+    assert "recorded 6 of 11 layers" in qverify.run("record", partly_covered, "--out", "-").stderr
 
 
 def test_moving_data_is_no_computing_unless_it_rescales(qverify, models):

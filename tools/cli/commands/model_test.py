@@ -22,11 +22,13 @@ def cases_in(text):
 def test_layers_have_the_parameters_that_the_runtime_reported(qverify, models, name):
     recorded = cases_in((models / f"{name}.jsonl").read_text())
     report = qverify.report("model", models / f"{name}.tflite", status=3)
-    assert [f"{name}-{layer['name']}" for layer in report["layers"]] == [
-        case["name"] for case in recorded
-    ]
+    # The recordings have no CONV_2D, which the kernels decline. Its dumps are in dumps_test.py.
+    declined = [layer for layer in report["layers"] if layer["op"] == "conv2d"]
+    assert [layer["verdict"] for layer in declined] == ["skipped"] * 3
+    layers = [layer for layer in report["layers"] if layer not in declined]
+    assert [f"{name}-{layer['name']}" for layer in layers] == [case["name"] for case in recorded]
     extracted = cases_in(qverify.run("record", models / f"{name}.tflite", "--out", "-").stdout)
-    for layer, case in zip(report["layers"], recorded, strict=True):
+    for layer, case in zip(layers, recorded, strict=True):
         assert layer["verdict"] == "pass"
         assert layer["throughput"]["rate"] > 0
         own = next(one for one in extracted if one["id"].startswith(layer["name"] + "-"))
@@ -51,7 +53,8 @@ def test_a_faulty_kernel_fails_on_the_layers_that_show_it(qverify, models):
     report = qverify.report("model", models / "unet_int8.tflite", *options, status=1)
     for layer in report["layers"]:
         padding = layer["attrs"].get("padding", [])
-        assert (layer["verdict"] == "fail") == (padding[:2] != padding[2:])
+        verdict = "pass" if padding[:2] == padding[2:] else "fail"
+        assert layer["verdict"] == (verdict if layer["op"] == CONV else "skipped")
 
 
 def test_bounds_and_prove_take_a_model(qverify, models):
