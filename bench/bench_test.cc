@@ -113,6 +113,10 @@ class SlowPeer final : public Peer {
     return {[=](int64_t calls) { return seconds * static_cast<double>(calls); }, "",
             Tensor::OfInts(y.dtype, y.shape, std::vector<int64_t>(ElementCount(y.shape)))};
   }
+  Prepared PrepareModel(const std::string& /*path*/, const Tensors& /*inputs*/,
+                        const OutputSpec& /*output*/) override {
+    throw InputError("only quantize");
+  }
 };
 
 TEST(RunBenchmarks, TakesAPeersOverheadOffAndShowsHowItsOutputsDiffer) {

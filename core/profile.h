@@ -56,7 +56,7 @@ struct Rule {
 };
 
 // Whose rules say how the nodes of a model are run: which are fused, rewritten or left to other
-// kernels. docs/models.md has them.
+// kernels. docs/model-layers.md has them.
 enum class GraphRules : uint8_t { kNone, kXnnpack, kOnnxRuntimeX86, kOnnxRuntimeArm };
 
 // One framework's arithmetic, as data.

@@ -57,7 +57,8 @@ struct Distance {
 enum class Origin : uint8_t {
   kNone,
   kNew,        // On the same inputs, the two would differ here.
-  kInherited,  // Its inputs differ, and nothing shows that the layer adds to that.
+  kInherited,  // Its inputs differ, and the layer adds nothing to that.
+  kUnknown,    // Its inputs differ, and it was not judged.
 };
 
 struct LayerRow {

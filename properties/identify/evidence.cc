@@ -21,11 +21,12 @@ bool Covers(const Region& region, const Case& input, size_t index) {
   return !region.body || reference::InBody(input, *region.body, index) == region.in_body;
 }
 
-bool Accepts(const AllowedElement& expected, const Sample& sample, size_t output, size_t index) {
-  if (!sample.is_exact) return Allows(expected, OutputOf(sample, output), index);
+// `got` is an output of the sample.
+bool Accepts(const AllowedElement& expected, const Sample& sample, const Tensor& got,
+             size_t index) {
+  if (!sample.is_exact) return Allows(expected, got, index);
   return expected.allowed != Allowed::kUndefined &&
-         Allows({Allowed::kExact, expected.value, expected.value, expected.value},
-                OutputOf(sample, output), index);
+         Allows({Allowed::kExact, expected.value, expected.value, expected.value}, got, index);
 }
 
 // On any other case, an implementation may fail in any way.
@@ -85,7 +86,7 @@ bool Evidence::RefutesAtOnce(const Candidate& candidate, const Region& region) {
       return false;
     Oracle oracle(sample.input, choice->arithmetic, choice->body);
     return oracle.TakesCase() && !Accepts(oracle.At(element.output, element.index), sample,
-                                          element.output, element.index);
+                                          OutputOf(sample, element.output), element.index);
   };
   const auto found = std::ranges::find_if(telling_, refutes);
   if (found == telling_.end()) return false;
@@ -122,7 +123,7 @@ Evidence::Checked Evidence::Test(size_t sample, const Arithmetic& arithmetic,
       if (!Covers(region, input, index)) continue;
       const AllowedElement expected = oracle.At(output, index);
       if (expected.allowed != Allowed::kUndefined) ++checked;
-      if (Accepts(expected, samples_[sample], output, index)) continue;
+      if (Accepts(expected, samples_[sample], got, index)) continue;
       telling_.push_front({sample, output, index});
       telling_.resize(std::min(telling_.size(), kMostTelling));
       return std::nullopt;

@@ -22,6 +22,11 @@ constexpr size_t kElementsInABatch = size_t{1} << 22;
 
 bool IsDeclined(std::string_view reason) { return reason.starts_with("declined"); }
 
+bool IsBoundedBesideDumps(const Case& input) {
+  if (const auto* conv = PartOf<ConvOp>(input.operation())) return !conv->height.is_forward;
+  return !input.op().is_tabular && !input.op().Has(Role::kWeights);
+}
+
 class LayerCheck {
  public:
   LayerCheck(const Model& model, const Subject& subject, const ModelPlan& plan)
@@ -35,7 +40,8 @@ class LayerCheck {
     if (!plan_.Takes(layer)) return;
     std::vector<Trial> trials = TrialsOf(model_, layer, plan_);
     if (!subject_.Declares(trials.front().input)) {
-      row.reason = "outside the declared subset";
+      row.reason = subject_.is_outside() ? "outside the declared subset"
+                                         : "qverify has no kernel of its own for it";
       gate_.Count(layer.op, row.profile, CaseVerdict::kSkipped, trials.front().where, row.reason);
       return;
     }
@@ -53,7 +59,7 @@ class LayerCheck {
 
   Report Finish() && {
     RunBatch();
-    AddBounds(model_, plan_, rows_);
+    AddBounds(model_, plan_, /*beside_dumps=*/false, rows_);
     Report report = std::move(gate_).Finish();
     CountNotCovered(rows_, report);
     AddShareOfRows(report);
@@ -149,11 +155,14 @@ Report CheckLayers(const Model& model, const Subject& subject, const ModelPlan& 
   return std::move(check).Finish();
 }
 
-void AddBounds(const Model& model, const ModelPlan& plan, std::vector<LayerRow>& rows) {
+void AddBounds(const Model& model, const ModelPlan& plan, bool beside_dumps,
+               std::vector<LayerRow>& rows) {
   ParallelFor(rows.size(), plan.jobs, [&](size_t i) {
     const Layer& layer = model.layers[i];
     if (!plan.Takes(layer) || layer.has_computed_parameters || Interrupted()) return;
-    const Form form = StoredForm(layer, layer.UsualCase().data(), plan.ProfileOf(layer));
+    const Case usual = layer.UsualCase();
+    if (beside_dumps && !IsBoundedBesideDumps(usual)) return;
+    const Form form = StoredForm(layer, usual.data(), plan.ProfileOf(layer));
     LayerBounds bounds = reference::BoundsOf(form.input, *form.profile);
     bounds.where = model.PlaceOf(layer);
     // `bounds` saves the witnesses, and lists the channels.

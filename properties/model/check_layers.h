@@ -15,6 +15,9 @@ Report CheckLayers(const Model& model, const Subject& subject, const ModelPlan& 
                    const std::function<void(const Layer&)>& progress = {});
 
 // Sets the bounds of each row that the plan takes. The rows are those of the model's layers.
-void AddBounds(const Model& model, const ModelPlan& plan, std::vector<LayerRow>& rows);
+// `beside_dumps` leaves out the forward convolutions, products and tables: a network has so many
+// that their bounds take several times as long as judging it.
+void AddBounds(const Model& model, const ModelPlan& plan, bool beside_dumps,
+               std::vector<LayerRow>& rows);
 
 }  // namespace qverify::model

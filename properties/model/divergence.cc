@@ -45,7 +45,8 @@ bool IsNoise(const LayerRow& row) {
 std::vector<LayerRow>::const_iterator FirstDivergence(const std::vector<LayerRow>& rows) {
   const auto first_failed = std::ranges::find(rows, CaseVerdict::kFailed, &LayerRow::verdict);
   const auto telling = std::find_if(first_failed, rows.end(), [](const LayerRow& row) {
-    return ChangesCode(row) || (row.verdict == CaseVerdict::kFailed && !IsNoise(row));
+    const bool is_suspect = row.verdict == CaseVerdict::kFailed || row.origin == Origin::kUnknown;
+    return ChangesCode(row) || (is_suspect && !IsNoise(row));
   });
   return telling == rows.end() ? first_failed : telling;
 }
@@ -64,8 +65,9 @@ std::string OutputsText(const OutputChanges& changes) {
   text += DistanceText(changes.distance) + ".";
   if (!changes.labels_differ) return text;
   if (*changes.labels_differ == 0) return text + " The top label stays the same.";
-  return text + (has_several ? fmt::format(" The top label changes on {}.", *changes.labels_differ)
-                             : " The top label changes.");
+  return text + (has_several
+                     ? fmt::format(" The top label changes on {} of them.", *changes.labels_differ)
+                     : " The top label changes.");
 }
 
 class Answer {
@@ -122,8 +124,11 @@ class Answer {
     if (finding.follows.empty())
       return Say("On its own input, {} {}{}.", NameOfSide(side), FitText(finding.arithmetic), how);
     const auto builtin = std::ranges::find(BuiltinProfiles(), finding.follows, &Profile::name);
-    Say("On its own input, {} matches {}{}{}.", NameOfSide(side), finding.follows,
-        builtin == BuiltinProfiles().end() ? "" : " (" + (*builtin)->description + ")", how);
+    const std::string what =
+        builtin == BuiltinProfiles().end() ? "" : " (" + (*builtin)->description + ")";
+    if (NameOfSide(side) == finding.follows)
+      return Say("One side is the profile {}{}{}.", finding.follows, what, how);
+    Say("On its own input, {} matches {}{}{}.", NameOfSide(side), finding.follows, what, how);
   }
 
   // Returns the cause.
@@ -137,8 +142,7 @@ class Answer {
                            });
     for (size_t side = 0; is_judged && side < row.dumps.size(); ++side) SayArithmetic(row, side);
     if (HasMisfit(row)) return SayMisfit(place);
-    if (row.origin == Origin::kInherited && row.verdict != CaseVerdict::kFailed)
-      return SayInherited(place, is_judged);
+    if (Differs(row) && row.verdict != CaseVerdict::kFailed) return SayInherited(place, is_judged);
     if (IsNoise(row) && (!is_judged || !row.difference->steps)) {
       Say("That is rounding noise of float32, and it changes no code: a legitimate difference.");
       return "float-noise";
@@ -155,7 +159,8 @@ class Answer {
         std::ranges::count(row.dumps, Status::kDiverges, &DumpFinding::status) > 0) {
       Say("That is a known arithmetic, but not that of {}, which it was held to.", row.profile);
     } else {
-      Say("Both are known arithmetics, so this is a legitimate difference, and no fault.");
+      Say("Both are known arithmetics, so this is a legitimate difference, and no fault of this "
+          "layer.");
     }
     return "arithmetic";
   }
@@ -224,12 +229,18 @@ class Answer {
           NameText(rows_[next]));
       if (!model_.layers[next].move)
         SayArithmetic(rows_[next], std::ranges::find_if(dumps, IsMisfit) - dumps.begin());
-      SayMisfit(next);
+      if (const std::string cause = SayMisfit(next); cause != "unknown") findings_.cause = cause;
+    }
+    const auto unknown = std::ranges::find(later, Origin::kUnknown, &LayerRow::origin);
+    if (unknown != later.end()) {
+      Say("{} of the later layers differ and could not be judged, so a fault there would not "
+          "show. The first is {}.",
+          std::ranges::count(later, Origin::kUnknown, &LayerRow::origin), NameText(*unknown));
     }
     double noise = 0;
     for (const LayerRow& row : std::span(rows_).first(place))
       noise = std::max(noise, IsNoise(row) ? row.difference->largest : 0);
-    if (noise > 0 && rows_[place].origin != Origin::kInherited)
+    if (noise > 0 && rows_[place].origin == Origin::kNew)
       Say("Before it, floats differ by at most {:.2g}, which is noise that changed no code.",
           noise);
   }
@@ -241,13 +252,11 @@ class Answer {
       });
       if (layers == 0) continue;
       Say("In {} of its layers, {} has saturated pairs: on AVX2 without VNNI, products of uint8 "
-          "data and int8 weights are added two at a "
-          "time in 16 bits, which they can overflow. That is a known loss of accuracy, and no "
-          "matter of rounding.",
+          "data and int8 weights are added two at a time in 16 bits, which they can overflow. That "
+          "is a known loss of accuracy, and no matter of rounding.",
           layers, NameOfSide(side));
       Say("The remedy is to quantize with reduce_range, or with uint8 weights; or in ONNX Runtime, "
-          "to set the session option "
-          "session.x64quantprecision to 1.");
+          "to set the session option session.x64quantprecision to 1.");
     }
   }
 
@@ -268,7 +277,7 @@ void SayWhatFitsThroughout(size_t side, ModelFindings& findings) {
   }
   if (all.size() < 2) return;
   const std::vector<std::string> common = CommonMatches(all);
-  if (common.empty()) return;
+  if (common.empty() || std::ranges::count(common, findings.dumps[side].name) > 0) return;
   findings.conclusion.push_back(fmt::format("All {} layers that were judged in {} match {}.",
                                             all.size(), findings.dumps[side].name,
                                             fmt::join(common, ", ")));

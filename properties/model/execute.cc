@@ -92,9 +92,9 @@ void RequireRunnable(const Model& model) {
   for (const Layer& layer : model.layers) {
     if (!IsRun(layer)) continue;
     if (!layer.bind && !layer.move) {
-      throw Stopped(
-          fmt::format("{} is not covered: {}", NameAndKind(layer),
-                      layer.computes ? layer.not_covered : "qverify cannot move data in that way"));
+      throw Stopped(fmt::format(
+          "{} is not covered: {}", NameAndKind(layer),
+          layer.computes ? layer.not_covered : "qverify does not run that kind of node"));
     }
     for (const ModelTensor& input : layer.inputs) require(input, NameAndKind(layer));
     for (const ModelTensor& output : layer.outputs) known.insert(output.name);

@@ -1,6 +1,7 @@
 #include "properties/model/fit_profile.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "properties/identify/identify.h"
 #include "properties/identify/variants.h"
 #include "properties/model/dumped_layer.h"
+#include "properties/model/origins.h"
 
 namespace qverify::model {
 namespace {
@@ -35,7 +37,10 @@ class Fitting {
   }
 
   ProfilePtr BuiltinThatGivesAll() const {
-    for (const ProfilePtr& profile : BuiltinProfiles()) {
+    std::vector<ProfilePtr> profiles(BuiltinProfiles().begin(), BuiltinProfiles().end());
+    std::ranges::stable_sort(profiles, std::greater(),
+                             [](const ProfilePtr& profile) { return FameOf(profile->name); });
+    for (const ProfilePtr& profile : profiles) {
       if (std::ranges::all_of(places_, [&](size_t place) { return Gives(profile, place); }))
         return profile;
     }

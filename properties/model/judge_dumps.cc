@@ -19,8 +19,6 @@ namespace {
 
 using Status = DumpFinding::Status;
 
-bool IsInherited(const LayerRow& row) { return row.origin == Origin::kInherited; }
-
 // Unless a side `must_follow_profile`, any built-in arithmetic will do, and it is enough that the
 // layer adds no difference.
 void SetVerdict(bool must_follow_profile, JudgedLayer& judged) {
@@ -93,7 +91,7 @@ void AddShareOfDumps(const Model& model, const std::vector<DumpedRun>& runs, con
   if (are_two && plan.ops.empty()) std::erase_if(asked.layers, std::mem_fn(&Layer::is_nested));
   for (size_t place = 0; place < asked.layers.size(); ++place)
     share.is_done.push_back(rows[place].verdict != CaseVerdict::kSkipped ||
-                            IsInherited(rows[place]));
+                            rows[place].origin != Origin::kNone);
   AddShare(asked, share, report);
   if (!are_two || !plan.has_chosen_profiles) return;
   const auto held = std::ranges::count_if(rows, [](const LayerRow& row) {
@@ -138,7 +136,8 @@ Report JudgeDumps(const std::vector<DumpedRun>& runs, const ModelPlan& plan,
     if (progress) progress(++done);
   });
   ExcuseMoves(model, layers);
-  NameArithmetics(runs.size(), layers);
+  for (size_t side = 0; side < runs.size(); ++side)
+    NameArithmetics(side, /*is_told=*/plan.has_chosen_profiles || runs[side].profile, layers);
   if (compares) TraceOrigins(model, runs, plan.jobs, layers);
 
   ModelFindings findings = {.path = model.path};
@@ -147,7 +146,7 @@ Report JudgeDumps(const std::vector<DumpedRun>& runs, const ModelPlan& plan,
     Count(model, model.layers[i], layers[i], report);
     findings.layers.push_back(layers[i].row);
   }
-  AddBounds(model, plan, findings.layers);
+  AddBounds(model, plan, /*beside_dumps=*/true, findings.layers);
   if (!model.path.empty()) AddShareOfDumps(model, runs, plan, findings.layers, report);
   if (runs.size() == 1 && !MustFollowProfile(runs, plan))
     report.scope.emplace_back("any built-in arithmetic was allowed");

@@ -22,20 +22,41 @@ bool HasMatch(const Identification& found, const std::string& profile) {
   return std::ranges::count(found.matches, profile, &Identification::Match::profile) > 0;
 }
 
-bool OnlySaturatingProfilesMatch(const Identification& found, const Case& input) {
+// `setting` is as in "pairs = saturated".
+bool HasSetting(const Choice& choice, const Case& input, std::string_view setting) {
+  return std::ranges::count(Departures(choice.arithmetic, input.op().default_arithmetic), setting) >
+         0;
+}
+
+bool AllMatchesHave(const Identification& found, const Case& input, std::string_view setting) {
   return !found.matches.empty() &&
          std::ranges::all_of(found.matches, [&](const Identification::Match& match) {
-           const Arithmetic& arithmetic = BuiltinProfile(match.profile)->Choose(input)->arithmetic;
-           return std::ranges::count(Departures(arithmetic, input.op().default_arithmetic),
-                                     "pairs = saturated") > 0;
+           return HasSetting(*BuiltinProfile(match.profile)->Choose(input), input, setting);
          });
 }
 
-DumpFinding Judged(const DumpedLayer& dumped, JudgedLayer& judged) {
+// A float32 sum in any order allows two codes for many elements, so it also matches integer
+// arithmetics that it does not explain. Where the model's runtime has no such sums, an arithmetic
+// that gives the very outputs is the better name.
+Identification ArithmeticOf(const DumpedLayer& dumped, bool expects_float_sums) {
+  constexpr std::string_view kFloatSums = "pipeline = float";
+  const Case& input = dumped.sample.input;
+  if (!dumped.named.fits()) return identify::UnnamedArithmeticOf(dumped.sample);
+  if (expects_float_sums || !AllMatchesHave(dumped.named, input, kFloatSums)) return dumped.named;
+  const Identification unnamed = identify::UnnamedArithmeticOf(dumped.sample);
+  const bool is_better =
+      unnamed.fits() && std::ranges::none_of(unnamed.rules, [&](const Rule& rule) {
+        return HasSetting(rule.choice, input, kFloatSums);
+      });
+  return is_better ? unnamed : dumped.named;
+}
+
+DumpFinding Judged(const Model& model, const DumpedLayer& dumped, size_t side,
+                   JudgedLayer& judged) {
   const identify::Sample& sample = dumped.sample;
   const ProfilePtr& profile = dumped.form.profile;
   DumpFinding finding = {.arithmetic = dumped.named, .rewritten = dumped.form.Changes()};
-  finding.saturates = OnlySaturatingProfilesMatch(dumped.named, sample.input);
+  finding.saturates = AllMatchesHave(dumped.named, sample.input, "pairs = saturated");
   std::optional<Expectation> expectation =
       dumped.faults.empty() ? TryExpect(sample.input, *profile) : std::nullopt;
   const Judgement judgement = expectation ? Judge(*expectation, sample.reply) : Judgement();
@@ -47,8 +68,8 @@ DumpFinding Judged(const DumpedLayer& dumped, JudgedLayer& judged) {
       finding.arithmetic.matches.push_back(
           {profile->name, judgement.elements.total() - judgement.elements.undefined});
     finding.arithmetic.observations = 1;
-  } else if (!dumped.named.fits() && !dumped.is_unrelated) {
-    finding.arithmetic = identify::UnnamedArithmeticOf(sample);
+  } else if (!dumped.is_unrelated) {
+    finding.arithmetic = ArithmeticOf(dumped, /*expects_float_sums=*/model.format != "tflite");
   }
   if (!dumped.faults.empty()) {
     finding.status = Status::kBadDump;
@@ -58,6 +79,7 @@ DumpFinding Judged(const DumpedLayer& dumped, JudgedLayer& judged) {
   finding.detail = expectation ? judgement.reason
                                : fmt::format("profile {} cannot take this layer", profile->name);
   judged.elements += judgement.elements;
+  judged.wrong.at(side) = judgement.mismatches.size();
   if (judgement.defect_seen) judged.defect = expectation->defect;
   if (judgement.verdict != CaseVerdict::kFailed) return finding;
   finding.status = Status::kDiverges;
@@ -91,7 +113,7 @@ void JudgeCase(const Layer& layer, size_t place, const std::vector<DumpedRun>& r
       Describe(dumped->sample.input, row);
       if (runs.size() == 1) row.profile = dumped->form.profile->name;
     }
-    row.dumps.push_back(Judged(*dumped, judged));
+    row.dumps.push_back(Judged(run.model, *dumped, side, judged));
     if (!plan.has_chosen_profiles && runs.size() == 1 && !run.profile)
       Allow(run.model.later_profiles, row);
     judged.rewrites.at(side) = dumped->form.rewrite;
@@ -99,26 +121,6 @@ void JudgeCase(const Layer& layer, size_t place, const std::vector<DumpedRun>& r
     for (const std::string& fault : dumped->faults)
       judged.bad_dumps.push_back(fmt::format("In {}, {}", run.dump.name, fault));
   }
-}
-
-// A dump need not hold these tensors, nor give them shapes that the model leaves open.
-DumpFinding JudgedMove(const DumpedRun& run, size_t place) {
-  const Layer& layer = run.model.layers[place];
-  std::optional<LayerTensors> tensors;
-  try {
-    if (layer.move) tensors = LoadLayer(run, place);
-  } catch (const InputError& error) {
-    return {.detail = error.what()};
-  }
-  if (!tensors || !tensors->faults.empty()) return {.detail = layer.not_covered};
-  Histogram wrong;
-  const TensorList moved = layer.move(tensors->inputs);
-  for (size_t k = 0; k < moved.size(); ++k) wrong.Add(moved[k], tensors->outputs[k]);
-  if (wrong.differing() == 0) return {.status = Status::kAgrees};
-  return {
-      .status = Status::kDiverges,
-      .detail = fmt::format("{} of {} elements are not those that it should {}", wrong.differing(),
-                            wrong.elements, layer.computes ? "give" : "move there")};
 }
 
 // Faults that a covered layer has shown already are not told again in other words.
@@ -146,6 +148,26 @@ void CompareSides(const Layer& layer, const Dump& first, const Dump& second, Jud
 }
 
 }  // namespace
+
+// A dump need not hold these tensors, nor give them shapes that the model leaves open.
+DumpFinding JudgedMove(const DumpedRun& run, size_t place) {
+  const Layer& layer = run.model.layers[place];
+  std::optional<LayerTensors> tensors;
+  try {
+    if (layer.move) tensors = LoadLayer(run, place);
+  } catch (const InputError& error) {
+    return {.detail = error.what()};
+  }
+  if (!tensors || !tensors->faults.empty()) return {.detail = layer.not_covered};
+  Histogram wrong;
+  const TensorList moved = layer.move(tensors->inputs);
+  for (size_t k = 0; k < moved.size(); ++k) wrong.Add(moved[k], tensors->outputs[k]);
+  if (wrong.differing() == 0) return {.status = Status::kAgrees};
+  return {
+      .status = Status::kDiverges,
+      .detail = fmt::format("{} of {} elements are not those that it should {}", wrong.differing(),
+                            wrong.elements, layer.computes ? "give" : "move there")};
+}
 
 ProfilePtr ProfileOfSide(const DumpedRun& run, const Layer& layer, const ModelPlan& plan) {
   return run.profile && !plan.has_chosen_profiles ? run.profile : plan.ProfileOf(layer);

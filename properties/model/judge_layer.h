@@ -20,6 +20,7 @@ struct JudgedLayer {
   // For each dump that was judged: its form's rewrite and profile.
   std::array<Rewrite, 2> rewrites;
   std::array<ProfilePtr, 2> profiles;
+  std::array<size_t, 2> wrong = {};    // The elements that this profile does not allow.
   bool was_compared = false;           // Both dumps have all its outputs.
   std::vector<std::string> agreeing;   // The names of its tensors that were compared, and agree.
   std::vector<std::string> differing;  // Those that do not.
@@ -28,6 +29,9 @@ struct JudgedLayer {
 // What a dump is judged by: the user's choice, or else what its run meant to follow, or else the
 // plan's.
 ProfilePtr ProfileOfSide(const DumpedRun& run, const Layer& layer, const ModelPlan& plan);
+
+// Whether the layer at `place` moved its data rightly.
+DumpFinding JudgedMove(const DumpedRun& run, size_t place);
 
 // `layer` is the one at `place`, from whichever run covers it. Throws InputError.
 JudgedLayer JudgeLayer(const Layer& layer, size_t place, const std::vector<DumpedRun>& runs,

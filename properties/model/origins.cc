@@ -14,15 +14,6 @@
 namespace qverify::model {
 namespace {
 
-// Higher for a name that a user is more likely to know.
-ptrdiff_t FameOf(std::string_view profile) {
-  constexpr std::array<std::string_view, 9> kKnown = {
-      "onnx",    "onnxruntime-avx2", "onnxruntime",      "tflite-micro",
-      "xnnpack", "tflite-optimized", "litert-optimized", "tflite",
-      "litert"};
-  return std::ranges::find(kKnown.rbegin(), kKnown.rend(), profile).base() - kKnown.begin();
-}
-
 // The layers that read a tensor which differs, or which a difference may have reached unseen.
 std::vector<bool> WithChangedInputs(const Model& model, const std::vector<JudgedLayer>& layers) {
   std::set<std::string_view> changed;
@@ -48,10 +39,20 @@ size_t WrongUnderOther(const DumpedRun& run, size_t place, const JudgedLayer& ju
                        size_t other) {
   const ProfilePtr profile = FollowedProfile(judged.row.dumps[other], judged.profiles.at(other));
   if (!profile) return 0;
+  const bool is_known = profile == judged.profiles.at(1 - other) &&
+                        judged.row.dumps[0].rewritten == judged.row.dumps[1].rewritten;
+  if (is_known) return judged.wrong.at(1 - other);
   const LayerTensors tensors = LoadLayer(run, place).value();
   const Form form(run.model.layers[place].bind(tensors.inputs), judged.rewrites.at(other), profile);
   const std::optional<Expectation> expectation = TryExpect(form.input, *profile);
   return expectation ? Judge(*expectation, form.CaseOutputs(tensors.outputs)).mismatches.size() : 0;
+}
+
+// Whether each dump's outputs follow from its own inputs.
+bool IsExplained(const LayerRow& row) {
+  return !row.dumps.empty() && std::ranges::all_of(row.dumps, [](const DumpFinding& finding) {
+    return finding.status == DumpFinding::Status::kAgrees || !finding.follows.empty();
+  });
 }
 
 // For a layer whose inputs differ. One arithmetic may allow all that the other gives, so both are
@@ -68,23 +69,30 @@ size_t NewElements(const std::vector<DumpedRun>& runs, size_t place, const Judge
 
 }  // namespace
 
-void NameArithmetics(size_t dumps, std::vector<JudgedLayer>& layers) {
-  for (size_t side = 0; side < dumps; ++side) {
-    std::map<std::string, size_t> counts;
-    for (const JudgedLayer& judged : layers) {
-      if (side >= judged.row.dumps.size()) continue;
-      for (const Identification::Match& match : judged.row.dumps[side].arithmetic.matches)
-        ++counts[match.profile];
-    }
-    for (JudgedLayer& judged : layers) {
-      if (side >= judged.row.dumps.size()) continue;
-      DumpFinding& finding = judged.row.dumps[side];
-      if (!finding.follows.empty() || finding.arithmetic.matches.empty()) continue;
-      finding.follows =
-          std::ranges::max(finding.arithmetic.matches, {}, [&](const Identification::Match& match) {
-            return std::tuple(counts[match.profile], FameOf(match.profile));
-          }).profile;
-    }
+ptrdiff_t FameOf(std::string_view profile) {
+  constexpr std::array<std::string_view, 9> kKnown = {
+      "onnx",    "onnxruntime-avx2", "onnxruntime",      "tflite-micro",
+      "xnnpack", "tflite-optimized", "litert-optimized", "tflite",
+      "litert"};
+  return std::ranges::find(kKnown.rbegin(), kKnown.rend(), profile).base() - kKnown.begin();
+}
+
+void NameArithmetics(size_t side, bool is_told, std::vector<JudgedLayer>& layers) {
+  std::vector<DumpFinding*> findings;
+  std::map<std::string, size_t> counts;
+  for (JudgedLayer& judged : layers) {
+    if (side >= judged.row.dumps.size()) continue;
+    findings.push_back(&judged.row.dumps[side]);
+    for (const Identification::Match& match : findings.back()->arithmetic.matches)
+      ++counts[match.profile];
+  }
+  for (DumpFinding* finding : findings) {
+    if ((is_told && !finding->follows.empty()) || finding->arithmetic.matches.empty()) continue;
+    const auto rank = [&](const Identification::Match& match) {
+      return std::tuple(counts[match.profile], match.profile == finding->follows,
+                        FameOf(match.profile));
+    };
+    finding->follows = std::ranges::max(finding->arithmetic.matches, {}, rank).profile;
   }
 }
 
@@ -105,7 +113,8 @@ void TraceOrigins(const Model& model, const std::vector<DumpedRun>& runs, size_t
     const bool has_misfit = std::ranges::any_of(row.dumps, [](const DumpFinding& finding) {
       return finding.status == DumpFinding::Status::kDiverges && finding.follows.empty();
     });
-    row.origin = row.new_elements > 0 || has_misfit ? Origin::kNew : Origin::kInherited;
+    row.origin = row.is_part || IsExplained(row) ? Origin::kInherited : Origin::kUnknown;
+    if (row.new_elements > 0 || has_misfit) row.origin = Origin::kNew;
   });
 }
 

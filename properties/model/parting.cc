@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <span>
 #include <utility>
 
 #include "properties/gate/gate.h"
@@ -39,22 +38,29 @@ bool AreFarApart(const WorkingStep& first, const WorkingStep& second) {
   return !(std::fabs(one - other) <= std::ldexp(std::fabs(one), -21));
 }
 
-// Steps of the same name play the same part in every arithmetic, and the last of that name counts.
+// Steps of the same name play the same part in every arithmetic. The last of that name counts,
+// unless it only guards against a value that did not occur.
 const WorkingStep* StepNamed(const Working& working, const std::string& name) {
-  const auto found =
-      std::ranges::find(working.steps.rbegin(), working.steps.rend(), name, &WorkingStep::name);
-  return found == working.steps.rend() ? nullptr : &*found;
+  const WorkingStep* found = nullptr;
+  for (const WorkingStep& step : working.steps) {
+    if (step.name == name && (found == nullptr || step.value != found->value)) found = &step;
+  }
+  return found;
 }
 
 // The step before it shows what was rounded, and the one after it how a fraction then was.
 std::string StepsAround(const Working& working, const std::string& name) {
   const WorkingStep* step = StepNamed(working, name);
-  const bool goes_on = step != &working.steps.back() && step->value.find('.') != std::string::npos;
+  const WorkingStep* end = working.steps.data() + working.steps.size();
+  const WorkingStep* next =
+      std::find_if(step, end, [&](const WorkingStep& one) { return one.name != name; });
+  std::vector<const WorkingStep*> shown = {step};
+  if (step != working.steps.data()) shown.insert(shown.begin(), step - 1);
+  if (next != end && step->value.find('.') != std::string::npos) shown.push_back(next);
   std::vector<std::string> texts;
-  for (const WorkingStep& one :
-       std::span(step - (step == working.steps.data() ? 0 : 1), step + (goes_on ? 2 : 1))) {
-    if (!one.formula.empty())
-      texts.push_back(fmt::format("{} = {} = {}", one.name, one.formula, one.value));
+  for (const WorkingStep* one : shown) {
+    if (!one->formula.empty())
+      texts.push_back(fmt::format("{} = {} = {}", one->name, one->formula, one->value));
   }
   return fmt::format("{} has {}", working.profile, fmt::join(texts, ", then "));
 }
@@ -97,6 +103,10 @@ void AddSmallestCase(const identify::Sample& sample, const ProfilePtr& other,
     smallest.diagnosis = {PartingText(
         ExplainFirstDifference(Case(smallest.input), smallest.actual, other, followed))};
     std::erase(smallest.diagnosis, "");
+    smallest.diagnosis.push_back(
+        fmt::format("`qverify explain FILE --profile {} --profile {}` shows every step of the "
+                    "saved case.",
+                    other->Spelling(), followed->Spelling()));
     smallest.allowance = fmt::format(R"(allow_profile = "{}")", followed->Spelling());
     report.counterexamples.push_back(std::move(smallest));
   }

@@ -124,7 +124,7 @@ Node RowNode(const LayerRow& row) {
                {"reason", row.reason}};
   if (row.difference) node["difference"] = DistanceNode(*row.difference);
   if (row.origin != Origin::kNone) {
-    node["origin"] = row.origin == Origin::kNew ? "new" : "inherited";
+    node["origin"] = std::array{"", "new", "inherited", "unknown"}[static_cast<size_t>(row.origin)];
     node["new_elements"] = row.new_elements;
   }
   if (row.is_part) node["in_group"] = true;

@@ -18,6 +18,7 @@ struct Column {
 };
 
 std::string Billions(double rate) {
+  if (rate < 1e7) return fmt::format("{:.2g}", rate / 1e9);
   return fmt::format("{:.{}f}", rate / 1e9, rate < 1e10 ? 2 : 1);
 }
 std::string Percent(double share) { return fmt::format("{:.0f}%", 100 * share); }

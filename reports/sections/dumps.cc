@@ -30,6 +30,7 @@ std::string DumpVerdictText(const Node& layer) {
     // A report of the first release has no origins.
     return TextAt(layer, "reason").starts_with("the dumps differ") ? "DIFFERS" : "FAIL";
   }
+  if (origin == "unknown") return "cannot tell";
   if (!origin.empty()) return origin;
   if (TextAt(layer, "verdict") == "pass") return layer.contains("difference") ? "same" : "pass";
   return layer.contains("checked_under") ? "skipped" : "not covered";

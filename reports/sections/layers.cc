@@ -96,7 +96,8 @@ void AddNotCovered(const Node& report, Page& page) {
     page.Line("Not covered, since {}: {}", reason, fmt::join(counts, ", "));
   }
   for (const auto& [reason, count] : MembersAt(report, "skips")) {
-    if (!reason.starts_with("not covered")) page.Line("Skipped {}: {}", CountOf(count), reason);
+    const bool is_gap = !reason.starts_with("not covered") && !reason.ends_with("part of a group");
+    if (is_gap) page.Line("Skipped {}: {}", CountOf(count), reason);
   }
 }
 

@@ -141,11 +141,15 @@ void WriteDumps(const Node& report, bool verbose, Page& page) {
   const std::vector<const Node*> layers = LayersInOrder(report);
   const auto inherited = std::ranges::count_if(
       layers, [](const Node* layer) { return TextAt(*layer, "origin") == "inherited"; });
-  page.verdict = ListAt(report, "dumps").size() == 2
-                     ? fmt::format("{}: {} layers add a difference or fail, and {} inherit one",
-                                   VerdictText(report), cases.failed, inherited)
-                     : fmt::format("{}: {} layers passed, {} failed", VerdictText(report),
-                                   cases.passed, cases.failed);
+  std::string counts = fmt::format("{} layers passed, {} failed", cases.passed, cases.failed);
+  if (ListAt(report, "dumps").size() == 2) {
+    counts = cases.failed == 1 ? "1 layer adds a difference or fails"
+                               : fmt::format("{} layers add a difference or fail", cases.failed);
+    if (cases.failed == 0) counts = "no layer adds a difference";
+    if (inherited > 0)
+      counts += fmt::format(", and {} inherit{} one", inherited, inherited == 1 ? "s" : "");
+  }
+  page.verdict = fmt::format("{}: {}", VerdictText(report), counts);
 }
 
 void WriteCompare(const Node& report, bool verbose, Page& page) {
@@ -174,8 +178,13 @@ void WriteBench(const Node& report, bool verbose, Page& page) {
   AddFailures(report, verbose, page);
   page.Draw(Chart::kThroughput, report);
   page.Gap();
-  page.verdict = HasPassed(report) ? "PASS: every kernel's outputs were checked before it was timed"
-                                   : VerdictText(report);
+  const bool has_kernels = std::ranges::any_of(ListAt(report, "benchmarks"), [](const Node& row) {
+    return TextAt(row, "target") != "the reference";
+  });
+  page.verdict = VerdictText(report);
+  if (HasPassed(report))
+    page.verdict += has_kernels ? ": every kernel's outputs were checked before it was timed"
+                                : ": the reference was timed";
 }
 
 void WriteFuzz(const Node& report, bool verbose, Page& page) {

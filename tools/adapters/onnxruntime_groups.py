@@ -1,4 +1,4 @@
-"""The operators of networks as QDQ groups, which ONNX Runtime runs in float32 unless it fuses them."""
+"""The operators of networks as QDQ groups, which ONNX Runtime runs in float32 unless fused."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-// Reads .tflite and .onnx files. docs/models.md says which of their layers become cases.
+// Reads .tflite and .onnx files. docs/model-layers.md says which of their layers become cases.
 
 #pragma once
 

@@ -94,6 +94,11 @@ int64_t Bounded(int64_t amount) {
 
 }  // namespace
 
+Shape IntegersIn(const Tensor& list) {
+  if (IsFloat(list.dtype())) throw InputError("has floats where it needs integers");
+  return list.Ints();
+}
+
 Tensor Reshaped(const Tensor& x, Shape shape) {
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
     *open = 1;
@@ -249,9 +254,10 @@ TensorList SplitEvenly(const Tensor& x, int64_t axis, int64_t parts) {
 Tensor Gathered(const Tensor& x, const Tensor& indexes, int64_t axis) {
   const size_t along = AxisOf(axis, x.rank());
   const int64_t n = x.shape()[along];
+  const Shape wanted = IntegersIn(indexes);
   std::vector<Offsets> axes = WholeAxes(x);
   axes[along] = OffsetsAlong(x, along, static_cast<int64_t>(indexes.size()), [&](int64_t i) {
-    const int64_t index = indexes.IntAt(i);
+    const int64_t index = wanted[i];
     if (index < -n || index >= n)
       throw InputError(fmt::format("the index {} is outside an axis of {}", index, n));
     return (index + n) % n;

@@ -10,6 +10,9 @@
 
 namespace qverify {
 
+// The elements of an operand such as a shape or a list of axes.
+Shape IntegersIn(const Tensor& list);
+
 // One extent may be -1, for whatever is left.
 Tensor Reshaped(const Tensor& x, Shape shape);
 // Without any axes, those of one element.

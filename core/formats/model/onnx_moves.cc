@@ -15,7 +15,7 @@ namespace {
 std::function<Shape(const TensorList&)> ListAt(const OnnxNode& node, size_t place,
                                                std::string_view attribute) {
   return [place, stated = node.Ints(attribute, {})](const TensorList& in) {
-    return place < in.size() ? in[place].Ints() : stated;
+    return place < in.size() ? IntegersIn(in[place]) : stated;
   };
 }
 

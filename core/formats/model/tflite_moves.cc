@@ -24,7 +24,7 @@ class TfliteOperands {
   }
   int64_t Number(size_t place) const {
     if ((*this)[place].size() != 1) throw InputError("its axis must be one number");
-    return all_[place].IntAt(0);
+    return IntegersIn(all_[place]).front();
   }
   const TensorList& all() const { return all_; }
 
@@ -48,17 +48,23 @@ TfliteMove ReshapeOf(const TfliteNode& node) {
   return [stated](In in) -> TensorList {
     const bool is_given =
         in.all().size() == 2 && in[1].rank() == 1 && in[1].dtype() == DType::kInt32;
-    return {Reshaped(in[0], is_given ? in[1].Ints() : stated)};
+    return {Reshaped(in[0], is_given ? IntegersIn(in[1]) : stated)};
   };
 }
 
+// A size of -1 reaches the end.
 TensorList SliceBySizes(In in) {
-  if (in[1].size() != in[2].size()) throw InputError("needs a size for each start");
-  std::vector<Stride> strides(in[1].size());
+  const Shape begins = IntegersIn(in[1]);
+  const Shape sizes = IntegersIn(in[2]);
+  if (begins.size() != in[0].rank() || sizes.size() != in[0].rank())
+    throw InputError("needs a start and a size for each axis");
+  std::vector<Stride> strides(begins.size());
   for (size_t axis = 0; axis < strides.size(); ++axis) {
-    const int64_t begin = static_cast<int32_t>(in[1].IntAt(axis));
-    const int64_t size = static_cast<int32_t>(in[2].IntAt(axis));
-    strides[axis] = {begin, size < 0 ? INT64_MAX : begin + size};
+    const int64_t extent = in[0].shape()[axis];
+    const int64_t begin = begins[axis];
+    if (begin < 0 || begin > extent || sizes[axis] < -1 || sizes[axis] > extent - begin)
+      throw InputError("its start and size do not lie within the input");
+    strides[axis] = {begin, sizes[axis] == -1 ? extent : begin + sizes[axis]};
   }
   return {Sliced(in[0], strides)};
 }
@@ -132,7 +138,7 @@ TfliteMove PadOf(const TfliteNode& node) {
                                                                              : Border::kReflect;
   return [=](In in) -> TensorList {
     const TensorList sides = SplitEvenly(in[1], 1, 2);
-    return {Padded(in[0], sides[0].Ints(), sides[1].Ints(), border,
+    return {Padded(in[0], IntegersIn(sides[0]), IntegersIn(sides[1]), border,
                    in.all().size() > 2 ? in[2] : zero)};
   };
 }
@@ -249,25 +255,28 @@ TfliteMove MoveOf(const TfliteNode& node) {
     case Builtin::EXPAND_DIMS:
       return [](In in) -> TensorList { return {Unsqueezed(in[0], {in.Number(1)})}; };
     case Builtin::TRANSPOSE:
-      return [](In in) -> TensorList { return {Permuted(in[0], in[1].Ints())}; };
+      return [](In in) -> TensorList { return {Permuted(in[0], IntegersIn(in[1]))}; };
     case Builtin::PAD:
     case Builtin::PADV2:
     case Builtin::MIRROR_PAD:
       return PadOf(node);
     case Builtin::TILE:
-      return [](In in) -> TensorList { return {Tiled(in[0], in[1].Ints())}; };
+      return [](In in) -> TensorList { return {Tiled(in[0], IntegersIn(in[1]))}; };
     case Builtin::BROADCAST_TO:
-      return [](In in) -> TensorList { return {Expanded(in[0], in[1].Ints())}; };
+      return [](In in) -> TensorList { return {Expanded(in[0], IntegersIn(in[1]))}; };
     case Builtin::SLICE:
       return SliceBySizes;
     case Builtin::STRIDED_SLICE:
       return StridedSliceOf(node);
     case Builtin::SPLIT:
       return [count = std::ssize(node.layer.outputs)](In in) {
-        return SplitEvenly(in[1], in.Number(0), count);
+        TensorList parts = SplitEvenly(in[1], in.Number(0), count);
+        if (parts.front().shape() != parts.back().shape())
+          throw InputError("cannot split its input into equal parts");
+        return parts;
       };
     case Builtin::SPLIT_V:
-      return [](In in) { return SplitInto(in[0], in.Number(2), in[1].Ints()); };
+      return [](In in) { return SplitInto(in[0], in.Number(2), IntegersIn(in[1])); };
     case Builtin::CONCATENATION:
       return ConcatenationOf(node);
     case Builtin::PACK:

@@ -79,6 +79,12 @@ class LiveRuns {
     if (inputs_.size() > 1) {
       findings.conclusion.push_back(fmt::format(
           "What follows is for input {}, of which there is the most to tell.", shown.index + 1));
+      if (changes_.outputs_differ > 0) {
+        std::erase_if(report.scope,
+                      [](const std::string& part) { return part.starts_with("the outputs "); });
+        report.scope.push_back(fmt::format("the outputs differ on {} of {} inputs",
+                                           changes_.outputs_differ, changes_.inputs));
+      }
       report.scope.push_back(
           fmt::format("the layers are those of input {} of {}", shown.index + 1, inputs_.size()));
     }

@@ -86,11 +86,10 @@ DumpRemarks ModelRunner::Dump(const Tensors& inputs, const fs::path& path,
     remarks.notes.push_back(fmt::format(
         "{} ran only the operators that --op names, and the reference the others.", name_));
   if (const auto& [elements, first] = executed.enclosed; elements > 0) {
-    remarks.notes.push_back(
-        fmt::format("Under {}, {} elements could have another value, with another order of float "
-                    "sums or another library's "
-                    "exp or tanh. The first are in {}, and later layers depend on them.",
-                    name_, elements, first));
+    remarks.notes.push_back(fmt::format(
+        "Under {}, {} elements could have another value, with another order of float sums or "
+        "another library's exp or tanh. The first are in {}, and later layers depend on them.",
+        name_, elements, first));
   }
   if (const auto& [elements, first] = executed.undefined; elements > 0)
     remarks.undefined =

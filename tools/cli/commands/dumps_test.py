@@ -105,6 +105,14 @@ def test_only_a_layer_that_adds_a_difference_fails(unet):
     assert {row["origin"] for row in rows if row["kind"] == "CONCATENATION"} == {"inherited"}
 
 
+def test_a_layer_that_is_not_covered_is_not_said_to_inherit_its_difference(unet):
+    assert row_of(unet.judge(unet.reference, unet.xnnpack, status=1), "node2")["origin"] == "new"
+    unet.uncover_conv2d()
+    rows = unet.judge(unet.reference, unet.xnnpack, status=1)["not_covered"]
+    origins = [row["origin"] for row in rows if row["kind"] != "CONCATENATION"]
+    assert origins == ["new", "unknown", "unknown"]
+
+
 def test_the_cause_is_the_step_at_which_two_profiles_part(unet):
     recorded = unet.qverify.run("record", unet.model, "--out", "-").stdout.splitlines()
     layer = next(case for case in map(json.loads, recorded) if case["id"].startswith("node6-"))

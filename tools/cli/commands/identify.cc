@@ -14,6 +14,7 @@
 #include "core/support/text.h"
 #include "properties/model/dumped_layer.h"
 #include "properties/model/fit_profile.h"
+#include "properties/model/judge_layer.h"
 #include "properties/model/share.h"
 #include "tools/cli/arguments/model_source.h"
 #include "tools/cli/arguments/subjects.h"
@@ -103,7 +104,16 @@ void AddFittedProfile(const model::DumpedRun& run, const std::vector<size_t>& pl
   const model::FittedProfile fitted =
       model::FitProfile(run, places, PlanFor(run.model, options, nullptr));
   Identifications& found = report.Own<Identifications>();
-  found.misfits = LayerNames(run.model, fitted.misfits);
+  std::vector<size_t> misfits = fitted.misfits;
+  for (size_t place = 0; options.ops.empty() && place < run.model.layers.size(); ++place) {
+    const DumpFinding moved = model::JudgedMove(run, place);
+    if (moved.status != DumpFinding::Status::kDiverges || !report.bad_dumps.empty()) continue;
+    misfits.insert(std::ranges::lower_bound(misfits, place), place);
+    const Layer& layer = run.model.layers[place];
+    report.Row(layer.kind, "").cases.Add(CaseVerdict::kFailed);
+    report.failures.push_back({run.model.PlaceOf(layer), layer.kind, "", {}, moved.detail});
+  }
+  found.misfits = LayerNames(run.model, misfits);
   if (!fitted.unsure.empty()) {
     report.notes.push_back(
         fmt::format("These layers match a profile, but a run need not give their very codes: {}.",

@@ -107,6 +107,15 @@ def test_a_layer_that_one_dump_lacks_was_not_compared(qverify):
     assert line.endswith("the outputs agree")
 
 
+def test_noise_in_one_layer_does_not_excuse_a_gross_difference_in_the_next(qverify):
+    one = write_uncovered(qverify) | {"y": np.ones(6, np.float32)}
+    noisy = np.nextafter(one["inner"], np.float32(0))
+    for y, cause in (-noisy, "float-noise"), (100 * noisy, "unknown"):
+        compare(qverify, one, one | {"inner": noisy, "y": y}, status=1)
+        report = qverify.report("model", "m.onnx", "--dump", "a", "--dump", "b", status=1)
+        assert report["cause"] == cause
+
+
 def test_a_convolutions_real_result_is_compared_too(qverify):
     nodes, constants = conv_nodes(np.ones((1, 1, 1, 1), np.int8))
     outputs = [value("y"), value("conv")]
