@@ -4,6 +4,7 @@
 
 #include "bench/race.h"
 #include "core/formats/model/npz_writer.h"
+#include "core/input_error.h"
 #include "properties/model/divergence.h"
 #include "properties/model/execute.h"
 #include "properties/model/inputs.h"
@@ -82,6 +83,7 @@ class ModelBench {
 
 std::vector<Benchmark> TimeReference(const Model& model, const model::ModelPlan& layers,
                                      const BenchPlan& plan, const fs::path& folder) {
+  if (model.outputs.empty()) throw InputError(model.path, "has no output");
   const ModelBench bench(model, layers, plan);
   try {
     const std::vector<fs::path> dumps = {folder / "first.npz", folder / "second.npz"};

@@ -11,3 +11,4 @@ target_link_libraries(qverify_reports
 qverify_pytest(baseline_test.py)
 qverify_pytest(render_test.py)
 qverify_pytest(terminal_test.py)
+qverify_pytest(model_page_test.py)

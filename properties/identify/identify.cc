@@ -21,17 +21,23 @@ struct Score {
   ProfilePtr profile;
   size_t wrong = 0;
   size_t checked = 0;
+  size_t enclosed = 0;
 
-  double share() const { return static_cast<double>(wrong) / static_cast<double>(checked); }
+  // An enclosure excuses much that it does not explain, so it counts against a profile too.
+  double share() const {
+    return static_cast<double>(wrong + std::min(enclosed, wrong)) / static_cast<double>(checked);
+  }
 };
 
 // Among the profiles that define at least half as much of the evidence as any, the one with the
-// least share of wrong elements. Of equals, the one that defines the most.
+// least share of wrong elements. Of equals, the one that defines the most, and then the usual one.
 void FindNearest(const Operator& op, const std::vector<Sample>& samples, Identification& found) {
   std::vector<Score> scores;
   for (const ProfilePtr& profile : BuiltinProfiles()) {
     if (!profile->RulesFor(op.name).empty()) scores.push_back({profile});
   }
+  std::ranges::stable_partition(
+      scores, [&](const Score& score) { return score.profile->name == op.usual_profile; });
   for (const Sample& sample : samples) {
     Predictions predictions(sample.input);
     for (Score& score : scores) {
@@ -39,6 +45,7 @@ void FindNearest(const Operator& op, const std::vector<Sample>& samples, Identif
       if (expected == nullptr || !sample.IsWellFormed()) continue;
       const Judgement judgement = Judge(*expected, sample.reply.outputs);
       score.wrong += judgement.mismatches.size();
+      score.enclosed += judgement.elements.enclosed;
       score.checked += judgement.elements.total() - judgement.elements.undefined;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <ranges>
 
 #include <algorithm>
 #include <cmath>
@@ -18,14 +19,14 @@ namespace {
 using Status = DumpFinding::Status;
 
 // The layers before one whose outputs could not be compared, back to those whose outputs could.
-std::vector<std::string> UnseenBefore(size_t last, const std::vector<LayerRow>& rows) {
-  std::vector<std::string> unseen;
+std::vector<const LayerRow*> UnseenBefore(size_t last, const std::vector<LayerRow>& rows) {
+  std::vector<const LayerRow*> unseen;
   std::vector<std::string> needed = rows[last].inputs;
   for (size_t i = last; i-- > 0;) {
     const LayerRow& row = rows[i];
     const bool is_needed = std::ranges::find_first_of(row.outputs, needed) != row.outputs.end();
     if (!is_needed || row.difference) continue;
-    if (!row.is_part) unseen.insert(unseen.begin(), row.name);
+    if (!row.is_part) unseen.insert(unseen.begin(), &row);
     needed.insert(needed.end(), row.inputs.begin(), row.inputs.end());
   }
   return unseen;
@@ -110,12 +111,19 @@ class Answer {
         row.outputs.size() == 1 ? "its output " + Quoted(row.outputs.front()) : "its output",
         DistanceText(*row.difference));
     constexpr size_t kMostNames = 6;
-    std::vector<std::string> unseen = UnseenBefore(place, rows_);
+    const std::vector<const LayerRow*> unseen = UnseenBefore(place, rows_);
     if (unseen.empty()) return;
-    const size_t count = unseen.size();
-    unseen.resize(std::min(count, kMostNames));
-    Say("It may begin earlier, since a dump lacks the outputs of {} layers before it: {}{}.", count,
-        fmt::join(unseen, ", "), count > kMostNames ? ", ..." : "");
+    std::vector<std::string> names;
+    for (const LayerRow* one : unseen | std::views::take(kMostNames)) names.push_back(one->name);
+    Say("It may begin earlier, since a dump lacks the outputs of {} layers before it: {}{}.",
+        unseen.size(), fmt::join(names, ", "), unseen.size() > kMostNames ? ", ..." : "");
+    const auto uncovered = std::ranges::find_if(unseen, [&](const LayerRow* one) {
+      const Layer& layer = model_.layers[one - rows_.data()];
+      return layer.computes && !layer.is_covered() && !layer.move;
+    });
+    if (uncovered != unseen.end())
+      Say("Of those, {} is not covered, since {}.", NameText(**uncovered),
+          (*uncovered)->not_covered);
   }
 
   void SayArithmetic(const LayerRow& row, size_t side) {
@@ -233,9 +241,10 @@ class Answer {
     }
     const auto unknown = std::ranges::find(later, Origin::kUnknown, &LayerRow::origin);
     if (unknown != later.end()) {
-      Say("{} of the later layers differ and could not be judged, so a fault there would not "
+      const auto count = std::ranges::count(later, Origin::kUnknown, &LayerRow::origin);
+      Say("{} of the later layers differ{} and could not be judged, so a fault there would not "
           "show. The first is {}.",
-          std::ranges::count(later, Origin::kUnknown, &LayerRow::origin), NameText(*unknown));
+          count, count == 1 ? "s" : "", NameText(*unknown));
     }
     double noise = 0;
     for (const LayerRow& row : std::span(rows_).first(place))

@@ -84,6 +84,13 @@ class Examination {
   DumpedLayer Identified(const Form& form) const {
     DumpedLayer found = {form, SampleOf(form)};
     found.named = identify::ProfilesOf(found.sample);
+    // A runtime that makes these codes uint8 does other arithmetic than was just tested.
+    std::erase_if(found.named.matches, [&](const Identification::Match& match) {
+      const ProfilePtr profile = BuiltinProfile(match.profile);
+      const auto usual = std::ranges::find(layer_.rewrites, profile->graph, &Rewrite::by);
+      return usual != layer_.rewrites.end() && usual->is_unsigned && !form.rewrite.is_unsigned &&
+             profile->name != profile_->name;
+    });
     return found;
   }
 

@@ -45,7 +45,7 @@ Tensors OnSubject(const Layer& layer, const Form& form, const Subject& subject) 
                     : Reply::Unsupported("it is outside the declared subset");
   if (reply.kind == Reply::Kind::kUnsupported) {
     throw Stopped(fmt::format(
-        "{} does not take {}: {}. With --op, the other operators are left to the reference",
+        "{} does not take {}: {}. The reference runs the operators that --op leaves out",
         implementation.name(), NameAndKind(layer), reply.message));
   }
   const std::optional<std::string> fault = reply.kind == Reply::Kind::kOutputs
@@ -86,8 +86,10 @@ void RequireRunnable(const Model& model) {
   for (const ModelTensor& input : model.inputs) known.insert(input.name);
   const auto require = [&](const ModelTensor& tensor, const std::string& reader) {
     if (!known.contains(tensor.name))
-      throw Stopped(fmt::format("{} needs {}, which is a state, or lies inside a group", reader,
-                                Quoted(tensor.name)));
+      throw Stopped(
+          fmt::format("{} needs {}, which is a state, or a real value that a quantized group keeps "
+                      "to itself; `--impl adapter:NAME` can run such a model",
+                      reader, Quoted(tensor.name)));
   };
   for (const Layer& layer : model.layers) {
     if (!IsRun(layer)) continue;

@@ -36,12 +36,13 @@ class Fitting {
     return evidence.Admits(candidate) && candidate.checked > 0;
   }
 
-  ProfilePtr BuiltinThatGivesAll() const {
+  ProfilePtr BuiltinThatGivesAll(bool is_exact) const {
     std::vector<ProfilePtr> profiles(BuiltinProfiles().begin(), BuiltinProfiles().end());
     std::ranges::stable_sort(profiles, std::greater(),
                              [](const ProfilePtr& profile) { return FameOf(profile->name); });
     for (const ProfilePtr& profile : profiles) {
-      if (std::ranges::all_of(places_, [&](size_t place) { return Gives(profile, place); }))
+      if (std::ranges::all_of(places_,
+                              [&](size_t place) { return Gives(profile, place, is_exact); }))
         return profile;
     }
     return nullptr;
@@ -96,17 +97,24 @@ class Fitting {
 FittedProfile FitProfile(const DumpedRun& run, const std::vector<size_t>& places,
                          const ModelPlan& plan) {
   const Fitting fitting(run, places);
-  FittedProfile fitted = {fitting.BuiltinThatGivesAll()};
+  FittedProfile fitted = {fitting.BuiltinThatGivesAll(/*is_exact=*/true)};
   if (fitted.builtin) return fitted;
-  for (const auto& entry : plan.profiles)
-    std::ranges::move(fitting.RulesFor(entry.first), std::back_inserter(fitted.rules));
-  const ProfilePtr profile = identify::ProfileOf(fitted.rules);
+  // An ONNX runtime may sum floats, in an order that no rule states.
+  if (run.model.format == "onnx") fitted.builtin = fitting.BuiltinThatGivesAll(/*is_exact=*/false);
+  for (const auto& entry : plan.profiles) {
+    if (!fitted.builtin)
+      std::ranges::move(fitting.RulesFor(entry.first), std::back_inserter(fitted.rules));
+  }
+  const ProfilePtr profile = fitted.builtin ? fitted.builtin : identify::ProfileOf(fitted.rules);
   for (const size_t place : places) {
     if (fitting.Gives(profile, place)) continue;
+    if (fitting.Gives(profile, place, /*is_exact=*/false)) {
+      fitted.unsure.push_back(place);
+      continue;
+    }
     const bool has_name =
         Examine(run, place, plan.ProfileOf(run.model.layers[place])).value().named.fits();
-    (has_name || fitting.Gives(profile, place, /*is_exact=*/false) ? fitted.unsure : fitted.misfits)
-        .push_back(place);
+    (has_name ? fitted.foreign : fitted.misfits).push_back(place);
   }
   return fitted;
 }

@@ -16,7 +16,8 @@ struct FittedProfile {
   std::vector<Rule> rules;  // Or else those that give the most.
   // The places of the layers for which these do not give the dump's very outputs.
   std::vector<size_t> misfits;  // Nor do they or any built-in profile allow those.
-  std::vector<size_t> unsure;   // The others.
+  std::vector<size_t> foreign;  // Only some other profile allows those.
+  std::vector<size_t> unsure;   // They allow those, among others.
 };
 
 // For the layers at `places`, each of which is covered and in the dump. Throws InputError.

@@ -39,19 +39,26 @@ Tensor ValuesOf(const ArrayFile& array, const ModelTensor& input) {
       return Tensor::OfFloats(*input.dtype, stored.shape, values);
     }
   }
-  return array.Read(input.dtype);
+  const bool has_reals = !array.is_bare() && array.ReadAsStored(std::nullopt).kind == 'f';
+  if (IsFloat(*input.dtype) || !has_reals) return array.Read(input.dtype);
+  return Within(fmt::format("{} takes {} codes, so real numbers must be quantized first",
+                            Quoted(input.name), Name(*input.dtype)),
+                [&] { return array.Read(input.dtype); });
 }
 
 // One tensor for each run that the array holds.
 TensorList RunsIn(const ArrayFile& array, const ModelTensor& input) {
   const Tensor values = ValuesOf(array, input);
   if (!input.shape) return {values};
-  if (const std::optional<Shape> shape = FittedShape(values.shape(), *input.shape))
-    return {values.Reshaped(*shape)};
+  const std::optional<Shape> shape = FittedShape(values.shape(), *input.shape);
+  // With an axis more than the input has, it is a stack, even if it would pass for an open batch.
+  const bool has_own_axis = values.rank() == input.shape->size() + 1 && values.rank() > 1;
+  if (shape && !has_own_axis) return {values.Reshaped(*shape)};
   const bool is_stack = values.rank() > 1 && values.size() > 0;
   const std::optional<Shape> each =
       is_stack ? FittedShape({values.shape().begin() + 1, values.shape().end()}, *input.shape)
                : std::nullopt;
+  if (!each && shape) return {values.Reshaped(*shape)};
   if (!each) {
     throw InputError(array.where(), fmt::format("has shape {}, but the input {} has shape {}",
                                                 ShapeText(values.shape()), Quoted(input.name),

@@ -45,11 +45,14 @@ Distance DistanceBetween(const Tensor& first, const Tensor& second, std::optiona
   return distance;
 }
 
-std::optional<size_t> LabelOf(const Tensor& scores) {
+std::optional<Tensor> LabelOf(const Tensor& scores) {
+  const Shape& shape = scores.shape();
   const bool is_index = !IsFloat(scores.dtype()) && Bits(scores.dtype()) > 32;
-  const bool is_row = scores.rank() > 0 && std::cmp_equal(scores.size(), scores.shape().back());
-  if (is_index || !is_row || scores.size() < 2) return std::nullopt;
-  return PlaceOfExtreme(scores, -1, {}).IntAt(0);
+  // Three axes are those of a sound or a sequence, and four may be an image of one pixel.
+  const bool has_rows =
+      shape.size() == 1 || shape.size() == 2 || (shape.size() == 4 && shape[1] * shape[2] == 1);
+  if (is_index || !has_rows || shape.back() < 2) return std::nullopt;
+  return PlaceOfExtreme(scores, -1, {});
 }
 
 OutputChanges ChangesBetween(const Model& model, const Tensors& first, const Tensors& second) {

@@ -15,8 +15,9 @@ namespace qverify::model {
 // Needs tensors of one type and size. `step` is that of the model's tensor.
 Distance DistanceBetween(const Tensor& first, const Tensor& second, std::optional<double> step);
 
-// The place of the greatest element, if the tensor is one row of scores.
-std::optional<size_t> LabelOf(const Tensor& scores);
+// The place of the greatest element in each row, if the tensor has a row of scores for each item of
+// its batch.
+std::optional<Tensor> LabelOf(const Tensor& scores);
 
 // Those of one input. An output that either lacks is left out.
 OutputChanges ChangesBetween(const Model& model, const Tensors& first, const Tensors& second);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/operator.h"
+#include "reference/error_terms.h"
 #include "reference/fast/code_reader.h"
 #include "reference/rounding.h"
 
@@ -69,6 +70,60 @@ class ScreenedSum final : public Shortcut {
   std::array<bool, 2> is_broadcast_ = {};
 };
 
+// A float32 as mantissa * 2^(exponent - 150).
+struct Float32Parts {
+  explicit Float32Parts(uint64_t bits)
+      : exponent(std::max(static_cast<int>(bits >> 23 & 0xFF), 1)),
+        mantissa(static_cast<int64_t>(bits & 0x7FFFFFFF) - (int64_t{exponent - 1} << 23)) {
+    if (bits >> 31 != 0) mantissa = -mantissa;
+  }
+
+  int exponent;
+  int64_t mantissa;
+};
+
+// For quantize, of float32 data with one ordinary float32 scale. The level is x / s + z.
+class ScreenedQuotient final : public Shortcut {
+ public:
+  ScreenedQuotient(const QuantizeOp& op, Int128 offset, Int128 margin)
+      : op_(op),
+        scale_(op.scale.BitsAt(0)),
+        reciprocal_((Int128{1} << kReciprocalBits) / scale_.mantissa),
+        offset_(offset),
+        margin_(margin) {}
+
+  std::optional<SureElement> At(size_t index) override {
+    const Float32Parts x(op_.x.BitsAt(index));
+    const int binades = x.exponent - scale_.exponent;
+    // The quotient is then below 2^14. Infinities and NaN are far above an ordinary scale.
+    if (binades > 13) return std::nullopt;
+    const int shift = std::min(kReciprocalBits - kPointBits - binades, 127);
+    return NearestCode((x.mantissa * reciprocal_ >> shift) + offset_, margin_, op_.output.range);
+  }
+
+ private:
+  static constexpr int kReciprocalBits = 86;
+
+  const QuantizeOp& op_;
+  Float32Parts scale_;
+  Int128 reciprocal_;
+  Int128 offset_;
+  Int128 margin_;
+};
+
+std::unique_ptr<Shortcut> QuotientShortcut(const QuantizeOp& op, Evaluator& evaluator) {
+  const bool is_plain = op.x.dtype() == DType::kFloat32 && op.scale.dtype() == DType::kFloat32 &&
+                        op.scale.size() == 1 && op.zero_point.size() == 1 &&
+                        Bits(op.output.dtype) <= 16;
+  if (!is_plain || !IsOrdinaryScale(ValueAt(op.scale, 0))) return nullptr;
+  const Real zero_point = ValueAt(op.zero_point, 0);
+  const std::optional<Real> bound = evaluator.ErrorBound();
+  if (!bound || *bound >= 1 || !(Abs(zero_point) <= 65536)) return nullptr;
+  // The bound is for the range of the codes. As much again covers the step past either end.
+  return std::make_unique<ScreenedQuotient>(op, *InUnits(zero_point),
+                                            2 * *InUnits(*bound) - kOneStep);
+}
+
 std::unique_ptr<Shortcut> SumShortcut(const BinaryOp& op, int sign, Evaluator& evaluator) {
   const std::optional<Real> bound = evaluator.ErrorBound();
   if (!bound || *bound >= 1) return nullptr;
@@ -103,6 +158,8 @@ std::unique_ptr<Shortcut> MakeShortcut(const Case& input, const Arithmetic& arit
   const Operation& operation = input.operation();
   if (input.is_misread()) return nullptr;
   if (IsFunctionOfOneByte(input)) return std::make_unique<Table>(input, evaluator);
+  if (const auto* quantize = std::get_if<QuantizeOp>(&operation))
+    return QuotientShortcut(*quantize, evaluator);
   if (const auto* add = std::get_if<AddOp>(&operation)) return SumShortcut(*add, 1, evaluator);
   if (const auto* sub = std::get_if<SubOp>(&operation)) return SumShortcut(*sub, -1, evaluator);
   if (const auto* resize = std::get_if<ResizeOp>(&operation))

@@ -97,6 +97,8 @@ void DrawDownload(const Node& found, Element parent) {
       .Text("Download this case");
   line.Text(fmt::format(
       ". `qverify replay {0}` judges it, and `qverify explain {0}` shows its steps.", name));
+  if (found.value("implementations", Node::array()).empty())
+    line.Text(" It is the whole layer, with its real weights and input.");
 }
 
 }  // namespace qverify::reports

@@ -54,12 +54,11 @@ class Graph:
                 constant.update(node.output)
         return [name for name in self.writers if name not in constant]
 
+    def has_one_use(self, name: str) -> bool:
+        return len(self.readers[name]) + self.outputs.count(name) == 1
+
     def only_reader(self, name: str) -> Any:
-        return (
-            self.readers[name][0]
-            if len(self.readers[name]) == 1 and name not in self.outputs
-            else None
-        )
+        return next(iter(self.readers[name]), None) if self.has_one_use(name) else None
 
     def inside_groups(self) -> set[str]:
         hidden = set()
@@ -84,7 +83,7 @@ class Graph:
             if (
                 not reader
                 or reader.op_type != "DequantizeLinear"
-                or not self.only_reader(reader.output[0])
+                or not self.has_one_use(reader.output[0])
             ):
                 continue
             stored = [

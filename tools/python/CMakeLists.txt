@@ -33,4 +33,6 @@ endif()
 # Beside the sources, the test would import those in place of the built package.
 qverify_pytest(tests/add_test.py)
 qverify_pytest(tests/package_test.py)
+qverify_pytest(tests/models_test.py)
+qverify_pytest(tests/runtimes_test.py)
 qverify_pytest(tests/cluster_test.py)

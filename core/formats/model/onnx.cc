@@ -164,7 +164,7 @@ Model ReadOnnx(std::string_view bytes, const std::filesystem::path& path,
   std::set<std::string_view> names = {""};
   for (size_t place = 0; place < graph.nodes().size(); ++place) {
     const OnnxNode& node = graph.nodes()[place];
-    if (node.Is("Constant")) continue;
+    if (node.Is("Constant") || (node.Is("Identity") && graph.IsStored(node.Output()))) continue;
     const bool is_named = names.insert(node.name).second;
     Layer layer = {.name = is_named ? std::string(node.name) : fmt::format("node{}", place),
                    .node = place,

@@ -56,6 +56,10 @@ QuantizedNode ReadGroup(OnnxGraph& graph, const OnnxNode& node, size_t count, La
   QuantizedNode group = {.node = node, .bias = node.Input(2)};
   for (size_t place = 0; place < count; ++place) {
     const OnnxNode* dequantizer = DequantizerOf(graph, node.Input(place));
+    const bool has_float_weights = place == 1 && dequantizer == nullptr &&
+                                   graph.IsStored(node.Input(1)) && !Ending(graph, node).empty();
+    if (has_float_weights && (node.Is("Conv") || node.Is("ConvTranspose") || node.Is("Gemm")))
+      throw NotCovered{"its weights are floats, which ONNX Runtime's optimizer rounds to int8"};
     if (dequantizer == nullptr)
       throw NotCovered{place == 0 ? "its data is not quantized"
                                   : "its second operand is not quantized"};
@@ -112,20 +116,17 @@ QuantizedNode ReadQLinear(OnnxGraph& graph, const OnnxNode& node, size_t count) 
 }
 
 // On x86, the optimizer makes int8 codes uint8 if they go straight from a QuantizeLinear, through
-// one DequantizeLinear, to one node.
+// one DequantizeLinear, to one node or one of the model's outputs.
 DType TypeOnX86(const OnnxGraph& graph, const ModelTensor& codes) {
-  const auto only_reader = [&](std::string_view value) -> const OnnxNode* {
-    const std::vector<const OnnxNode*> readers = graph.ReadersOf(value);
-    return readers.size() + std::ranges::count(graph.outputs(), value) == 1 && !readers.empty()
-               ? readers.front()
-               : nullptr;
+  const auto has_one_use = [&](std::string_view value) {
+    return graph.ReadersOf(value).size() + std::ranges::count(graph.outputs(), value) == 1;
   };
   const OnnxNode* writer = graph.WriterOf(codes.name);
-  const OnnxNode* reader = only_reader(codes.name);
+  const std::vector<const OnnxNode*> readers = graph.ReadersOf(codes.name);
   const bool is_rewritten = codes.dtype == DType::kInt8 && writer != nullptr &&
-                            writer->Is("QuantizeLinear") && reader != nullptr &&
-                            reader->Is("DequantizeLinear") &&
-                            only_reader(reader->Output()) != nullptr;
+                            writer->Is("QuantizeLinear") && has_one_use(codes.name) &&
+                            !readers.empty() && readers.front()->Is("DequantizeLinear") &&
+                            has_one_use(readers.front()->Output());
   return is_rewritten ? DType::kUInt8 : codes.dtype.value();
 }
 

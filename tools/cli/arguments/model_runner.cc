@@ -55,7 +55,11 @@ ModelRunner::ModelRunner(const std::string& name, const Model& model, const RunO
   runs_whole_ = subject_.implementations.front()->introduction().models == model.format;
   if (entry.run == "reference" || entry.run.starts_with("reference@"))
     subject_.implementations.clear();
-  if (!runs_whole_) model::RequireRunnable(model);
+  if (runs_whole_) return;
+  model::RequireRunnable(model);
+  const auto is_own = [&](const Layer& layer) { return model::IsRun(layer) && plan_.Takes(layer); };
+  if (!is_reference() && std::ranges::none_of(model.layers, is_own))
+    throw model::Stopped(fmt::format("{} would run none of the model's layers", name));
 }
 
 std::string ModelRunner::version() const {

@@ -119,6 +119,13 @@ void AddFittedProfile(const model::DumpedRun& run, const std::vector<size_t>& pl
         fmt::format("These layers match a profile, but a run need not give their very codes: {}.",
                     fmt::join(LayerNames(run.model, fitted.unsure), ", ")));
   }
+  if (!fitted.foreign.empty()) {
+    report.unjudged.push_back(
+        fmt::format("each of these layers matches a profile, but no one profile was found that "
+                    "gives them with the others: {}",
+                    fmt::join(LayerNames(run.model, fitted.foreign), ", ")));
+    return;
+  }
   if (!found.misfits.empty() || Interrupted() || (!fitted.builtin && fitted.rules.empty())) return;
   try {
     found.profile_file =
@@ -187,7 +194,8 @@ Report IdentifyFiles(const IdentifyOptions& options) {
 }
 
 // The file also holds the operators that a built-in profile fits, so that it serves for them all.
-void SaveFindings(const std::filesystem::path& folder, Report& report) {
+// A model has had its own, which must give every layer.
+void SaveFindings(const std::filesystem::path& folder, bool is_of_model, Report& report) {
   std::vector<Rule> rules;
   for (Identification& found : report.Own<Identifications>().operators) {
     rules.insert(rules.end(), found.rules.begin(), found.rules.end());
@@ -199,9 +207,7 @@ void SaveFindings(const std::filesystem::path& folder, Report& report) {
   const bool all_fit = std::ranges::all_of(
       report.Own<Identifications>().operators,
       [](const Identification& found) { return found.fits() || found.observations == 0; });
-  const bool is_settled = !report.Own<Identifications>().profile_file.empty() ||
-                          !report.Own<Identifications>().misfits.empty();
-  if (is_settled || rules.empty() || !all_fit ||
+  if (is_of_model || rules.empty() || !all_fit ||
       !CommonMatches(report.Own<Identifications>().operators).empty())
     return;
   report.Own<Identifications>().profile_file = SaveProfile(folder, ProfileToml(rules));
@@ -232,7 +238,7 @@ int RunIdentify(const IdentifyOptions& options) {
   Report report = is_recorded ? IdentifyFiles(options) : IdentifyImplementation(selection, options);
   // The findings matter more than the files, and the report holds them as well.
   try {
-    SaveFindings(*options.FailuresFolder(), report);
+    SaveFindings(*options.FailuresFolder(), std::ranges::any_of(options.files, NamesModel), report);
   } catch (const InputError& error) {
     ReportLostOutput(fmt::format("the findings were not saved: {}", error.what()));
   }

@@ -1,0 +1,66 @@
+#include "reference/fast/shortcut.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <string>
+
+#include "core/formats/case_file.h"
+#include "core/operator.h"
+#include "properties/generators/generate.h"
+#include "properties/generators/random_profile.h"
+#include "reference/evaluation.h"
+
+namespace qverify::reference {
+namespace {
+
+// Returns how many elements the shortcut settled. An Evaluation leaves its first few hundred to the
+// definition, which is more than most cases have, so this asks the shortcut itself.
+size_t ExpectShortcutToEqualDefinition(const Case& input, const Profile& profile) {
+  constexpr size_t kMostElements = 300;
+  constexpr int64_t kMostTerms = 100000;
+  const Choice* choice = profile.Choose(input);
+  const auto multiply_adds = input.op().multiply_adds;
+  if (choice == nullptr || (multiply_adds != nullptr && multiply_adds(input) > kMostTerms))
+    return 0;
+  Evaluation plain(input, choice->arithmetic, std::nullopt, Speed::kPlain);
+  if (!plain.Refusal().empty()) return 0;
+  const std::unique_ptr<Shortcut> shortcut = MakeShortcut(input, choice->arithmetic, plain.At(0));
+  const size_t size = shortcut ? ElementCount(input.outputs().front().shape) : 0;
+  size_t settled = 0;
+  for (size_t index = 0; index < size; index += size / kMostElements + 1) {
+    const std::optional<SureElement> sure = shortcut->At(index);
+    if (!sure) continue;
+    ++settled;
+    Steps steps;
+    const AllowedElement defined = plain.Element(0, index, steps);
+    if (defined.allowed == Allowed::kUndefined || defined.low != sure->value ||
+        defined.high != sure->value || steps.clamped() != sure->clamped) {
+      ADD_FAILURE() << index << " under " << profile.name << CaseJson({.input = input});
+      break;
+    }
+  }
+  return settled;
+}
+
+class Shortcuts : public testing::TestWithParam<std::string> {};
+
+TEST_P(Shortcuts, SettleElementsAsTheDefinitionDoes) {
+  const Operator& op = OperatorNamed(GetParam());
+  size_t settled = 0;
+  for (uint64_t index = 0; index < 1000; ++index) {
+    Dice dice(3, index);
+    const Profile profile = BuiltinOrRandomProfile(op, dice);
+    settled += ExpectShortcutToEqualDefinition(Generate(op, profile, 3, index), profile);
+  }
+  EXPECT_GT(settled, 500);
+}
+
+INSTANTIATE_TEST_SUITE_P(Reference, Shortcuts,
+                         testing::Values("quantize", "requantize", "add", "sub", "logistic",
+                                         "resize", "conv2d", "depthwise_conv2d", "conv2d_transpose",
+                                         "fully_connected", "matmul"),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace qverify::reference
