@@ -69,8 +69,18 @@ std::string StepsAround(const Working& working, const std::string& name) {
 std::string PartingText(const std::optional<Explanation>& explanation) {
   if (!explanation || explanation->partings.empty()) return "";
   const std::optional<WorkingStep>& first = explanation->partings.front().first_step;
-  if (!first) return "";
   const std::vector<Working>& workings = explanation->workings;
+  if (!first) {
+    const auto open = std::ranges::find_if(
+        workings, [](const Working& working) { return working.result.starts_with("from "); });
+    if (open == workings.end()) return "";
+    const Working& other = workings[open == workings.begin() ? 1 : 0];
+    return fmt::format(
+        "{}{} lies next to a tie: {} gives {}, and {} anything {}, since it does not fix the last "
+        "bits of a float sum or function.",
+        explanation->output, ShapeText(explanation->coordinates), other.profile, other.result,
+        open->profile, open->result);
+  }
   const auto far = std::ranges::find_if(workings[0].steps, [&](const WorkingStep& step) {
     const WorkingStep* other = StepNamed(workings[1], step.name);
     return other != nullptr && &step == StepNamed(workings[0], step.name) &&
@@ -126,10 +136,18 @@ std::string AddParting(const Layer& layer, size_t place, const std::vector<Dumpe
   }
   // One side's arithmetic may allow all that the other's gives, so both are tried.
   for (size_t side = runs.size(); side-- > 0;) {
-    const identify::Sample& sample = dumped[side].sample;
+    identify::Sample sample = dumped[side].sample;
     const bool is_held = runs.size() == 1 || (plan.has_chosen_profiles &&
                                               dumps[side].status == DumpFinding::Status::kDiverges);
     const ProfilePtr& other = is_held ? dumped[side].form.profile : followed[1 - side];
+    // The other side's arithmetic may only take the codes as its runtime rewrites them.
+    if (!is_held && !TakesCase(*other, sample.input)) {
+      const LayerTensors tensors = LoadLayer(runs[side], place).value();
+      Rewrite rewrite = dumped[side].form.rewrite;
+      rewrite.is_unsigned = dumped[1 - side].form.rewrite.is_unsigned;
+      const Form form(layer.bind(tensors.inputs), rewrite, other);
+      sample = {form.input, Reply::Outputs(form.CaseOutputs(tensors.outputs)), sample.where};
+    }
     findings.explanation =
         ExplainFirstDifference(sample.input, sample.reply.outputs, other, followed[side]);
     if (!findings.explanation) continue;

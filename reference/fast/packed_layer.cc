@@ -41,6 +41,10 @@ class PackedDense final : public PackedLayer {
  public:
   explicit PackedDense(const DenseOp& op) : op_(op), x_(DifferencesOfData(op, 1, op.x.size())) {}
 
+  size_t Channel(size_t index) const override {
+    return static_cast<uint32_t>(index) % static_cast<uint32_t>(op_.output_channels);
+  }
+
   PackedTerms At(size_t index) override {
     const size_t channels = op_.output_channels;
     const size_t terms = op_.terms;
@@ -55,7 +59,7 @@ class PackedDense final : public PackedLayer {
       }
     }
     const size_t channel = index - row_ * channels;
-    return {channel, {&x_[x_start_], terms}, {&w_[channel * terms], terms}};
+    return {{&x_[x_start_], terms}, {&w_[channel * terms], terms}};
   }
 
  private:
@@ -86,10 +90,15 @@ class PackedConvolution final : public PackedLayer {
   }
 
   // Indexes are below 2^28, and 32-bit divisions are the quicker.
+  size_t Channel(size_t index) const override {
+    const auto at = static_cast<uint32_t>(index);
+    return (has_channels_last_ ? at : at / pixels_) % static_cast<uint32_t>(op_.output_channels);
+  }
+
   PackedTerms At(size_t index) override {
     const auto channels = static_cast<uint32_t>(op_.output_channels);
     const auto at = static_cast<uint32_t>(index);
-    const uint32_t channel = (has_channels_last_ ? at : at / pixels_) % channels;
+    const auto channel = static_cast<uint32_t>(Channel(index));
     const uint32_t pixel =
         has_channels_last_ ? at / channels : at / pixels_ / channels * pixels_ + at % pixels_;
     const uint32_t group = channel / outputs_;
@@ -97,7 +106,7 @@ class PackedConvolution final : public PackedLayer {
     if (pixel != pixel_ || group != group_) FillWindow(group);
     pixel_ = pixel;
     group_ = group;
-    return {channel, window_, {&w_[channel * window_.size()], window_.size()}};
+    return {window_, {&w_[channel * window_.size()], window_.size()}};
   }
 
  private:

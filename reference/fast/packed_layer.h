@@ -14,7 +14,6 @@ namespace qverify::reference {
 // The x - zx and w - zw of one output, in the order of RunsOf(). Where there is no input, x - zx is
 // 0.
 struct PackedTerms {
-  size_t channel = 0;
   std::span<const int16_t> x;
   std::span<const int16_t> w;
 };
@@ -24,6 +23,7 @@ class PackedLayer {
  public:
   virtual ~PackedLayer() = default;
 
+  virtual size_t Channel(size_t index) const = 0;
   // Valid until the next call.
   virtual PackedTerms At(size_t index) = 0;
 };

@@ -4,6 +4,7 @@
 
 #include "core/operator.h"
 #include "reference/error_terms.h"
+#include "reference/evaluation.h"
 #include "reference/fast/code_reader.h"
 #include "reference/rounding.h"
 
@@ -111,13 +112,16 @@ class ScreenedQuotient final : public Shortcut {
   Int128 margin_;
 };
 
-std::unique_ptr<Shortcut> QuotientShortcut(const QuantizeOp& op, Evaluator& evaluator) {
+std::unique_ptr<Shortcut> QuotientShortcut(const Case& input, QuantizeArithmetic arithmetic) {
+  const auto& op = std::get<QuantizeOp>(input.operation());
   const bool is_plain = op.x.dtype() == DType::kFloat32 && op.scale.dtype() == DType::kFloat32 &&
                         op.scale.size() == 1 && op.zero_point.size() == 1 &&
                         Bits(op.output.dtype) <= 16;
   if (!is_plain || !IsOrdinaryScale(ValueAt(op.scale, 0))) return nullptr;
   const Real zero_point = ValueAt(op.zero_point, 0);
-  const std::optional<Real> bound = evaluator.ErrorBound();
+  // No quotient that is screened comes near to an overflow.
+  arithmetic.overflow = {};
+  const std::optional<Real> bound = Evaluation(input, arithmetic, std::nullopt).ErrorBound();
   if (!bound || *bound >= 1 || !(Abs(zero_point) <= 65536)) return nullptr;
   // The bound is for the range of the codes. As much again covers the step past either end.
   return std::make_unique<ScreenedQuotient>(op, *InUnits(zero_point),
@@ -158,14 +162,14 @@ std::unique_ptr<Shortcut> MakeShortcut(const Case& input, const Arithmetic& arit
   const Operation& operation = input.operation();
   if (input.is_misread()) return nullptr;
   if (IsFunctionOfOneByte(input)) return std::make_unique<Table>(input, evaluator);
-  if (const auto* quantize = std::get_if<QuantizeOp>(&operation))
-    return QuotientShortcut(*quantize, evaluator);
+  if (std::holds_alternative<QuantizeOp>(operation))
+    return QuotientShortcut(input, std::get<QuantizeArithmetic>(arithmetic));
   if (const auto* add = std::get_if<AddOp>(&operation)) return SumShortcut(*add, 1, evaluator);
   if (const auto* sub = std::get_if<SubOp>(&operation)) return SumShortcut(*sub, -1, evaluator);
   if (const auto* resize = std::get_if<ResizeOp>(&operation))
     return ResizeShortcut(*resize, std::get<ResizeArithmetic>(arithmetic));
   if (PartOf<WeightedOp>(operation) == nullptr) return nullptr;
-  return WeightedShortcut(operation, WeightedArithmeticOf(arithmetic));
+  return WeightedShortcut(input, WeightedArithmeticOf(arithmetic));
 }
 
 }  // namespace qverify::reference

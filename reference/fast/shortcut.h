@@ -39,8 +39,7 @@ std::unique_ptr<Shortcut> MakeShortcut(const Case& input, const Arithmetic& arit
                                        Evaluator& evaluator);
 
 // The parts of that. Each may give null.
-std::unique_ptr<Shortcut> WeightedShortcut(const Operation& weighted,
-                                           const WeightedArithmetic& arithmetic);
+std::unique_ptr<Shortcut> WeightedShortcut(const Case& input, const WeightedArithmetic& arithmetic);
 std::unique_ptr<Shortcut> ResizeShortcut(const ResizeOp& op, const ResizeArithmetic& arithmetic);
 
 // Shortcuts count in units of 2^-kPointBits of a step.
