@@ -12,3 +12,4 @@ qverify_library(adapters ${CMAKE_CURRENT_BINARY_DIR}/sources.cc adapters.cc)
 target_link_libraries(qverify_adapters PUBLIC qverify_formats)
 
 qverify_pytest(adapters_test.py)
+qverify_pytest(whole_models_test.py)

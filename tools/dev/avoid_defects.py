@@ -139,6 +139,11 @@ def leaves_out_padding(attrs: Json, _inputs: Json) -> bool:
     return any(attrs["padding"]) and not attrs["count_padding"]
 
 
+def pads_bottom_more(attrs: Json, _inputs: Json) -> bool:
+    _top, left, bottom, _right = attrs["padding"]
+    return bool(attrs["count_padding"] and bottom > left)
+
+
 def is_16_by_4(_attrs: Json, inputs: Json) -> bool:
     return (inputs["x"]["dtype"], inputs["w"]["dtype"]) == ("int16", "int4")
 
@@ -161,12 +166,13 @@ def may_pass_127(attrs: Json, inputs: Json) -> bool:
 
 ON_ONEDNN = ["pytorch-x86", "pytorch-onednn"]
 PYTORCH = [*ON_ONEDNN, "pytorch-fbgemm", "pytorch-qnnpack"]
+ORT = ["onnxruntime", "onnxruntime-float"]
 CONV = ["conv2d_transpose"]
 WEIGHTED = [*CONV, "conv2d", "depthwise_conv2d"]
 DEFECTS = [
-    Defect("one block is refused", ["onnxruntime"], ["quantize", "dequantize"], has_one_block),
-    Defect("2-bit codes overwrite", ["onnxruntime"], ["quantize"], has_two_bit_channels),
-    Defect("output_padding past the stride", ["onnxruntime", "onnx"], CONV, pads_past_stride),
+    Defect("one block is refused", ORT, ["quantize", "dequantize"], has_one_block),
+    Defect("2-bit codes overwrite", ORT, ["quantize"], has_two_bit_channels),
+    Defect("output_padding past the stride", [*ORT, "onnx"], CONV, pads_past_stride),
     Defect("groups", ["onnx"], CONV, has_groups),
     Defect(
         "a bad scale crashes", ["litert-xnnpack"], ["quantize", "requantize"], has_unusable_scale
@@ -185,6 +191,12 @@ DEFECTS = [
     ),
     Defect("RELU6 is not rescaled", ["tflite-micro"], ["relu"], is_relu6),
     Defect("an int8 softmax wraps", ["onnxruntime"], ["softmax"], may_pass_127),
+    Defect(
+        "an average miscounts its padding",
+        ["onnxruntime-float"],
+        ["average_pool2d"],
+        pads_bottom_more,
+    ),
     Defect(
         "one pixel is spread wrongly",
         PYTORCH,

@@ -23,7 +23,8 @@ ADAPTERS = [
     *(f"litert-{kernels}" for kernels in ("reference", "optimized", "xnnpack")),
     "tflite-micro",
     *(f"pytorch-{engine}" for engine in ("x86", "fbgemm", "qnnpack", "onednn")),
-    *("onnxruntime", "onnx", "onednn", "tosa", "tosa-double", "burn", "burn-latest", "torsh"),
+    *("onnxruntime", "onnxruntime-float", "onnx", "onednn", "tosa", "tosa-double"),
+    *("burn", "burn-latest", "torsh"),
 ]
 FINDINGS = Path(__file__).parents[2] / "docs/findings.md"
 REPRODUCER = re.compile(r"```python\n# (\S+)(?: on (\w+))?\n(.*?)```", re.DOTALL)

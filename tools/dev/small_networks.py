@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tflite_writer import RELU, SAME, TfliteGraph
+from tflite_writer import RELU, RELU6, SAME, TfliteGraph
 from whole_runs import codes
 
 IMAGE = (1, 12, 12, 3)
@@ -63,6 +63,28 @@ def classifier(path: Path, stem: str = "stem", bias_axis: int = 0, first_node: i
     graph.node("FULLY_CONNECTED", operands, graph.tensor("scores", np.int8, (1, 10), 1.1, 2))
     del graph.nodes[:first_node]
     return graph.save(path, ["image", *[stem, *CLASSIFIER[1:]][:first_node]], ["scores"])
+
+
+def segmenter(path: Path, **resizing: bool) -> Path:
+    """In uint8, as DeepLab ends: two branches of other scales are joined, enlarged eight times and
+    labelled. The top of the RELU6 is 6 / 0.8 = 7.5 steps above an odd zero point, which is a tie.
+    """
+    graph = TfliteGraph()
+
+    def features(name: str, size: int, channels: int, scale: float, zero_point: int) -> str:
+        return graph.tensor(name, np.uint8, (1, size, size, channels), scale, zero_point)
+
+    x = features("image", 5, 3, 0.05, 121)
+    kernel = graph.constant(codes(np.uint8, 4, 3, 3, 3), 0.011, 130)
+    bias = graph.constant(np.array([900, -70, 5, 3000], np.int32), np.float32(0.05) * 0.011)
+    window: dict[str, Any] = {"padding": SAME, "stride_w": 1, "stride_h": 1, "activation": RELU6}
+    capped = graph.node("CONV_2D", [x, kernel, bias], features("capped", 5, 4, 0.8, 1), **window)
+    x = graph.node("CONCATENATION", [capped, x], features("joined", 5, 7, 0.06, 110), axis=3)
+    x = graph.node(
+        "RESIZE_BILINEAR", [x, [40, 40]], features("large", 40, 7, 0.06, 110), **resizing
+    )
+    graph.node("ARG_MAX", [x, [3]], graph.tensor("labels", np.int64, (1, 40, 40)), output_type=4)
+    return graph.save(path, ["image"], ["labels"])
 
 
 def with_a_sine(path: Path) -> Path:

@@ -9,7 +9,7 @@ import numpy as np
 
 TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int64": 4, "int16": 7, "int8": 9}
 SAME, VALID = 0, 1
-RELU = 1
+RELU, RELU6 = 1, 3
 
 # For each kind of node: its code, that of its options, and their fields in order. A field's type
 # is a code of the struct module, or "v" for a vector of int32.
@@ -24,6 +24,7 @@ KINDS = {
     "DEQUANTIZE": (6, 0, ""),
     "FULLY_CONNECTED": (9, 8, "activation:b"),
     "RESHAPE": (22, 17, "shape:v"),
+    "RESIZE_BILINEAR": (23, 15, "height:i width:i align_corners:b half_pixel_centers:b"),
     "PAD": (34, 0, ""),
     "TRANSPOSE": (39, 0, ""),
     "SQUEEZE": (43, 30, "axes:v"),

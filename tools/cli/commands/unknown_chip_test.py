@@ -69,3 +69,12 @@ def test_a_fault_in_one_layer_is_named_and_gets_no_profile(qverify, network, nod
     )
     assert [name.split()[0] for name in report["misfits"]] == [f"node{node}"]
     assert "profile_file" not in report
+
+
+def test_a_narrow_multiplier_is_not_taken_for_a_float_sum(qverify, network):
+    (qverify.folder / "secret.toml").write_text(
+        'extends = "litert"\n[[conv2d]]\nmultiplier = "q15"\nrounding = "even"'
+    )
+    dump_of(qverify, network, "--profile", "secret.toml", out="chip.npz")
+    report = qverify.report("model", network, "--dump", "chip.npz", status=1)
+    assert "onnxruntime-float" not in " ".join(report["conclusion"][:3])
