@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -39,6 +40,25 @@ struct Rewrite {
   Attrs attrs;
 };
 
+// What a layer that is no case does, for an executor that plans its memory beforehand.
+struct Motion {
+  enum class Kind : uint8_t {
+    kOther,
+    kCopies,  // Each element of an output is a constant, or an element of a source.
+    kFindsExtreme,
+    kReadsShape,
+  };
+
+  Kind kind = Kind::kOther;
+  // By their places among the inputs. The bytes of a source may first go through a table.
+  std::map<size_t, std::optional<Tensor>> sources;
+  std::function<TensorList(const TensorList& inputs)> after_tables;  // The rest of the move.
+
+  int64_t axis = 0;  // Along which the place of the extreme is sought.
+  bool is_least = false;
+  bool takes_last = false;  // Of equals.
+};
+
 struct Layer {
   std::string name;
   size_t node = 0;   // Its place in the file's list of operators.
@@ -57,6 +77,7 @@ struct Layer {
 
   // For a layer that moves, selects or looks up data: its outputs. Throws InputError.
   std::function<TensorList(const TensorList& inputs)> move;
+  Motion motion;
 
   // The rest is for a layer that is a case. It may have `bind` and not be covered, if only a run
   // can tell its shapes or its parameters. Throws InputError.

@@ -1,11 +1,11 @@
 // The family of operators that take one tensor of codes to another, each with one scale and one
-// zero point. Below, si and so are those scales, zi and z those zero points, and a is x - zi.
+// zero point.
 
 #pragma once
 
 #include <vector>
 
-#include "core/arithmetic.h"
+#include "core/layer_arithmetic.h"
 #include "core/operators/parts.h"
 
 namespace qverify {
@@ -13,28 +13,9 @@ namespace qverify {
 class Validator;
 struct Knob;
 
-// Where the output's zero point joins a float32 product v * m.
-enum class ZeroPointStep : uint8_t {
-  kAfter,   // round(f(v * m)) + z.
-  kBefore,  // round(f(f(v * m) + z)).
-  kFused,   // round(f(v * m + z)).
-};
-
 Knob KnobOf(ZeroPointStep& member);
 
-// How a float32 form turns a code into its real number u.
-enum class Dequantizing : uint8_t {
-  kDifference,  // f((x - zi) * si).
-  kFused,       // f(x * si - f(zi * si)).
-};
-
 Knob KnobOf(Dequantizing& member);
-
-// How a float32 form brings its real result v to the output's steps.
-enum class Quantizing : uint8_t {
-  kReciprocal,  // v * f(1 / so).
-  kDivide,      // v / so.
-};
 
 Knob KnobOf(Quantizing& member);
 

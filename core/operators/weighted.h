@@ -3,30 +3,12 @@
 
 #include <optional>
 
-#include "core/arithmetic.h"
+#include "core/layer_arithmetic.h"
 #include "core/operators/parts.h"
 
 namespace qverify {
 
 class Validator;
-
-// The choices of every operator with weights but the transposed convolution.
-struct WeightedArithmetic : ConvArithmetic {
-  // x86 without VNNI multiplies uint8 by int8 codes as they are stored, and saturates the sum of
-  // each two products to int16. Padding counts as the zero point. Other types are not affected.
-  enum class Pairs : uint8_t { kExact, kSaturated };
-  // Of v * multiplier, before the last step rounds it.
-  enum class Precision : uint8_t { kExact, kFloat64 };
-
-  // How the pipelines with a float bias b bring it to the unit p of the sums.
-  enum class Bias : uint8_t { kReciprocal, kDivided };  // By f(1 / p), or f(b / p).
-
-  Pairs pairs{};
-  Precision precision{};
-  Bias bias{};
-
-  bool operator==(const WeightedArithmetic&) const = default;
-};
 
 std::string_view Conflict(const WeightedArithmetic& a);
 KnobTable TableOf(WeightedArithmetic& a);

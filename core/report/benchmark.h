@@ -30,6 +30,8 @@ struct Benchmark {
     std::optional<double> overhead;  // The seconds of a call through its interpreter.
     std::string variant;
     std::optional<Difference> difference;  // Absent if it only did as much work.
+    bool is_wrong = false;                 // An output is more than one step from ours.
+    std::optional<double> threaded_rate;   // On as many threads as ours.
   };
 
   struct Limit {
@@ -42,11 +44,16 @@ struct Benchmark {
     double rate = 0;
   };
 
-  // Our rate over that of the best peer.
+  // Our rate over that of the best peer, and over that of the best which is not wrong.
   std::optional<double> ratio() const {
-    double best = 0;
-    for (const auto& peer : peers) best = std::max(best, peer.second.rate);
-    return peers.empty() ? std::nullopt : std::optional(rate / best);
+    return OverBest(rate, [](const Peer& peer) { return peer.rate; });
+  }
+  std::optional<double> right_ratio() const {
+    return OverBest(rate, [](const Peer& peer) { return peer.is_wrong ? 0 : peer.rate; });
+  }
+  std::optional<double> threaded_ratio() const {
+    return OverBest(threaded.value_or(Threaded()).rate,
+                    [](const Peer& peer) { return peer.threaded_rate.value_or(0); });
   }
 
   std::string name;  // In the suite, such as "dcgan" or "quantize_16k".
@@ -70,6 +77,13 @@ struct Benchmark {
   std::optional<Threaded> threaded;
   // For a convolution: whether the target has an 8-bit dot-product instruction.
   std::optional<bool> dot_product;
+
+ private:
+  std::optional<double> OverBest(double ours, double (*rate_of)(const Peer&)) const {
+    double best = 0;
+    for (const auto& peer : peers) best = std::max(best, rate_of(peer.second));
+    return best == 0 ? std::nullopt : std::optional(ours / best);
+  }
 };
 
 }  // namespace qverify

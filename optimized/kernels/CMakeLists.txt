@@ -17,6 +17,16 @@ qverify_library(kernels
   internal/requantize_stage.cc
   internal/walk.cc
   internal/wide_stages.cc
+  layers/activation.cc
+  layers/averages.cc
+  layers/binary.cc
+  layers/combination.cc
+  layers/plan.cc
+  layers/pool.cc
+  layers/resize.cc
+  layers/scalars.cc
+  layers/softmax.cc
+  layers/stages.cc
   layout.cc
   quantize.cc
   requantize.cc

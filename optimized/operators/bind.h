@@ -8,6 +8,8 @@
 #include "core/arithmetic.h"
 #include "core/operations.h"
 #include "core/tensor.h"
+#include "optimized/kernels/codes_layer.h"
+#include "optimized/kernels/conv_layer.h"
 #include "optimized/kernels/status.h"
 #include "optimized/kernels/target.h"
 #include "optimized/kernels/view.h"
@@ -31,6 +33,23 @@ Binding Bind(const FakeQuantOp& op, const FakeQuantArithmetic& arithmetic, kerne
 Binding Bind(const FakeQuantGradOp& op, const FakeQuantArithmetic& arithmetic,
              kernels::Target target);
 Binding Bind(const TransposedConvOp& op, const ConvArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const ConvOp& op, const WeightedArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const DenseOp& op, const WeightedArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const AddOp& op, const AddArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const SubOp& op, const AddArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const MulOp& op, const MulArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const AveragePoolOp& op, const MeanArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const MaxPoolOp& op, const MaxArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const MeanOp& op, const MeanArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const SoftmaxOp& op, const SoftmaxArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const LogisticOp& op, const SigmoidArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const TanhOp& op, const SigmoidArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const HardSwishOp& op, const HardSwishArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const LeakyReluOp& op, const LeakyArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const ReluOp& op, const RequantizeArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const ResizeOp& op, const ResizeArithmetic& arithmetic, kernels::Target target);
+
+Binding BindLayer(const Tensor& x, const kernels::Result<kernels::CodesLayer>& prepared);
 
 // An operator without an overload above is not offered.
 template <class Op>
@@ -46,6 +65,20 @@ inline Binding BindAny(const Case& input, const Arithmetic& arithmetic, kernels:
 }
 
 inline kernels::ConstView ViewOf(const Tensor& tensor) { return {tensor.dtype(), tensor.bytes()}; }
+
+inline kernels::ConvAxis AxisOf(const ConvExtent& extent) {
+  return {.input = extent.input,
+          .kernel = extent.kernel,
+          .stride = extent.stride,
+          .dilation = extent.dilation,
+          .pad_begin = extent.pad_begin,
+          .pad_end = extent.pad_end,
+          .output_padding = extent.output_padding};
+}
+
+inline kernels::ImageLayout LayoutNamed(std::string_view name) {
+  return name == "NCHW" ? kernels::ImageLayout::kNchw : kernels::ImageLayout::kNhwc;
+}
 
 // The elements, each rounded to float32.
 inline std::vector<float> Float32sOf(const Tensor& tensor) {

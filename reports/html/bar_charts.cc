@@ -74,9 +74,11 @@ BarChart ChartOfBenchmark(const Node& benchmark) {
   BarChart chart = {TextAt(benchmark, "name") + " under " + TextAt(benchmark, "profile"),
                     {bar(TextAt(benchmark, "target"), RealAt(benchmark, "rate"), "ours",
                          RealAt(benchmark, "spread"))}};
-  for (const auto& [name, rate] : MembersAt(benchmark, "peers"))
-    chart.bars.push_back(
-        bar(name, rate, "peer", RealAt(benchmark.at("peer_details").at(name), "spread")));
+  for (const auto& [name, rate] : MembersAt(benchmark, "peers")) {
+    const Node& details = benchmark.at("peer_details").at(name);
+    chart.bars.push_back(bar(name + (FlagAt(details, "wrong") ? " (wrong)" : ""), rate, "peer",
+                             RealAt(details, "spread")));
+  }
   if (benchmark.contains("limit"))
     chart.limit = bar(TextAt(benchmark.at("limit"), "name") + ": ",
                       RealAt(benchmark.at("limit"), "rate"), "", 0);

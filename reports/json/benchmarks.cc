@@ -10,7 +10,9 @@ Node PeerNode(const Benchmark::Peer& peer) {
   if (peer.difference) {
     node["differing"] = peer.difference->share;
     node["largest_difference"] = peer.difference->largest;
+    node["wrong"] = peer.is_wrong;
   }
+  if (peer.threaded_rate) node["threaded_rate"] = *peer.threaded_rate;
   return node;
 }
 
@@ -22,11 +24,13 @@ void AddPeers(const Benchmark& benchmark, Node& node) {
   }
   for (const auto& [name, why] : benchmark.declined) node["peer_details"][name]["skipped"] = why;
   if (const std::optional<double> ratio = benchmark.ratio()) node["ratio"] = *ratio;
+  if (const std::optional<double> ratio = benchmark.right_ratio()) node["right_ratio"] = *ratio;
   if (const auto& limit = benchmark.limit) {
     node["limit"] = {{"name", limit->name}, {"rate", limit->rate}};
   }
   if (const auto& threaded = benchmark.threaded) {
     node["threaded"] = {{"threads", threaded->threads}, {"rate", threaded->rate}};
+    if (const auto ratio = benchmark.threaded_ratio()) node["threaded"]["ratio"] = *ratio;
   }
 }
 

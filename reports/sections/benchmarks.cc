@@ -24,8 +24,22 @@ std::string Billions(double rate) {
 std::string Percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 std::string Times(double ratio) { return fmt::format("{:.{}f}x", ratio, ratio < 0.2 ? 3 : 2); }
 
+bool IsWrong(const Node& row, const std::string& peer) {
+  return FlagAt(row.at("peer_details").at(peer), "wrong");
+}
+
+bool HasWrongPeer(const Node* row) {
+  return std::ranges::any_of(MembersAt(*row, "peers"),
+                             [&](const auto& peer) { return IsWrong(*row, peer.first); });
+}
+
 std::string PeerCell(const Node& row, const std::string& name) {
-  return row.at("peers").contains(name) ? Billions(row.at("peers").at(name)) : "";
+  if (!row.at("peers").contains(name)) return "";
+  return (IsWrong(row, name) ? "*" : "") + Billions(row.at("peers").at(name));
+}
+
+std::string RatioCell(const Node& node, const char* key) {
+  return node.contains(key) ? Times(RealAt(node, key)) : "";
 }
 
 Column TextColumn(const char* title, const char* key) {
@@ -58,8 +72,12 @@ std::vector<Column> ColumnsOf(const Benchmarks& rows) {
         columns.push_back({name, '>', [name](Row row) { return PeerCell(row, name); }});
     }
   }
-  columns.push_back({"ratio", '>', [](Row row) {
-                       return row.contains("ratio") ? Times(RealAt(row, "ratio")) : "";
+  columns.push_back({"ratio", '>', [](Row row) { return RatioCell(row, "ratio"); }});
+  if (std::ranges::any_of(rows, HasWrongPeer))
+    columns.push_back({"to right", '>', [](Row row) { return RatioCell(row, "right_ratio"); }});
+  columns.push_back({"on threads", '>', [](Row row) {
+                       return row.contains("threaded") ? RatioCell(row.at("threaded"), "ratio")
+                                                       : "";
                      }});
   columns.push_back(TextColumn("shape", "shape"));
   columns.push_back(TextColumn("strategy", "strategy"));
@@ -82,16 +100,24 @@ void AddBenchmarkTable(const Benchmarks& rows, Page& page) {
   page.Gap();
 }
 
-void AddMeanRatio(const Benchmarks& rows, Page& page) {
+void AddMeanRatio(const Benchmarks& rows, const char* key, std::string_view to_whom, Page& page) {
   double logarithms = 0;
   int count = 0;
   for (const Node* row : rows) {
-    if (!row->contains("ratio")) continue;
-    logarithms += std::log(RealAt(*row, "ratio"));
+    if (!row->contains(key)) continue;
+    logarithms += std::log(RealAt(*row, key));
     ++count;
   }
-  if (count >= 2)
-    page.Line("The geometric mean of {} ratios is {}.", count, Times(std::exp(logarithms / count)));
+  if (count < 2) return;
+  page.Line("The geometric mean of {} ratios{} is {}.", count, to_whom,
+            Times(std::exp(logarithms / count)));
+}
+
+void AddMeanRatios(const Benchmarks& rows, Page& page) {
+  AddMeanRatio(rows, "ratio", "", page);
+  if (std::ranges::none_of(rows, HasWrongPeer)) return;
+  page.Line("A peer with a * is wrong: some of its outputs are more than one step from ours.");
+  AddMeanRatio(rows, "right_ratio", " to the best right peer", page);
 }
 
 void AddLayerNotes(const Node& layer, Page& page) {
@@ -129,15 +155,18 @@ std::string RateText(double rate, const std::string& unit) {
 void AddBenchmarks(const Node& report, Page& page) {
   const Node::array_t& benchmarks = ListAt(report, "benchmarks");
   if (benchmarks.empty()) return;
-  std::map<std::string, Benchmarks> by_unit;
+  // The transposed layers, the other layers and the elementwise kernels have a table each.
+  std::map<std::string, Benchmarks> tables;
   for (const Node& benchmark : benchmarks) {
-    if (benchmark.contains("rate")) by_unit[TextAt(benchmark, "unit")].push_back(&benchmark);
+    if (!benchmark.contains("rate")) continue;
+    const bool is_transposed = TextAt(benchmark, "op").ends_with("transpose");
+    tables[TextAt(benchmark, "unit") + (is_transposed ? "" : ", forward")].push_back(&benchmark);
   }
   page.Line("One thread of {}. Rates are of the fastest round; spread is the median's distance.",
             TextAt(benchmarks.front(), "target"));
-  for (const auto& [unit, rows] : by_unit) {
+  for (const auto& [kind, rows] : tables) {
     AddBenchmarkTable(rows, page);
-    AddMeanRatio(rows, page);
+    AddMeanRatios(rows, page);
     AddLayerNotes(*rows.front(), page);
   }
   AddOverheads(benchmarks, page);

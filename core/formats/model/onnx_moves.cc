@@ -1,6 +1,7 @@
 // The nodes of an .onnx file that move or select data, or count with shapes and indexes.
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <numeric>
 
@@ -114,12 +115,20 @@ Move SplitMove(const OnnxNode& node) {
   };
 }
 
+Motion MotionOfCounts(const OnnxNode& node) {
+  if (node.Is("Shape")) return {.kind = Motion::Kind::kReadsShape};
+  if (!node.Is("ArgMax") && !node.Is("ArgMin")) return {};
+  return {.kind = Motion::Kind::kFindsExtreme,
+          .axis = node.Int("axis", 0),
+          .is_least = node.Is("ArgMin"),
+          .takes_last = node.Int("select_last_index", 0) != 0};
+}
+
 Move ExtremeMove(const OnnxNode& node) {
-  const Extreme extreme = {node.Is("ArgMin"), node.Int("select_last_index", 0) != 0};
-  return [extreme, axis = node.Int("axis", 0),
+  return [sought = MotionOfCounts(node),
           keeps = node.Int("keepdims", 1) != 0](const TensorList& in) -> TensorList {
-    const Tensor places = PlaceOfExtreme(in[0], axis, extreme);
-    return {keeps ? places : Squeezed(places, {axis})};
+    const Tensor places = PlaceOfExtreme(in[0], sought.axis, {sought.is_least, sought.takes_last});
+    return {keeps ? places : Squeezed(places, {sought.axis})};
   };
 }
 
@@ -200,7 +209,7 @@ void DescribeWithTables(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
   if (layer.outputs.size() != 1) throw InputError("must have one output");
   const Attrs clamp = read.WithOutput(graph, "").attrs;
   std::vector<Operand> operands;
-  TensorList tables;
+  Motion motion = {.kind = Motion::Kind::kCopies};
   layer.computes = false;
   for (const OnnxCodes& codes : read.inputs) {
     const std::optional<DType> dtype =
@@ -208,9 +217,11 @@ void DescribeWithTables(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
     if (!dtype || Bits(*dtype) != 8 || Bits(layer.outputs.front().dtype.value()) != 8 ||
         codes.conversion.attrs.contains("axis"))
       throw NotCovered{"it needs codes of 8 bits with one scale"};
+    const Tensor table = TableOf(graph, codes, *dtype, *read.output, clamp);
+    const bool changes = table != EveryByte(*dtype);
+    motion.sources[operands.size()] = changes ? std::optional(table) : std::nullopt;
     operands.push_back(codes.operand);
-    tables.push_back(TableOf(graph, codes, *dtype, *read.output, clamp));
-    layer.computes = layer.computes || tables.back() != EveryByte(*dtype);
+    layer.computes = layer.computes || changes;
   }
   for (size_t place = count; read.is_group() && !clamps && place < node.inputs.size(); ++place)
     operands.push_back(graph.OperandOf(node.Input(place)));
@@ -221,12 +232,7 @@ void DescribeWithTables(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
     if (!real || read.ending.size() > 1) throw NotCovered{"its constant is computed or clamped"};
     fill = graph.Convert(*read.output, *real);
   }
-  SetMove(layer, operands,
-          [tables, move = clamps ? Move() : MoveOfData(node, fill)](TensorList in) {
-            for (size_t place = 0; place < tables.size(); ++place)
-              in[place] = LookedUp(in[place], tables[place]);
-            return move ? move(in) : in;
-          });
+  SetMove(layer, operands, clamps ? Move(std::identity()) : MoveOfData(node, fill), motion);
 }
 
 }  // namespace
@@ -245,12 +251,14 @@ void DescribeMove(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
       if (!move) throw;  // Else it moves the reals.
     }
   }
+  const Motion motion =
+      move ? Copying(0, node.Is("Concat") ? node.inputs.size() : 1) : MotionOfCounts(node);
   if (!move) move = MoveOfCounts(graph, node);
   if (!move) return;
   std::vector<Operand> operands;
   operands.reserve(node.inputs.size());
   for (const std::string_view input : node.inputs) operands.push_back(graph.OperandOf(input));
-  SetMove(layer, operands, std::move(move));
+  SetMove(layer, operands, std::move(move), motion);
 }
 
 }  // namespace qverify::internal

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/formats/model/moves.h"
 #include "core/input_error.h"
 #include "core/operator.h"
 
@@ -118,13 +119,36 @@ void GuessAlikeShapes(const Operand& a, const Operand& b, Layer& layer) {
   }
 }
 
-void SetMove(Layer& layer, const std::vector<Operand>& operands, Move move) {
-  layer.move = [complete = Completion(layer, operands), move = std::move(move),
-                count = layer.outputs.size()](const TensorList& inputs) {
+void SetMove(Layer& layer, std::vector<Operand> operands, Move move, Motion motion) {
+  const auto sources = std::exchange(motion.sources, {});
+  size_t input = 0;
+  for (size_t place = 0; place < operands.size(); ++place) {
+    std::optional<Tensor>& constant = operands[place].constant;
+    if (const auto source = sources.find(place); source != sources.end()) {
+      if (!constant) motion.sources[input] = source->second;
+      if (constant && source->second) constant = LookedUp(*constant, *source->second);
+    }
+    if (!constant) ++input;
+  }
+  motion.after_tables = [complete = Completion(layer, operands), move = std::move(move),
+                         count = layer.outputs.size()](const TensorList& inputs) {
     TensorList outputs = move(complete(inputs));
     if (outputs.size() != count) throw InputError("has the wrong number of outputs");
     return outputs;
   };
+  layer.motion = motion;
+  layer.move = [motion = std::move(motion)](TensorList inputs) {
+    for (const auto& [place, table] : motion.sources) {
+      if (table) inputs[place] = LookedUp(inputs[place], *table);
+    }
+    return motion.after_tables(inputs);
+  };
+}
+
+Motion Copying(size_t begin, size_t end) {
+  Motion motion = {.kind = Motion::Kind::kCopies};
+  for (size_t place = begin; place < end; ++place) motion.sources[place] = std::nullopt;
+  return motion;
 }
 
 Tensor ScalarIfSingle(const Tensor& parameter) {

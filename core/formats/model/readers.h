@@ -74,7 +74,11 @@ void GuessAlikeShapes(const Operand& a, const Operand& b, Layer& layer);
 
 using Move = std::function<TensorList(const TensorList& operands)>;
 
-void SetMove(Layer& layer, const std::vector<Operand>& operands, Move move);
+// The sources of `motion` are places among the operands, and `move` gets them after their tables.
+void SetMove(Layer& layer, std::vector<Operand> operands, Move move, Motion motion);
+
+// Of the operands from `begin` up to `end`.
+Motion Copying(size_t begin, size_t end);
 
 // With ceil(input / stride) outputs along an axis, the padding in all.
 inline int64_t SamePadding(int64_t input, int64_t span, int64_t stride) {

@@ -162,19 +162,22 @@ TfliteMove ConcatenationOf(const TfliteNode& node) {
   const auto* options = node.stored.options_as_ConcatenationOptions();
   if (options != nullptr && options->activation() != tflite::Activation::NONE)
     throw NotCovered{"it has a fused activation"};
-  std::map<size_t, Tensor> tables;
-  for (size_t place = 0; node.layer.computes && node.Input(place) != -1; ++place) {
+  return [axis = options == nullptr ? 0 : options->axis()](In in) -> TensorList {
+    return {Joined(in.all(), axis)};
+  };
+}
+
+Motion Joining(const TfliteNode& node, size_t parts) {
+  Motion motion = Copying(0, parts);
+  const bool rescales = node.kind == Builtin::CONCATENATION && node.layer.computes;
+  for (size_t place = 0; rescales && place < parts; ++place) {
     if (node.graph.ShareQuantization(node.Input(place), node.Output())) continue;
     if (node.graph.TypeOf(node.Output()) != DType::kUInt8)
       throw NotCovered{"it rescales codes other than uint8"};
-    tables[place] = RescalingTable(node.graph.QuantizationOf(node.Input(place)),
-                                   node.graph.QuantizationOf(node.Output()));
+    motion.sources[place] = RescalingTable(node.graph.QuantizationOf(node.Input(place)),
+                                           node.graph.QuantizationOf(node.Output()));
   }
-  return [tables, axis = options == nullptr ? 0 : options->axis()](In in) -> TensorList {
-    TensorList parts = in.all();
-    for (const auto& [place, table] : tables) parts[place] = LookedUp(parts[place], table);
-    return {Joined(parts, axis)};
-  };
+  return motion;
 }
 
 TfliteMove PackOf(const TfliteNode& node) {
@@ -293,6 +296,34 @@ TfliteMove MoveOf(const TfliteNode& node) {
   }
 }
 
+// For a node that has a move.
+Motion MotionOf(const TfliteNode& node, const std::vector<Operand>& operands) {
+  switch (node.kind) {
+    case Builtin::CONCATENATION:
+    case Builtin::PACK:
+      return Joining(node, operands.size());
+    case Builtin::SPLIT:
+      return Copying(1, 2);
+    case Builtin::SHAPE:
+      return {.kind = Motion::Kind::kReadsShape};
+    case Builtin::ARG_MAX:
+    case Builtin::ARG_MIN: {
+      const std::optional<Tensor> axis = operands.size() == 2 ? operands[1].constant : std::nullopt;
+      if (!axis || axis->size() != 1 || IsFloat(axis->dtype())) return {};
+      return {.kind = Motion::Kind::kFindsExtreme,
+              .axis = axis->IntAt(0),
+              .is_least = node.kind == Builtin::ARG_MIN};
+    }
+    case Builtin::CAST:
+    case Builtin::ADD:
+    case Builtin::SUB:
+    case Builtin::MUL:
+      return {};
+    default:
+      return Copying(0, 1);
+  }
+}
+
 }  // namespace
 
 void DescribeMove(const TfliteNode& node) {
@@ -301,8 +332,9 @@ void DescribeMove(const TfliteNode& node) {
   std::vector<Operand> operands;
   for (size_t place = 0; node.Input(place) != -1; ++place)
     operands.push_back(node.graph.OperandAt(node.stored, place));
-  SetMove(node.layer, operands,
-          [move](const TensorList& all) { return move(TfliteOperands(all)); });
+  SetMove(
+      node.layer, operands, [move](const TensorList& all) { return move(TfliteOperands(all)); },
+      MotionOf(node, operands));
 }
 
 }  // namespace qverify::internal

@@ -5,13 +5,17 @@
 
 namespace qverify::kernels::internal::conv {
 
-PhasedAxis::PhasedAxis(const ConvAxis& axis)
-    : input_(axis.input), output_(axis.output()), stride_(axis.stride) {
+PhasedAxis::PhasedAxis(const ConvAxis& axis, Direction direction)
+    : input_(axis.input),
+      output_(OutputOf(axis, direction)),
+      stride_(direction == Direction::kForward ? 1 : axis.stride),
+      step_(axis.stride / stride_) {
   for (int64_t index = 0; index < axis.kernel; ++index) {
     const int64_t reach = index * axis.dilation - axis.pad_begin;
     const int64_t phase = (reach % stride_ + stride_) % stride_;
-    const int64_t offset = (phase - reach) / stride_;
-    const bool connects = phase < output_ && offset < input_ && offset + Positions(phase) > 0;
+    const int64_t offset = direction == Direction::kForward ? reach : (phase - reach) / stride_;
+    const bool connects =
+        phase < output_ && offset < input_ && offset + (Positions(phase) - 1) * step_ >= 0;
     if (connects) taps_.push_back({phase, index, offset});
   }
   std::ranges::sort(taps_, [](const Tap& a, const Tap& b) {
@@ -26,19 +30,19 @@ std::span<const Tap> PhasedAxis::TapsOf(int64_t phase) const {
   return {found.begin(), found.end()};
 }
 
-Window::Window(const PhasedAxis& axis, int64_t positions) {
+Window::Window(const PhasedAxis& axis, int64_t positions) : step_(axis.step()) {
   std::vector<int64_t> offsets;
   offsets.reserve(axis.taps().size());
   for (const Tap& tap : axis.taps()) offsets.push_back(tap.offset);
   std::ranges::sort(offsets);
 
   for (const int64_t offset : offsets) {
-    const bool after_gap =
-        segments_.empty() || offset > segments_.back().offset + segments_.back().halo + positions;
+    const bool after_gap = segments_.empty() ||
+                           offset > segments_.back().offset + LengthOf(segments_.back(), positions);
     if (after_gap) segments_.push_back({.offset = offset, .start = length_});
     Segment& segment = segments_.back();
     segment.halo = offset - segment.offset;
-    length_ = segment.start + segment.halo + positions;
+    length_ = segment.start + LengthOf(segment, positions);
   }
 }
 

@@ -42,9 +42,10 @@ double BytesOf(const Layer& layer, const BandNeeds& needs, const BandShape& band
 BandShape ChooseShape(const Layer& layer, const BandNeeds& needs, const BandShape& whole) {
   BandShape band = {std::min(whole.images, needs.most_images), whole.rows,
                     whole.columns / needs.column_step};
-  const int64_t halo = Window(layer.rows, 1).length() - 1;
+  const int64_t halo = std::max<int64_t>(Window(layer.rows, 1).length() - layer.rows.step(), 0);
   const double for_halo =
-      BytesOf(layer, needs, {1, std::min(1 + kRowsPerHalo * halo, band.rows), band.columns});
+      BytesOf(layer, needs,
+              {1, std::min(1 + kRowsPerHalo * halo / layer.rows.step(), band.rows), band.columns});
   const double for_weights = 4 * static_cast<double>(needs.weight_bytes);
   const double budget =
       std::clamp(std::max(for_halo, for_weights), kSmallBandBytes, kLargeBandBytes);

@@ -13,13 +13,25 @@ constexpr double kPlaceCycles = 1.3;
 constexpr double kPartialPlaceCycles = 0.7;
 constexpr double kPanelCycles = 1;  // For each block.
 
+constexpr int64_t kMaxBlockPositions = 16;
+// A block of more vectors than this fills its lanes well enough, so it is not made longer.
+constexpr int64_t kMaxBlockVectors = 16;
+// Positions that lie further apart share no input, and the gaps between them would be staged.
+constexpr int64_t kMaxBlockStep = 4;
+
+// The depthwise microkernel makes its vectors of sums two at a time.
+int64_t FiltersOf(const BlockPlan& plan, Blocking::Span span) {
+  return RoundUp(DivideUp(span.elements, plan.setup.lanes()),
+                 plan.blocking.use == LaneUse::kDepthwise ? 2 : 1);
+}
+
 BandNeeds NeedsOf(const BlockPlan& plan) {
   const Blocking& blocking = plan.blocking;
   int64_t block_bytes = sizeof(size_t) + sizeof(Destination);
   if (plan.setup.channels_first_output) block_bytes += blocking.elements * plan.setup.code_bytes;
   return {.most_images = plan.layer.batch,
           .column_step = blocking.positions,
-          .pixel_bytes = plan.PixelBytes(),
+          .pixel_bytes = plan.layer.input_channels * TermBytes(plan.setup.words),
           .position_bytes = DivideUp(block_bytes, blocking.positions),
           .weight_bytes = plan.weight_bytes};
 }
@@ -28,52 +40,57 @@ BandNeeds NeedsOf(const BlockPlan& plan) {
 // past the last panel.
 std::vector<size_t> SlotChannels(const BlockPlan& plan) {
   std::vector<size_t> channels;
-  for (const auto& [first, elements] : plan.blocking.spans) {
-    for (int64_t lane = 0; lane < RoundUp(elements, plan.setup.lanes()); ++lane) {
-      channels.push_back(lane < elements ? (first + lane) % plan.layer.output_channels : 0);
+  for (const Blocking::Span& span : plan.blocking.spans) {
+    for (int64_t lane = 0; lane < FiltersOf(plan, span) * plan.setup.lanes(); ++lane) {
+      channels.push_back(lane < span.elements ? (span.first + lane) % plan.layer.output_channels
+                                              : 0);
     }
   }
   channels.resize(channels.size() + kMaxLanes);
   return channels;
 }
 
-// A depthwise word holds one channel of neighbouring pixels, so its terms are numbered by pixel.
-// This is the step in that number from row to row. It leaves a gap, so that no word spans two rows.
-int64_t DepthwiseRowTerms(const BlockPlan& plan) {
-  return plan.staging.pixels_per_row() + TermsOf(plan.setup.words);
-}
-
-int64_t FirstTerm(const BlockPlan& plan, int64_t pixel, int64_t channel) {
-  if (!plan.is_depthwise())
-    return pixel * plan.layer.input_channels + plan.layer.FirstInputOf(channel);
-  const int64_t width = plan.staging.pixels_per_row();
-  return pixel / width * DepthwiseRowTerms(plan) + pixel % width;
-}
-
-int64_t LocateWord(const BlockPlan& plan, Blocking::Span span, int64_t term) {
-  if (!plan.is_depthwise()) return term * TermBytes(plan.setup.words);
-  const int64_t row = term / DepthwiseRowTerms(plan);
-  const int64_t pixel = row * plan.staging.pixels_per_row() + term % DepthwiseRowTerms(plan);
-  return pixel * plan.PixelBytes() + span.first % plan.layer.input_channels * kWordBytes;
-}
-
-std::vector<Run> ListRuns(const BlockPlan& plan, const CenteredWeights& weights,
-                          std::span<const Tap> row_taps, Blocking::Span span) {
-  const Layer& layer = plan.layer;
-  std::vector<Run> runs;
-  for (int64_t lane = 0; lane < span.elements; ++lane) {
-    const int64_t column = (span.first + lane) / layer.output_channels;
-    const int64_t channel = (span.first + lane) % layer.output_channels;
-    for (const Tap& column_tap : layer.columns.TapsOf(column % layer.columns.stride())) {
-      for (const Tap& row_tap : row_taps) {
-        const int64_t pixel =
-            plan.staging.Locate(row_tap, column_tap) + column / layer.columns.stride();
-        runs.push_back(
-            {lane, FirstTerm(plan, pixel, channel), weights.Of(row_tap, column_tap, channel)});
-      }
+// Calls action(row tap, column tap, staged pixel) for each tap of an element of a block.
+template <class Action>
+void ForEachTap(const BlockPlan& plan, std::span<const Tap> row_taps, int64_t element,
+                const Action& action) {
+  const PhasedAxis& columns = plan.layer.columns;
+  const int64_t column = element / plan.layer.output_channels;
+  for (const Tap& row_tap : row_taps) {
+    for (const Tap& column_tap : columns.TapsOf(column % columns.stride())) {
+      action(row_tap, column_tap,
+             plan.staging.Locate(row_tap, column_tap) + column / columns.stride() * columns.step());
     }
   }
-  return runs;
+}
+
+// Terms are numbered as they lie in the staged band; or in a depthwise panel, as its taps are.
+PanelSpec SpecOf(const BlockPlan& plan, const CenteredWeights& weights,
+                 std::span<const Tap> row_taps, Blocking::Span span) {
+  const Layer& layer = plan.layer;
+  const bool is_depthwise = plan.blocking.use == LaneUse::kDepthwise;
+  const int64_t term_bytes = TermBytes(plan.setup.words);
+  PanelSpec spec = {.use = plan.blocking.use,
+                    .filters = FiltersOf(plan, span),
+                    .locate = [=](int64_t term) { return term * term_bytes; }};
+  std::vector<int64_t> terms_of_first_lane;
+  for (int64_t lane = 0; lane < span.elements; ++lane) {
+    const int64_t channel = (span.first + lane) % layer.output_channels;
+    int64_t tap = 0;
+    ForEachTap(plan, row_taps, span.first + lane,
+               [&](const Tap& row, const Tap& column, int64_t pixel) {
+                 const int64_t term = pixel * layer.input_channels + layer.FirstInputOf(channel);
+                 if (lane == 0) terms_of_first_lane.push_back(term);
+                 spec.runs.push_back(
+                     {lane, is_depthwise ? tap++ : term, weights.Of(row, column, channel)});
+               });
+  }
+  if (is_depthwise) {
+    spec.locate = [=](int64_t tap) {
+      return terms_of_first_lane[std::min(tap, std::ssize(terms_of_first_lane) - 1)] * term_bytes;
+    };
+  }
+  return spec;
 }
 
 std::vector<Panel> PackPhase(const BlockPlan& plan, const CenteredWeights& weights,
@@ -81,12 +98,10 @@ std::vector<Panel> PackPhase(const BlockPlan& plan, const CenteredWeights& weigh
   std::vector<Panel> panels;
   int64_t slot = 0;
   for (const Blocking::Span& span : plan.blocking.spans) {
-    const auto locate = [&](int64_t term) { return LocateWord(plan, span, term); };
-    const int64_t filters = DivideUp(span.elements, plan.setup.lanes());
-    panels.push_back(
-        Pack(plan.setup, plan.epilogue,
-             {plan.blocking.use, filters, slot, ListRuns(plan, weights, row_taps, span), locate}));
-    slot += filters * plan.setup.lanes();
+    PanelSpec spec = SpecOf(plan, weights, row_taps, span);
+    spec.slot = slot;
+    panels.push_back(Pack(plan.setup, plan.epilogue, spec));
+    slot += spec.filters * plan.setup.lanes();
   }
   return panels;
 }
@@ -103,12 +118,21 @@ Blocking CutBlock(const Layer& layer, int64_t positions, int64_t unit, int64_t l
   return blocking;
 }
 
+int64_t MostPositions(const Layer& layer, int64_t lanes) {
+  if (layer.columns.step() > kMaxBlockStep) return 1;
+  return std::clamp<int64_t>(
+      kMaxBlockVectors * lanes / (layer.columns.phases() * layer.output_channels), 1,
+      std::min(kMaxBlockPositions, layer.columns.Positions()));
+}
+
 double CyclesOfBlocks(const Setup& setup, const Layer& layer, const Blocking& blocking,
                       double product_cycles) {
   double cycles = product_cycles;
   for (const Blocking::Span& span : blocking.spans) {
-    const auto vectors = static_cast<double>(DivideUp(span.elements, setup.lanes()));
-    cycles += kPanelCycles + (kFinishCycles + kPlaceCycles) * vectors;
+    const int64_t vectors = DivideUp(span.elements, setup.lanes());
+    const int64_t copied = vectors - setup.FiltersPlacedAtOnce(span.elements);
+    cycles += kPanelCycles + kFinishCycles * static_cast<double>(vectors) +
+              kPlaceCycles * static_cast<double>(copied);
     if (span.elements % setup.lanes() != 0) cycles += kPartialPlaceCycles;
   }
   if (setup.channels_first_output) {
@@ -122,7 +146,7 @@ double CyclesOfBlocks(const Setup& setup, const Layer& layer, const Blocking& bl
 
 BlockPlan::BlockPlan(const Setup& setup, const CenteredWeights& weights, Blocking chosen)
     : setup(setup),
-      layer(setup.geometry),
+      layer(setup.geometry, setup.direction),
       blocking(std::move(chosen)),
       weight_bytes(std::ssize(weights.values) * blocking.positions * TermBytes(setup.words)),
       bands(layer, NeedsOf(*this)),
@@ -134,10 +158,6 @@ BlockPlan::BlockPlan(const Setup& setup, const CenteredWeights& weights, Blockin
     phases.emplace(tap.phase, PackPhase(*this, weights, layer.rows.TapsOf(tap.phase)));
   }
   if (std::ssize(phases) < layer.rows.phases()) phase_without_taps = PackPhase(*this, weights, {});
-}
-
-int64_t BlockPlan::PixelBytes() const {
-  return layer.input_channels * (is_depthwise() ? kWordBytes : TermBytes(setup.words));
 }
 
 const std::vector<Panel>& BlockPlan::PanelsOf(int64_t row_phase) const {

@@ -15,9 +15,6 @@ namespace qverify::kernels::internal::conv {
 struct BlockPlan {
   BlockPlan(const Setup& setup, const CenteredWeights& weights, Blocking chosen);
 
-  bool is_depthwise() const { return blocking.use == LaneUse::kDepthwise; }
-  // The bytes of a pixel in the staged band. A depthwise one has a whole word for each channel.
-  int64_t PixelBytes() const;
   // The panels for the output rows of that phase: one for each span of the blocking.
   const std::vector<Panel>& PanelsOf(int64_t row_phase) const;
 

@@ -48,9 +48,7 @@ class Worker {
     destinations_ = scratch.Take<Destination>(blocks);
     codes_ = scratch.Take(int64_t{kMaxFilters} * MostStripBlocks(setup_) * vector_bytes_);
     untransposed_ = scratch.Take(setup_.channels_first_output ? blocks * block_bytes : 0);
-    row_ = scratch.Take(plan.is_depthwise() ? plan.staging.row_bytes() + plan.PixelBytes() + kReach
-                                            : 0);
-    staged_ = scratch.Take(rows * StagedRowBytes() + kReach);
+    staged_ = scratch.Take(rows * plan.staging.row_bytes() + kReach);
   }
 
   // Runs one of `parts` equal parts of a band's panels, counted through its row phases.
@@ -75,16 +73,10 @@ class Worker {
   }
 
  private:
-  int64_t StagedRowBytes() const { return plan_.staging.pixels_per_row() * plan_.PixelBytes(); }
-
   void Stage(const Band& band) const {
     const Staging& staging = plan_.staging;
     staging.ForEachRow(band, [&](const StagedRow& row) {
-      std::byte* const to = staged_ + row.index * StagedRowBytes();
-      staging.Fill(band, row, images_.x, plan_.is_depthwise() ? row_ : to);
-      if (!plan_.is_depthwise()) return;
-      setup_.movers.gather_neighbours(setup_.words, row_, StagedRowBytes() / kWordBytes,
-                                      layer_.input_channels, to);
+      staging.Fill(band, row, images_.x, staged_ + row.index * staging.row_bytes());
     });
   }
 
@@ -131,13 +123,15 @@ class Worker {
     listed_row_bytes_ = row_bytes;
 
     const int64_t blocks = shape.columns / plan_.blocking.positions;
-    const int64_t input_bytes = plan_.blocking.positions * plan_.PixelBytes();
+    const int64_t input_bytes =
+        plan_.blocking.positions * layer_.columns.step() * plan_.staging.pixel_bytes();
     const int64_t output_bytes = plan_.blocking.elements * setup_.code_bytes;
     const int64_t output_row = layer_.columns.output() * OutputPixelBytes();
     size_t index = 0;
     for (int64_t image = 0; image < shape.images; ++image) {
       for (int64_t row = 0; row < shape.rows; ++row) {
-        const int64_t source = (image * plan_.staging.rows_per_image() + row) * StagedRowBytes();
+        const int64_t source = (image * plan_.staging.rows_per_image() + row * layer_.rows.step()) *
+                               plan_.staging.row_bytes();
         const int64_t destination =
             setup_.channels_first_output
                 ? (image * shape.rows + row) * row_bytes
@@ -160,15 +154,13 @@ class Worker {
       const int64_t count = std::min(most, blocks.end - first);
       const std::span<const Destination> destinations(destinations_ + first, count);
       PrefetchOutput(destinations, bytes, out);
-      strip_runner_.Run(panel, {staged_, sources_ + first, count, codes_, most * vector_bytes_});
-      Place({codes_, vector_bytes_, most * vector_bytes_, bytes.begin, bytes.end}, destinations,
-            out);
+      strip_runner_.Run(panel, {staged_, sources_ + first, count, codes_, most * vector_bytes_},
+                        {destinations, out, bytes.begin, bytes.end});
     }
   }
 
   // Fetches the output's cache lines while the products are being summed. To fetch each line once,
-  // only the
-  // panel that starts it does. Short blocks are left to the hardware's prefetcher.
+  // only the panel that starts it does. Short blocks are left to the hardware's prefetcher.
   void PrefetchOutput(std::span<const Destination> blocks, Range bytes,
                       const std::byte* out) const {
     const int64_t line = RoundUp(bytes.begin, kCacheLine);
@@ -209,7 +201,6 @@ class Worker {
   Destination* destinations_;
   std::byte* codes_;
   std::byte* untransposed_;
-  std::byte* row_;
   std::byte* staged_;
 
   size_t staged_band_ = std::numeric_limits<size_t>::max();
@@ -249,9 +240,11 @@ class BlockStrategy final : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> PackBlocks(const Setup& setup, const CenteredWeights& weights,
-                                     const Blocking& blocking) {
-  return std::make_unique<BlockStrategy>(setup, weights, blocking);
+Proposal ProposeBlocks(std::string_view name, double cycles, Words words, Blocking blocking) {
+  return {name, cycles, words,
+          [blocking = std::move(blocking)](const Setup& setup, const CenteredWeights& weights) {
+            return std::make_unique<BlockStrategy>(setup, weights, blocking);
+          }};
 }
 
 }  // namespace qverify::kernels::internal::conv

@@ -27,6 +27,9 @@ struct Blocking {
   std::vector<Span> spans;
 };
 
+// A longer block needs more packed weights, so it is chosen only if it saves 3% of the cycles.
+inline constexpr double kLongerBlockMargin = 0.97;
+
 // Cuts each run of `unit` elements of a block into spans of at most `longest`.
 Blocking CutBlock(const Layer& layer, int64_t positions, int64_t unit, int64_t longest);
 
@@ -34,7 +37,9 @@ Blocking CutBlock(const Layer& layer, int64_t positions, int64_t unit, int64_t l
 double CyclesOfBlocks(const Setup& setup, const Layer& layer, const Blocking& blocking,
                       double product_cycles);
 
-std::unique_ptr<Strategy> PackBlocks(const Setup& setup, const CenteredWeights& weights,
-                                     const Blocking& blocking);
+// The positions of the longest block that is worth a try.
+int64_t MostPositions(const Layer& layer, int64_t lanes);
+
+Proposal ProposeBlocks(std::string_view name, double cycles, Words words, Blocking blocking);
 
 }  // namespace qverify::kernels::internal::conv

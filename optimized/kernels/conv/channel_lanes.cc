@@ -11,11 +11,10 @@
 namespace qverify::kernels::internal::conv {
 namespace {
 
-constexpr int64_t kMaxBlockPositions = 16;
-// A block of more vectors than this fills its lanes well enough, so it is not made longer.
-constexpr int64_t kMaxBlockVectors = 16;
-// A longer block needs more packed weights, so it is chosen only if it saves 3% of the cycles.
-constexpr double kLongerBlockMargin = 0.97;
+// A tile has this many blocks at the least, so a layer with fewer pixels wastes products.
+constexpr int64_t kShortestTile = 4;
+// Without a dot product, the bytes of two pairs take as long as the pairs, and their signs as well.
+constexpr double kEmulatedQuadCycles = 2.2 * kProductCycles;
 
 // How many words a span reads from one input row.
 int64_t CountWords(const Layer& layer, Blocking::Span span, Words words) {
@@ -27,7 +26,8 @@ int64_t CountWords(const Layer& layer, Blocking::Span span, Words words) {
     const int64_t end =
         layer.FirstInputOf(std::min(last - column * channels, channels - 1)) + layer.group_inputs;
     for (const Tap& tap : layer.columns.TapsOf(column % layer.columns.stride())) {
-      const int64_t pixel = (column / layer.columns.stride() + tap.offset) * layer.input_channels;
+      const int64_t pixel = (column / layer.columns.stride() * layer.columns.step() + tap.offset) *
+                            layer.input_channels;
       intervals.push_back({pixel + begin, pixel + end});
     }
   }
@@ -47,6 +47,9 @@ double CyclesOf(const Setup& setup, const Layer& layer, const Blocking& blocking
     row_cycles += static_cast<double>(CountWords(layer, span, setup.words)) *
                   StepCycles(DivideUp(span.elements, setup.lanes()));
   }
+  const int64_t blocks = layer.batch * layer.rows.Positions() *
+                         DivideUp(layer.columns.Positions(), blocking.positions);
+  row_cycles *= static_cast<double>(RoundUp(blocks, kShortestTile)) / static_cast<double>(blocks);
   return CyclesOfBlocks(setup, layer, blocking, row_cycles * layer.rows.TapsPerPhase());
 }
 
@@ -64,15 +67,12 @@ std::vector<int64_t> CuttingUnits(const Layer& layer, int64_t lanes, int64_t pos
 }  // namespace
 
 std::optional<Proposal> ProposeChannelLanes(const Setup& setup) {
-  const Layer layer(setup.geometry);
+  const Layer layer(setup.geometry, setup.direction);
   const int64_t lanes = setup.lanes();
   const int64_t position_elements = layer.columns.phases() * layer.output_channels;
-  const int64_t most_positions =
-      std::clamp<int64_t>(kMaxBlockVectors * lanes / position_elements, 1,
-                          std::min(kMaxBlockPositions, layer.columns.Positions()));
   Blocking best;
   double best_cycles = std::numeric_limits<double>::infinity();
-  for (int64_t positions = 1; positions <= most_positions; ++positions) {
+  for (int64_t positions = 1; positions <= MostPositions(layer, lanes); ++positions) {
     const int64_t most_filters =
         std::min(setup.microkernels.most_filters, DivideUp(positions * position_elements, lanes));
     for (const int64_t unit : CuttingUnits(layer, lanes, positions)) {
@@ -85,10 +85,23 @@ std::optional<Proposal> ProposeChannelLanes(const Setup& setup) {
       }
     }
   }
-  const auto pack = [best](const Setup& kept, const CenteredWeights& weights) {
-    return PackBlocks(kept, weights, best);
-  };
-  return Proposal{"channel lanes", best_cycles, pack};
+  return ProposeBlocks("channel lanes", best_cycles, setup.words, std::move(best));
+}
+
+// Each weight is then used once, so what counts is to load few bytes of them.
+std::optional<Proposal> ProposeFewPixels(const Setup& setup) {
+  const Layer layer(setup.geometry, setup.direction);
+  if (layer.OutputPixels() >= kShortestTile || !setup.fits_quads || setup.lanes() == 1)
+    return std::nullopt;
+  Blocking blocking = CutBlock(layer, 1, layer.output_channels, kMostLoneFilters * setup.lanes());
+  blocking.use = LaneUse::kLoneBlock;
+  int64_t products = 0;
+  for (const Blocking::Span& span : blocking.spans)
+    products += CountWords(layer, span, Words::kQuads) * DivideUp(span.elements, setup.lanes());
+  const double each = setup.microkernels.has_dot_product ? StepCycles(1) : kEmulatedQuadCycles;
+  const double cycles = CyclesOfBlocks(
+      setup, layer, blocking, static_cast<double>(products) * each * layer.rows.TapsPerPhase());
+  return ProposeBlocks("few pixels", cycles, Words::kQuads, std::move(blocking));
 }
 
 }  // namespace qverify::kernels::internal::conv

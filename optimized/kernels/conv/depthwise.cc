@@ -1,44 +1,45 @@
 // Depthwise: the channels share no input, so each lane reads a word of its own, which holds its
-// channel in neighbouring pixels. A panel is up to a few vectors of the channels of one pixel.
-#include <vector>
+// channel under two taps. A panel is a few vectors of consecutive elements of an output row.
+#include <limits>
+#include <utility>
 
 #include "optimized/kernels/conv/blocks.h"
-#include "optimized/kernels/conv/panel.h"
 
 namespace qverify::kernels::internal::conv {
 namespace {
 
-// Each product loads a vector of data, and its share of the weights.
-constexpr double kStepCycles = 1.4 * kProductCycles;
-constexpr double kGatherCycles = 1.5;  // For each vector of staged words.
+// Two vectors of data are loaded, interleaved, and multiplied into two vectors of sums.
+constexpr double kStepCycles = 3.4 * kProductCycles;
 
-// How many words a column phase reads from one input row.
-int64_t CountWords(const Layer& layer, int64_t phase, Words words) {
-  std::vector<Interval> pixels;
-  for (const Tap& tap : layer.columns.TapsOf(phase)) pixels.push_back({tap.offset, tap.offset + 1});
-  return std::ssize(CoverWithWords(pixels, words, LaneUse::kDepthwise));
+double CyclesOf(const Setup& setup, const Layer& layer, const Blocking& blocking) {
+  const auto taps = static_cast<int64_t>(layer.rows.TapsPerPhase() * layer.columns.TapsPerPhase());
+  int64_t steps = 0;
+  for (const Blocking::Span& span : blocking.spans)
+    steps += DivideUp(span.elements, 2 * setup.lanes()) * DivideUp(taps, 2);
+  return CyclesOfBlocks(setup, layer, blocking, kStepCycles * static_cast<double>(steps));
 }
 
 }  // namespace
 
 std::optional<Proposal> ProposeDepthwise(const Setup& setup) {
-  const Layer layer(setup.geometry);
+  const Layer layer(setup.geometry, setup.direction);
   if (layer.group_inputs != 1 || layer.group_outputs != 1) return std::nullopt;
-  const int64_t channels = layer.output_channels;
-  Blocking blocking = CutBlock(layer, 1, channels, setup.microkernels.most_filters * setup.lanes());
-  blocking.use = LaneUse::kDepthwise;
-
-  double vector_cycles = kGatherCycles / static_cast<double>(layer.rows.phases());
-  for (int64_t phase = 0; phase < layer.columns.phases(); ++phase) {
-    const auto words = static_cast<double>(CountWords(layer, phase, setup.words));
-    vector_cycles += kStepCycles * words * layer.rows.TapsPerPhase();
+  // Without any stride, the data of neighbouring pixels follow one another as their outputs do. So
+  // a vector may then span several.
+  const bool is_flat = layer.columns.stride() == 1 && layer.columns.step() == 1;
+  Blocking best;
+  double best_cycles = std::numeric_limits<double>::infinity();
+  for (int64_t positions = 1; positions <= (is_flat ? MostPositions(layer, setup.lanes()) : 1);
+       ++positions) {
+    Blocking blocking = CutBlock(layer, positions, positions * layer.output_channels,
+                                 kMostLoneFilters * setup.lanes());
+    blocking.use = LaneUse::kDepthwise;
+    const double cycles = CyclesOf(setup, layer, blocking);
+    if (cycles >= best_cycles * kLongerBlockMargin) continue;
+    best = std::move(blocking);
+    best_cycles = cycles;
   }
-  const auto vectors = static_cast<double>(DivideUp(channels, setup.lanes()));
-  const auto pack = [blocking](const Setup& kept, const CenteredWeights& weights) {
-    return PackBlocks(kept, weights, blocking);
-  };
-  return Proposal{"depthwise", CyclesOfBlocks(setup, layer, blocking, vectors * vector_cycles),
-                  pack};
+  return ProposeBlocks("depthwise", best_cycles, Words::kPairs, std::move(best));
 }
 
 }  // namespace qverify::kernels::internal::conv

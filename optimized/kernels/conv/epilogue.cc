@@ -44,9 +44,15 @@ float RealBias(const ConvParams& params, size_t channel) {
   return static_cast<float>(IntegerBias(params, channel)) * UnitOf(params, channel);
 }
 
-// even(f(b * f(1 / p))). Beyond int32 it is undefined, and any value will do.
+bool DividesBias(const ConvParams& params) {
+  return params.bias_step == WeightedArithmetic::Bias::kDivided;
+}
+
+// even(f(b * f(1 / p))), or even(f(b / p)). Beyond int32 it is undefined, and any value will do.
 int64_t RoundedBias(const ConvParams& params, size_t channel) {
-  const float rounded = std::nearbyint(RealBias(params, channel) * (1 / UnitOf(params, channel)));
+  const float bias = RealBias(params, channel);
+  const float unit = UnitOf(params, channel);
+  const float rounded = std::nearbyint(DividesBias(params) ? bias / unit : bias * (1 / unit));
   return std::abs(rounded) <= 0x1p31F ? static_cast<int64_t>(rounded) : 0;
 }
 
@@ -64,7 +70,8 @@ Status CheckOffered(const ConvParams& params) {
     if (has_scales) return {};
     return Status::Unsupported("a float pipeline takes scales, not a multiplier and a shift");
   }
-  const bool is_exact = arithmetic.product == ConvArithmetic::Product::kExact &&
+  const bool is_exact = params.precision == WeightedArithmetic::Precision::kExact &&
+                        arithmetic.product == ConvArithmetic::Product::kExact &&
                         arithmetic.requantize.ratio == Requantize::Ratio::kExact &&
                         arithmetic.requantize.multiplier == Requantize::Multiplier::kRatio &&
                         arithmetic.requantize.steps == Requantize::Steps::kSingle;
@@ -146,13 +153,16 @@ bool TryFixedPoint(const std::vector<Multiplier>& multipliers, const std::vector
 bool TryFloat32(const std::vector<Multiplier>& multipliers, const std::vector<IntRange>& sums,
                 Epilogue& epilogue) {
   std::vector<float> factors;
+  bool must_clamp = false;
   for (size_t channel = 0; channel < sums.size(); ++channel) {
     const std::optional<float> factor =
         AsFastFloat32(multipliers[channel], epilogue.arithmetic, sums[channel], ReachOf(epilogue));
     if (!factor) return false;
     factors.push_back(*factor);
+    const auto largest = static_cast<float>(std::max(-sums[channel].min, sums[channel].max));
+    must_clamp = must_clamp || largest * std::abs(*factor) > 0x1p30F;
   }
-  epilogue.finish = Finish::kFloat32;
+  epilogue.finish = must_clamp ? Finish::kClampedFloat32 : Finish::kFloat32;
   epilogue.real.factor = std::move(factors);
   return true;
 }
@@ -167,6 +177,25 @@ void UseGeneral(const std::vector<Multiplier>& multipliers, Epilogue& epilogue) 
     epilogue.general.exponent.push_back(multiplier.exponent);
     epilogue.general.zero_point.push_back(epilogue.zero_point);
   }
+}
+
+// The sums and the multipliers must be doubles as they are, so that only their product rounds.
+Status UseFloat64(const std::vector<Multiplier>& multipliers, const std::vector<IntRange>& sums,
+                  Epilogue& epilogue) {
+  const auto is_double = [](const Multiplier& m) {
+    return m.denominator == 1 && m.numerator_low == 0;
+  };
+  const auto are_within = [&](IntRange limit) {
+    return std::ranges::all_of(
+        sums, [&](IntRange own) { return limit.Contains(own.min) && limit.Contains(own.max); });
+  };
+  const bool are_doubles = epilogue.arithmetic.input_limit != Requantize::InputLimit::kNone ||
+                           are_within({-(int64_t{1} << 53), int64_t{1} << 53});
+  if (!are_doubles || !std::ranges::all_of(multipliers, is_double))
+    return Status::Unsupported("a float64 product needs a sum and a multiplier that are float64");
+  UseGeneral(multipliers, epilogue);
+  epilogue.finish = are_within(kInt32) ? Finish::kFloat64 : Finish::kWideFloat64;
+  return {};
 }
 
 void UseRawSums(const ConvParams& params, Epilogue& epilogue) {
@@ -197,8 +226,9 @@ void UseFusedFloatBias(const ConvParams& params, const std::vector<Multiplier>& 
   epilogue.finish = Finish::kFusedFloatBias;
   for (size_t channel = 0; channel < ChannelsOf(params); ++channel) {
     epilogue.real.factor.push_back(static_cast<float>(multipliers[channel].numerator));
-    epilogue.real.bias.push_back(RealBias(params, channel));
-    epilogue.real.unit.push_back(1 / UnitOf(params, channel));
+    const float unit = UnitOf(params, channel);
+    epilogue.real.bias.push_back(RealBias(params, channel) / (DividesBias(params) ? unit : 1));
+    epilogue.real.unit.push_back(DividesBias(params) ? 1 : 1 / unit);
   }
 }
 
@@ -274,6 +304,10 @@ Result<Epilogue> ChooseEpilogue(const ConvParams& params, const CenteredWeights&
     UseFusedFloatBias(params, *multipliers, epilogue);
   } else if (pipeline == Pipeline::kInteger && HasFloatBias(params)) {
     UseExactFloatBias(params, *multipliers, epilogue);
+  } else if (params.precision == WeightedArithmetic::Precision::kFloat64) {
+    const Status status =
+        UseFloat64(*multipliers, BoundSums(params, weights, epilogue.bias), epilogue);
+    if (!status.ok()) return status;
   } else {
     const std::vector<IntRange> sums = BoundSums(params, weights, epilogue.bias);
     const bool is_fast =

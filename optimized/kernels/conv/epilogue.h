@@ -6,21 +6,24 @@
 #include <vector>
 
 #include "optimized/kernels/conv/operands.h"
-#include "optimized/kernels/conv2d_transpose.h"
+#include "optimized/kernels/conv_layer.h"
 #include "optimized/kernels/internal/wide_stages.h"
 
 namespace qverify::kernels::internal::conv {
 
-// The code that turns sums into codes. All but kGeneral work on int32 sums, which is faster. They
-// are chosen only where the sums cannot leave int32, or where the arithmetic is undefined if they
-// do.
+// The code that turns sums into codes. All but the last two work on int32 sums, which is faster.
+// They are chosen only where the sums cannot leave int32, or where the arithmetic is undefined if
+// they do.
 enum class Finish : uint8_t {
   kRaw,
   kFixedPoint,
   kClampedFixedPoint,  // For sums that may be too large for kFixedPoint.
   kFloat32,
+  kClampedFloat32,  // For products that may leave int32.
   kFusedFloatBias,
   kDequantizedSum,
+  kFloat64,
+  kWideFloat64,
   kGeneral,
 };
 
@@ -40,7 +43,7 @@ struct Epilogue {
   IntRange range;
   int32_t zero_point = 0;
 
-  // An int32 sum starts from the bias. kGeneral adds it to the finished sum, in 64 bits.
+  // An int32 sum starts from the bias. The wide forms add it to the finished sum, in 64 bits.
   std::vector<int64_t> bias;
 
   // The members of FastFixedPoint.
@@ -57,7 +60,7 @@ struct Epilogue {
     float first_scale = 1;
   } real;
 
-  // The members of RequantizeLanes.
+  // The members of RequantizeLanes. The two float64 forms round d(A * numerator).
   struct {
     std::vector<double> numerator, numerator_low, denominator, addend;
     std::vector<int64_t> mantissa, exponent, zero_point;

@@ -1,5 +1,8 @@
-// Turns the int32 sums of one filter into codes, while they are still in the first cache. All its
-// vectors have the same constants, which stay in registers.
+// Turns the int32 sums of a strip into codes, while they are still in the first cache. All the
+// vectors of a filter have the same constants, which stay in registers.
+#include <array>
+#include <cstring>
+
 #include "optimized/kernels/conv/routines.h"
 #include "optimized/kernels/internal/dispatch.h"
 
@@ -29,36 +32,124 @@ HWY_INLINE void StoreCodes(const Epilogue& epilogue, const Finishing& finishing,
                           {epilogue.dtype, epilogue.range}, finishing.count, finishing.codes);
 }
 
-template <class Code, bool kClamps>
-void FinishFixedPoint(const Epilogue& epilogue, const Finishing& finishing) {
-  const auto& fixed = epilogue.fixed;
-  const Int32s limit = hn::LoadU(kInts, &fixed.limit[finishing.slot]);
-  const Int32s left = hn::LoadU(kInts, &fixed.left[finishing.slot]);
-  const Int32s mantissa = hn::LoadU(kInts, &fixed.mantissa[finishing.slot]);
-  const Int32s bias = hn::LoadU(kInts, &fixed.bias[finishing.slot]);
-  const Int32s negative_bias = hn::LoadU(kInts, &fixed.negative_bias[finishing.slot]);
-  const Int32s right = hn::LoadU(kInts, &fixed.right[finishing.slot]);
-  StoreCodes<Code>(epilogue, finishing, epilogue.zero_point, [&](Int32s sum) HWY_ATTR {
-    if constexpr (kClamps) sum = ClampForFixedPoint(sum, limit);
-    return ScaleFixedPoint(sum, left, mantissa, bias, negative_bias, right);
+// Calls action(scale), where scale(sums) is the codes less their zero point, within +-2^30.
+template <Finish kFinish, class Action>
+HWY_INLINE void WithScale(const Epilogue& epilogue, size_t slot, const Action& action) {
+  if constexpr (kFinish == Finish::kFloat32) {
+    const Float32s factor = hn::LoadU(kFloats, &epilogue.real.factor[slot]);
+    action([&](Int32s sum)
+               HWY_ATTR { return NearestInRange(hn::Mul(hn::ConvertTo(kFloats, sum), factor)); });
+  } else {
+    const auto& fixed = epilogue.fixed;
+    const Int32s limit = hn::LoadU(kInts, &fixed.limit[slot]);
+    const Int32s left = hn::LoadU(kInts, &fixed.left[slot]);
+    const Int32s mantissa = hn::LoadU(kInts, &fixed.mantissa[slot]);
+    const Int32s bias = hn::LoadU(kInts, &fixed.bias[slot]);
+    const Int32s negative_bias = hn::LoadU(kInts, &fixed.negative_bias[slot]);
+    const Int32s right = hn::LoadU(kInts, &fixed.right[slot]);
+    action([&](Int32s sum) HWY_ATTR {
+      if constexpr (kFinish == Finish::kClampedFixedPoint) sum = ClampForFixedPoint(sum, limit);
+      return ScaleFixedPoint(sum, left, mantissa, bias, negative_bias, right);
+    });
+  }
+}
+
+template <class Code, Finish kFinish>
+void FinishScaled(const Epilogue& epilogue, const Finishing& finishing) {
+  WithScale<kFinish>(epilogue, finishing.slot, [&](const auto& scale) HWY_ATTR {
+    StoreCodes<Code>(epilogue, finishing, epilogue.zero_point, scale);
   });
 }
 
-template <class Code>
-void FinishFloat32(const Epilogue& epilogue, const Finishing& finishing) {
-  const Float32s factor = hn::LoadU(kFloats, &epilogue.real.factor[finishing.slot]);
-  const Int32s addend = hn::Set(kInts, epilogue.zero_point - SignedOffset(epilogue.dtype));
-  const auto source = [&, sums = finishing.sums](size_t i) HWY_ATTR {
-    return ScaleFloat32(hn::LoadU(kInts, sums + i), factor, addend);
-  };
-  StorePacked<Code, false>(source, 0, {epilogue.dtype, epilogue.range}, finishing.count,
-                           finishing.codes);
+#if HWY_TARGET != HWY_SCALAR
+constexpr hn::Repartition<int8_t, Int32Tag> kBytes;
+constexpr hn::Half<decltype(kBytes)> kHalfBytes;
+
+// For the last block of a row, which may be cut short.
+HWY_NOINLINE void PlaceCutShort(hn::Vec<decltype(kHalfBytes)> codes, int64_t room, std::byte* to) {
+  std::array<std::byte, kGranule> all;
+  StoreElements(codes, kHalfBytes, all.data(), 0);
+  if (room > 0) std::memcpy(to, all.data(), room);
 }
+
+// The two filters of two blocks make one vector of bytes, whose halves go to their places.
+template <Finish kFinish>
+void FinishPair(const Epilogue& epilogue, const PairFinishing& finishing) {
+  const size_t lanes = hn::Lanes(kInts);
+  const Places places = finishing.places;
+  const size_t pitch = finishing.filter_pitch;
+  const int32_t offset = SignedOffset(epilogue.dtype);
+  const int32_t shift = epilogue.zero_point - offset;
+  const auto lowest = hn::Set(kBytes, static_cast<int8_t>(epilogue.range.min - offset));
+  const auto highest = hn::Set(kBytes, static_cast<int8_t>(epilogue.range.max - offset));
+  const auto flip = hn::Set(kBytes, static_cast<int8_t>(-offset));
+  const bool is_plain = epilogue.range == RangeOf(DType::kInt8);
+  const auto place = [&](auto codes, Destination block) HWY_ATTR {
+    std::byte* const to = places.out + block.offset + places.begin;
+    if (HWY_UNLIKELY(block.size < places.end))
+      return PlaceCutShort(codes, block.size - places.begin, to);
+    StoreElements(codes, kHalfBytes, to, 0);
+  };
+  WithScale<kFinish>(epilogue, finishing.slot, [&](const auto& first) HWY_ATTR {
+    WithScale<kFinish>(epilogue, finishing.slot + lanes, [&](const auto& second) HWY_ATTR {
+      const int32_t* sums = finishing.sums;
+      HWY_UNROLL(1)
+      for (size_t block = 0; block < places.blocks.size(); block += 2, sums += 2 * lanes) {
+        auto codes =
+            PackedBytes<true>(first(hn::LoadU(kInts, sums)), second(hn::LoadU(kInts, sums + pitch)),
+                              first(hn::LoadU(kInts, sums + lanes)),
+                              second(hn::LoadU(kInts, sums + pitch + lanes)), shift);
+        if (!is_plain) codes = hn::Xor(hn::Clamp(codes, lowest, highest), flip);
+        place(hn::LowerHalf(kHalfBytes, codes), places.blocks[block]);
+        if (block + 1 < places.blocks.size())
+          place(hn::UpperHalf(kHalfBytes, codes), places.blocks[block + 1]);
+      }
+    });
+  });
+}
+#endif
 
 // Saturates at 2^24, far beyond any code.
 HWY_INLINE Int32s RoundReals(Float32s reals, Rounding rounding) {
   const Float32s clamped = hn::Clamp(reals, hn::Set(kFloats, -0x1p24F), hn::Set(kFloats, 0x1p24F));
   return hn::ConvertInRangeTo(kInts, RoundBy(rounding, clamped));
+}
+
+// Of the rarer arithmetics, each first rounds the sums where they are.
+template <class Code, class Round>
+HWY_INLINE void RoundAndStore(const Epilogue& epilogue, const Finishing& finishing,
+                              int32_t zero_point, const Round& round) {
+  int32_t* const sums = finishing.sums;
+  HWY_UNROLL(1)
+  for (size_t i = 0, count = finishing.count; i < count; i += hn::Lanes(kInts))
+    hn::StoreU(round(hn::LoadU(kInts, sums + i)), kInts, sums + i);
+  StoreCodes<Code>(epilogue, finishing, zero_point,
+                   [](Int32s rounded) HWY_ATTR { return rounded; });
+}
+
+template <class Code>
+void FinishClampedFloat32(const Epilogue& epilogue, const Finishing& finishing) {
+  const Float32s factor = hn::LoadU(kFloats, &epilogue.real.factor[finishing.slot]);
+  RoundAndStore<Code>(epilogue, finishing, epilogue.zero_point, [&](Int32s sum) HWY_ATTR {
+    return RoundReals(hn::Mul(hn::ConvertTo(kFloats, sum), factor), Rounding::kEven);
+  });
+}
+
+template <class Code>
+void FinishFloat64(const Epilogue& epilogue, const Finishing& finishing) {
+  const Float64Tag d;
+  const hn::Rebind<int32_t, Float64Tag> half;
+  const Rounding rounding = epilogue.arithmetic.rounding;
+  const double* const factors = &epilogue.general.numerator[finishing.slot];
+  int32_t* const sums = finishing.sums;
+  for (size_t i = 0, count = finishing.count; i < count; i += hn::Lanes(d)) {
+    const Float64s product = hn::Mul(hn::PromoteTo(d, hn::LoadU(half, sums + i)),
+                                     hn::LoadU(d, factors + i % hn::Lanes(kInts)));
+    const Float64s clamped = hn::Clamp(product, hn::Set(d, -0x1p24), hn::Set(d, 0x1p24));
+    hn::StoreU(hn::DemoteInRangeTo(half, RoundBy(rounding, clamped)), half, sums + i);
+  }
+  StoreCodes<Code>(epilogue, finishing, epilogue.zero_point,
+                   [](Int32s rounded) HWY_ATTR { return rounded; });
 }
 
 template <class Code>
@@ -70,16 +161,15 @@ void FinishFloatBias(const Epilogue& epilogue, const Finishing& finishing) {
   const Float32s first_scale = hn::Set(kFloats, epilogue.real.first_scale);
   const bool is_fused = epilogue.finish == Finish::kFusedFloatBias;
   const Rounding rounding = epilogue.arithmetic.rounding;
-  int32_t* const sums = finishing.sums;
-  for (size_t i = 0, count = finishing.count; i < count; i += hn::Lanes(kInts)) {
-    const Float32s sum = hn::ConvertTo(kFloats, hn::LoadU(kInts, sums + i));
-    const Float32s real_sum = hn::Mul(hn::Mul(sum, first_scale), unit);
-    const Float32s real = is_fused ? hn::Mul(FusedMulAdd(bias, unit, sum), factor)
-                                   : hn::Add(hn::Mul(hn::Add(real_sum, bias), factor), zero_point);
-    hn::StoreU(RoundReals(real, rounding), kInts, sums + i);
-  }
-  StoreCodes<Code>(epilogue, finishing, is_fused ? epilogue.zero_point : 0,
-                   [](Int32s rounded) HWY_ATTR { return rounded; });
+  RoundAndStore<Code>(
+      epilogue, finishing, is_fused ? epilogue.zero_point : 0, [&](Int32s whole) HWY_ATTR {
+        const Float32s sum = hn::ConvertTo(kFloats, whole);
+        const Float32s real_sum = hn::Mul(hn::Mul(sum, first_scale), unit);
+        const Float32s real = is_fused
+                                  ? hn::Mul(FusedMulAdd(bias, unit, sum), factor)
+                                  : hn::Add(hn::Mul(hn::Add(real_sum, bias), factor), zero_point);
+        return RoundReals(real, rounding);
+      });
 }
 
 void FinishRaw(const Epilogue& epilogue, const Finishing& given) {
@@ -92,17 +182,28 @@ void FinishRaw(const Epilogue& epilogue, const Finishing& given) {
   }
 }
 
-template <class Code>
-Finisher FinisherTo(Finish finish) {
-  if (finish == Finish::kFixedPoint) return FinishFixedPoint<Code, false>;
-  if (finish == Finish::kClampedFixedPoint) return FinishFixedPoint<Code, true>;
-  return finish == Finish::kFloat32 ? FinishFloat32<Code> : FinishFloatBias<Code>;
+template <class Code, Finish kFinish>
+Finishers ScaledFinishers() {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (sizeof(Code) == 1) return {FinishScaled<Code, kFinish>, FinishPair<kFinish>};
+#endif
+  return {FinishScaled<Code, kFinish>};
 }
 
-Finisher GetFinisher(Finish finish, DType dtype) {
-  if (finish == Finish::kGeneral) return nullptr;
-  if (finish == Finish::kRaw) return FinishRaw;
-  return Bytes(dtype) == 1 ? FinisherTo<int8_t>(finish) : FinisherTo<int16_t>(finish);
+template <class Code>
+Finishers FinishersTo(Finish finish) {
+  using enum Finish;
+  if (finish == kFixedPoint) return ScaledFinishers<Code, kFixedPoint>();
+  if (finish == kFloat32) return ScaledFinishers<Code, kFloat32>();
+  if (finish == kClampedFixedPoint) return {FinishScaled<Code, kClampedFixedPoint>};
+  if (finish == kClampedFloat32) return {FinishClampedFloat32<Code>};
+  return {finish == kFloat64 ? FinishFloat64<Code> : FinishFloatBias<Code>};
+}
+
+Finishers GetFinishers(Finish finish, DType dtype) {
+  if (finish >= Finish::kWideFloat64) return {};
+  if (finish == Finish::kRaw) return {FinishRaw};
+  return Bytes(dtype) == 1 ? FinishersTo<int8_t>(finish) : FinishersTo<int16_t>(finish);
 }
 
 }  // namespace
@@ -112,10 +213,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace qverify::kernels::internal {
 
-HWY_EXPORT(GetFinisher);
+HWY_EXPORT(GetFinishers);
 
-conv::Finisher conv::FinisherFor(Target target, const Epilogue& epilogue) {
-  return QVERIFY_FOR_TARGET(GetFinisher, target)(epilogue.finish, epilogue.dtype);
+conv::Finishers conv::FinishersFor(Target target, const Epilogue& epilogue) {
+  return QVERIFY_FOR_TARGET(GetFinishers, target)(epilogue.finish, epilogue.dtype);
 }
 
 }  // namespace qverify::kernels::internal

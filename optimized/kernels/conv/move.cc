@@ -41,30 +41,11 @@ void Convert(const std::byte* from, size_t count, uint8_t flip, std::byte* to) {
   ConvertFrom<From, To>(0, from, count, flip, to);
 }
 
-void GatherNeighbours(Words words, const std::byte* from, size_t count, size_t pitch,
-                      std::byte* to) {
-  const hn::CappedTag<uint8_t, kCacheLine> bytes;
-  const hn::CappedTag<uint16_t, kCacheLine / 2> halves;
-  if (words == Words::kQuads) {
-    for (size_t i = 0; i < count; i += hn::Lanes(bytes)) {
-      const auto term = [&](size_t k) HWY_ATTR { return LoadElements(bytes, from, i + k * pitch); };
-      hn::StoreInterleaved4(term(0), term(1), term(2), term(3), bytes,
-                            reinterpret_cast<uint8_t*>(to) + 4 * i);
-    }
-    return;
-  }
-  for (size_t i = 0; i < count; i += hn::Lanes(halves)) {
-    hn::StoreInterleaved2(LoadElements(halves, from, i), LoadElements(halves, from, i + pitch),
-                          halves, reinterpret_cast<uint16_t*>(to) + 2 * i);
-  }
-}
-
 Movers GetMovers() {
   return {.bytes_to_bytes = Convert<uint8_t, uint8_t>,
           .bytes_to_pairs = Convert<uint8_t, uint16_t>,
           .pairs_to_pairs = Convert<uint16_t, uint16_t>,
-          .transpose = Transpose,
-          .gather_neighbours = GatherNeighbours};
+          .transpose = Transpose};
 }
 
 }  // namespace

@@ -30,15 +30,22 @@ constexpr bool kHasDotProduct = HWY_TARGET_IS_SVE || HWY_TARGET == HWY_NEON_BF16
 constexpr bool kHas32Registers = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
 #endif
 
-// x86 multiplies unsigned bytes by signed ones, and Arm two signed ones.
-using QuadData = hwy::If<HWY_ARCH_X86, uint8_t, int8_t>;
+// x86's dot product multiplies unsigned bytes by signed ones, and Arm's two signed ones.
+using QuadData = hwy::If<HWY_ARCH_X86 && kHasDotProduct, uint8_t, int8_t>;
+
+// Without it, x86 has only sums of two such products, which saturate to int16. But with the signs
+// of the data moved to the weights, those stay within 2 * 128 * 127.
+constexpr bool kMovesSigns = HWY_ARCH_X86 && !kHasDotProduct;
+
+// x86 interleaves each 128-bit block by itself.
+constexpr bool kInterleavesBlocks = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
 
 constexpr size_t kMostFilters = kHas32Registers ? 4 : 2;
 
 // The blocks of a tile. Its sums must fit the registers beside the operands of one step.
 constexpr size_t TileBlocks(LaneUse use, size_t filters) {
   if (use == LaneUse::kPixels) return kHas32Registers || filters <= 2 ? 4 : 2;
-  if (use == LaneUse::kDepthwise) return 4;
+  if (use == LaneUse::kLoneBlock) return 1;
   return filters == kMostFilters ? 6 : 8;
 }
 
@@ -56,7 +63,14 @@ HWY_INLINE Int32s AddProducts(Int32s data, Int32s weights, Int32s sums) {
   return hn::MulAdd(low(data), low(weights), sums);
 #else
   const hn::Repartition<int16_t, Int32Tag> pairs;
-  if constexpr (kWords == Words::kQuads) {
+  if constexpr (kWords == Words::kQuads && kMovesSigns) {
+    const hn::Repartition<int8_t, Int32Tag> bytes;
+    const auto x = hn::BitCast(bytes, data);
+    const auto halves = hn::SatWidenMulPairwiseAdd(
+        pairs, hn::BitCast(hn::RebindToUnsigned<decltype(bytes)>(), hn::Abs(x)),
+        hn::IfNegativeThenNegOrUndefIfZero(x, hn::BitCast(bytes, weights)));
+    sums = hn::Add(sums, hn::WidenMulPairwiseAdd(kSums, halves, hn::Set(pairs, 1)));
+  } else if constexpr (kWords == Words::kQuads) {
     sums =
         hn::SumOfMulQuadAccumulate(kSums, hn::BitCast(hn::Repartition<QuadData, Int32Tag>(), data),
                                    hn::BitCast(hn::Repartition<int8_t, Int32Tag>(), weights), sums);
@@ -106,10 +120,8 @@ class TileOfSums {
            (kUse == LaneUse::kPixels ? block * VectorBytes() : product.sources[block]);
   }
 
-  static HWY_INLINE Int32s Data(const std::byte* word, size_t filter) {
-    if constexpr (kUse == LaneUse::kChannels) return Broadcast(word);
-    return LoadElements(kSums, word + (kUse == LaneUse::kDepthwise ? filter * VectorBytes() : 0),
-                        0);
+  static HWY_INLINE Int32s Data(const std::byte* word) {
+    return kUse == LaneUse::kPixels ? LoadElements(kSums, word, 0) : Broadcast(word);
   }
 
   static HWY_INLINE Int32s Weights(const std::byte* step, size_t filter) {
@@ -132,7 +144,7 @@ class TileOfSums {
     const std::byte* weights = product.weights;
     HWY_UNROLL(1)
     for (const size_t offset : product.offsets) {
-      ((sums = AddProducts<kWords>(Data(sources[kIndex] + offset, At<kIndex>::kFilter),
+      ((sums = AddProducts<kWords>(Data(sources[kIndex] + offset),
                                    Weights(weights, At<kIndex>::kFilter), sums)),
        ...);
       weights += kFilters * FilterBytes();
@@ -161,6 +173,91 @@ void Multiply(const Product& given) {
   }
 }
 
+// Adds the products of two taps to the sums of two filters, as Microkernels::interleaved_run says.
+HWY_INLINE void AddTaps(const std::byte* first_tap, const std::byte* second_tap,
+                        Int32s first_weights, Int32s second_weights, Int32s& first,
+                        Int32s& second) {
+  const Int32s a = LoadElements(kSums, first_tap, 0);
+  const Int32s b = LoadElements(kSums, second_tap, 0);
+#if HWY_TARGET == HWY_SCALAR
+  const Int32s low = hn::Set(kSums, 0xFFFF);
+  const Int32s lower = hn::Or(hn::And(a, low), hn::ShiftLeft<16>(b));
+  const Int32s upper = hn::Or(hn::And(hn::ShiftRight<16>(a), low), hn::AndNot(low, b));
+#else
+  const hn::Repartition<int16_t, Int32Tag> d;
+  const Int32s lower =
+      hn::BitCast(kSums, kInterleavesBlocks
+                             ? hn::InterleaveLower(d, hn::BitCast(d, a), hn::BitCast(d, b))
+                             : hn::InterleaveWholeLower(d, hn::BitCast(d, a), hn::BitCast(d, b)));
+  const Int32s upper =
+      hn::BitCast(kSums, kInterleavesBlocks
+                             ? hn::InterleaveUpper(d, hn::BitCast(d, a), hn::BitCast(d, b))
+                             : hn::InterleaveWholeUpper(d, hn::BitCast(d, a), hn::BitCast(d, b)));
+#endif
+  first = AddProducts<Words::kPairs>(lower, first_weights, first);
+  second = AddProducts<Words::kPairs>(upper, second_weights, second);
+}
+
+HWY_INLINE void StoreInOrder(Int32s first, Int32s second, int32_t* to, size_t filter_pitch) {
+#if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  hn::StoreU(hn::ConcatLowerLower(kSums, second, first), kSums, to);
+  hn::StoreU(hn::ConcatUpperUpper(kSums, second, first), kSums, to + filter_pitch);
+#elif HWY_ARCH_X86 && HWY_TARGET < HWY_AVX2
+  // The blocks of the two vectors take turns. Lanes from 16 on are those of the second.
+  static constexpr int32_t kSources[] = {0,  1,  2,  3,  16, 17, 18, 19, 4,  5,  6,
+                                         7,  20, 21, 22, 23, 8,  9,  10, 11, 24, 25,
+                                         26, 27, 12, 13, 14, 15, 28, 29, 30, 31};
+  for (const size_t filter : {0, 1}) {
+    const auto sources = hn::SetTableIndices(kSums, kSources + 16 * filter);
+    hn::StoreU(hn::TwoTablesLookupLanes(kSums, first, second, sources), kSums,
+               to + filter * filter_pitch);
+  }
+#else
+  hn::StoreU(first, kSums, to);
+  hn::StoreU(second, kSums, to + filter_pitch);
+#endif
+}
+
+// Tiles of four blocks and two filters. The sums are named, since no array can hold sizeless
+// vectors.
+template <size_t kFilters>
+void MultiplyDepthwise(const Product& given) {
+  const Product product = given;
+  const size_t lanes = hn::Lanes(kSums);
+  const size_t vector_bytes = lanes * kWordBytes;
+  for (size_t block = 0; block < product.blocks; block += 4) {
+    HWY_UNROLL(1)
+    for (size_t filter = 0; filter < kFilters; filter += 2) {
+      Int32s a0 = hn::LoadU(kSums, product.start + filter * lanes);
+      Int32s a1 = hn::LoadU(kSums, product.start + (filter + 1) * lanes);
+      Int32s b0 = a0, b1 = a1, c0 = a0, c1 = a1, d0 = a0,
+             d1 = a1;  // NOLINT(readability-isolate-declaration)
+      const std::byte* const staged = product.staged + filter / 2 * vector_bytes;
+      const size_t* const sources = product.sources + block;
+      const std::byte* const at[] = {staged + sources[0], staged + sources[1], staged + sources[2],
+                                     staged + sources[3]};
+      const std::byte* weights = product.weights + filter * vector_bytes;
+      HWY_UNROLL(1)
+      for (size_t tap = 0; tap < product.offsets.size();
+           tap += 2, weights += kFilters * vector_bytes) {
+        const size_t first = product.offsets[tap];
+        const size_t second = product.offsets[tap + 1];
+        const Int32s w0 = LoadElements(kSums, weights, 0);
+        const Int32s w1 = LoadElements(kSums, weights, lanes);
+        AddTaps(at[0] + first, at[0] + second, w0, w1, a0, a1);
+        AddTaps(at[1] + first, at[1] + second, w0, w1, b0, b1);
+        AddTaps(at[2] + first, at[2] + second, w0, w1, c0, c1);
+        AddTaps(at[3] + first, at[3] + second, w0, w1, d0, d1);
+      }
+      int32_t* const out = product.sums + filter * product.filter_pitch + block * lanes;
+      StoreInOrder(a0, a1, out, product.filter_pitch);
+      StoreInOrder(b0, b1, out + lanes, product.filter_pitch);
+      StoreInOrder(c0, c1, out + 2 * lanes, product.filter_pitch);
+      StoreInOrder(d0, d1, out + 3 * lanes, product.filter_pitch);
+    }
+  }
+}
+
 template <Words kWords, LaneUse kUse, size_t kMost>
 Microkernel WithFilters(size_t filters) {
   if constexpr (kMost > 1) {
@@ -173,11 +270,14 @@ template <Words kWords>
 Microkernel WithWords(LaneUse use, size_t filters) {
   using enum LaneUse;
   if (use == kChannels) return WithFilters<kWords, kChannels, kMostFilters>(filters);
-  if (use == kDepthwise) return WithFilters<kWords, kDepthwise, kMostFilters>(filters);
   return WithFilters<kWords, kPixels, kMaxFilters>(filters);
 }
 
 Microkernel Choose(Words words, LaneUse use, size_t filters) {
+  if (use == LaneUse::kDepthwise)
+    return filters == 2 ? MultiplyDepthwise<2> : MultiplyDepthwise<kMostLoneFilters>;
+  if (use == LaneUse::kLoneBlock)
+    return WithFilters<Words::kQuads, LaneUse::kLoneBlock, kMostLoneFilters>(filters);
   if (words == Words::kPairs) return WithWords<Words::kPairs>(use, filters);
   return WithWords<kHasDotProduct ? Words::kQuads : Words::kPairs>(use, filters);
 }
@@ -195,6 +295,8 @@ Microkernels GetMicrokernels() {
   return {.lanes = static_cast<int64_t>(hn::Lanes(kSums)),
           .has_dot_product = kHasDotProduct,
           .has_signed_quads = hwy::IsSigned<QuadData>(),
+          .quad_weights = {kMovesSigns ? -127 : -128, 127},
+          .interleaved_run = kInterleavesBlocks ? 4 : static_cast<int64_t>(hn::Lanes(kSums)),
           .most_filters = kMostFilters,
           .choose = Choose,
           .add_shifted = AddShifted};

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "optimized/kernels/conv/axis.h"
-#include "optimized/kernels/conv2d_transpose.h"
+#include "optimized/kernels/conv_layer.h"
 
 namespace qverify::kernels::internal::conv {
 
@@ -27,7 +27,7 @@ T ForChannel(std::span<const T> values, size_t channel) {
 
 // The weights less their zero points.
 struct CenteredWeights {
-  explicit CenteredWeights(const ConvParams& params);
+  CenteredWeights(const ConvParams& params, Direction direction);
 
   // What one tap gives to one output channel, for each input channel of its group.
   std::span<const int32_t> Of(const Tap& row, const Tap& column, int64_t channel) const {

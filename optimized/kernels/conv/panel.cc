@@ -14,19 +14,24 @@ constexpr int kDigits = 3;
 
 // A weight that is too large for one step is applied in several. Each of these takes the part for
 // the next step out of `weight`, and returns it.
-template <class Term>
-Term TakeMost(int32_t& weight) {
-  const int32_t most = std::clamp<int32_t>(weight, std::numeric_limits<Term>::min(),
-                                           std::numeric_limits<Term>::max());
+int32_t TakeMost(int32_t& weight, IntRange range) {
+  const auto most = static_cast<int32_t>(std::clamp<int64_t>(weight, range.min, range.max));
   weight -= most;
-  return static_cast<Term>(most);
+  return most;
 }
 
-template <class Term>
-Term TakeDigit(int32_t& weight) {
+int32_t TakeDigit(int32_t& weight, IntRange /*range*/) {
   const auto digit = static_cast<int8_t>(weight);
   weight = (weight - digit) / 256;
   return digit;
+}
+
+// Where the microkernel keeps an output while it sums.
+int64_t LaneOf(const Setup& setup, LaneUse use, int64_t output) {
+  if (use != LaneUse::kDepthwise) return output;
+  const int64_t run = setup.microkernels.interleaved_run;
+  const int64_t own = output % (2 * setup.lanes());
+  return output - own + own / run % 2 * setup.lanes() + own / (2 * run) * run + own % run;
 }
 
 // Term is the type of a packed weight.
@@ -62,8 +67,8 @@ class Packer {
     for (const Run& run : spec_.runs) {
       // The words that cover a run follow one another without a gap.
       const auto first_word = std::ranges::upper_bound(words_, run.first_term) - 1;
-      int32_t* const output =
-          &weights_[(first_word - words_.begin()) * step_terms_ + run.output * kTerms];
+      int32_t* const output = &weights_[(first_word - words_.begin()) * step_terms_ +
+                                        LaneOf(setup_, spec_.use, run.output) * kTerms];
       auto term = static_cast<size_t>(run.first_term - *first_word);
       for (const int32_t weight : run.weights) {
         output[term / kTerms * step_terms_ + term % kTerms] = weight;
@@ -75,19 +80,21 @@ class Packer {
   void PackByRepeating() {
     BeginPass(0);
     for (size_t word = 0; word < words_.size();) {
-      if (!AppendStep<TakeMost<Term>>(word)) ++word;
+      if (!AppendStep<TakeMost>(word)) ++word;
     }
   }
 
   void PackDigits() {
     for (int digit = 0; digit < kDigits; ++digit) {
       BeginPass(8 * digit);
-      for (size_t word = 0; word < words_.size(); ++word) AppendStep<TakeDigit<Term>>(word);
+      for (size_t word = 0; word < words_.size(); ++word) AppendStep<TakeDigit>(word);
       if (panel_.passes.back().steps == 0) panel_.passes.pop_back();
     }
   }
 
-  void BeginPass(int shift) { panel_.passes.push_back({panel_.offsets.size(), 0, shift}); }
+  void BeginPass(int shift) {
+    panel_.passes.push_back({panel_.offsets.size() / panel_.step_offsets, 0, shift});
+  }
 
   // Under wide sums no packed weight is beyond kLargestRepeatedWeight, so this many fit int32.
   size_t MostSteps() const {
@@ -98,17 +105,22 @@ class Packer {
 
   // Appends a step with a part of each weight of one word. Says false, and appends nothing, if all
   // those parts are 0.
-  template <Term (*kTake)(int32_t&)>
+  template <int32_t (*kTake)(int32_t&, IntRange)>
   bool AppendStep(size_t word) {
+    const IntRange range =
+        sizeof(Term) == 1 ? setup_.microkernels.quad_weights : RangeOf(DType::kInt16);
     parts_.resize(step_terms_);
-    std::ranges::transform(std::span(weights_).subspan(word * step_terms_, step_terms_),
-                           parts_.begin(), [](int32_t& weight) { return kTake(weight); });
+    std::ranges::transform(
+        std::span(weights_).subspan(word * step_terms_, step_terms_), parts_.begin(),
+        [range](int32_t& weight) { return static_cast<Term>(kTake(weight, range)); });
     if (std::ranges::all_of(parts_, [](Term part) { return part == 0; })) return false;
     const Panel::Pass pass = panel_.passes.back();
     if (setup_.has_wide_sums() && pass.steps == MostSteps()) BeginPass(pass.shift);
     const std::span<const std::byte> bytes = std::as_bytes(std::span(parts_));
     panel_.weights.insert(panel_.weights.end(), bytes.begin(), bytes.end());
-    panel_.offsets.push_back(static_cast<size_t>(spec_.locate(words_[word])));
+    for (size_t term = 0; term < panel_.step_offsets; ++term)
+      panel_.offsets.push_back(
+          static_cast<size_t>(spec_.locate(words_[word] + static_cast<int64_t>(term))));
     ++panel_.passes.back().steps;
     return true;
   }
@@ -138,7 +150,8 @@ void SetStart(const Setup& setup, const Epilogue& epilogue, const PanelSpec& spe
       panel.wide_start.push_back(start);
     } else {
       const auto bias = static_cast<int32_t>(epilogue.bias[panel.slot + lane]);
-      panel.start[lane] = static_cast<int32_t>(start + bias);
+      panel.start[LaneOf(setup, spec.use, static_cast<int64_t>(lane))] =
+          static_cast<int32_t>(start + bias);
     }
   }
 }
@@ -151,7 +164,8 @@ Panel Pack(const Setup& setup, const Epilogue& epilogue, const PanelSpec& spec) 
   Panel panel = {.multiply = setup.microkernels.choose(setup.words, spec.use, filters),
                  .filters = filters,
                  .slot = static_cast<size_t>(spec.slot),
-                 .step_bytes = static_cast<size_t>(spec.filters * filter_words * kWordBytes)};
+                 .step_bytes = static_cast<size_t>(spec.filters * filter_words * kWordBytes),
+                 .step_offsets = spec.use == LaneUse::kDepthwise ? 2U : 1U};
   if (setup.words == Words::kQuads) {
     Packer<int8_t>(setup, spec, panel).Pack();
   } else {

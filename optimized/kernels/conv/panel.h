@@ -42,6 +42,7 @@ struct Panel {
   size_t filters = 0;
   size_t slot = 0;  // Of the epilogue's constants for its first lane.
   size_t step_bytes = 0;
+  size_t step_offsets = 1;  // A depthwise word has one for each of its terms.
   // One pass, unless the sums may leave int32. Then each is kept short enough not to overflow.
   std::vector<Pass> passes;
   std::vector<size_t> offsets;
@@ -64,7 +65,7 @@ struct PanelSpec {
   int64_t filters = 0;
   int64_t slot = 0;
   std::vector<Run> runs;
-  // The bytes from a block's place in the staged band to the word that starts at a term.
+  // The bytes from a block's place in the staged band to a term.
   std::function<int64_t(int64_t term)> locate;
 };
 

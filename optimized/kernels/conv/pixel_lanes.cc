@@ -26,6 +26,7 @@ bool Suits(const Setup& setup) {
   const ConvGeometry& geometry = setup.geometry;
   const ConvAxis& h = geometry.height;
   const ConvAxis& w = geometry.width;
+  if (setup.direction == Direction::kForward && h.stride * w.stride > 1) return false;
   return h.stride * w.stride <= kMostPositionBytes / setup.code_bytes / geometry.output_channels &&
          geometry.input_channels <= kMostPixelWords * TermsOf(setup.words) &&
          h.kernel * w.kernel <= kMostTaps;
@@ -103,7 +104,7 @@ double OtherCycles(const Setup& setup, const PixelShape& shape) {
 PixelShape::PixelShape(const Setup& setup)
     : spare_rows(setup.geometry.height.pad_begin % setup.geometry.height.stride),
       spare_columns(setup.geometry.width.pad_begin % setup.geometry.width.stride),
-      layer(FromUncroppedStart(setup.geometry)),
+      layer(FromUncroppedStart(setup.geometry), setup.direction),
       lanes(setup.lanes()),
       planes(RoundUp(DivideUp(layer.input_channels, TermsOf(setup.words)), kSquareWords)),
       bands(layer,
@@ -167,7 +168,8 @@ std::optional<Proposal> ProposePixelLanes(const Setup& setup) {
   const auto pack = [best](const Setup& kept, const CenteredWeights& weights) {
     return PackPixels(kept, weights, best);
   };
-  return Proposal{"pixel lanes", blocks * (best_cycles + OtherCycles(setup, shape)), pack};
+  return Proposal{"pixel lanes", blocks * (best_cycles + OtherCycles(setup, shape)), setup.words,
+                  pack};
 }
 
 }  // namespace qverify::kernels::internal::conv

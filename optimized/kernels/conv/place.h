@@ -14,7 +14,15 @@ struct Destination {
   int64_t size = 0;
 };
 
-// The bytes from `begin` up to `end` of each block, a vector from each filter.
+// The bytes from `begin` up to `end` of each block of a strip.
+struct Places {
+  std::span<const Destination> blocks;
+  std::byte* out = nullptr;
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+// Those bytes, a vector from each filter.
 struct PanelCodes {
   const std::byte* codes = nullptr;  // [filter][block][byte].
   int64_t vector_bytes = 0;          // A power of two.

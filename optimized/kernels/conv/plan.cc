@@ -16,7 +16,8 @@ constexpr size_t kJobsPerWorker = 24;
 
 std::vector<Proposal> CheapestFirst(const Setup& setup) {
   std::vector<Proposal> proposals;
-  for (const auto propose : {ProposeChannelLanes, ProposeDepthwise, ProposePixelLanes}) {
+  for (const auto propose :
+       {ProposeChannelLanes, ProposeFewPixels, ProposeDepthwise, ProposePixelLanes}) {
     if (std::optional<Proposal> proposal = propose(setup))
       proposals.push_back(*std::move(proposal));
   }
@@ -26,35 +27,36 @@ std::vector<Proposal> CheapestFirst(const Setup& setup) {
 
 }  // namespace
 
-Result<Conv2dTranspose> Plan::Prepare(const ConvParams& params, Target target, size_t rank) {
-  if (const Status status = Validate(params); !status.ok()) return status;
-  const CenteredWeights weights(params);
+Result<ConvLayer> Plan::Prepare(const ConvParams& params, Direction direction, Target target,
+                                size_t rank) {
+  if (const Status status = Validate(params, direction); !status.ok()) return status;
+  const CenteredWeights weights(params, direction);
   Result<Epilogue> epilogue = ChooseEpilogue(params, weights);
   if (!epilogue.ok()) return epilogue.status();
-  Setup setup(params, weights, *std::move(epilogue), target);
+  Setup setup(params, direction, weights, *std::move(epilogue), target);
   const std::vector<Proposal> proposals = CheapestFirst(setup);
   if (rank >= proposals.size()) return Status::Unsupported("no other strategy runs this layer");
-  return Conv2dTranspose(
-      std::make_shared<Plan>(params, std::move(setup), weights, proposals[rank]));
+  setup.StageAs(proposals[rank].words);
+  return ConvLayer(std::make_shared<Plan>(std::move(setup), weights, proposals[rank]));
 }
 
-Plan::Plan(const ConvParams& params, Setup setup, const CenteredWeights& weights,
-           const Proposal& proposal)
-    : input_dtype_(params.input_dtype),
-      setup_(std::move(setup)),
+Plan::Plan(Setup setup, const CenteredWeights& weights, const Proposal& proposal)
+    : setup_(std::move(setup)),
       strategy_name_(proposal.name),
       cycles_(proposal.cycles),
       strategy_(proposal.pack(setup_, weights)),
-      scratch_bytes_(strategy_->ScratchBytes() + kCacheLine) {}
+      scratch_bytes_(strategy_->ScratchBytes() + kCacheLine) {
+  const auto& [batch, input_channels, output_channels, groups, height, width] = setup_.geometry;
+  inputs_ = batch * height.input * width.input * input_channels;
+  outputs_ = batch * OutputOf(height, setup_.direction) * OutputOf(width, setup_.direction) *
+             output_channels;
+}
 
 Status Plan::Run(ConstView x, MutableView y, std::span<std::byte> scratch, Threads* threads) const {
-  const auto& [batch, input_channels, output_channels, groups, height, width] = setup_.geometry;
-  const int64_t inputs = batch * height.input * width.input * input_channels;
-  const int64_t outputs = batch * height.output() * width.output() * output_channels;
-  if (!x.Holds(input_dtype_, static_cast<size_t>(inputs))) {
+  if (!x.Holds(setup_.input_dtype, inputs_)) {
     return Status::Invalid("x does not have the prepared type and size");
   }
-  if (!y.Holds(setup_.epilogue.dtype, static_cast<size_t>(outputs))) {
+  if (!y.Holds(setup_.epilogue.dtype, outputs_)) {
     return Status::Invalid("y does not have the prepared type and size");
   }
   if (scratch.size() / CountOf(threads) < scratch_bytes_) {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "optimized/kernels/conv/strategy.h"
-#include "optimized/kernels/conv2d_transpose.h"
+#include "optimized/kernels/conv_layer.h"
 
 namespace qverify::kernels::internal::conv {
 
@@ -16,10 +16,10 @@ class Plan {
   // Packs the strategy of this rank in cost: 0 is the cheapest, which is what users get. Checks ask
   // for the others too, since no small case would make them the cheapest. Unsupported if there are
   // not so many.
-  static Result<Conv2dTranspose> Prepare(const ConvParams& params, Target target, size_t rank);
+  static Result<ConvLayer> Prepare(const ConvParams& params, Direction direction, Target target,
+                                   size_t rank);
 
-  Plan(const ConvParams& params, Setup setup, const CenteredWeights& weights,
-       const Proposal& proposal);
+  Plan(Setup setup, const CenteredWeights& weights, const Proposal& proposal);
   // The strategy refers to the setup.
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
@@ -31,12 +31,13 @@ class Plan {
   Status Run(ConstView x, MutableView y, std::span<std::byte> scratch, Threads* threads) const;
 
  private:
-  DType input_dtype_;
   Setup setup_;
   std::string_view strategy_name_;
   double cycles_;
   std::unique_ptr<Strategy> strategy_;
   size_t scratch_bytes_;
+  size_t inputs_;  // The elements of x and of y.
+  size_t outputs_;
 };
 
 }  // namespace qverify::kernels::internal::conv

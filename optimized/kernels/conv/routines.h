@@ -6,6 +6,7 @@
 #include <span>
 
 #include "optimized/kernels/conv/epilogue.h"
+#include "optimized/kernels/conv/place.h"
 #include "optimized/kernels/conv/words.h"
 #include "optimized/kernels/target.h"
 
@@ -14,11 +15,13 @@ namespace qverify::kernels::internal::conv {
 // What the lanes of a vector of sums stand for. A filter is the weights of one such vector.
 enum class LaneUse : uint8_t {
   kChannels,   // Outputs that read the same word of data, each with its own weights.
-  kDepthwise,  // Outputs that each have their own word of data and their own weights.
+  kLoneBlock,  // The same, for one block at a time. Its words are quads, on any target.
+  kDepthwise,  // Outputs that each have their own pair of data and their own weights.
   kPixels,     // Outputs that each have their own word of data, and share their weights.
 };
 
 inline constexpr size_t kMaxFilters = 6;
+inline constexpr int64_t kMostLoneFilters = 4;  // Of LaneUse::kLoneBlock and kDepthwise.
 inline constexpr size_t kMaxTileBlocks = 8;
 // The vectors of sums whose codes are packed at one time.
 inline constexpr size_t kPackedVectors = 4;
@@ -30,7 +33,7 @@ struct Product {
   // LaneUse::kPixels there is no list, and the blocks are consecutive vectors.
   const size_t* sources = nullptr;
   size_t blocks = 0;
-  std::span<const size_t> offsets;     // For each step, from a block to its word.
+  std::span<const size_t> offsets;     // For each step, from a block to its word or its two terms.
   const std::byte* weights = nullptr;  // [step][filter], a vector or a word each.
   const int32_t* start = nullptr;      // [filter][lane].
   int32_t* sums = nullptr;             // [filter][block][lane].
@@ -44,9 +47,12 @@ struct Microkernels {
   int64_t lanes = 1;  // Of int32.
   bool has_dot_product = false;
   bool has_signed_quads = false;  // Whether the data of a quad is int8, and not uint8.
+  IntRange quad_weights;          // What a quad can hold.
+  // Of two depthwise filters, each takes so many consecutive outputs in turn.
+  int64_t interleaved_run = 1;
   // How many filters the registers have room for. LaneUse::kPixels may have kMaxFilters.
   int64_t most_filters = 1;
-  // The microkernel for a panel. Words::kQuads needs has_dot_product.
+  // The microkernel for a panel. Words::kQuads needs has_dot_product, or LaneUse::kLoneBlock.
   Microkernel (*choose)(Words words, LaneUse use, size_t filters) = nullptr;
   // totals += sums * 2^shift, for a whole number of vectors.
   void (*add_shifted)(const int32_t* sums, int shift, size_t count, int64_t* totals) = nullptr;
@@ -60,8 +66,21 @@ struct Finishing {
   std::byte* codes = nullptr;
 };
 
-// For any Finish but kGeneral. May overwrite the sums.
-using Finisher = void (*)(const Epilogue& epilogue, const Finishing& finishing);
+// The sums of two filters, whose codes are bytes that lie side by side in each block.
+struct PairFinishing {
+  size_t slot = 0;
+  const int32_t* sums = nullptr;  // With room for an even number of blocks.
+  size_t filter_pitch = 0;
+  Places places;
+};
+
+// Both are null for wide sums.
+struct Finishers {
+  // May overwrite the sums.
+  void (*one)(const Epilogue& epilogue, const Finishing& finishing) = nullptr;
+  // Only for the usual arithmetics.
+  void (*pair)(const Epilogue& epilogue, const PairFinishing& finishing) = nullptr;
+};
 
 // to[column][row] = from[row][column]. Pitches are in bytes.
 struct Transposition {
@@ -84,16 +103,10 @@ struct Movers {
 
   // Touches nothing but the elements.
   void (*transpose)(const Transposition& transposition);
-
-  // For depthwise layers: word i of `to` is {from[i], from[i + pitch], ...}, which is one channel
-  // of
-  // neighbouring pixels. It writes `count` words, and may round that up to a cache line.
-  void (*gather_neighbours)(Words words, const std::byte* from, size_t count, size_t pitch,
-                            std::byte* to);
 };
 
 Microkernels MicrokernelsFor(Target target);
-Finisher FinisherFor(Target target, const Epilogue& epilogue);
+Finishers FinishersFor(Target target, const Epilogue& epilogue);
 Movers MoversFor(Target target);
 
 }  // namespace qverify::kernels::internal::conv

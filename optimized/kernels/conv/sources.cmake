@@ -4,7 +4,7 @@ target_sources(qverify_kernels PRIVATE
   conv/block_plan.cc
   conv/block_run.cc
   conv/channel_lanes.cc
-  conv/conv2d_transpose.cc
+  conv/conv_layer.cc
   conv/depthwise.cc
   conv/epilogue.cc
   conv/finish.cc

@@ -20,8 +20,8 @@ void Staging::Fill(const Band& band, const StagedRow& row, const std::byte* x,
     return Pad(pixels_per_row(), to);
   }
   for (const Window::Segment& segment : columns_.segments()) {
-    const int64_t first = band.first_column + segment.offset;
-    const int64_t length = band.shape.columns + segment.halo;
+    const int64_t first = band.first_column * columns_.step() + segment.offset;
+    const int64_t length = columns_.LengthOf(segment, band.shape.columns);
     // The image fills the segment from `begin` up to `end`.
     const int64_t begin = std::clamp<int64_t>(-first, 0, length);
     const int64_t end = std::clamp(setup_.geometry.width.input - first, begin, length);

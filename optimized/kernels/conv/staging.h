@@ -37,8 +37,11 @@ class Staging {
   void ForEachRow(const Band& band, const Action& action) const {
     for (int64_t image = 0; image < band.shape.images; ++image) {
       for (const Window::Segment& segment : rows_.segments()) {
-        for (int64_t i = 0; i < band.shape.rows + segment.halo; ++i) {
-          action(StagedRow{band.first_image + image, band.first_row + segment.offset + i,
+        const int64_t first = band.first_row * rows_.step() + segment.offset;
+        const bool skips_rows = rows_.step() > segment.halo + 1;
+        for (int64_t i = 0; i < rows_.LengthOf(segment, band.shape.rows); ++i) {
+          if (skips_rows && i % rows_.step() > segment.halo) continue;
+          action(StagedRow{band.first_image + image, first + i,
                            image * rows_per_image() + segment.start + i});
         }
       }

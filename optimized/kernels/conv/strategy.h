@@ -37,12 +37,14 @@ class Strategy {
 struct Proposal {
   std::string_view name;
   double cycles = 0;  // An estimate, for one run.
+  Words words{};
   // The strategy keeps a reference to the setup.
   std::function<std::unique_ptr<Strategy>(const Setup&, const CenteredWeights&)> pack;
 };
 
 // These give nothing for a layer that they cannot run.
 std::optional<Proposal> ProposeChannelLanes(const Setup& setup);
+std::optional<Proposal> ProposeFewPixels(const Setup& setup);
 std::optional<Proposal> ProposeDepthwise(const Setup& setup);
 std::optional<Proposal> ProposePixelLanes(const Setup& setup);
 

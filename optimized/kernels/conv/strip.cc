@@ -15,18 +15,33 @@ StripRunner::StripRunner(const Setup& setup, const Epilogue& epilogue, Scratch& 
   totals_ = scratch.Take<int64_t>(setup.has_wide_sums() ? sums : 0);
 }
 
-void StripRunner::Run(const Panel& panel, const Strip& strip) const {
+void StripRunner::Run(const Panel& panel, const Strip& strip, const Places& places) const {
+  const int64_t vector_bytes = setup_.lanes() * setup_.code_bytes;
+  const int64_t placed = setup_.FiltersPlacedAtOnce(places.end - places.begin);
+  RunFrom(placed, panel, strip, places);
+  Place({strip.codes + placed * strip.filter_pitch, vector_bytes, strip.filter_pitch,
+         places.begin + placed * vector_bytes, places.end},
+        places.blocks, places.out);
+}
+
+void StripRunner::RunFrom(size_t first_kept, const Panel& panel, const Strip& strip,
+                          Places places) const {
   if (setup_.has_wide_sums()) {
     AddUpPasses(panel, strip);
     FinishTotals(panel, strip);
     return;
   }
   Multiply(panel, panel.passes.front(), strip);
-  for (size_t filter = 0; filter < panel.filters; ++filter) {
-    setup_.finisher(epilogue_, {.slot = panel.slot + filter * lanes_,
-                                .sums = sums_ + filter * pitch_,
-                                .count = strip.blocks * lanes_,
-                                .codes = strip.codes + filter * strip.filter_pitch});
+  for (size_t filter = 0; filter < first_kept; filter += 2, places.begin = places.end) {
+    places.end = places.begin + 2 * setup_.lanes();
+    setup_.finishers.pair(epilogue_,
+                          {panel.slot + filter * lanes_, sums_ + filter * pitch_, pitch_, places});
+  }
+  for (size_t filter = first_kept; filter < panel.filters; ++filter) {
+    setup_.finishers.one(epilogue_, {.slot = panel.slot + filter * lanes_,
+                                     .sums = sums_ + filter * pitch_,
+                                     .count = strip.blocks * lanes_,
+                                     .codes = strip.codes + filter * strip.filter_pitch});
   }
 }
 
@@ -34,7 +49,9 @@ void StripRunner::Multiply(const Panel& panel, const Panel::Pass& pass, const St
   panel.multiply({.staged = strip.staged,
                   .sources = strip.sources,
                   .blocks = static_cast<size_t>(strip.blocks),
-                  .offsets = std::span(panel.offsets).subspan(pass.first_step, pass.steps),
+                  .offsets = std::span(panel.offsets)
+                                 .subspan(pass.first_step * panel.step_offsets,
+                                          pass.steps * panel.step_offsets),
                   .weights = panel.weights.data() + pass.first_step * panel.step_bytes,
                   .start = panel.start.data(),
                   .sums = sums_,
@@ -64,8 +81,20 @@ void StripRunner::FinishTotals(const Panel& panel, const Strip& strip) const {
     const RequantizeLanes constants = epilogue_.GeneralLanes(panel.slot + filter * lanes_);
     int64_t* const totals = totals_ + filter * pitch_;
     for (size_t i = 0; i < count; i += lanes_) {
-      stages.requantize(epilogue_.arithmetic, constants, epilogue_.range, totals + i, lanes_,
-                        codes.data());
+      if (epilogue_.finish == Finish::kGeneral) {
+        stages.requantize(epilogue_.arithmetic, constants, epilogue_.range, totals + i, lanes_,
+                          codes.data());
+      } else {
+        std::array<double, kMaxLanes> products{};
+        // Where the sum leaves int64 it is undefined, and may wrap.
+        for (size_t lane = 0; lane < lanes_; ++lane) {
+          const uint64_t sum = static_cast<uint64_t>(totals[i + lane]) + constants.offset[lane];
+          products[lane] =
+              static_cast<double>(static_cast<int64_t>(sum)) * constants.numerator[lane];
+        }
+        stages.round_to_codes(epilogue_.arithmetic.rounding, products.data(), constants.zero_point,
+                              epilogue_.range, lanes_, codes.data());
+      }
       std::copy_n(codes.data(), lanes_, totals + i);
     }
     stages.narrow_codes(totals, count, epilogue_.dtype, strip.codes + filter * strip.filter_pitch);

@@ -29,9 +29,14 @@ class StripRunner {
   // Needs an epilogue on which Spread() has been called.
   StripRunner(const Setup& setup, const Epilogue& epilogue, Scratch& scratch);
 
-  void Run(const Panel& panel, const Strip& strip) const;
+  // Leaves the codes in the strip.
+  void Run(const Panel& panel, const Strip& strip) const { RunFrom(0, panel, strip, {}); }
+  // Takes them to their places, by way of the strip only where that is needed.
+  void Run(const Panel& panel, const Strip& strip, const Places& places) const;
 
  private:
+  // The filters before `first_kept` go straight to their places.
+  void RunFrom(size_t first_kept, const Panel& panel, const Strip& strip, Places places) const;
   void Multiply(const Panel& panel, const Panel::Pass& pass, const Strip& strip) const;
   void AddUpPasses(const Panel& panel, const Strip& strip) const;
   void FinishTotals(const Panel& panel, const Strip& strip) const;

@@ -34,12 +34,18 @@ bool IsPerChannel(size_t entries, const ConvParams& params) {
 
 bool IsOperandType(DType dtype) { return !IsFloat(dtype) && Bits(dtype) <= 16; }
 
-Status CheckAxis(const ConvAxis& axis) {
+Status CheckAxis(const ConvAxis& axis, Direction direction) {
   if (!AllWithin({axis.input, axis.kernel, axis.stride, axis.dilation}, {1, kLargestExtent})) {
     return Status::Invalid("sizes, strides and dilations must be from 1 to 2^31 - 1");
   }
   if (!AllWithin({axis.pad_begin, axis.pad_end, axis.output_padding}, {0, kLargestExtent})) {
     return Status::Invalid("padding must be from 0 to 2^31 - 1");
+  }
+  if (direction == Direction::kForward) {
+    if (axis.output_padding != 0)
+      return Status::Invalid("only a transposed layer has output_padding");
+    return axis.forward_output() < 1 ? Status::Invalid("the kernel is larger than the padded input")
+                                     : Status();
   }
   if (axis.output_padding >= std::max(axis.stride, axis.dilation)) {
     return Status::Invalid("output_padding must be less than the larger of stride and dilation");
@@ -48,7 +54,7 @@ Status CheckAxis(const ConvAxis& axis) {
   return {};
 }
 
-Status CheckGeometry(const ConvParams& params) {
+Status CheckGeometry(const ConvParams& params, Direction direction) {
   const ConvGeometry& g = params.geometry;
   if (!AllWithin({g.batch, g.input_channels, g.output_channels, g.groups}, {1, kLargestExtent})) {
     return Status::Invalid("the batch, the channels and the groups must be from 1 to 2^31 - 1");
@@ -57,11 +63,11 @@ Status CheckGeometry(const ConvParams& params) {
     return Status::Invalid("the groups must divide the input channels and the output channels");
   }
   for (const ConvAxis& axis : {g.height, g.width}) {
-    if (const Status status = CheckAxis(axis); !status.ok()) return status;
+    if (const Status status = CheckAxis(axis, direction); !status.ok()) return status;
   }
   if (!ProductUpTo(kMostElements, {g.batch, g.input_channels, g.height.input, g.width.input}) ||
-      !ProductUpTo(kMostElements,
-                   {g.batch, g.output_channels, g.height.output(), g.width.output()})) {
+      !ProductUpTo(kMostElements, {g.batch, g.output_channels, OutputOf(g.height, direction),
+                                   OutputOf(g.width, direction)})) {
     return Status::Invalid("the input and the output may have at most 2^40 elements");
   }
   return {};
@@ -156,9 +162,10 @@ Status CheckRescaling(const ConvParams& params) {
 
 }  // namespace
 
-Status Validate(const ConvParams& params) {
+Status Validate(const ConvParams& params, Direction direction) {
+  if (const Status status = CheckGeometry(params, direction); !status.ok()) return status;
   for (const auto check :
-       {CheckGeometry, CheckOperands, CheckZeroPoints, CheckBias, CheckOutput, CheckRescaling}) {
+       {CheckOperands, CheckZeroPoints, CheckBias, CheckOutput, CheckRescaling}) {
     if (const Status status = check(params); !status.ok()) return status;
   }
   return {};

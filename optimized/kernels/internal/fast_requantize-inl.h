@@ -44,6 +44,15 @@ HWY_INLINE V RoundToEvenAndAdd(VF t, V addend) {
   return UnloadCarrier(hn::Add(AtLeast(t, hn::Set(df, -0x1p22F)), hn::Set(df, kCarrier)), addend);
 }
 
+// even(t), for a t within int32. x86 then needs none of NearestInt's steps for overflow.
+HWY_INLINE Int32s NearestInRange(Float32s t) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
+  return hn::NearestIntInRange(Int32Tag(), t);
+#else
+  return hn::NearestInt(t);
+#endif
+}
+
 // even(f(f(v) * factor)) + addend, as above. Needs a finite factor.
 template <class V, class VF>
 HWY_INLINE V ScaleFloat32(V v, VF factor, V addend) {

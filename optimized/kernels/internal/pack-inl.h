@@ -49,6 +49,22 @@ HWY_INLINE V RestoreOrder(V bytes) {
 }
 #endif
 
+#if HWY_TARGET != HWY_SCALAR
+// With kShifts, `shift` is added first.
+template <bool kShifts>
+HWY_INLINE auto PackedBytes(Int32s a, Int32s b, Int32s c, Int32s d, int32_t shift) {
+  const hn::Repartition<int16_t, Int32Tag> d16;
+  auto low = PackInAnyOrder(d16, a, b);
+  auto high = PackInAnyOrder(d16, c, d);
+  if constexpr (kShifts) {
+    // What has saturated at 16 bits is still beyond 8 afterwards.
+    low = hn::SaturatedAdd(low, hn::Set(d16, static_cast<int16_t>(shift)));
+    high = hn::SaturatedAdd(high, hn::Set(d16, static_cast<int16_t>(shift)));
+  }
+  return RestoreOrder(PackInAnyOrder(hn::Repartition<int8_t, Int32Tag>(), low, high));
+}
+#endif
+
 // One vector of T, from as many of source(i) as that takes. With kShifts, `shift` is added first;
 // it must be a T, and the source within +-2^30.
 template <class T, bool kShifts, class Source>
@@ -61,18 +77,11 @@ HWY_INLINE auto Packed(const Source& source, size_t i, int32_t shift) {
 #if HWY_TARGET == HWY_SCALAR
   return hn::DemoteTo(hn::Rebind<T, Int32Tag>(), shifted(i));
 #else
-  const hn::Repartition<int16_t, Int32Tag> d16;
   if constexpr (sizeof(T) == 2) {
-    return hn::OrderedDemote2To(d16, shifted(i), shifted(i + lanes));
+    return hn::OrderedDemote2To(hn::Repartition<T, Int32Tag>(), shifted(i), shifted(i + lanes));
   } else {
-    auto low = PackInAnyOrder(d16, source(i), source(i + lanes));
-    auto high = PackInAnyOrder(d16, source(i + 2 * lanes), source(i + 3 * lanes));
-    if constexpr (kShifts) {
-      // What has saturated at 16 bits is still beyond 8 afterwards.
-      low = hn::SaturatedAdd(low, hn::Set(d16, static_cast<int16_t>(shift)));
-      high = hn::SaturatedAdd(high, hn::Set(d16, static_cast<int16_t>(shift)));
-    }
-    return RestoreOrder(PackInAnyOrder(hn::Repartition<T, Int32Tag>(), low, high));
+    return PackedBytes<kShifts>(source(i), source(i + lanes), source(i + 2 * lanes),
+                                source(i + 3 * lanes), shift);
   }
 #endif
 }
