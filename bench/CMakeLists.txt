@@ -1,4 +1,5 @@
-qverify_library(bench FOLDERS . operators/conv2d_transpose)
+qverify_library(bench operators/channels_last.cc operators/network_layers.cc
+  FOLDERS . operators/conv2d_transpose)
 target_link_libraries(qverify_bench PUBLIC qverify::core PRIVATE qverify_layers qverify::optimized qverify::gate hwy::hwy)
 set_source_files_properties(limits.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS "${QVERIFY_HIGHWAY_DEFINITIONS}")

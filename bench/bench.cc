@@ -27,14 +27,6 @@ using internal::Workload;
 constexpr double kFullSeconds = 0.3;
 constexpr double kQuickSeconds = 0.04;
 
-kernels::Target ChooseTarget(const std::string& name) {
-  if (name.empty()) return kernels::Target::Best();
-  if (const std::optional<kernels::Target> target = kernels::Target::Named(name)) return *target;
-  std::vector<std::string> names;
-  for (const kernels::Target target : kernels::Target::Supported()) names.push_back(target.name());
-  throw InputError(UnknownChoice("target", name, {names.begin(), names.end()}));
-}
-
 std::vector<Workload> ChooseWorkloads(const BenchPlan& options) {
   std::vector<std::string_view> ops;
   ops.reserve(options.ops.size());
@@ -131,7 +123,7 @@ class Bench {
 
     internal::Race race(workload, result, runner.Timer());
     if (threaded) race.AddThreads(pool_->count(), threaded->Timer());
-    if (!options_.quick) AddRivals(workload, input, runner, race);
+    if (!options_.quick && workload.token) AddRivals(workload, input, runner, race);
     const double usual = options_.quick ? kQuickSeconds : kFullSeconds;
     race.Run(seconds ? *seconds / static_cast<double>(race.entrants()) : usual);
     return result;
@@ -171,6 +163,14 @@ class Bench {
 };
 
 }  // namespace
+
+kernels::Target ChooseTarget(const std::string& name) {
+  if (name.empty()) return kernels::Target::Best();
+  if (const std::optional<kernels::Target> target = kernels::Target::Named(name)) return *target;
+  std::vector<std::string> names;
+  for (const kernels::Target target : kernels::Target::Supported()) names.push_back(target.name());
+  throw InputError(UnknownChoice("target", name, {names.begin(), names.end()}));
+}
 
 std::optional<Case> TypicalCase(std::string_view op) {
   for (const internal::Workload& workload : internal::Suite()) {

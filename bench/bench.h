@@ -12,6 +12,7 @@
 #include "bench/peer.h"
 #include "core/profile.h"
 #include "core/report/benchmark.h"
+#include "optimized/kernels/target.h"
 
 namespace qverify::bench {
 
@@ -32,6 +33,9 @@ struct BenchPlan {
   size_t random_layers = 0;
   uint64_t seed = 0;
 };
+
+// For BenchPlan::target. Throws InputError.
+kernels::Target ChooseTarget(const std::string& name);
 
 // The case that stands for an operator in a quick run. choose_qparams has none.
 std::optional<Case> TypicalCase(std::string_view op);

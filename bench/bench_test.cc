@@ -114,7 +114,7 @@ class SlowPeer final : public Peer {
             Tensor::OfInts(y.dtype, y.shape, std::vector<int64_t>(ElementCount(y.shape)))};
   }
   Prepared PrepareModel(const std::string& /*path*/, const Tensors& /*inputs*/,
-                        const OutputSpec& /*output*/) override {
+                        const OutputSpec& /*output*/, size_t /*threads*/) override {
     throw InputError("only quantize");
   }
 };

@@ -1,7 +1,9 @@
 #include "bench/models.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
+#include "bench/model_graph.h"
 #include "bench/race.h"
 #include "core/formats/model/npz_writer.h"
 #include "core/input_error.h"
@@ -22,16 +24,19 @@ class ModelBench {
  public:
   ModelBench(const Model& model, const model::ModelPlan& layers, const BenchPlan& plan)
       : model_(model), layers_(layers), plan_(plan), inputs_(model::NoiseFor(model, plan.seed, 0)) {
+    if (model.outputs.empty()) throw InputError(model.path, "has no output");
     double work = 0;
     for (const Layer& layer : model.layers) work += layer.multiply_adds.value_or(0);
     workload_.work = std::max<int64_t>(static_cast<int64_t>(work), 1);
+    // A peer's interpreter takes as long to start a model as to start the least of kernels.
+    workload_.token = internal::ElementwiseWorkloads().front().token;
   }
 
-  Benchmark Row(const std::string& suffix) const {
+  Benchmark Row(const std::string& suffix, std::string target = "the reference") const {
     return {.name = fs::path(model_.path).stem().string() + suffix,
             .op = "model",
             .profile = plan_.profile ? plan_.profile->name : model_.profile,
-            .target = "the reference",
+            .target = std::move(target),
             .unit = "MAC/s"};
   }
 
@@ -62,8 +67,37 @@ class ModelBench {
     model::AddAnswer(runs, plan, report);
   }
 
-  Benchmark Raced(Benchmark row, Contender ours, const Tensor& output) const {
+  // The planned network is timed only if each of its tensors is that of the reference.
+  Benchmark OnKernels(Benchmark row, kernels::Target target) const {
+    Tensors trace;
+    const model::Executed executed = model::Execute(
+        model_, inputs_,
+        {.profile_of = [&](size_t place) { return layers_.ProfileOf(model_.layers[place]); },
+         .sink = [&](const std::string& name, const Tensor& tensor) { trace[name] = tensor; }});
+    const ModelGraph planned = GraphOf(model_, layers_, trace, target);
+    const std::shared_ptr<kernels::Threads> pool =
+        plan_.threads > 1 ? *kernels::MakeThreadPool(plan_.threads) : nullptr;
+    const optimized::Network alone(planned.graph, nullptr);
+    const optimized::Network threaded(planned.graph, pool.get());
+    for (const optimized::Network* network : {&alone, &threaded}) {
+      const std::optional<std::string> fault = network->Check();
+      if (!fault) continue;
+      if (executed.undefined.elements > 0)
+        throw model::Stopped(
+            fmt::format("{}, which promises nothing in {}", *fault, executed.undefined.first));
+      throw model::Stopped(*fault, /*of_failure=*/true);
+    }
+    row.scratch_bytes = alone.memory_bytes();
+    if (planned.unplanned > 0)
+      row.strategy = fmt::format("{} layers are prepared in each run", planned.unplanned);
+    return Raced(row, Local([&] { alone.Run(); }), executed.outputs.at(model_.outputs.at(0).name),
+                 pool ? Local([&] { threaded.Run(); }) : Contender());
+  }
+
+  Benchmark Raced(Benchmark row, Contender ours, const Tensor& output,
+                  Contender threaded = {}) const {
     internal::Race race(workload_, row, std::move(ours));
+    if (threaded) race.AddThreads(plan_.threads, std::move(threaded));
     for (Peer* peer : plan_.peers) race.AddPeer(*peer, model_.path, inputs_, output);
     race.Run(plan_.seconds ? *plan_.seconds / static_cast<double>(race.entrants())
                            : kSecondsOfAContender);
@@ -79,11 +113,16 @@ class ModelBench {
   internal::Workload workload_;
 };
 
+Benchmark Stopped(Benchmark row, const model::Stopped& stop) {
+  row.status = stop.is_failure ? Benchmark::Status::kFailed : Benchmark::Status::kSkipped;
+  row.message = stop.what();
+  return row;
+}
+
 }  // namespace
 
 std::vector<Benchmark> TimeReference(const Model& model, const model::ModelPlan& layers,
                                      const BenchPlan& plan, const fs::path& folder) {
-  if (model.outputs.empty()) throw InputError(model.path, "has no output");
   const ModelBench bench(model, layers, plan);
   try {
     const std::vector<fs::path> dumps = {folder / "first.npz", folder / "second.npz"};
@@ -93,10 +132,18 @@ std::vector<Benchmark> TimeReference(const Model& model, const model::ModelPlan&
         bench.Raced(bench.Row(""), Local([&] { bench.Run(nullptr, nullptr); }), output),
         bench.Raced(bench.Row(", judging two dumps"), Local([&] { bench.Judge(dumps); }), output)};
   } catch (const model::Stopped& stop) {
-    Benchmark row = bench.Row("");
-    row.status = Benchmark::Status::kSkipped;
-    row.message = stop.what();
-    return {row};
+    return {Stopped(bench.Row(""), stop)};
+  }
+}
+
+Benchmark TimeKernels(const Model& model, const model::ModelPlan& layers, const BenchPlan& plan) {
+  const ModelBench bench(model, layers, plan);
+  const kernels::Target target = ChooseTarget(plan.target);
+  const Benchmark row = bench.Row("", target.name());
+  try {
+    return bench.OnKernels(row, target);
+  } catch (const model::Stopped& stop) {
+    return Stopped(row, stop);
   }
 }
 

@@ -15,4 +15,7 @@ namespace qverify::bench {
 std::vector<Benchmark> TimeReference(const Model& model, const model::ModelPlan& layers,
                                      const BenchPlan& plan, const std::filesystem::path& folder);
 
+// The kernels' run of the model, with only its outputs kept. Throws InputError.
+Benchmark TimeKernels(const Model& model, const model::ModelPlan& layers, const BenchPlan& plan);
+
 }  // namespace qverify::bench

@@ -30,9 +30,10 @@ class Peer {
   // throw InputError if the peer declines or fails.
   virtual Prepared Prepare(const Case& input, std::string_view slot) = 0;
 
-  // Likewise, for a whole model whose first output is like `output`.
+  // Likewise, for a whole model whose first output is like `output`. It replaces the last one on as
+  // many threads.
   virtual Prepared PrepareModel(const std::string& path, const Tensors& inputs,
-                                const OutputSpec& output) = 0;
+                                const OutputSpec& output, size_t threads) = 0;
 };
 
 }  // namespace qverify::bench

@@ -26,6 +26,18 @@ Benchmark::Difference Compare(const Tensor& theirs, const Tensor& ours) {
   return difference;
 }
 
+// Of floats, that of 8-bit codes which cover our outputs, and a little for their rounding.
+double StepOf(const Tensor& ours) {
+  if (!IsFloat(ours.dtype())) return 1;
+  double least = 0;
+  double most = 0;
+  for (size_t i = 0; i < ours.size(); i += ours.size() >> 16 | 1) {
+    least = std::min(least, ours.FloatAt(i));
+    most = std::max(most, ours.FloatAt(i));
+  }
+  return (most - least) / 254;
+}
+
 }  // namespace
 
 Race::Race(const Workload& workload, Benchmark& result, Contender ours)
@@ -42,6 +54,7 @@ void Race::Add(Contender contender, std::function<void(const Timing&)> record) {
 }
 
 void Race::AddThreads(size_t threads, Contender ours) {
+  threads_ = threads;
   Add(std::move(ours), [this, threads](const Timing& timing) {
     result_.threaded = {threads, RateOf(timing.fastest)};
   });
@@ -77,8 +90,18 @@ void Race::AddPeer(Peer& peer, const Case& input, const Tensor& ours) {
 
 void Race::AddPeer(Peer& peer, const std::string& model, const Tensors& inputs,
                    const Tensor& ours) {
-  Enter(peer, ours,
-        [&] { return peer.PrepareModel(model, inputs, {"", ours.dtype(), ours.shape()}); });
+  Enter(peer, ours, [&] {
+    const OutputSpec output = {"", ours.dtype(), ours.shape()};
+    Peer::Prepared prepared = peer.PrepareModel(model, inputs, output, 1);
+    if (threads_ > 1) {
+      Add(peer.PrepareModel(model, inputs, output, threads_).time,
+          [this, name = peer.name()](const Timing& timing) {
+            result_.peers[name].threaded_rate = RateOf(timing.fastest);
+          });
+    }
+    if (peer.is_interpreted()) AddOverhead(peer);
+    return prepared;
+  });
 }
 
 void Race::Enter(const Peer& peer, const Tensor& ours,
@@ -88,6 +111,7 @@ void Race::Enter(const Peer& peer, const Tensor& ours,
     Benchmark::Peer& entry = result_.peers[peer.name()];
     entry.variant = prepared.variant;
     if (prepared.output) entry.difference = Compare(*prepared.output, ours);
+    entry.is_wrong = entry.difference && entry.difference->largest > StepOf(ours);
     Add(prepared.time, [this, &entry](const Timing& timing) {
       const double overhead = std::min(entry.overhead.value_or(0), kMostOverhead * timing.fastest);
       entry.rate = RateOf(timing.fastest - overhead);

@@ -17,6 +17,7 @@ class Race {
  public:
   Race(const Workload& workload, Benchmark& result, Contender ours);
 
+  // The peers of a model that are added later are timed on as many.
   void AddThreads(size_t threads, Contender ours);
   void AddLimit(std::string name, Contender loop);
   void AddPlainLoop(Contender loop);
@@ -37,6 +38,7 @@ class Race {
 
   const Workload& workload_;
   Benchmark& result_;
+  size_t threads_ = 1;
   std::vector<Contender> contenders_;
   std::vector<std::function<void(const Timing&)>> records_;
 };

@@ -19,8 +19,10 @@ Tensor WithRows(const Tensor& tensor, size_t axis, int64_t rows) {
 
 const std::vector<Workload>& Suite() {
   static const std::vector<Workload> suite = [] {
-    std::vector<Workload> all = LayerWorkloads();
-    for (Workload& workload : ElementwiseWorkloads()) all.push_back(std::move(workload));
+    std::vector<Workload> all;
+    for (const auto part :
+         {LayerWorkloads, NetworkLayerWorkloads, ElementwiseWorkloads, LightLayerWorkloads})
+      std::ranges::move(part(), std::back_inserter(all));
     return all;
   }();
   return suite;

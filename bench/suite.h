@@ -36,13 +36,14 @@ struct Workload {
   // thousands.
   std::function<CaseData()> checked;
   Repeats repeats;
-  // The same call on next to no data, whose time is a peer's overhead.
+  // The same call on next to no data, whose time is a peer's overhead. Null for a workload that has
+  // no peer and no limit.
   std::function<CaseData()> token;
   // The loop that anyone would write first, as a peer where there is no other. May be or give null.
   std::function<Contender(const Case&)> plain_loop;
 };
 
-// The convolution layers, then the elementwise kernels.
+// The layers with weights, the elementwise kernels, and the layers without weights.
 const std::vector<Workload>& Suite();
 
 // The tensor with `rows` rows along `axis`, which repeat its own. No axis before that may have more
@@ -51,6 +52,8 @@ Tensor WithRows(const Tensor& tensor, size_t axis, int64_t rows);
 
 std::vector<Workload> LayerWorkloads();
 std::vector<Workload> RandomLayerWorkloads(size_t count, uint64_t seed);
+std::vector<Workload> NetworkLayerWorkloads();
 std::vector<Workload> ElementwiseWorkloads();
+std::vector<Workload> LightLayerWorkloads();
 
 }  // namespace qverify::bench::internal

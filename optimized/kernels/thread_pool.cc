@@ -19,6 +19,11 @@ class HighwayPool final : public Threads {
     pool_.Run(0, tasks, [&](uint64_t index, size_t /*worker*/) { task(index); });
   }
 
+  void KeepAwake(bool awake) override {
+    const std::scoped_lock turn(mutex_);
+    pool_.SetWaitMode(awake ? hwy::PoolWaitMode::kSpin : hwy::PoolWaitMode::kBlock);
+  }
+
  private:
   std::mutex mutex_;
   hwy::ThreadPool pool_;

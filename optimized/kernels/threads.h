@@ -23,6 +23,10 @@ class Threads {
   // There are at most count(). They share out the work among themselves, so they need not run at
   // the same time.
   virtual void Run(size_t tasks, const Task& task) = 0;
+
+  // A hint that many short runs follow one another, as the layers of a network do. Threads had then
+  // better spin between them than sleep.
+  virtual void KeepAwake(bool /*awake*/) {}
 };
 
 // Highway's pool, with the calling thread as one of `count`. Runs that share it take turns.

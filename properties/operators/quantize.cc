@@ -110,7 +110,8 @@ OperatorProperties Properties<QuantizeOp>() {
           .shrink = Shrink,
           .traits = OwnTraits(),
           .layer_data = LayerData,
-          .timing_samples = {{"", "tflite", TimedQuantize},
+          .timing_samples = {{"", "xnnpack", TimedQuantize},
+                             {"_divided", "tflite", TimedQuantize},
                              {"_channels", "tflite", TimedQuantizeChannels},
                              {"_int16", "onnxruntime", TimedQuantizeInt16},
                              {"_int4_blocks", "onnxruntime", TimedQuantizeInt4Blocks}}};

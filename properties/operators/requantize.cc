@@ -176,7 +176,7 @@ OperatorProperties Properties<RequantizeOp>() {
           .shrink = Shrink,
           .traits = OwnTraits(),
           .timing_samples = {{"_int32", "tflite", TimedRequantizeInt32},
-                             {"_int8", "tflite", TimedRequantizeInt8}}};
+                             {"_int8", "xnnpack", TimedRequantizeInt8}}};
 }
 
 }  // namespace qverify::generators

@@ -61,6 +61,31 @@ class Case:
         return Levels(scale, round(-self.number("min") / scale) - 128, -128, 127)
 
 
+FORWARD = ("conv2d", "depthwise_conv2d", "fully_connected", "matmul")
+
+
+class Forward:
+    """Any other layer with weights, as an int8 NHWC convolution. A dense one has rows for pixels."""
+
+    def __init__(self, case: Case) -> None:
+        w = case.inputs["w"]
+        self.is_dense = w.ndim == 2
+        self.x: Array = case.x[None, None] if self.is_dense else case.x
+        self.groups: int = w.shape[3] if case.op == "depthwise_conv2d" else 1
+        if self.is_dense:
+            w = (w.T if case.op == "matmul" else w)[:, None, None]
+        self.weights: Array = (
+            w.transpose(3, 0, 1, 2) if self.groups > 1 else w.transpose(0, 3, 1, 2)
+        ).copy()  # OIHW.
+        self.strides: list[int] = case.attrs.get("strides", [1, 1])
+        self.padding: list[int] = case.attrs.get("padding", [0, 0, 0, 0])
+        self.kernel_scale: Array = case.inputs["kernel_scale"]
+        self.bias: Array = case.inputs.get("bias", np.zeros(len(self.weights), np.int32))
+        self.sum_scale: Array = np.float32(case.number("input_scale")) * self.kernel_scale
+        size = [-(-self.x.shape[1 + axis] // self.strides[axis]) for axis in (0, 1)]
+        self.shape: list[int] = [len(case.x), *([] if self.is_dense else size), len(self.weights)]
+
+
 class Layer:
     """A transposed convolution, whose kernel the suite gives as OHWI."""
 

@@ -114,9 +114,13 @@ void OfferAll(const RequantizeOp& op, const Offer& offer) {
 }
 
 // A layer whose data is given to oneDNN as `data`, which may differ in sign from the case's.
-class Deconvolution {
+template <class Primitive>
+class Convolution {
+  using Choice = Primitive::primitive_desc;
+  static constexpr bool kIsForward = std::is_same_v<Primitive, dnnl::convolution_forward>;
+
  public:
-  Deconvolution(const TransposedConvOp& op, Type data, bool has_zero_point)
+  Convolution(const ConvOp& op, Type data, bool has_zero_point)
       : op_(op),
         scales_(std::get<ScaleRatio>(op.rescaling->ratio)),
         data_(data),
@@ -127,7 +131,7 @@ class Deconvolution {
   // Its first implementation is often not its fastest. Its reference code takes minutes, and
   // so do the implementations that wrap a convolution, which leave zero points to that code.
   void OfferAll(const Offer& offer) const {
-    dnnl::deconvolution_forward::primitive_desc choice = FirstChoice();
+    Choice choice = FirstChoice();
     for (bool more = static_cast<bool>(choice); more; more = choice.next_impl()) {
       const std::string name = choice.impl_info_str();
       const bool is_slow =
@@ -143,16 +147,14 @@ class Deconvolution {
             op_.data_layout == "NCHW" ? Format::nchw : Format::nhwc};
   }
 
-  // The case's weights are OHWI, with the groups inside I.
   Description GivenWeights() const {
-    const int64_t inputs = op_.input_channels / op_.groups;
-    const int64_t row = op_.width.kernel * op_.input_channels;
-    dnnl::memory::dims sizes = {op_.output_channels / op_.groups, inputs, op_.height.kernel,
+    const std::array<int64_t, 4> steps = StepsOf(op_.w.shape(), op_.kernel_layout, "OIHW");
+    dnnl::memory::dims sizes = {op_.group_outputs(), op_.group_inputs(), op_.height.kernel,
                                 op_.width.kernel};
-    dnnl::memory::dims pitches = {op_.height.kernel * row, 1, row, op_.input_channels};
+    dnnl::memory::dims pitches(steps.begin(), steps.end());
     if (op_.groups > 1) {
+      pitches.insert(pitches.begin(), kIsForward ? sizes[0] * steps[0] : sizes[1] * steps[1]);
       sizes.insert(sizes.begin(), op_.groups);
-      pitches.insert(pitches.begin(), inputs);
     }
     return {sizes, Type::s8, pitches};
   }
@@ -165,37 +167,39 @@ class Deconvolution {
             {DNNL_ARG_DST, scales_.output, FirstOf(op_.rescaling->output_zero_point)}};
   }
 
-  dnnl::deconvolution_forward::primitive_desc FirstChoice() const {
+  Choice FirstChoice() const {
     const ConvExtent& h = op_.height;
     const ConvExtent& w = op_.width;
-    return {Engine(),
-            dnnl::prop_kind::forward_inference,
-            dnnl::algorithm::deconvolution_direct,
-            Image(op_.input_channels, &ConvExtent::input, data_),
-            Description(GivenWeights().get_dims(), Type::s8, Format::any),
-            Description({op_.output_channels}, Type::f32, Format::a),
-            Image(op_.output_channels, &ConvExtent::output, *TypeOf(op_.output.dtype)),
-            {h.stride, w.stride},
-            {h.dilation - 1, w.dilation - 1},
-            {h.pad_begin, w.pad_begin},
-            {h.pad_end - h.output_padding, w.pad_end - w.output_padding},
-            Describe(Quantizations()),
-            /*allow_empty=*/true};
+    return {
+        Engine(),
+        dnnl::prop_kind::forward_inference,
+        kIsForward ? dnnl::algorithm::convolution_direct : dnnl::algorithm::deconvolution_direct,
+        Image(op_.input_channels, &ConvExtent::input, data_),
+        Description(GivenWeights().get_dims(), Type::s8, Format::any),
+        Description({op_.output_channels}, Type::f32, Format::a),
+        Image(op_.output_channels, &ConvExtent::output, *TypeOf(op_.output.dtype)),
+        {h.stride, w.stride},
+        {h.dilation - 1, w.dilation - 1},
+        {h.pad_begin, w.pad_begin},
+        {h.pad_end - h.output_padding, w.pad_end - w.output_padding},
+        Describe(Quantizations()),
+        /*allow_empty=*/true};
   }
 
   Tensor RealBias() const {
-    std::vector<double> bias = op_.bias->Floats();
+    std::vector<double> bias =
+        op_.bias ? op_.bias->Floats() : std::vector<double>(op_.output_channels);
     for (size_t channel = 0; channel < bias.size(); ++channel) {
       bias[channel] *=
           scales_.input.FloatAt(0) * scales_.kernel.FloatAt(channel % scales_.kernel.size());
     }
-    return Tensor::OfFloats(DType::kFloat32, op_.bias->shape(), bias);
+    return Tensor::OfFloats(DType::kFloat32, {op_.output_channels}, bias);
   }
 
-  Variant Make(const dnnl::deconvolution_forward::primitive_desc& choice) const {
+  Variant Make(const Choice& choice) const {
     const auto top_bit = [](bool flips) { return std::byte{flips ? uint8_t{0x80} : uint8_t{0}}; };
     Variant variant = {.name = choice.impl_info_str(),
-                       .primitive = dnnl::deconvolution_forward(choice),
+                       .primitive = Primitive(choice),
                        // It has no kernel zero point, so that counts as 128.
                        .is_same = has_zero_point_ && !flips_weights_};
     variant.name += data_ == Type::u8 ? ", uint8 data" : ", int8 data";
@@ -212,7 +216,7 @@ class Deconvolution {
     return variant;
   }
 
-  const TransposedConvOp& op_;
+  const ConvOp& op_;
   const ScaleRatio& scales_;
   Type data_;
   bool has_zero_point_;
@@ -220,14 +224,15 @@ class Deconvolution {
   bool flips_weights_;
 };
 
-void OfferAll(const TransposedConvOp& op, const Offer& offer) {
+template <class Primitive>
+void OfferLayer(const ConvOp& op, const Offer& offer) {
   if (Bits(op.x.dtype()) != 8) return;
   // A layer that it cannot run with a zero point is still timed without.
   bool offered = false;
   for (const bool has_zero_point : {true, false}) {
     if (offered) return;
     for (const Type data : {Type::u8, Type::s8}) {
-      Deconvolution(op, data, has_zero_point).OfferAll([&](Variant variant) {
+      Convolution<Primitive>(op, data, has_zero_point).OfferAll([&](Variant variant) {
         offered = true;
         offer(std::move(variant));
       });
@@ -235,9 +240,28 @@ void OfferAll(const TransposedConvOp& op, const Offer& offer) {
   }
 }
 
-// It has no fake quantization.
+// A dense layer is a row of pixels.
+ConvOp AsConvolution(const DenseOp& dense) {
+  ConvOp op;
+  static_cast<WeightedOp&>(op) = dense;
+  op.w = dense.w.Reshaped({dense.w.shape().at(0), 1, 1, dense.w.shape().at(1)});
+  op.kernel_layout = dense.weights_channel_axis == 0 ? "OHWI" : "IHWO";
+  op.input_channels = dense.terms;
+  op.width.input = op.width.output = dense.rows;
+  return op;
+}
+
+// It has no fake quantization, and the suite times no other layers beside it.
 template <class Op>
-void OfferAll(const Op& /*op*/, const Offer& /*offer*/) {}
+void OfferAll(const Op& op, const Offer& offer) {
+  if constexpr (std::is_same_v<Op, TransposedConvOp>) {
+    OfferLayer<dnnl::deconvolution_forward>(op, offer);
+  } else if constexpr (std::is_base_of_v<ConvOp, Op>) {
+    OfferLayer<dnnl::convolution_forward>(op, offer);
+  } else if constexpr (std::is_base_of_v<DenseOp, Op>) {
+    OfferLayer<dnnl::convolution_forward>(AsConvolution(op), offer);
+  }
+}
 
 }  // namespace
 

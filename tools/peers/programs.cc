@@ -24,8 +24,14 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-const std::vector<std::string_view> kNames = {
-    "onednn", "xnnpack", "litert", "litert-reference", "pytorch", "onnxruntime", "tensorflow"};
+const std::vector<std::string_view> kNames = {"onednn",
+                                              "xnnpack",
+                                              "litert",
+                                              "litert-reference",
+                                              "pytorch",
+                                              "onnxruntime",
+                                              "onnxruntime-same-signs",
+                                              "tensorflow"};
 constexpr double kMostSeconds = 60;
 constexpr size_t kLongestReply = 1 << 20;
 
@@ -71,11 +77,14 @@ class Program final : public bench::Peer {
                  input.outputs().front());
   }
 
-  Prepared PrepareModel(const std::string& path, const Tensors& inputs,
-                        const OutputSpec& output) override {
+  Prepared PrepareModel(const std::string& path, const Tensors& inputs, const OutputSpec& output,
+                        size_t threads) override {
     if (!process_) Launch();
     WriteNpz(folder_->path() / "inputs.npz", inputs);
-    const json request = {{"id", "model"}, {"op", "model"}, {"model", fs::absolute(path)}};
+    const json request = {{"id", fmt::format("model on {}", threads)},
+                          {"op", "model"},
+                          {"model", fs::absolute(path)},
+                          {"threads", threads}};
     return Asked(request["id"].dump(), request.dump(), output);
   }
 

@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 # Each module has VERSION, and variants(case, name), which yields the ways to compute a case.
-# One that runs whole models has model_variants(path, inputs, name) too.
+# One that runs whole models has model_variants(path, inputs, name, threads) too.
 MODULES = {
     "xnnpack": "with_litert",
     "litert": "with_litert",
     "litert-reference": "with_litert",
     "pytorch": "with_torch",
     "onnxruntime": "with_onnxruntime",
+    "onnxruntime-same-signs": "with_onnxruntime",
     "tensorflow": "with_tensorflow",
 }
 TRIAL_SECONDS = 0.03
@@ -55,7 +56,9 @@ class Peer:
             yield from self.module.variants(self.cases.Case(request), self.name)
         elif hasattr(self.module, "model_variants"):
             inputs = dict(self.cases.np.load("inputs.npz"))
-            yield from self.module.model_variants(Path(request["model"]), inputs, self.name)
+            yield from self.module.model_variants(
+                Path(request["model"]), inputs, self.name, request["threads"]
+            )
 
     def prepare(self, request: Json) -> Json:
         self.prepared.pop(request["id"], None)

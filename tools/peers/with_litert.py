@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from cases import Array, Case, Layer, Variant
+from cases import FORWARD, Array, Case, Forward, Layer, Variant
 from tflite_graph import Model
 from tflite_models import ModelFile
 
@@ -70,10 +70,33 @@ def convolution(case: Case, layer: Layer, padding: int) -> bytes:
     return model.finish("TRANSPOSE_CONV", operator, x)
 
 
-def load(model: bytes, inputs: list[Array], peer: str, is_same: bool) -> Iterator[Variant]:
+def forward(case: Case, layer: Forward) -> bytes:
+    model, operator = Model(), schema.OperatorT()
+    x, y = (
+        model.tensor("int8", shape, case.number(side + "scale"), case.number(side + "zero_point"))
+        for side, shape in (("input_", case.x.shape), ("output_", layer.shape))
+    )
+    name, options = "FULLY_CONNECTED", schema.FullyConnectedOptionsT()
+    weights = layer.weights[:, :, 0, 0] if layer.is_dense else case.inputs["w"]
+    if not layer.is_dense:
+        name, options = "CONV_2D", schema.Conv2DOptionsT()
+        if case.op == "depthwise_conv2d":
+            name, options = "DEPTHWISE_CONV_2D", schema.DepthwiseConv2DOptionsT(depthMultiplier=1)
+        options.padding, (options.strideH, options.strideW) = schema.Padding.SAME, layer.strides
+    w = model.constant(weights, layer.kernel_scale)
+    model.tensors[w].quantization.quantizedDimension = 3 if layer.groups > 1 else 0
+    operator.inputs, operator.outputs = [x, w, model.constant(layer.bias, layer.sum_scale)], [y]
+    operator.builtinOptionsType = getattr(schema.BuiltinOptions, type(options).__name__[:-1])
+    operator.builtinOptions = options
+    return model.finish(name, operator, x)
+
+
+def load(
+    model: bytes, inputs: list[Array], peer: str, is_same: bool, threads: int = 1
+) -> Iterator[Variant]:
     resolver = OpResolverType[RESOLVERS[peer]]
     interpreter = Interpreter(
-        model_content=model, num_threads=1, experimental_op_resolver_type=resolver
+        model_content=model, num_threads=threads, experimental_op_resolver_type=resolver
     )
     interpreter.allocate_tensors()
     if peer == "xnnpack" and all(
@@ -94,6 +117,8 @@ def variants(case: Case, peer: str) -> Iterator[Variant]:
         return
     if case.op in ("quantize", "dequantize", "requantize"):
         yield from load(conversion(case), [case.x], peer, is_same=True)
+    if case.op in FORWARD:
+        yield from load(forward(case, Forward(case)), [case.x], peer, is_same=True)
     if case.op == "conv2d_transpose":
         layer = Layer(case)
         padding = padding_of(layer)
@@ -101,7 +126,9 @@ def variants(case: Case, peer: str) -> Iterator[Variant]:
             yield from load(convolution(case, layer, padding[0]), [case.x], peer, padding[1])
 
 
-def model_variants(path: Path, inputs: dict[str, Array], peer: str) -> Iterator[Variant]:
+def model_variants(
+    path: Path, inputs: dict[str, Array], peer: str, threads: int
+) -> Iterator[Variant]:
     if path.suffix.lower() == ".tflite":
         file = ModelFile(path)
-        yield from load(file.content, file.given(inputs), peer, is_same=True)
+        yield from load(file.content, file.given(inputs), peer, is_same=True, threads=threads)

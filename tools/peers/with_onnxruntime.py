@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from cases import Array, Case, Layer, Variant
+from cases import FORWARD, Array, Case, Forward, Layer, Variant
 from onnx import TensorProto, helper, numpy_helper
 
 VERSION = "ONNX Runtime " + onnxruntime.__version__
@@ -44,7 +44,8 @@ class Graph:
         x = helper.make_tensor_value_info("x", type_code(x_type), shape)
         y = helper.make_tensor_value_info(self.last, type_code(y_type), None)
         graph = helper.make_graph(self.nodes, "peer", [x], [y], self.constants)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
+        opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         # Or it would drop a quantization that is undone at once.
@@ -117,7 +118,55 @@ def convolution(case: Case, layer: Layer) -> Variant:
     return Variant("float32, NCHW", bound.run, lambda: layer.from_nchw(y))
 
 
-def variants(case: Case, _peer: str) -> Iterator[Variant]:
+def forward(case: Case, layer: Forward, data: str, weights: str) -> Variant:
+    """Each pair of signs has kernels of its own, and those of uint8 by int8 may saturate."""
+    graph = Graph()
+
+    def codes(values: Any, dtype: str) -> Array:
+        return (np.asarray(values, np.int32) + (128 if dtype == "uint8" else 0)).astype(dtype)
+
+    def quantization(side: str) -> list[str]:
+        zero_point = codes(case.number(side + "zero_point"), data)
+        return [
+            graph.constant(case.number(side + "scale"), "float32"),
+            graph.constant(zero_point, data),
+        ]
+
+    w = layer.weights[:, :, 0, 0].T if layer.is_dense else layer.weights
+    operands = [
+        *quantization("input_"),
+        graph.constant(codes(w, weights), weights),
+        graph.constant(layer.kernel_scale, "float32"),
+        graph.constant(codes(np.zeros(layer.kernel_scale.shape), weights), weights),
+    ]
+    bias, output = graph.constant(layer.bias, "int32"), quantization("output_")
+    if layer.is_dense:
+        graph.add("QGemm", *operands, bias, *output, domain="com.microsoft")
+    else:
+        windows = {"strides": layer.strides, "pads": layer.padding, "group": layer.groups}
+        graph.add(
+            "QLinearConv",
+            *operands,
+            *output,
+            bias,
+            domain="com.microsoft",
+            channels_last=1,
+            **windows,
+        )
+    y = np.empty(layer.shape, data)
+    bound = bind(graph, codes(case.x, data), data, y, data)
+    return Variant(f"{data} by {weights}", bound.run, lambda: y ^ codes(0, data))
+
+
+def variants(case: Case, peer: str) -> Iterator[Variant]:
+    if case.op in FORWARD:
+        # Its fastest kernels are not right on every CPU, so the others are a peer of their own.
+        signs = (
+            [("uint8", "int8")] if peer == "onnxruntime" else [("uint8", "uint8"), ("int8", "int8")]
+        )
+        yield from (forward(case, Forward(case), *pair) for pair in signs)
+    if peer != "onnxruntime":
+        return
     if case.op in ("quantize", "dequantize"):
         yield conversion(case)
     if case.is_forward_fake_quant():
@@ -126,10 +175,12 @@ def variants(case: Case, _peer: str) -> Iterator[Variant]:
         yield convolution(case, Layer(case))
 
 
-def model_variants(path: Path, inputs: dict[str, Array], _peer: str) -> Iterator[Variant]:
+def model_variants(
+    path: Path, inputs: dict[str, Array], _peer: str, threads: int
+) -> Iterator[Variant]:
     if path.suffix.lower() == ".onnx":
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         run = partial(session.run, None, inputs)
         yield Variant("", run, lambda: run()[0])

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from cases import Array, Case, Layer, Variant
+from cases import FORWARD, Array, Case, Forward, Layer, Variant
 
 VERSION = "PyTorch " + torch.__version__
 CODES = {"int8": torch.qint8, "uint8": torch.quint8}
@@ -78,6 +78,33 @@ def convolution(case: Case, layer: Layer, engine: str) -> Variant:
     return Variant(f"{engine}, one scale, no input zero point", run)
 
 
+def forward(case: Case, layer: Forward, engine: str) -> Variant:
+    """It pads both ends alike, so an odd padding gives it only as much work."""
+    torch.backends.quantized.engine = engine
+    ops = torch.ops.quantized
+    x = quantized(
+        case.x.view("uint8") ^ 0x80,
+        case.number("input_scale"),
+        case.number("input_zero_point") + 128,
+    )
+    scales = torch.from_numpy(layer.kernel_scale).double().expand(len(layer.weights)).clone()
+    codes = torch.from_numpy(layer.weights[:, :, 0, 0] if layer.is_dense else layer.weights)
+    weights = torch._make_per_channel_quantized_tensor(
+        codes, scales, torch.zeros_like(scales).long(), 0
+    )
+    bias = torch.from_numpy(layer.bias * layer.sum_scale).float()
+    output = (case.number("output_scale"), case.number("output_zero_point") + 128)
+    if layer.is_dense:
+        run = partial(ops.linear, x, ops.linear_prepack(weights, bias), *output)
+    else:
+        packed = ops.conv2d_prepack(
+            weights, bias, layer.strides, layer.padding[2:], [1, 1], layer.groups
+        )
+        run = partial(ops.conv2d, x.permute(0, 3, 1, 2), packed, *output)
+    y = run().int_repr().movedim(1, -1).numpy() ^ 0x80
+    return Variant(engine, run, (lambda: y) if layer.padding[:2] == layer.padding[2:] else None)
+
+
 def variants(case: Case, _peer: str) -> Iterator[Variant]:
     if "block_size" in case.attrs:
         return
@@ -88,7 +115,9 @@ def variants(case: Case, _peer: str) -> Iterator[Variant]:
         yield variant_of(codes.dequantize)
     if case.op.startswith("fake_quant"):
         yield fake_quant(case)
-    if case.op == "conv2d_transpose" and case.x_type in CODES:
-        for engine in torch.backends.quantized.supported_engines:
-            with suppress(RuntimeError):  # Each engine refuses some layers.
+    for engine in torch.backends.quantized.supported_engines:
+        with suppress(RuntimeError):  # Each engine refuses some layers.
+            if case.op == "conv2d_transpose" and case.x_type in CODES:
                 yield convolution(case, Layer(case), engine)
+            if case.op in FORWARD:
+                yield forward(case, Forward(case), engine)

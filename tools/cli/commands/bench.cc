@@ -37,31 +37,61 @@ peers::Started StartPeers(const BenchOptions& options, const std::string& target
   return Within("--peers", [&] { return peers::Start(choice); });
 }
 
+config::ImplSpec OneTarget(const BenchOptions& options) {
+  config::ImplSpec spec =
+      Within("--impl", [&] { return config::ImplSpec::Parse(options.impl.value_or("highway")); });
+  if (spec.kind != "highway" || spec.argument == "all") {
+    throw InputError("--impl",
+                     "bench times one Highway target, such as highway or highway:avx2, or a model "
+                     "on the reference");
+  }
+  return spec;
+}
+
 Report BenchModels(const BenchOptions& options) {
-  if (options.impl.value_or("reference") != "reference")
-    throw InputError("--impl", "a whole model is timed on the reference");
-  if (options.filter || options.random_layers > 0 || options.threads > 1 || !options.ops.empty())
-    throw InputError("--filter, --op, --random and --threads are for the suite, not for a model");
+  const bool on_reference = options.impl == "reference";
+  const config::ImplSpec spec = on_reference ? config::ImplSpec() : OneTarget(options);
+  if (options.filter || options.random_layers > 0 || !options.ops.empty())
+    throw InputError("--filter, --op and --random are for the suite, not for a model");
+  if (on_reference && options.threads > 1)
+    throw InputError("--threads", "the reference is timed on one");
   std::vector<Model> models;
   peers::Selection choice = {.usual = {}};
   for (const std::string& file : options.files) {
-    const bool is_onnx = models.emplace_back(OpenModel(file)).format == "onnx";
-    choice.usual.emplace_back(is_onnx ? "onnxruntime" : "litert-reference");
+    if (models.emplace_back(OpenModel(file)).format == "onnx") {
+      choice.usual.emplace_back("onnxruntime");
+    } else if (on_reference) {
+      choice.usual.emplace_back("litert-reference");
+    } else {
+      choice.usual.insert(choice.usual.end(), {"xnnpack", "litert"});
+    }
   }
-  const OneCore one_core;
-  const peers::Started started = StartPeers(options, "", choice);
-  bench::BenchPlan plan = {
-      .profile = GivenProfile(options.profile), .seconds = options.seconds, .seed = options.seed};
-  if (plan.seconds) *plan.seconds /= 2.0 * static_cast<double>(models.size());
+  std::optional<OneCore> one_core;
+  if (options.threads == 1) one_core.emplace();
+  const peers::Started started = StartPeers(options, spec.argument, choice);
+  const ProfilePtr given = spec.own_profile ? spec.own_profile : GivenProfile(options.profile);
+  bench::BenchPlan plan = {.target = spec.argument,
+                           .profile = given,
+                           .seconds = options.seconds,
+                           .threads = options.threads,
+                           .seed = options.seed};
+  if (plan.seconds) *plan.seconds /= static_cast<double>(models.size() * (on_reference ? 2 : 1));
   for (const auto& peer : started.peers) plan.peers.push_back(peer.get());
   const ProgressLine line;
   const hosts::TemporaryFolder folder;
   std::vector<Benchmark> rows;
   for (const Model& model : models) {
     line.Show("timing " + model.path);
-    std::ranges::move(
-        bench::TimeReference(model, PlanFor(model, options, plan.profile), plan, folder.path()),
-        std::back_inserter(rows));
+    // The kernels take the arithmetic of the fastest peer, so that the two give the same numbers.
+    if (!given && !on_reference)
+      plan.profile = BuiltinProfile(model.format == "onnx" ? "onnxruntime" : "xnnpack");
+    const model::ModelPlan layers = PlanFor(model, options, plan.profile);
+    if (on_reference) {
+      std::ranges::move(bench::TimeReference(model, layers, plan, folder.path()),
+                        std::back_inserter(rows));
+    } else {
+      rows.push_back(bench::TimeKernels(model, layers, plan));
+    }
   }
   Report report = {.command = "bench", .part = std::move(rows)};
   report.notes = started.notes;
@@ -69,11 +99,7 @@ Report BenchModels(const BenchOptions& options) {
 }
 
 Report BenchWithProgress(const BenchOptions& options) {
-  const config::ImplSpec spec =
-      Within("--impl", [&] { return config::ImplSpec::Parse(options.impl.value_or("highway")); });
-  if (spec.kind != "highway" || spec.argument == "all") {
-    throw InputError("--impl", "bench times one Highway target, such as highway or highway:avx2");
-  }
+  const config::ImplSpec spec = OneTarget(options);
   std::optional<OneCore> one_core;
   if (options.threads == 1) one_core.emplace();
   const peers::Started started = StartPeers(options, spec.argument, {});
@@ -120,13 +146,15 @@ void DeclareBench(CommandLine& line) {
       .Repeated("--peer", "NAME", options.peer_names, "Only this peer; may be repeated")
       .Text("--python", "PATH", options.python,
             "The one that has the frameworks (default: python3)")
-      .Impl("highway (the default) or highway:TARGET")
-      .Profile("The arithmetic (default: each benchmark's own)")
+      .Impl("highway (the default) or highway:TARGET; for a model, also reference")
+      .Profile(
+          "The arithmetic (default: each benchmark's own; for a model, xnnpack or onnxruntime)")
       .Ops()
       .Time("The time to spend on timing, over all benchmarks")
       .Baseline()
       .Renderings()
       .Examples(R"(
+  qverify bench net.tflite --peers
   qverify bench --peers --op conv2d_transpose
   qverify bench net.tflite --impl reference --peers
   qverify bench --peer onednn --random 30 --threads 2
