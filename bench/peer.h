@@ -17,6 +17,7 @@ class Peer {
     std::string variant;  // Which of its implementations is the fastest here.
     // The first output. Absent if it cannot express the case, and only does as much work.
     std::optional<Tensor> output;
+    bool is_wrong = false;  // By its own check of such work.
   };
 
   virtual ~Peer() = default;

@@ -111,7 +111,8 @@ void Race::Enter(const Peer& peer, const Tensor& ours,
     Benchmark::Peer& entry = result_.peers[peer.name()];
     entry.variant = prepared.variant;
     if (prepared.output) entry.difference = Compare(*prepared.output, ours);
-    entry.is_wrong = entry.difference && entry.difference->largest > StepOf(ours);
+    entry.is_wrong =
+        entry.difference ? entry.difference->largest > StepOf(ours) : prepared.is_wrong;
     Add(prepared.time, [this, &entry](const Timing& timing) {
       const double overhead = std::min(entry.overhead.value_or(0), kMostOverhead * timing.fastest);
       entry.rate = RateOf(timing.fastest - overhead);

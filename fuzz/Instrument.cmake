@@ -26,6 +26,11 @@ function(qverify_link_instrumented program name)
     endif()
   endforeach()
   target_compile_options(${twin} PRIVATE ${QVERIFY_INSTRUMENTATION})
+  # The values that a parser compares with lead the fuzzer to magic words. Elsewhere they are not in
+  # its input, and tracing them would take a quarter of the time.
+  if(NOT name MATCHES "^(config|formats|model_files|reports)$")
+    target_compile_options(${twin} PRIVATE -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+  endif()
   qverify_use_headers(${twin} instrumented)
   # The linter reads each source once.
   set_target_properties(${twin} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

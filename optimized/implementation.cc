@@ -1,5 +1,6 @@
 #include "optimized/implementation.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -68,6 +69,33 @@ class HighwayImplementation final : public Implementation {
   Target target_;
 };
 
+// Runs both arithmetics on all elements, and keeps the tail of the second.
+internal::Binding BindBodyAndTail(const Case& input, const Choice& choice, Target target) {
+  if (!input.is_elementwise() || input.outputs().size() > 1 ||
+      choice.body->unit != Body::Unit::kElements)
+    return kernels::Status::Unsupported("the kernels do not imitate a dependence on position");
+  internal::Binding body = internal::BindAny(input, choice.body->arithmetic, target);
+  const OutputSpec& output = input.outputs().front();
+  const size_t bytes = ElementCount(output.shape) * Bytes(output.dtype);
+  const size_t tail_bytes =
+      ElementCount(output.shape) % choice.body->multiple * Bytes(output.dtype);
+  if (tail_bytes == 0) return body;
+  internal::Binding tail = internal::BindAny(input, choice.arithmetic, target);
+  if (tail_bytes == bytes || !tail.ok()) return tail;
+  if (!body.ok()) return body;
+  const auto run = [=, of_body = body->run, of_tail = tail->run](const Buffers& buffers) {
+    if (buffers.scratch.size() < tail_bytes)
+      return kernels::Status::Invalid("the scratch is too small");
+    if (const kernels::Status status = of_tail(buffers); !status.ok()) return status;
+    const std::span<std::byte> last = buffers.outputs[0].bytes.last(tail_bytes);
+    std::ranges::copy(last, buffers.scratch.begin());
+    const kernels::Status status = of_body(buffers);
+    std::ranges::copy(buffers.scratch.first(tail_bytes), last.begin());
+    return status;
+  };
+  return BoundKernel{body->inputs, run, tail_bytes};
+}
+
 std::vector<Target> TargetsNamed(std::string_view name) {
   if (Lowercase(name) == "all") return Target::Supported();
   if (const std::optional<Target> target = Target::Named(name)) return {*target};
@@ -99,10 +127,9 @@ std::variant<PreparedCall, Reply> Prepare(const Case& input, const Profile& prof
   }
   // Where the framework has a defect, the kernels compute what it should have.
   const Choice corrected = choice->Corrected();
-  if (corrected.body) {
-    return Reply::Unsupported("the kernels do not imitate a dependence on position");
-  }
-  internal::Binding binding = internal::BindAny(input, corrected.arithmetic, target);
+  internal::Binding binding = corrected.body
+                                  ? BindBodyAndTail(input, corrected, target)
+                                  : internal::BindAny(input, corrected.arithmetic, target);
   if (!binding.ok()) return internal::ReplyOf(binding.status());
   return PreparedCall(*std::move(binding), input.outputs());
 }

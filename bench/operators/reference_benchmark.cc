@@ -59,8 +59,9 @@ int main() try {
   using qverify::bench::internal::Layer;
   const Layer deep = {"deep", 1, 1024, 512, 1, {22, 2, 2, 0, 44}, {22, 2, 2, 0, 44}};
   const Layer wide = {"wide", 1, 128, 64, 1, {175, 2, 2, 0, 350}, {175, 2, 2, 0, 350}};
-  for (const Layer& layer : {deep, wide}) {
-    for (const char* profile : {"tflite", "xnnpack", "exact", "onnxruntime", "onnx"}) {
+  // The layers take turns, since the reference keeps the sums of the last one.
+  for (const char* profile : {"tflite", "xnnpack", "exact", "onnxruntime", "onnx"}) {
+    for (const Layer& layer : {deep, wide}) {
       if (!qverify::bench::TimeReference(layer, profile)) return 1;
     }
   }

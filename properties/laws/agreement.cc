@@ -10,17 +10,37 @@
 namespace qverify::laws {
 namespace {
 
-bool MayDecline(const Case& input, const Choice& choice) {
-  if (choice.body) return true;
+bool MayDeclineWeighted(const WeightedOp& op, const WeightedArithmetic& arithmetic) {
+  if (SaturatesPairs(op, arithmetic) || op.x.size() == 0 || op.w.size() == 0) return true;
+  const RequantizeArithmetic& requantize = arithmetic.requantize;
+  const bool has_long_factor = requantize.ratio == RequantizeArithmetic::Ratio::kExact ||
+                               requantize.multiplier == RequantizeArithmetic::Multiplier::kQ8 ||
+                               requantize.input_limit == RequantizeArithmetic::InputLimit::kNone;
+  return op.rescaling &&
+         (arithmetic.pipeline == ConvArithmetic::Pipeline::kFloat ||
+          (arithmetic.precision == WeightedArithmetic::Precision::kFloat64 && has_long_factor));
+}
+
+bool MayDecline(const Case& input, const Profile& profile) {
+  const Choice choice = profile.Choose(input)->Corrected();
+  if (choice.body && !input.is_elementwise()) return true;
   const Arithmetic& arithmetic = choice.arithmetic;
   if (const auto* quantize = std::get_if<QuantizeArithmetic>(&arithmetic)) {
-    return quantize->overflow == QuantizeArithmetic::Overflow::kX86Wrap ||
-           quantize->range == QuantizeArithmetic::Range::kInt8;
+    const auto is_odd = [](const QuantizeArithmetic& own) {
+      return own.overflow == QuantizeArithmetic::Overflow::kX86Wrap ||
+             own.range == QuantizeArithmetic::Range::kInt8;
+    };
+    return is_odd(*quantize) ||
+           (choice.body && is_odd(std::get<QuantizeArithmetic>(choice.body->arithmetic)));
   }
-  Operation operation = input.operation();
-  const auto* conv = std::get_if<ConvArithmetic>(&arithmetic);
-  return conv != nullptr && conv->pipeline == ConvArithmetic::Pipeline::kFloat &&
-         MembersOf(operation).rescaling != nullptr;
+  const Operation& operation = input.operation();
+  if (const auto* weighted = PartOf<WeightedOp>(operation))
+    return MayDeclineWeighted(*weighted, WeightedArithmeticOf(arithmetic));
+  if (PartOf<CodesOp>(operation) == nullptr && PartOf<BinaryOp>(operation) == nullptr)
+    return choice.body && input.outputs().size() > 1;
+  const auto* sum = std::get_if<AddArithmetic>(&arithmetic);
+  return std::ranges::count(kProfilesWithAllKernels, profile.name) == 0 ||
+         (sum != nullptr && sum->loops != AddArithmetic::Loops::kPlain);
 }
 
 std::string FirstMismatch(const Judgement& judgement, const Expectation& expectation,
@@ -64,7 +84,7 @@ Ruling KernelsEqualReference(const Case& input, const Profile& profile,
     const Reply reply = target->Run(input, profile);
     if (expectation == nullptr || !ChecksSomething(*expectation)) continue;
     if (reply.kind == Reply::Kind::kUnsupported) {
-      if (MayDecline(input, profile.Choose(input)->Corrected())) continue;
+      if (MayDecline(input, profile)) continue;
       return Ruling::Broken(fmt::format("{} declined: {}", target->name(), reply.message));
     }
     const Judgement judgement = Judge(*expectation, reply);

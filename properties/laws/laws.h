@@ -2,10 +2,12 @@
 // that RapidCheck, the fuzzers and the shrinker can all call it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "core/case.h"
@@ -13,6 +15,10 @@
 #include "core/profile.h"
 
 namespace qverify::laws {
+
+// The layers without weights have kernels for the forms of these, and for some others.
+inline constexpr std::array<std::string_view, 4> kProfilesWithAllKernels = {
+    "litert", "tflite-micro", "xnnpack", "onnxruntime"};
 
 struct Ruling {
   enum class Kind : uint8_t {

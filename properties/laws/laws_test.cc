@@ -80,6 +80,27 @@ std::vector<std::string_view> OperatorsWithKernels() {
   return names;
 }
 
+bool IsLayerWithoutWeights(const Operator& op) {
+  const Operation operation = op.Sample().operation();
+  return PartOf<CodesOp>(operation) != nullptr || PartOf<BinaryOp>(operation) != nullptr;
+}
+
+// The kernels may decline much of a profile that has a vector body, a float convolution or
+// saturated pairs. Of the layers without weights, they take only the forms of some profiles.
+int LeastPercentTaken(const Operator& op, const Profile& profile) {
+  if (profile.name == "onnxruntime-float")
+    return op.Has(Role::kWeights) || IsLayerWithoutWeights(op) ? 0 : 80;
+  if (IsLayerWithoutWeights(op))
+    return std::ranges::count(kProfilesWithAllKernels, profile.name) > 0 ? 70 : 0;
+  const bool declines = std::ranges::any_of(profile.RulesFor(op.name), [&](const Rule* rule) {
+    if (!op.Has(Role::kWeights)) return rule->choice.body.has_value();
+    const WeightedArithmetic arithmetic = WeightedArithmeticOf(rule->choice.arithmetic);
+    return rule->choice.body || arithmetic.pipeline == ConvArithmetic::Pipeline::kFloat ||
+           arithmetic.pairs != WeightedArithmetic::Pairs::kExact;
+  });
+  return declines ? 5 : 80;
+}
+
 class KernelsEqualReferenceTest : public testing::TestWithParam<std::string_view> {};
 
 TEST_P(KernelsEqualReferenceTest, UnderEveryBuiltinProfile) {
@@ -87,20 +108,15 @@ TEST_P(KernelsEqualReferenceTest, UnderEveryBuiltinProfile) {
   for (const ProfilePtr& profile : BuiltinProfiles()) {
     if (profile->RulesFor(op.name).empty()) continue;
     SCOPED_TRACE(profile->name);
-    // The kernels may decline much of a profile that has a vector body or a float convolution.
-    const bool declines = std::ranges::any_of(profile->RulesFor(op.name), [](const Rule* rule) {
-      const auto* conv = std::get_if<ConvArithmetic>(&rule->choice.arithmetic);
-      return rule->choice.body ||
-             (conv != nullptr && conv->pipeline == ConvArithmetic::Pipeline::kFloat);
-    });
     ExpectHolds(
         op, [&](const Operator&, Dice&) { return *profile; }, OnEveryTarget, 100,
-        declines ? 5 : 80);
+        LeastPercentTaken(op, *profile));
   }
 }
 
 TEST_P(KernelsEqualReferenceTest, UnderRandomArithmetics) {
-  ExpectHolds(OperatorNamed(GetParam()), RandomProfile, OnEveryTarget, 800, 75);
+  const Operator& op = OperatorNamed(GetParam());
+  ExpectHolds(op, RandomProfile, OnEveryTarget, 800, IsLayerWithoutWeights(op) ? 20 : 75);
 }
 
 INSTANTIATE_TEST_SUITE_P(Operators, KernelsEqualReferenceTest,
@@ -193,7 +209,9 @@ Ruling OnFaultyTarget(const Case& input, const Profile& profile) {
 
 TEST_P(KernelsEqualReferenceTest, NoticesAWrongElementOrARefusal) {
   EXPECT_GT(TimesBroken(OperatorNamed(GetParam()), OnFaultyTarget<Spoilt>), 60);
-  EXPECT_GT(TimesBroken(OperatorNamed(GetParam()), OnFaultyTarget<Declining>), 60);
+  // Such a layer may be declined under all but a few profiles.
+  const int least = IsLayerWithoutWeights(OperatorNamed(GetParam())) ? 3 : 60;
+  EXPECT_GT(TimesBroken(OperatorNamed(GetParam()), OnFaultyTarget<Declining>), least);
 }
 
 struct LawRow {

@@ -106,7 +106,8 @@ class PackedConvolution final : public PackedLayer {
     if (pixel != pixel_ || group != group_) FillWindow(group);
     pixel_ = pixel;
     group_ = group;
-    return {window_, {&w_[channel * window_.size()], window_.size()}};
+    return {std::span(window_).subspan(first_term_, terms_),
+            {&w_[channel * window_.size() + first_term_], terms_}};
   }
 
  private:
@@ -126,6 +127,12 @@ class PackedConvolution final : public PackedLayer {
                   : ((image * op_.height.input + h) * op_.width.input + w) * op_.input_channels;
       }
     }
+    // Most taps of a transposed convolution meet no input. Those at either end are left out.
+    const auto counts = [&](int64_t place) { return place >= 0 || op_.is_forward(); };
+    const auto first = std::ranges::find_if(sources_, counts);
+    const auto last = std::find_if(sources_.rbegin(), std::reverse_iterator(first), counts).base();
+    first_term_ = first == last ? 0 : (first - sources_.begin()) * inputs_;
+    terms_ = (last - first) * inputs_;
   }
 
   void FillWindow(uint32_t group) {
@@ -149,6 +156,8 @@ class PackedConvolution final : public PackedLayer {
   std::vector<int16_t> w_;        // OHWI.
   std::vector<int64_t> sources_;  // For each tap, where its pixel starts in x_, or -1.
   std::vector<int16_t> window_;
+  size_t first_term_ = 0;  // Of the part of the window that counts.
+  size_t terms_ = 0;
   uint32_t pixel_ = UINT32_MAX;
   uint32_t group_ = 0;
 };

@@ -12,7 +12,7 @@
 namespace qverify::reference {
 
 // The x - zx and w - zw of one output, in the order of RunsOf(). Where there is no input, x - zx is
-// 0.
+// 0; or in a transposed convolution, the term may be left out.
 struct PackedTerms {
   std::span<const int16_t> x;
   std::span<const int16_t> w;

@@ -81,7 +81,8 @@ std::string Worker::Fuzz(const std::filesystem::path& corpus, uint32_t seed,
   // A seed of 0 would ask for a random one. Inputs may be as long as the target allows at once.
   hosts::Process process(
       Command(kFuzzMode,
-              {fmt::format("-seed={}", seed | 1), "-len_control=0", "-reload=0",
+              {fmt::format("-seed={}", seed | 1), "-len_control=0", "-reload=0", "-print_funcs=0",
+               "-entropic_scale_per_exec_time=1",
                fmt::format("-artifact_prefix={}/", kFailedInputs), "fresh", "corpus", kSeedInputs}),
       place_);
   while (true) {

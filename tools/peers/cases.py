@@ -17,6 +17,8 @@ class Variant:
     run: Callable[[], object]
     # The first output, in the case's layout. None if the variant only does as much work.
     output: Callable[[], Array] | None = None
+    # Of such work: whether a result is more than one step from that in floats.
+    is_wrong: Callable[[], bool] = lambda: False
 
 
 @dataclass

@@ -95,7 +95,9 @@ class Program final : public bench::Peer {
       return Ask(fmt::format(R"({{"op": "time", "id": {}, "calls": {}}})", id, calls))
           .value("seconds", 0.0);
     };
-    Prepared prepared = {.time = time, .variant = reply.value("variant", "")};
+    Prepared prepared = {.time = time,
+                         .variant = reply.value("variant", ""),
+                         .is_wrong = reply.value("wrong", false)};
     if (reply.contains("output")) {
       prepared.output = folder_->Read(reply.value("output", ""), output);
     }

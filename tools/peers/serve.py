@@ -66,7 +66,7 @@ class Peer:
         if best is None:
             return {"unsupported": "it has no such operator, or reads no such model"}
         self.prepared[request["id"]] = best
-        reply: Json = {"variant": best.name}
+        reply: Json = {"variant": best.name, "wrong": best.is_wrong()}
         if best.output is not None:
             reply["output"] = f"{self.name}.out"
             best.output().tofile(reply["output"])

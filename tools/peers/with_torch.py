@@ -27,6 +27,13 @@ def quantized(codes: Array, scale: float, zero_point: int) -> Any:
     return torch._make_per_tensor_quantized_tensor(torch.from_numpy(codes), scale, zero_point)
 
 
+def departs(run: Callable[[], Any], real: Callable[[], Any]) -> bool:
+    """Whether a code of the quantized result is more than one step from the real one's."""
+    y = run()
+    right = torch.quantize_per_tensor(real(), y.q_scale(), y.q_zero_point(), y.dtype)
+    return bool((y.int_repr().int() - right.int_repr().int()).abs().max() > 1)
+
+
 def quantize(case: Case) -> Variant:
     x, dtype = torch.from_numpy(case.x), CODES[case.attrs["dtype"]]
     if "axis" not in case.attrs:
@@ -75,7 +82,9 @@ def convolution(case: Case, layer: Layer, engine: str) -> Variant:
     )
     run = partial(torch.ops.quantized.conv_transpose2d, x, packed, case.number("output_scale"), 128)
     run()
-    return Variant(f"{engine}, one scale, no input zero point", run)
+    geometry = (layer.strides, padding, output_padding, layer.groups, layer.dilation)
+    real = partial(torch.conv_transpose2d, x.dequantize(), weights.dequantize(), bias, *geometry)
+    return Variant(f"{engine}, one scale, no input zero point", run, None, partial(departs, run, real))
 
 
 def forward(case: Case, layer: Forward, engine: str) -> Variant:
@@ -101,8 +110,13 @@ def forward(case: Case, layer: Forward, engine: str) -> Variant:
             weights, bias, layer.strides, layer.padding[2:], [1, 1], layer.groups
         )
         run = partial(ops.conv2d, x.permute(0, 3, 1, 2), packed, *output)
-    y = run().int_repr().movedim(1, -1).numpy() ^ 0x80
-    return Variant(engine, run, (lambda: y) if layer.padding[:2] == layer.padding[2:] else None)
+    if layer.padding[:2] == layer.padding[2:]:
+        y = run().int_repr().movedim(1, -1).numpy() ^ 0x80
+        return Variant(engine, run, lambda: y)
+    run()
+    geometry = (layer.strides, layer.padding[2:], 1, layer.groups)
+    real = partial(torch.conv2d, x.permute(0, 3, 1, 2).dequantize(), weights.dequantize(), bias, *geometry)
+    return Variant(engine, run, None, partial(departs, run, real))
 
 
 def variants(case: Case, _peer: str) -> Iterator[Variant]:

@@ -1,6 +1,7 @@
 #include "optimized/kernels/conv/block_plan.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "optimized/kernels/conv/place.h"
@@ -19,10 +20,13 @@ constexpr int64_t kMaxBlockVectors = 16;
 // Positions that lie further apart share no input, and the gaps between them would be staged.
 constexpr int64_t kMaxBlockStep = 4;
 
-// The depthwise microkernel makes its vectors of sums two at a time.
+// The depthwise microkernel makes its vectors of sums two at a time, and that of a lone block a
+// power of two.
 int64_t FiltersOf(const BlockPlan& plan, Blocking::Span span) {
-  return RoundUp(DivideUp(span.elements, plan.setup.lanes()),
-                 plan.blocking.use == LaneUse::kDepthwise ? 2 : 1);
+  const int64_t vectors = DivideUp(span.elements, plan.setup.lanes());
+  if (plan.blocking.use == LaneUse::kLoneBlock)
+    return static_cast<int64_t>(std::bit_ceil(static_cast<size_t>(vectors)));
+  return RoundUp(vectors, plan.blocking.use == LaneUse::kDepthwise ? 2 : 1);
 }
 
 BandNeeds NeedsOf(const BlockPlan& plan) {

@@ -93,7 +93,8 @@ std::optional<Proposal> ProposeFewPixels(const Setup& setup) {
   const Layer layer(setup.geometry, setup.direction);
   if (layer.OutputPixels() >= kShortestTile || !setup.fits_quads || setup.lanes() == 1)
     return std::nullopt;
-  Blocking blocking = CutBlock(layer, 1, layer.output_channels, kMostLoneFilters * setup.lanes());
+  Blocking blocking =
+      CutBlock(layer, 1, layer.output_channels, int64_t{kMaxFilters} * setup.lanes());
   blocking.use = LaneUse::kLoneBlock;
   int64_t products = 0;
   for (const Blocking::Span& span : blocking.spans)

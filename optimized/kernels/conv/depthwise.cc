@@ -32,7 +32,7 @@ std::optional<Proposal> ProposeDepthwise(const Setup& setup) {
   for (int64_t positions = 1; positions <= (is_flat ? MostPositions(layer, setup.lanes()) : 1);
        ++positions) {
     Blocking blocking = CutBlock(layer, positions, positions * layer.output_channels,
-                                 kMostLoneFilters * setup.lanes());
+                                 kMostDepthwiseFilters * setup.lanes());
     blocking.use = LaneUse::kDepthwise;
     const double cycles = CyclesOf(setup, layer, blocking);
     if (cycles >= best_cycles * kLongerBlockMargin) continue;

@@ -1,7 +1,6 @@
 // Turns the int32 sums of a strip into codes, while they are still in the first cache. All the
 // vectors of a filter have the same constants, which stay in registers.
 #include <array>
-#include <cstring>
 
 #include "optimized/kernels/conv/routines.h"
 #include "optimized/kernels/internal/dispatch.h"
@@ -65,47 +64,54 @@ void FinishScaled(const Epilogue& epilogue, const Finishing& finishing) {
 constexpr hn::Repartition<int8_t, Int32Tag> kBytes;
 constexpr hn::Half<decltype(kBytes)> kHalfBytes;
 
-// For the last block of a row, which may be cut short.
-HWY_NOINLINE void PlaceCutShort(hn::Vec<decltype(kHalfBytes)> codes, int64_t room, std::byte* to) {
+// For the last block of a row, which may be cut short. A call would make the loop spill its
+// vectors.
+HWY_INLINE void PlaceCutShort(hn::Vec<decltype(kHalfBytes)> codes, int64_t room, std::byte* to) {
   std::array<std::byte, kGranule> all;
   StoreElements(codes, kHalfBytes, all.data(), 0);
-  if (room > 0) std::memcpy(to, all.data(), room);
+  for (int64_t i = 0; i < room; ++i) static_cast<volatile std::byte*>(to)[i] = all[i];
 }
 
 // The two filters of two blocks make one vector of bytes, whose halves go to their places.
 template <Finish kFinish>
-void FinishPair(const Epilogue& epilogue, const PairFinishing& finishing) {
+void FinishPairs(const Epilogue& epilogue, const PairFinishing& finishing, const Places& places) {
   const size_t lanes = hn::Lanes(kInts);
-  const Places places = finishing.places;
   const size_t pitch = finishing.filter_pitch;
+  const Destination* const end = places.blocks.data() + places.blocks.size();
   const int32_t offset = SignedOffset(epilogue.dtype);
   const int32_t shift = epilogue.zero_point - offset;
   const auto lowest = hn::Set(kBytes, static_cast<int8_t>(epilogue.range.min - offset));
   const auto highest = hn::Set(kBytes, static_cast<int8_t>(epilogue.range.max - offset));
   const auto flip = hn::Set(kBytes, static_cast<int8_t>(-offset));
   const bool is_plain = epilogue.range == RangeOf(DType::kInt8);
-  const auto place = [&](auto codes, Destination block) HWY_ATTR {
-    std::byte* const to = places.out + block.offset + places.begin;
-    if (HWY_UNLIKELY(block.size < places.end))
-      return PlaceCutShort(codes, block.size - places.begin, to);
-    StoreElements(codes, kHalfBytes, to, 0);
-  };
-  WithScale<kFinish>(epilogue, finishing.slot, [&](const auto& first) HWY_ATTR {
-    WithScale<kFinish>(epilogue, finishing.slot + lanes, [&](const auto& second) HWY_ATTR {
-      const int32_t* sums = finishing.sums;
-      HWY_UNROLL(1)
-      for (size_t block = 0; block < places.blocks.size(); block += 2, sums += 2 * lanes) {
-        auto codes =
-            PackedBytes<true>(first(hn::LoadU(kInts, sums)), second(hn::LoadU(kInts, sums + pitch)),
-                              first(hn::LoadU(kInts, sums + lanes)),
-                              second(hn::LoadU(kInts, sums + pitch + lanes)), shift);
-        if (!is_plain) codes = hn::Xor(hn::Clamp(codes, lowest, highest), flip);
-        place(hn::LowerHalf(kHalfBytes, codes), places.blocks[block]);
-        if (block + 1 < places.blocks.size())
-          place(hn::UpperHalf(kHalfBytes, codes), places.blocks[block + 1]);
-      }
+  for (size_t filter = 0; filter < finishing.filters; filter += 2) {
+    const int64_t begin = places.begin + static_cast<int64_t>(filter * lanes);
+    const auto place = [out = places.out + begin, begin,
+                        whole = begin + 2 * static_cast<int64_t>(lanes)](
+                           auto codes, const Destination& block) HWY_ATTR {
+      if (HWY_UNLIKELY(block.size < whole))
+        return PlaceCutShort(codes, block.size - begin, out + block.offset);
+      StoreElements(codes, kHalfBytes, out + block.offset, 0);
+    };
+    WithScale<kFinish>(epilogue, finishing.slot + filter * lanes, [&](const auto& first) HWY_ATTR {
+      WithScale<kFinish>(
+          epilogue, finishing.slot + (filter + 1) * lanes, [&](const auto& second) HWY_ATTR {
+            const int32_t* sums = finishing.sums + filter * pitch;
+            HWY_UNROLL(1)
+            for (const Destination* block = places.blocks.data(); block != end;
+                 ++block, sums += 2 * lanes) {
+              auto codes = PackedBytes<true>(first(hn::LoadU(kInts, sums)),
+                                             second(hn::LoadU(kInts, sums + pitch)),
+                                             first(hn::LoadU(kInts, sums + lanes)),
+                                             second(hn::LoadU(kInts, sums + pitch + lanes)), shift);
+              if (!is_plain) codes = hn::Xor(hn::Clamp(codes, lowest, highest), flip);
+              place(hn::LowerHalf(kHalfBytes, codes), *block);
+              if (++block == end) break;
+              place(hn::UpperHalf(kHalfBytes, codes), *block);
+            }
+          });
     });
-  });
+  }
 }
 #endif
 
@@ -185,7 +191,7 @@ void FinishRaw(const Epilogue& epilogue, const Finishing& given) {
 template <class Code, Finish kFinish>
 Finishers ScaledFinishers() {
 #if HWY_TARGET != HWY_SCALAR
-  if constexpr (sizeof(Code) == 1) return {FinishScaled<Code, kFinish>, FinishPair<kFinish>};
+  if constexpr (sizeof(Code) == 1) return {FinishScaled<Code, kFinish>, FinishPairs<kFinish>};
 #endif
   return {FinishScaled<Code, kFinish>};
 }

@@ -23,7 +23,7 @@ HWY_INLINE void ConvertFrom(size_t done, const std::byte* from, size_t count, ui
   const hn::Rebind<From, decltype(d)> narrow;
   const auto flips = hn::Set(d, static_cast<To>(flip << (8 * (sizeof(From) - 1))));
   const size_t lanes = hn::Lanes(d);
-  HWY_UNROLL(1)
+  HWY_UNROLL(kLanes > 8 ? 2 : 1)
   for (; done + lanes <= count; done += lanes) {
     if constexpr (sizeof(From) == sizeof(To)) {
       StoreElements(hn::Xor(LoadElements(d, from, done), flips), d, to, done);

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "optimized/kernels/conv/multiply.cc"
 #include <hwy/foreach_target.h>
 
-#include "optimized/kernels/internal/vector_math-inl.h"
+#include "optimized/kernels/internal/pack-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
@@ -150,26 +150,33 @@ class TileOfSums {
       weights += kFilters * FilterBytes();
     }
     int32_t* const out = product.sums + first_block * hn::Lanes(kSums);
-    (hn::StoreU(
-         sums, kSums,
-         out + At<kIndex>::kFilter * product.filter_pitch + At<kIndex>::kBlock * hn::Lanes(kSums)),
+    const size_t pitch = product.filter_pitch;  // Read once, since a store might change it.
+    (hn::StoreU(sums, kSums,
+                out + At<kIndex>::kFilter * pitch + At<kIndex>::kBlock * hn::Lanes(kSums)),
      ...);
   }
 };
 
 template <Words kWords, LaneUse kUse, size_t kFilters>
-void Multiply(const Product& given) {
+void Multiply(const Product& product) {
   constexpr size_t kBlocks = TileBlocks(kUse, kFilters);
   constexpr size_t kShortTile = 4;
   static_assert(kBlocks <= kMaxTileBlocks);
-  const Product product = given;  // A copy, which the stores cannot alias.
-  for (size_t block = 0; block < product.blocks; block += kBlocks) {
+  for (size_t block = 0, blocks = product.blocks; block < blocks;) {
+    const size_t left = blocks - block;
     if constexpr (kBlocks > kShortTile) {
-      if (product.blocks - block <= kShortTile) {
+      if (left <= kShortTile)
         return TileOfSums<kWords, kUse, kFilters, kShortTile>::Multiply(product, block);
+    }
+    // Up to five tiles of five leave a multiple of six, so that no block is wasted.
+    if constexpr (kBlocks == 6) {
+      if (left <= 25 && left % 6 != 0) {
+        TileOfSums<kWords, kUse, kFilters, 5>::Multiply(product, std::exchange(block, block + 5));
+        continue;
       }
     }
-    TileOfSums<kWords, kUse, kFilters, kBlocks>::Multiply(product, block);
+    TileOfSums<kWords, kUse, kFilters, kBlocks>::Multiply(product,
+                                                          std::exchange(block, block + kBlocks));
   }
 }
 
@@ -185,14 +192,10 @@ HWY_INLINE void AddTaps(const std::byte* first_tap, const std::byte* second_tap,
   const Int32s upper = hn::Or(hn::And(hn::ShiftRight<16>(a), low), hn::AndNot(low, b));
 #else
   const hn::Repartition<int16_t, Int32Tag> d;
-  const Int32s lower =
-      hn::BitCast(kSums, kInterleavesBlocks
-                             ? hn::InterleaveLower(d, hn::BitCast(d, a), hn::BitCast(d, b))
-                             : hn::InterleaveWholeLower(d, hn::BitCast(d, a), hn::BitCast(d, b)));
-  const Int32s upper =
-      hn::BitCast(kSums, kInterleavesBlocks
-                             ? hn::InterleaveUpper(d, hn::BitCast(d, a), hn::BitCast(d, b))
-                             : hn::InterleaveWholeUpper(d, hn::BitCast(d, a), hn::BitCast(d, b)));
+  const Int32s lower = hn::BitCast(
+      kSums, InterleaveInAnyOrder</*kUpper=*/false>(d, hn::BitCast(d, a), hn::BitCast(d, b)));
+  const Int32s upper = hn::BitCast(
+      kSums, InterleaveInAnyOrder</*kUpper=*/true>(d, hn::BitCast(d, a), hn::BitCast(d, b)));
 #endif
   first = AddProducts<Words::kPairs>(lower, first_weights, first);
   second = AddProducts<Words::kPairs>(upper, second_weights, second);
@@ -261,7 +264,8 @@ void MultiplyDepthwise(const Product& given) {
 template <Words kWords, LaneUse kUse, size_t kMost>
 Microkernel WithFilters(size_t filters) {
   if constexpr (kMost > 1) {
-    if (filters < kMost) return WithFilters<kWords, kUse, kMost - 1>(filters);
+    constexpr size_t kFewer = kUse == LaneUse::kLoneBlock ? kMost / 2 : kMost - 1;
+    if (filters < kMost) return WithFilters<kWords, kUse, kFewer>(filters);
   }
   return Multiply<kWords, kUse, kMost>;
 }
@@ -270,14 +274,14 @@ template <Words kWords>
 Microkernel WithWords(LaneUse use, size_t filters) {
   using enum LaneUse;
   if (use == kChannels) return WithFilters<kWords, kChannels, kMostFilters>(filters);
-  return WithFilters<kWords, kPixels, kMaxFilters>(filters);
+  return WithFilters<kWords, kPixels, kMostPixelFilters>(filters);
 }
 
 Microkernel Choose(Words words, LaneUse use, size_t filters) {
   if (use == LaneUse::kDepthwise)
-    return filters == 2 ? MultiplyDepthwise<2> : MultiplyDepthwise<kMostLoneFilters>;
+    return filters == 2 ? MultiplyDepthwise<2> : MultiplyDepthwise<kMostDepthwiseFilters>;
   if (use == LaneUse::kLoneBlock)
-    return WithFilters<Words::kQuads, LaneUse::kLoneBlock, kMostLoneFilters>(filters);
+    return WithFilters<Words::kQuads, LaneUse::kLoneBlock, kMaxFilters>(filters);
   if (words == Words::kPairs) return WithWords<Words::kPairs>(use, filters);
   return WithWords<kHasDotProduct ? Words::kQuads : Words::kPairs>(use, filters);
 }

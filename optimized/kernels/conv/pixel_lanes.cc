@@ -53,7 +53,7 @@ int64_t FirstTerm(const PixelShape& shape, Words words, const Tap& row, const Ta
 
 // Cuts each run of `unit` outputs into the fewest panels, as evenly as it can.
 std::vector<int64_t> CutOutputs(int64_t outputs, int64_t unit) {
-  const int64_t panels = DivideUp(unit, kMaxFilters);
+  const int64_t panels = DivideUp(unit, kMostPixelFilters);
   std::vector<int64_t> filters;
   filters.reserve(outputs / unit * panels);
   for (int64_t panel = 0; panel < outputs / unit * panels; ++panel) {

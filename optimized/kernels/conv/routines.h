@@ -20,8 +20,9 @@ enum class LaneUse : uint8_t {
   kPixels,     // Outputs that each have their own word of data, and share their weights.
 };
 
-inline constexpr size_t kMaxFilters = 6;
-inline constexpr int64_t kMostLoneFilters = 4;  // Of LaneUse::kLoneBlock and kDepthwise.
+inline constexpr size_t kMaxFilters = 8;
+inline constexpr int64_t kMostPixelFilters = 6;
+inline constexpr int64_t kMostDepthwiseFilters = 4;
 inline constexpr size_t kMaxTileBlocks = 8;
 // The vectors of sums whose codes are packed at one time.
 inline constexpr size_t kPackedVectors = 4;
@@ -50,7 +51,7 @@ struct Microkernels {
   IntRange quad_weights;          // What a quad can hold.
   // Of two depthwise filters, each takes so many consecutive outputs in turn.
   int64_t interleaved_run = 1;
-  // How many filters the registers have room for. LaneUse::kPixels may have kMaxFilters.
+  // How many filters of LaneUse::kChannels the registers have room for.
   int64_t most_filters = 1;
   // The microkernel for a panel. Words::kQuads needs has_dot_product, or LaneUse::kLoneBlock.
   Microkernel (*choose)(Words words, LaneUse use, size_t filters) = nullptr;
@@ -66,20 +67,21 @@ struct Finishing {
   std::byte* codes = nullptr;
 };
 
-// The sums of two filters, whose codes are bytes that lie side by side in each block.
+// The sums of a panel's first filters, two by two, whose codes are bytes.
 struct PairFinishing {
   size_t slot = 0;
   const int32_t* sums = nullptr;  // With room for an even number of blocks.
+  size_t filters = 0;
   size_t filter_pitch = 0;
-  Places places;
 };
 
 // Both are null for wide sums.
 struct Finishers {
   // May overwrite the sums.
   void (*one)(const Epilogue& epilogue, const Finishing& finishing) = nullptr;
-  // Only for the usual arithmetics.
-  void (*pair)(const Epilogue& epilogue, const PairFinishing& finishing) = nullptr;
+  // Writes the codes straight to their places. Only for the usual arithmetics.
+  void (*pair)(const Epilogue& epilogue, const PairFinishing& finishing,
+               const Places& places) = nullptr;
 };
 
 // to[column][row] = from[row][column]. Pitches are in bytes.

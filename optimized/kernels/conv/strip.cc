@@ -15,29 +15,34 @@ StripRunner::StripRunner(const Setup& setup, const Epilogue& epilogue, Scratch& 
   totals_ = scratch.Take<int64_t>(setup.has_wide_sums() ? sums : 0);
 }
 
+void StripRunner::Run(const Panel& panel, const Strip& strip) const {
+  Sum(panel, strip);
+  MakeCodes(panel, strip, 0);
+}
+
 void StripRunner::Run(const Panel& panel, const Strip& strip, const Places& places) const {
-  const int64_t vector_bytes = setup_.lanes() * setup_.code_bytes;
+  Sum(panel, strip);
   const int64_t placed = setup_.FiltersPlacedAtOnce(places.end - places.begin);
-  RunFrom(placed, panel, strip, places);
-  Place({strip.codes + placed * strip.filter_pitch, vector_bytes, strip.filter_pitch,
-         places.begin + placed * vector_bytes, places.end},
+  if (placed > 0)
+    setup_.finishers.pair(epilogue_, {panel.slot, sums_, static_cast<size_t>(placed), pitch_},
+                          places);
+  const int64_t vector_bytes = setup_.lanes() * setup_.code_bytes;
+  const int64_t begin = places.begin + placed * vector_bytes;
+  if (begin == places.end) return;
+  MakeCodes(panel, strip, placed);
+  Place({strip.codes + placed * strip.filter_pitch, vector_bytes, strip.filter_pitch, begin,
+         places.end},
         places.blocks, places.out);
 }
 
-void StripRunner::RunFrom(size_t first_kept, const Panel& panel, const Strip& strip,
-                          Places places) const {
-  if (setup_.has_wide_sums()) {
-    AddUpPasses(panel, strip);
-    FinishTotals(panel, strip);
-    return;
-  }
+void StripRunner::Sum(const Panel& panel, const Strip& strip) const {
+  if (setup_.has_wide_sums()) return AddUpPasses(panel, strip);
   Multiply(panel, panel.passes.front(), strip);
-  for (size_t filter = 0; filter < first_kept; filter += 2, places.begin = places.end) {
-    places.end = places.begin + 2 * setup_.lanes();
-    setup_.finishers.pair(epilogue_,
-                          {panel.slot + filter * lanes_, sums_ + filter * pitch_, pitch_, places});
-  }
-  for (size_t filter = first_kept; filter < panel.filters; ++filter) {
+}
+
+void StripRunner::MakeCodes(const Panel& panel, const Strip& strip, size_t first_filter) const {
+  if (setup_.has_wide_sums()) return FinishTotals(panel, strip);
+  for (size_t filter = first_filter; filter < panel.filters; ++filter) {
     setup_.finishers.one(epilogue_, {.slot = panel.slot + filter * lanes_,
                                      .sums = sums_ + filter * pitch_,
                                      .count = strip.blocks * lanes_,

@@ -30,13 +30,14 @@ class StripRunner {
   StripRunner(const Setup& setup, const Epilogue& epilogue, Scratch& scratch);
 
   // Leaves the codes in the strip.
-  void Run(const Panel& panel, const Strip& strip) const { RunFrom(0, panel, strip, {}); }
+  void Run(const Panel& panel, const Strip& strip) const;
   // Takes them to their places, by way of the strip only where that is needed.
   void Run(const Panel& panel, const Strip& strip, const Places& places) const;
 
  private:
-  // The filters before `first_kept` go straight to their places.
-  void RunFrom(size_t first_kept, const Panel& panel, const Strip& strip, Places places) const;
+  void Sum(const Panel& panel, const Strip& strip) const;
+  // Turns the sums into codes in the strip, from that filter on.
+  void MakeCodes(const Panel& panel, const Strip& strip, size_t first_filter) const;
   void Multiply(const Panel& panel, const Panel::Pass& pass, const Strip& strip) const;
   void AddUpPasses(const Panel& panel, const Strip& strip) const;
   void FinishTotals(const Panel& panel, const Strip& strip) const;

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "optimized/kernels/internal/byte_map.cc"
 #include <hwy/foreach_target.h>
 
-#include "optimized/kernels/internal/vector_math-inl.h"
+#include "optimized/kernels/internal/pack-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
@@ -60,21 +60,21 @@ HWY_INLINE ByteVector LookUpInRows(const uint8_t* rows, ByteVector column, ByteV
   }
 }
 
-// Lanes of 16 bits take the even bytes and the odd ones, so nothing needs to be shuffled.
+// Interleaving with zeros multiplies by 256. Where that mixes up the order, the packing undoes it.
 void FollowLine(ByteLine line, const Tile& tile) {
-  const hn::Repartition<int16_t, decltype(kBytes)> d;
+  const hn::RebindToSigned<decltype(kBytes)> d;
+  const hn::Repartition<int16_t, decltype(kBytes)> wide;
   const auto follow = [&](hn::Vec<decltype(d)> x_times_256) HWY_ATTR {
-    const auto sum =
-        hn::Add(hn::MulHigh(x_times_256, hn::Set(d, line.slope)), hn::Set(d, line.bias));
-    return hn::Clamp(hn::ShiftRightSame(sum, line.shift), hn::Set(d, line.lowest),
-                     hn::Set(d, line.highest));
+    const auto product = hn::MulHigh(hn::BitCast(wide, x_times_256), hn::Set(wide, line.slope));
+    return hn::ShiftRightSame(hn::Add(product, hn::Set(wide, line.bias)), line.shift);
   };
   MapBytes(tile, [&](ByteVector bytes) HWY_ATTR {
     const auto x = hn::BitCast(d, hn::Xor(bytes, hn::Set(kBytes, line.x_flip)));
-    const auto low_bits = hn::Set(d, 0xFF);
-    const auto even = hn::And(follow(hn::ShiftLeft<8>(x)), low_bits);
-    const auto odd = hn::ShiftLeft<8>(follow(hn::AndNot(low_bits, x)));
-    return hn::Xor(hn::BitCast(kBytes, hn::Or(even, odd)), hn::Set(kBytes, line.y_flip));
+    const auto y =
+        PackInAnyOrder(d, follow(InterleaveInAnyOrder</*kUpper=*/false>(d, hn::Zero(d), x)),
+                       follow(InterleaveInAnyOrder</*kUpper=*/true>(d, hn::Zero(d), x)));
+    const auto clamped = hn::Clamp(y, hn::Set(d, line.lowest), hn::Set(d, line.highest));
+    return hn::Xor(hn::BitCast(kBytes, clamped), hn::Set(kBytes, line.y_flip));
   });
 }
 

@@ -22,6 +22,12 @@ HWY_INLINE hn::Vec<D> PackInAnyOrder(D d, V a, V b) {
   return hn::ReorderDemote2To(d, a, b);
 }
 
+// Likewise. The lower and the upper result together have all lanes of both vectors.
+template <bool kUpper, class D, class V>
+HWY_INLINE V InterleaveInAnyOrder(D d, V a, V b) {
+  return kUpper ? hn::InterleaveUpper(d, a, b) : hn::InterleaveLower(d, a, b);
+}
+
 // Block b holds four bytes from each of four vectors k, which belong at word k * blocks + b.
 template <class V>
 HWY_INLINE V RestoreOrder(V bytes) {
@@ -41,6 +47,11 @@ HWY_INLINE V RestoreOrder(V bytes) {
 template <class D, class V>
 HWY_INLINE hn::Vec<D> PackInAnyOrder(D d, V a, V b) {
   return hn::OrderedDemote2To(d, a, b);
+}
+
+template <bool kUpper, class D, class V>
+HWY_INLINE V InterleaveInAnyOrder(D d, V a, V b) {
+  return kUpper ? hn::InterleaveWholeUpper(d, a, b) : hn::InterleaveWholeLower(d, a, b);
 }
 
 template <class V>

@@ -48,6 +48,25 @@ void QuantizePlainly(const A& arithmetic, const QuantizeLanes& lanes, const Pack
   StoreTileCodes(codes, output, tile);
 }
 
+// With one zero point, that is added to the packed codes, where it costs half as much.
+void QuantizeToBytesByReciprocal(const QuantizeLanes& lanes, const PackedCodes& output, Tile tile) {
+  const Float32s factor = hn::Set(kFloats, *lanes.factor);
+  const auto levels = [&](size_t i) HWY_ATTR {
+    const Float32s t = hn::Mul(
+        tile.streams ? LoadAndPrefetch(kFloats, tile.x, i) : LoadElements(kFloats, tile.x, i),
+        factor);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
+    // A NaN passes this, and then converts to the lowest int32, as all that is too low does.
+    const Float32s limit = hn::Set(kFloats, kLimit);
+    return NearestInRange(hn::IfThenElse(hn::Lt(limit, t), limit, t));
+#else
+    return RoundToEvenAndAdd(
+        hn::Min(AtLeast(t, hn::Set(kFloats, -kLimit)), hn::Set(kFloats, kLimit)), hn::Zero(kInts));
+#endif
+  };
+  StorePacked<int8_t, true>(levels, *lanes.after, output, tile.count, tile.y, tile.streams);
+}
+
 // Divides only where a vector has an element near a tie.
 //
 // Let q = x / s exactly. The two products are q * (1 -+ 8u), where u = 2^-24, but for at most two
@@ -110,11 +129,15 @@ void QuantizeWith(const A& arithmetic, const QuantizeLanes& lanes, const PackedC
   if constexpr (kSpacing != Spacing::kBlocks) {
     if (!IsPlain(arithmetic)) return QuantizeByAnyRule<kSpacing>(arithmetic, lanes, output, tile);
   }
+  const bool divides = arithmetic.scaling == A::Scaling::kDivide;
+  const bool is_even = arithmetic.rounding == Rounding::kEven;
+  if (kSpacing == Spacing::kUniform && !divides && is_even && Bytes(output.dtype) == 1 &&
+      std::abs(*lanes.after) <= 128)
+    return QuantizeToBytesByReciprocal(lanes, output, tile);
   static constexpr decltype(&QuantizeByAnyRule<Spacing::kLanes>) kVersions[2][2] = {
       {QuantizePlainly<kSpacing, false, false>, QuantizePlainly<kSpacing, false, true>},
       {QuantizePlainly<kSpacing, true, false>, QuantizePlainly<kSpacing, true, true>}};
-  const bool divides = arithmetic.scaling == A::Scaling::kDivide;
-  kVersions[divides][arithmetic.rounding == Rounding::kEven](arithmetic, lanes, output, tile);
+  kVersions[divides][is_even](arithmetic, lanes, output, tile);
 }
 
 void Quantize(const A& arithmetic, const QuantizeLanes& lanes, const PackedCodes& output,
