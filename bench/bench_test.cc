@@ -128,6 +128,9 @@ TEST(RunBenchmarks, TakesAPeersOverheadOffAndShowsHowItsOutputsDiffer) {
   EXPECT_DOUBLE_EQ(peer.rate, 16384 / 4e-6);
   EXPECT_GT(peer.difference->share, 0.9);
   EXPECT_EQ(peer.difference->largest, 128);
+  EXPECT_TRUE(peer.is_wrong);
+  EXPECT_TRUE(results[0].ratio());
+  EXPECT_FALSE(results[0].right_ratio());
   EXPECT_EQ(results[0].limit->name, "memory");
   EXPECT_EQ(results[1].declined.at("slow"), "only quantize");
   EXPECT_FALSE(results[1].ratio());
@@ -167,7 +170,7 @@ TEST(RunBenchmarks, QuickRunTimesEachVectorizedOperatorOnce) {
     EXPECT_EQ(result.status, Status::kTimed) << result.name << ": " << result.message;
     EXPECT_GT(result.rate, 0);
     EXPECT_TRUE(result.peers.empty());
-    EXPECT_EQ(result.dot_product.has_value(), result.op == "conv2d_transpose");
+    EXPECT_EQ(result.dot_product.has_value(), OperatorNamed(result.op).Has(Role::kWeights));
     ops.insert(result.op);
   }
   const Supports offered = *optimized::MakeImplementations("").front()->supports();
@@ -177,7 +180,7 @@ TEST(RunBenchmarks, QuickRunTimesEachVectorizedOperatorOnce) {
 
 TEST(RunBenchmarks, EveryCachedKernelPassesItsCheck) {
   const std::vector<Benchmark> results = RunBenchmarks({.filter = "_16k", .seconds = 0});
-  EXPECT_EQ(results.size(), 14);
+  EXPECT_EQ(results.size(), 15);
   for (const Benchmark& result : results) {
     EXPECT_EQ(result.status, Status::kTimed) << result.name << ": " << result.message;
   }
@@ -209,7 +212,7 @@ TEST(RunBenchmarks, RefusesUnknownNames) {
               ThrowsMessage<InputError>(HasSubstr("conv2d_transpose")));
   EXPECT_THAT([] { RunBenchmarks({.target = "z80"}); },
               ThrowsMessage<InputError>(HasSubstr("unknown target 'z80'")));
-  EXPECT_THAT([] { RunBenchmarks({.filter = "resnet"}); },
+  EXPECT_THAT([] { RunBenchmarks({.filter = "lenet"}); },
               ThrowsMessage<InputError>(HasSubstr("unet_deep")));
 }
 

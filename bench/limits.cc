@@ -6,12 +6,13 @@
 
 #include "optimized/kernels/conv2d_transpose.h"
 #include "optimized/kernels/internal/dispatch.h"
+#include "optimized/kernels/internal/walk.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bench/limits.cc"
 #include <hwy/foreach_target.h>
 
-#include <hwy/highway.h>
+#include "optimized/kernels/internal/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qverify::bench::internal::HWY_NAMESPACE {
@@ -58,14 +59,14 @@ int32_t Multiply(int64_t products, bool quads, int32_t seed) {
 
 // Each step reads kIn vectors from each input, and writes kOut.
 template <size_t kInputs, size_t kIn, size_t kOut>
-void MoveAs(const optimized::Buffers& buffers) {
+void MoveAs(const optimized::Buffers& buffers, bool streams) {
   const hn::CappedTag<uint8_t, 64> d;
   const size_t lanes = hn::Lanes(d);
   std::array<const uint8_t*, kInputs> inputs{};
   for (size_t k = 0; k < kInputs; ++k) {
     inputs[k] = reinterpret_cast<const uint8_t*>(buffers.inputs[k].bytes.data());
   }
-  auto* const out = reinterpret_cast<uint8_t*>(buffers.outputs[0].bytes.data());
+  std::byte* const out = buffers.outputs[0].bytes.data();
   const size_t elements = buffers.inputs[0].size();
   for (size_t i = 0; i < elements; i += lanes) {
     auto mixed = hn::Set(d, 1);
@@ -74,24 +75,25 @@ void MoveAs(const optimized::Buffers& buffers) {
       mixed = hn::Xor(mixed, hn::LoadU(d, inputs[k / kIn] + i * kIn + k % kIn * lanes));
     }
     HWY_UNROLL(4)
-    for (size_t k = 0; k < kOut; ++k) hn::StoreU(mixed, d, out + i * kOut + k * lanes);
+    for (size_t k = 0; k < kOut; ++k)
+      kernels::internal::HWY_NAMESPACE::WriteElements(mixed, d, out, i * kOut + k * lanes, streams);
   }
 }
 
 template <size_t kIn>
-void MoveFrom(const optimized::Buffers& buffers) {
+void MoveFrom(const optimized::Buffers& buffers, bool streams) {
   const size_t out = Bytes(buffers.outputs[0].dtype);
-  if (out == 1) return MoveAs<1, kIn, 1>(buffers);
-  if (out == 2) return MoveAs<1, kIn, 2>(buffers);
-  MoveAs<1, kIn, 4>(buffers);
+  if (out == 1) return MoveAs<1, kIn, 1>(buffers, streams);
+  if (out == 2) return MoveAs<1, kIn, 2>(buffers, streams);
+  MoveAs<1, kIn, 4>(buffers, streams);
 }
 
-void Move(const optimized::Buffers& buffers) {
+void Move(const optimized::Buffers& buffers, bool streams) {
   const size_t in = Bytes(buffers.inputs[0].dtype);
-  if (buffers.inputs.size() == 2) return MoveAs<2, 4, 4>(buffers);
-  if (in == 1) return MoveFrom<1>(buffers);
-  if (in == 2) return MoveFrom<2>(buffers);
-  MoveFrom<4>(buffers);
+  if (buffers.inputs.size() == 2) return MoveAs<2, 4, 4>(buffers, streams);
+  if (in == 1) return MoveFrom<1>(buffers, streams);
+  if (in == 2) return MoveFrom<2>(buffers, streams);
+  MoveFrom<4>(buffers, streams);
 }
 
 }  // namespace
@@ -113,7 +115,11 @@ Contender DotProductPeak(int64_t products, kernels::Target target) {
 }
 
 Contender MemoryBound(const optimized::Buffers& buffers, kernels::Target target) {
-  return Local([move = QVERIFY_FOR_TARGET(Move, target), buffers] { move(buffers); });
+  kernels::internal::Operands operands = {buffers.inputs.back(), buffers.outputs.front()};
+  if (buffers.inputs.size() == 2) operands.gradients = buffers.inputs.front();
+  return Local([move = QVERIFY_FOR_TARGET(Move, target), buffers, streams = operands.AreLarge()] {
+    move(buffers, streams);
+  });
 }
 
 }  // namespace qverify::bench::internal

@@ -13,8 +13,8 @@ namespace qverify::bench::internal {
 // instructions.
 Contender DotProductPeak(int64_t products, kernels::Target target);
 
-// Reads the inputs of an elementwise kernel and writes its first output, with ordinary stores.
-// Needs a multiple of 256 elements.
+// Reads the inputs of an elementwise kernel and writes its first output, past the cache where the
+// kernel does. Needs a multiple of 256 elements, and aligned buffers.
 Contender MemoryBound(const optimized::Buffers& buffers, kernels::Target target);
 
 }  // namespace qverify::bench::internal

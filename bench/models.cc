@@ -89,7 +89,7 @@ class ModelBench {
     }
     row.scratch_bytes = alone.memory_bytes();
     if (planned.unplanned > 0)
-      row.strategy = fmt::format("{} layers are prepared in each run", planned.unplanned);
+      row.strategy = fmt::format("layers prepared in each run: {}", planned.unplanned);
     return Raced(row, Local([&] { alone.Run(); }), executed.outputs.at(model_.outputs.at(0).name),
                  pool ? Local([&] { threaded.Run(); }) : Contender());
   }

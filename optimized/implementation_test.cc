@@ -48,10 +48,14 @@ TEST(Implementation, CorrectsADefect) {
   EXPECT_EQ(Answer(QuantizeCase(3e9), "pytorch").outputs.at("y").IntAt(0), 255);
 }
 
-TEST(Implementation, DeclinesAPositionRuleOrAMissingOne) {
-  const Reply by_position = Answer(QuantizeCase(1), "tflite-optimized");
-  EXPECT_EQ(by_position.kind, Reply::Kind::kUnsupported);
-  EXPECT_THAT(by_position.message, HasSubstr("position"));
+TEST(Implementation, FollowsAVectorBodyAndItsTail) {
+  CaseData data = QuantizeCase(0).data();
+  data.inputs["x"] = Tensor::OfFloats(DType::kFloat32, {9}, std::vector<double>(9, 2.5));
+  EXPECT_THAT(Answer(Case(data), "tflite-optimized").outputs.at("y").Ints(),
+              testing::ElementsAre(130, 130, 130, 130, 130, 130, 130, 130, 131));
+}
+
+TEST(Implementation, DeclinesWhereTheProfileHasNoRule) {
   EXPECT_THAT(Answer(QuantizeCase(1), "tensorflow").message, HasSubstr("no rule"));
 }
 

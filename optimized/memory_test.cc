@@ -1,4 +1,4 @@
-// A run of an elementwise kernel touches nothing beyond its buffers, and allocates nothing.
+// A run of a kernel touches nothing beyond its buffers, and allocates nothing.
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,6 +11,7 @@
 #include <string>
 
 #include "optimized/implementation.h"
+#include "properties/generators/generate.h"
 
 namespace {
 
@@ -60,7 +61,7 @@ class GuardedPages {
   }
 
  private:
-  static constexpr size_t kUsable = size_t{1} << 16;
+  static constexpr size_t kUsable = size_t{1} << 26;
 
   size_t page_ = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   std::byte* begin_ = nullptr;
@@ -107,23 +108,24 @@ Case CaseOf(const Route& route, int64_t length, bool per_axis) {
   return Case(std::move(data));
 }
 
+Tensors RunGuarded(const PreparedCall& call, bool at_end, size_t gap) {
+  static const std::array<GuardedPages, 6> pages;
+  size_t used = 0;
+  const size_t before_buffers = allocations;
+  const Buffers buffers =
+      call.MakeBuffers([&](size_t size) { return pages.at(used++).Place(size, at_end, gap); });
+  const size_t before_run = allocations;
+  const kernels::Status status = call.Run(buffers);
+  EXPECT_EQ(allocations, before_run);
+  EXPECT_GT(before_run, before_buffers) << "allocations are not being counted";
+  EXPECT_TRUE(status.ok()) << status.message();
+  return call.Outputs(buffers);
+}
+
 class Memory : public testing::TestWithParam<Route> {
  protected:
-  Tensors RunGuarded(const PreparedCall& call, bool at_end, size_t gap) {
-    size_t used = 0;
-    const size_t before_buffers = allocations;
-    const Buffers buffers =
-        call.MakeBuffers([&](size_t size) { return pages_.at(used++).Place(size, at_end, gap); });
-    const size_t before_run = allocations;
-    const kernels::Status status = call.Run(buffers);
-    EXPECT_EQ(allocations, before_run);
-    EXPECT_GT(before_run, before_buffers) << "allocations are not being counted";
-    EXPECT_TRUE(status.ok()) << status.message();
-    return call.Outputs(buffers);
-  }
-
   // Touches both guards, and takes one misalignment that moves with the length.
-  void Check(int64_t length, bool per_axis) {
+  static void Check(int64_t length, bool per_axis) {
     const Case input = CaseOf(GetParam(), length, per_axis);
     const ProfilePtr profile = BuiltinProfile(GetParam().profile);
     std::optional<Tensors> wanted;
@@ -136,9 +138,6 @@ class Memory : public testing::TestWithParam<Route> {
       ASSERT_TRUE(same) << target.name() << ", length " << length;
     }
   }
-
- private:
-  std::array<GuardedPages, 6> pages_;
 };
 
 TEST_P(Memory, StaysInItsBuffersAndAllocatesNothing) {
@@ -171,6 +170,26 @@ INSTANTIATE_TEST_SUITE_P(Elementwise, Memory,
                              {"fake_quant_min_max_grad", "tensorflow", kFloat32},
                          }),
                          testing::PrintToStringParamName());
+
+TEST(LayersOfNetworks, StayInTheirBuffersAndAllocateNothing) {
+  const Profile& profile = *BuiltinProfile("litert");
+  for (const Operator& op : AllOperators()) {
+    if (profile.RulesFor(op.name).empty()) continue;
+    int runs = 0;
+    for (uint64_t index = 0; index < 20; ++index) {
+      const Case input = Generate(op, profile, /*seed=*/1, index);
+      for (const kernels::Target target : kernels::Target::Supported()) {
+        const auto prepared = Prepare(input, profile, target);
+        const auto* call = std::get_if<PreparedCall>(&prepared);
+        if (call == nullptr) continue;
+        ASSERT_EQ(RunGuarded(*call, /*at_end=*/true, 0), RunGuarded(*call, /*at_end=*/false, 0))
+            << op.name << " " << index << " on " << target.name();
+        ++runs;
+      }
+    }
+    EXPECT_GT(runs, 10) << op.name;
+  }
+}
 
 }  // namespace
 }  // namespace qverify::optimized

@@ -38,9 +38,8 @@ target_compile_definitions(qverify_kernels PRIVATE ${QVERIFY_HIGHWAY_DEFINITIONS
 set_target_properties(qverify_kernels PROPERTIES UNITY_BUILD OFF)
 
 qverify_test(kernels
-  SOURCES fake_quant_test.cc internal/float_stages_test.cc large_test.cc layout_test.cc
-    quantize_test.cc
-    requantize_test.cc target_test.cc
+  SOURCES fake_quant_test.cc internal/float_stages_test.cc large_test.cc layers/layers_test.cc
+    layout_test.cc quantize_test.cc requantize_test.cc target_test.cc
   LIBRARIES qverify_kernels)
 
 include(conv/sources.cmake)

@@ -10,39 +10,6 @@
 namespace qverify::laws {
 namespace {
 
-bool MayDeclineWeighted(const WeightedOp& op, const WeightedArithmetic& arithmetic) {
-  if (SaturatesPairs(op, arithmetic) || op.x.size() == 0 || op.w.size() == 0) return true;
-  const RequantizeArithmetic& requantize = arithmetic.requantize;
-  const bool has_long_factor = requantize.ratio == RequantizeArithmetic::Ratio::kExact ||
-                               requantize.multiplier == RequantizeArithmetic::Multiplier::kQ8 ||
-                               requantize.input_limit == RequantizeArithmetic::InputLimit::kNone;
-  return op.rescaling &&
-         (arithmetic.pipeline == ConvArithmetic::Pipeline::kFloat ||
-          (arithmetic.precision == WeightedArithmetic::Precision::kFloat64 && has_long_factor));
-}
-
-bool MayDecline(const Case& input, const Profile& profile) {
-  const Choice choice = profile.Choose(input)->Corrected();
-  if (choice.body && !input.is_elementwise()) return true;
-  const Arithmetic& arithmetic = choice.arithmetic;
-  if (const auto* quantize = std::get_if<QuantizeArithmetic>(&arithmetic)) {
-    const auto is_odd = [](const QuantizeArithmetic& own) {
-      return own.overflow == QuantizeArithmetic::Overflow::kX86Wrap ||
-             own.range == QuantizeArithmetic::Range::kInt8;
-    };
-    return is_odd(*quantize) ||
-           (choice.body && is_odd(std::get<QuantizeArithmetic>(choice.body->arithmetic)));
-  }
-  const Operation& operation = input.operation();
-  if (const auto* weighted = PartOf<WeightedOp>(operation))
-    return MayDeclineWeighted(*weighted, WeightedArithmeticOf(arithmetic));
-  if (PartOf<CodesOp>(operation) == nullptr && PartOf<BinaryOp>(operation) == nullptr)
-    return choice.body && input.outputs().size() > 1;
-  const auto* sum = std::get_if<AddArithmetic>(&arithmetic);
-  return std::ranges::count(kProfilesWithAllKernels, profile.name) == 0 ||
-         (sum != nullptr && sum->loops != AddArithmetic::Loops::kPlain);
-}
-
 std::string FirstMismatch(const Judgement& judgement, const Expectation& expectation,
                           const Reply& reply) {
   if (judgement.mismatches.empty()) return judgement.reason;

@@ -36,8 +36,10 @@ struct Ruling {
   std::string how;
 };
 
-// Every target gives what the reference allows. It may decline only a rule that depends on
-// position, the imitation of a defect, or a float-emulated convolution.
+// Whether the kernels need not take the case. docs/kernels.md lists what they decline.
+bool MayDecline(const Case& input, const Profile& profile);
+
+// Every target gives what the reference allows, or declines where it may.
 Ruling KernelsEqualReference(const Case& input, const Profile& profile,
                              std::span<const std::unique_ptr<Implementation>> targets);
 

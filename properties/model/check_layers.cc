@@ -22,9 +22,10 @@ constexpr size_t kElementsInABatch = size_t{1} << 22;
 
 bool IsDeclined(std::string_view reason) { return reason.starts_with("declined"); }
 
+// The bounds of a network's usual layers would take longer than judging them.
 bool IsBoundedBesideDumps(const Case& input) {
-  if (const auto* conv = PartOf<ConvOp>(input.operation())) return !conv->height.is_forward;
-  return !input.op().is_tabular && !input.op().Has(Role::kWeights);
+  return !input.op().is_tabular &&
+         !std::holds_alternative<WeightedArithmetic>(input.op().default_arithmetic);
 }
 
 class LayerCheck {

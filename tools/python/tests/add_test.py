@@ -116,4 +116,4 @@ def test_what_is_recorded_replays_and_is_explained(qverify):
 
 @pytest.mark.parametrize("command", ["check", "bench"])
 def test_without_a_kernel_nothing_passes(qverify, command):
-    qverify.report(command, "--op", "add", status=3)
+    qverify.report(command, "--op", "add", "--profile", "exact", status=3)
