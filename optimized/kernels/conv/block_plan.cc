@@ -12,7 +12,8 @@ namespace {
 // For each vector of a block: copying its codes into place, whole or in part.
 constexpr double kPlaceCycles = 1.3;
 constexpr double kPartialPlaceCycles = 0.7;
-constexpr double kPanelCycles = 1;  // For each block.
+constexpr double kPanelCycles = 1;     // For each block.
+constexpr double kPlacerCycles = 1.3;  // For a vector of sums, all the way to its place.
 
 constexpr int64_t kMaxBlockPositions = 16;
 // A block of more vectors than this fills its lanes well enough, so it is not made longer.
@@ -20,13 +21,13 @@ constexpr int64_t kMaxBlockVectors = 16;
 // Positions that lie further apart share no input, and the gaps between them would be staged.
 constexpr int64_t kMaxBlockStep = 4;
 
-// The depthwise microkernel makes its vectors of sums two at a time, and that of a lone block a
-// power of two.
+// A depthwise microkernel makes as many vectors of sums at a time as a word has terms, and that of
+// a lone block a power of two.
 int64_t FiltersOf(const BlockPlan& plan, Blocking::Span span) {
   const int64_t vectors = DivideUp(span.elements, plan.setup.lanes());
   if (plan.blocking.use == LaneUse::kLoneBlock)
     return static_cast<int64_t>(std::bit_ceil(static_cast<size_t>(vectors)));
-  return RoundUp(vectors, plan.blocking.use == LaneUse::kDepthwise ? 2 : 1);
+  return RoundUp(vectors, plan.blocking.use == LaneUse::kDepthwise ? TermsOf(plan.setup.words) : 1);
 }
 
 BandNeeds NeedsOf(const BlockPlan& plan) {
@@ -45,9 +46,11 @@ BandNeeds NeedsOf(const BlockPlan& plan) {
 std::vector<size_t> SlotChannels(const BlockPlan& plan) {
   std::vector<size_t> channels;
   for (const Blocking::Span& span : plan.blocking.spans) {
-    for (int64_t lane = 0; lane < FiltersOf(plan, span) * plan.setup.lanes(); ++lane) {
-      channels.push_back(lane < span.elements ? (span.first + lane) % plan.layer.output_channels
-                                              : 0);
+    const size_t first = channels.size();
+    channels.resize(first + FiltersOf(plan, span) * plan.setup.lanes());
+    for (int64_t output = 0; output < span.elements; ++output) {
+      channels[first + SlotOf(plan.setup, plan.blocking.use, output)] =
+          (span.first + output) % plan.layer.output_channels;
     }
   }
   channels.resize(channels.size() + kMaxLanes);
@@ -134,6 +137,10 @@ double CyclesOfBlocks(const Setup& setup, const Layer& layer, const Blocking& bl
   double cycles = product_cycles;
   for (const Blocking::Span& span : blocking.spans) {
     const int64_t vectors = DivideUp(span.elements, setup.lanes());
+    if (setup.PlacerFor(blocking.words, blocking.use, vectors) != nullptr) {
+      cycles += kPanelCycles + kPlacerCycles * static_cast<double>(vectors);
+      continue;
+    }
     const int64_t copied = vectors - setup.FiltersPlacedAtOnce(span.elements);
     cycles += kPanelCycles + kFinishCycles * static_cast<double>(vectors) +
               kPlaceCycles * static_cast<double>(copied);

@@ -45,7 +45,7 @@ class Worker {
     constexpr int64_t kReach = kCacheLine * kWordBytes;
     const int64_t block_bytes = plan.blocking.elements * setup_.code_bytes;
     sources_ = scratch.Take<size_t>(blocks + int64_t{kMaxTileBlocks});
-    destinations_ = scratch.Take<Destination>(blocks);
+    destinations_ = scratch.Take<Destination>(blocks + int64_t{kMaxTileBlocks});
     codes_ = scratch.Take(int64_t{kMaxFilters} * MostStripBlocks(setup_) * vector_bytes_);
     untransposed_ = scratch.Take(setup_.channels_first_output ? blocks * block_bytes : 0);
     staged_ = scratch.Take(rows * plan.staging.row_bytes() + kReach);
@@ -144,6 +144,7 @@ class Worker {
       }
     }
     std::fill_n(sources_ + index, kMaxTileBlocks, 0);
+    std::fill_n(destinations_ + index, kMaxTileBlocks, Destination());
   }
 
   void RunPanel(const Panel& panel, Blocking::Span span, Range blocks, std::byte* out) const {
@@ -240,7 +241,8 @@ class BlockStrategy final : public Strategy {
 
 }  // namespace
 
-Proposal ProposeBlocks(std::string_view name, double cycles, Words words, Blocking blocking) {
+Proposal ProposeBlocks(std::string_view name, double cycles, Blocking blocking) {
+  const Words words = blocking.words;
   return {name, cycles, words,
           [blocking = std::move(blocking)](const Setup& setup, const CenteredWeights& weights) {
             return std::make_unique<BlockStrategy>(setup, weights, blocking);

@@ -22,6 +22,7 @@ struct Blocking {
   };
 
   LaneUse use = LaneUse::kChannels;
+  Words words{};
   int64_t positions = 1;
   int64_t elements = 0;
   std::vector<Span> spans;
@@ -40,6 +41,6 @@ double CyclesOfBlocks(const Setup& setup, const Layer& layer, const Blocking& bl
 // The positions of the longest block that is worth a try.
 int64_t MostPositions(const Layer& layer, int64_t lanes);
 
-Proposal ProposeBlocks(std::string_view name, double cycles, Words words, Blocking blocking);
+Proposal ProposeBlocks(std::string_view name, double cycles, Blocking blocking);
 
 }  // namespace qverify::kernels::internal::conv

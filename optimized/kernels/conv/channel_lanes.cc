@@ -78,6 +78,7 @@ std::optional<Proposal> ProposeChannelLanes(const Setup& setup) {
     for (const int64_t unit : CuttingUnits(layer, lanes, positions)) {
       for (int64_t filters = most_filters; filters >= 1; --filters) {
         Blocking blocking = CutBlock(layer, positions, unit, filters * lanes);
+        blocking.words = setup.words;
         const double cycles = CyclesOf(setup, layer, blocking);
         if (cycles >= best_cycles * (positions > best.positions ? kLongerBlockMargin : 1)) continue;
         best = std::move(blocking);
@@ -85,7 +86,7 @@ std::optional<Proposal> ProposeChannelLanes(const Setup& setup) {
       }
     }
   }
-  return ProposeBlocks("channel lanes", best_cycles, setup.words, std::move(best));
+  return ProposeBlocks("channel lanes", best_cycles, std::move(best));
 }
 
 // Each weight is then used once, so what counts is to load few bytes of them.
@@ -96,13 +97,14 @@ std::optional<Proposal> ProposeFewPixels(const Setup& setup) {
   Blocking blocking =
       CutBlock(layer, 1, layer.output_channels, int64_t{kMaxFilters} * setup.lanes());
   blocking.use = LaneUse::kLoneBlock;
+  blocking.words = Words::kQuads;
   int64_t products = 0;
   for (const Blocking::Span& span : blocking.spans)
     products += CountWords(layer, span, Words::kQuads) * DivideUp(span.elements, setup.lanes());
   const double each = setup.microkernels.has_dot_product ? StepCycles(1) : kEmulatedQuadCycles;
   const double cycles = CyclesOfBlocks(
       setup, layer, blocking, static_cast<double>(products) * each * layer.rows.TapsPerPhase());
-  return ProposeBlocks("few pixels", cycles, Words::kQuads, std::move(blocking));
+  return ProposeBlocks("few pixels", cycles, std::move(blocking));
 }
 
 }  // namespace qverify::kernels::internal::conv

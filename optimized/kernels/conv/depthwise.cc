@@ -1,5 +1,6 @@
 // Depthwise: the channels share no input, so each lane reads a word of its own, which holds its
-// channel under two taps. A panel is a few vectors of consecutive elements of an output row.
+// channel under two or four taps. A panel is a few vectors of consecutive elements of an output
+// row.
 #include <limits>
 #include <utility>
 
@@ -8,20 +9,20 @@
 namespace qverify::kernels::internal::conv {
 namespace {
 
-// Two vectors of data are loaded, interleaved, and multiplied into two vectors of sums.
-constexpr double kStepCycles = 3.4 * kProductCycles;
+// A word has n terms. So n vectors of data are loaded, interleaved, and multiplied into n of sums.
+double StepCycles(Words words) { return (words == Words::kPairs ? 3.4 : 6) * kProductCycles; }
 
 double CyclesOf(const Setup& setup, const Layer& layer, const Blocking& blocking) {
   const auto taps = static_cast<int64_t>(layer.rows.TapsPerPhase() * layer.columns.TapsPerPhase());
+  const int64_t terms = TermsOf(blocking.words);
   int64_t steps = 0;
   for (const Blocking::Span& span : blocking.spans)
-    steps += DivideUp(span.elements, 2 * setup.lanes()) * DivideUp(taps, 2);
-  return CyclesOfBlocks(setup, layer, blocking, kStepCycles * static_cast<double>(steps));
+    steps += DivideUp(span.elements, terms * setup.lanes()) * DivideUp(taps, terms);
+  return CyclesOfBlocks(setup, layer, blocking,
+                        StepCycles(blocking.words) * static_cast<double>(steps));
 }
 
-}  // namespace
-
-std::optional<Proposal> ProposeDepthwise(const Setup& setup) {
+std::optional<Proposal> ProposeIn(Words words, std::string_view name, const Setup& setup) {
   const Layer layer(setup.geometry, setup.direction);
   if (layer.group_inputs != 1 || layer.group_outputs != 1) return std::nullopt;
   // Without any stride, the data of neighbouring pixels follow one another as their outputs do. So
@@ -34,12 +35,24 @@ std::optional<Proposal> ProposeDepthwise(const Setup& setup) {
     Blocking blocking = CutBlock(layer, positions, positions * layer.output_channels,
                                  kMostDepthwiseFilters * setup.lanes());
     blocking.use = LaneUse::kDepthwise;
+    blocking.words = words;
     const double cycles = CyclesOf(setup, layer, blocking);
     if (cycles >= best_cycles * kLongerBlockMargin) continue;
     best = std::move(blocking);
     best_cycles = cycles;
   }
-  return ProposeBlocks("depthwise", best_cycles, Words::kPairs, std::move(best));
+  return ProposeBlocks(name, best_cycles, std::move(best));
+}
+
+}  // namespace
+
+std::optional<Proposal> ProposeDepthwise(const Setup& setup) {
+  return ProposeIn(Words::kPairs, "depthwise", setup);
+}
+
+std::optional<Proposal> ProposeDepthwiseQuads(const Setup& setup) {
+  if (!setup.fits_quads || setup.placers.depthwise == nullptr) return std::nullopt;
+  return ProposeIn(Words::kQuads, "depthwise quads", setup);
 }
 
 }  // namespace qverify::kernels::internal::conv

@@ -9,17 +9,11 @@
 #define HWY_TARGET_INCLUDE "optimized/kernels/conv/finish.cc"
 #include <hwy/foreach_target.h>
 
-#include "optimized/kernels/internal/fast_requantize-inl.h"
-#include "optimized/kernels/internal/pack-inl.h"
+#include "optimized/kernels/conv/scale-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
 namespace {
-
-using namespace conv;
-
-constexpr Int32Tag kInts;
-constexpr Float32Tag kFloats;
 
 // Writes clamp(scale(sum) + zero_point).
 template <class Code, class Scale>
@@ -31,28 +25,6 @@ HWY_INLINE void StoreCodes(const Epilogue& epilogue, const Finishing& finishing,
                           {epilogue.dtype, epilogue.range}, finishing.count, finishing.codes);
 }
 
-// Calls action(scale), where scale(sums) is the codes less their zero point, within +-2^30.
-template <Finish kFinish, class Action>
-HWY_INLINE void WithScale(const Epilogue& epilogue, size_t slot, const Action& action) {
-  if constexpr (kFinish == Finish::kFloat32) {
-    const Float32s factor = hn::LoadU(kFloats, &epilogue.real.factor[slot]);
-    action([&](Int32s sum)
-               HWY_ATTR { return NearestInRange(hn::Mul(hn::ConvertTo(kFloats, sum), factor)); });
-  } else {
-    const auto& fixed = epilogue.fixed;
-    const Int32s limit = hn::LoadU(kInts, &fixed.limit[slot]);
-    const Int32s left = hn::LoadU(kInts, &fixed.left[slot]);
-    const Int32s mantissa = hn::LoadU(kInts, &fixed.mantissa[slot]);
-    const Int32s bias = hn::LoadU(kInts, &fixed.bias[slot]);
-    const Int32s negative_bias = hn::LoadU(kInts, &fixed.negative_bias[slot]);
-    const Int32s right = hn::LoadU(kInts, &fixed.right[slot]);
-    action([&](Int32s sum) HWY_ATTR {
-      if constexpr (kFinish == Finish::kClampedFixedPoint) sum = ClampForFixedPoint(sum, limit);
-      return ScaleFixedPoint(sum, left, mantissa, bias, negative_bias, right);
-    });
-  }
-}
-
 template <class Code, Finish kFinish>
 void FinishScaled(const Epilogue& epilogue, const Finishing& finishing) {
   WithScale<kFinish>(epilogue, finishing.slot, [&](const auto& scale) HWY_ATTR {
@@ -61,7 +33,6 @@ void FinishScaled(const Epilogue& epilogue, const Finishing& finishing) {
 }
 
 #if HWY_TARGET != HWY_SCALAR
-constexpr hn::Repartition<int8_t, Int32Tag> kBytes;
 constexpr hn::Half<decltype(kBytes)> kHalfBytes;
 
 // For the last block of a row, which may be cut short. A call would make the loop spill its
@@ -78,12 +49,7 @@ void FinishPairs(const Epilogue& epilogue, const PairFinishing& finishing, const
   const size_t lanes = hn::Lanes(kInts);
   const size_t pitch = finishing.filter_pitch;
   const Destination* const end = places.blocks.data() + places.blocks.size();
-  const int32_t offset = SignedOffset(epilogue.dtype);
-  const int32_t shift = epilogue.zero_point - offset;
-  const auto lowest = hn::Set(kBytes, static_cast<int8_t>(epilogue.range.min - offset));
-  const auto highest = hn::Set(kBytes, static_cast<int8_t>(epilogue.range.max - offset));
-  const auto flip = hn::Set(kBytes, static_cast<int8_t>(-offset));
-  const bool is_plain = epilogue.range == RangeOf(DType::kInt8);
+  const ByteCodes bytes(epilogue);
   for (size_t filter = 0; filter < finishing.filters; filter += 2) {
     const int64_t begin = places.begin + static_cast<int64_t>(filter * lanes);
     const auto place = [out = places.out + begin, begin,
@@ -100,11 +66,10 @@ void FinishPairs(const Epilogue& epilogue, const PairFinishing& finishing, const
             HWY_UNROLL(1)
             for (const Destination* block = places.blocks.data(); block != end;
                  ++block, sums += 2 * lanes) {
-              auto codes = PackedBytes<true>(first(hn::LoadU(kInts, sums)),
-                                             second(hn::LoadU(kInts, sums + pitch)),
-                                             first(hn::LoadU(kInts, sums + lanes)),
-                                             second(hn::LoadU(kInts, sums + pitch + lanes)), shift);
-              if (!is_plain) codes = hn::Xor(hn::Clamp(codes, lowest, highest), flip);
+              const auto codes = RestoreOrder(
+                  bytes.Of(first(hn::LoadU(kInts, sums)), second(hn::LoadU(kInts, sums + pitch)),
+                           first(hn::LoadU(kInts, sums + lanes)),
+                           second(hn::LoadU(kInts, sums + pitch + lanes))));
               place(hn::LowerHalf(kHalfBytes, codes), *block);
               if (++block == end) break;
               place(hn::UpperHalf(kHalfBytes, codes), *block);

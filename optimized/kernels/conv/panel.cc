@@ -26,14 +26,6 @@ int32_t TakeDigit(int32_t& weight, IntRange /*range*/) {
   return digit;
 }
 
-// Where the microkernel keeps an output while it sums.
-int64_t LaneOf(const Setup& setup, LaneUse use, int64_t output) {
-  if (use != LaneUse::kDepthwise) return output;
-  const int64_t run = setup.microkernels.interleaved_run;
-  const int64_t own = output % (2 * setup.lanes());
-  return output - own + own / run % 2 * setup.lanes() + own / (2 * run) * run + own % run;
-}
-
 // Term is the type of a packed weight.
 template <class Term>
 class Packer {
@@ -149,23 +141,35 @@ void SetStart(const Setup& setup, const Epilogue& epilogue, const PanelSpec& spe
     if (setup.has_wide_sums()) {
       panel.wide_start.push_back(start);
     } else {
-      const auto bias = static_cast<int32_t>(epilogue.bias[panel.slot + lane]);
-      panel.start[LaneOf(setup, spec.use, static_cast<int64_t>(lane))] =
-          static_cast<int32_t>(start + bias);
+      const auto output = static_cast<int64_t>(lane);
+      const auto bias =
+          static_cast<int32_t>(epilogue.bias[panel.slot + SlotOf(setup, spec.use, output)]);
+      panel.start[LaneOf(setup, spec.use, output)] = static_cast<int32_t>(start + bias);
     }
   }
 }
 
 }  // namespace
 
+int64_t LaneOf(const Setup& setup, LaneUse use, int64_t output) {
+  if (use != LaneUse::kDepthwise) return output;
+  const int64_t run = setup.microkernels.interleaved_run;
+  const int64_t filters = TermsOf(setup.words);
+  const int64_t own = output % (filters * setup.lanes());
+  return output - own + own / run % filters * setup.lanes() + own / (filters * run) * run +
+         own % run;
+}
+
 Panel Pack(const Setup& setup, const Epilogue& epilogue, const PanelSpec& spec) {
   const auto filters = static_cast<size_t>(spec.filters);
   const int64_t filter_words = spec.use == LaneUse::kPixels ? 1 : setup.lanes();
   Panel panel = {.multiply = setup.microkernels.choose(setup.words, spec.use, filters),
+                 .place = setup.PlacerFor(setup.words, spec.use, spec.filters),
                  .filters = filters,
                  .slot = static_cast<size_t>(spec.slot),
                  .step_bytes = static_cast<size_t>(spec.filters * filter_words * kWordBytes),
-                 .step_offsets = spec.use == LaneUse::kDepthwise ? 2U : 1U};
+                 .step_offsets = static_cast<size_t>(
+                     spec.use == LaneUse::kDepthwise ? TermsOf(setup.words) : 1)};
   if (setup.words == Words::kQuads) {
     Packer<int8_t>(setup, spec, panel).Pack();
   } else {

@@ -39,6 +39,7 @@ struct Panel {
   };
 
   Microkernel multiply = nullptr;
+  Placer place = nullptr;  // Takes the place of that, and of the finishers.
   size_t filters = 0;
   size_t slot = 0;  // Of the epilogue's constants for its first lane.
   size_t step_bytes = 0;
@@ -68,6 +69,14 @@ struct PanelSpec {
   // The bytes from a block's place in the staged band to a term.
   std::function<int64_t(int64_t term)> locate;
 };
+
+// Where the microkernel keeps an output while it sums.
+int64_t LaneOf(const Setup& setup, LaneUse use, int64_t output);
+
+// The slot of an output's constants, counted from that of its panel.
+inline int64_t SlotOf(const Setup& setup, LaneUse use, int64_t output) {
+  return setup.words == Words::kQuads ? LaneOf(setup, use, output) : output;
+}
 
 // Needs an epilogue on which Spread() has been called.
 Panel Pack(const Setup& setup, const Epilogue& epilogue, const PanelSpec& spec);

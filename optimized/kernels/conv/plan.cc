@@ -16,8 +16,8 @@ constexpr size_t kJobsPerWorker = 24;
 
 std::vector<Proposal> CheapestFirst(const Setup& setup) {
   std::vector<Proposal> proposals;
-  for (const auto propose :
-       {ProposeChannelLanes, ProposeFewPixels, ProposeDepthwise, ProposePixelLanes}) {
+  for (const auto propose : {ProposeChannelLanes, ProposeFewPixels, ProposeDepthwise,
+                             ProposeDepthwiseQuads, ProposePixelLanes}) {
     if (std::optional<Proposal> proposal = propose(setup))
       proposals.push_back(*std::move(proposal));
   }

@@ -1,6 +1,7 @@
 // The inner loops, which are compiled once for each target. All else is compiled once.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -16,7 +17,7 @@ namespace qverify::kernels::internal::conv {
 enum class LaneUse : uint8_t {
   kChannels,   // Outputs that read the same word of data, each with its own weights.
   kLoneBlock,  // The same, for one block at a time. Its words are quads, on any target.
-  kDepthwise,  // Outputs that each have their own pair of data and their own weights.
+  kDepthwise,  // Outputs that each have their own word of data and their own weights.
   kPixels,     // Outputs that each have their own word of data, and share their weights.
 };
 
@@ -49,7 +50,7 @@ struct Microkernels {
   bool has_dot_product = false;
   bool has_signed_quads = false;  // Whether the data of a quad is int8, and not uint8.
   IntRange quad_weights;          // What a quad can hold.
-  // Of two depthwise filters, each takes so many consecutive outputs in turn.
+  // The depthwise filters that share their loads each take so many consecutive outputs in turn.
   int64_t interleaved_run = 1;
   // How many filters of LaneUse::kChannels the registers have room for.
   int64_t most_filters = 1;
@@ -84,6 +85,17 @@ struct Finishers {
                const Places& places) = nullptr;
 };
 
+// A microkernel and a finisher in one, for quads. It does not use Product::sums, and a last tile
+// may read kMaxTileBlocks places more, whose size must be 0.
+using Placer = void (*)(const Product& product, const Epilogue& epilogue, size_t slot,
+                        const Places& places);
+
+// All are null but on a target with a dot product, for bytes under the usual arithmetics.
+struct Placers {
+  std::array<Placer, 4> channels{};  // By the number of filters, from 1.
+  Placer depthwise = nullptr;  // For four filters, whose constants are in the order of LaneOf.
+};
+
 // to[column][row] = from[row][column]. Pitches are in bytes.
 struct Transposition {
   const std::byte* from = nullptr;
@@ -109,6 +121,7 @@ struct Movers {
 
 Microkernels MicrokernelsFor(Target target);
 Finishers FinishersFor(Target target, const Epilogue& epilogue);
+Placers PlacersFor(Target target, const Epilogue& epilogue);
 Movers MoversFor(Target target);
 
 }  // namespace qverify::kernels::internal::conv

@@ -30,6 +30,7 @@ Setup::Setup(const ConvParams& params, Direction direction, const CenteredWeight
       microkernels(MicrokernelsFor(target)),
       movers(MoversFor(target)),
       finishers(FinishersFor(target, epilogue)),
+      placers(PlacersFor(target, epilogue)),
       wide_stages(&WideStagesFor(target)),
       input_dtype(params.input_dtype),
       input_zero_point(params.input_zero_point),
@@ -41,6 +42,12 @@ Setup::Setup(const ConvParams& params, Direction direction, const CenteredWeight
       channels_first_output(params.output_layout == ImageLayout::kNchw &&
                             geometry.output_channels > 1) {
   StageAs(microkernels.has_dot_product && fits_quads ? Words::kQuads : Words::kPairs);
+}
+
+Placer Setup::PlacerFor(Words of_panel, LaneUse use, int64_t filters) const {
+  if (of_panel != Words::kQuads) return nullptr;
+  if (use == LaneUse::kDepthwise) return placers.depthwise;
+  return use == LaneUse::kChannels ? placers.channels.at(filters - 1) : nullptr;
 }
 
 void Setup::StageAs(Words chosen) {

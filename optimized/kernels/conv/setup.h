@@ -27,6 +27,9 @@ struct Setup {
   // total fits int32.
   bool has_wide_sums() const { return epilogue.finish >= Finish::kWideFloat64; }
 
+  // Null if such a panel needs a strip.
+  Placer PlacerFor(Words of_panel, LaneUse use, int64_t filters) const;
+
   // Of a panel with so many outputs: the filters that Finishers::pair takes.
   int64_t FiltersPlacedAtOnce(int64_t elements) const {
     return finishers.pair == nullptr ? 0 : elements / (2 * lanes()) * 2;
@@ -38,6 +41,7 @@ struct Setup {
   Microkernels microkernels;
   Movers movers;
   Finishers finishers;
+  Placers placers;
   const WideStages* wide_stages;
 
   DType input_dtype;

@@ -15,6 +15,7 @@ target_sources(qverify_kernels PRIVATE
   conv/pixel_lanes.cc
   conv/pixel_run.cc
   conv/place.cc
+  conv/placers.cc
   conv/plan.cc
   conv/setup.cc
   conv/staging.cc

@@ -46,6 +46,7 @@ struct Proposal {
 std::optional<Proposal> ProposeChannelLanes(const Setup& setup);
 std::optional<Proposal> ProposeFewPixels(const Setup& setup);
 std::optional<Proposal> ProposeDepthwise(const Setup& setup);
+std::optional<Proposal> ProposeDepthwiseQuads(const Setup& setup);
 std::optional<Proposal> ProposePixelLanes(const Setup& setup);
 
 // The estimates that they share, in cycles of a core that starts two vector products in each.

@@ -21,6 +21,9 @@ void StripRunner::Run(const Panel& panel, const Strip& strip) const {
 }
 
 void StripRunner::Run(const Panel& panel, const Strip& strip, const Places& places) const {
+  if (panel.place != nullptr)
+    return panel.place(ProductOf(panel, panel.passes.front(), strip), epilogue_, panel.slot,
+                       places);
   Sum(panel, strip);
   const int64_t placed = setup_.FiltersPlacedAtOnce(places.end - places.begin);
   if (placed > 0)
@@ -37,7 +40,7 @@ void StripRunner::Run(const Panel& panel, const Strip& strip, const Places& plac
 
 void StripRunner::Sum(const Panel& panel, const Strip& strip) const {
   if (setup_.has_wide_sums()) return AddUpPasses(panel, strip);
-  Multiply(panel, panel.passes.front(), strip);
+  panel.multiply(ProductOf(panel, panel.passes.front(), strip));
 }
 
 void StripRunner::MakeCodes(const Panel& panel, const Strip& strip, size_t first_filter) const {
@@ -50,17 +53,18 @@ void StripRunner::MakeCodes(const Panel& panel, const Strip& strip, size_t first
   }
 }
 
-void StripRunner::Multiply(const Panel& panel, const Panel::Pass& pass, const Strip& strip) const {
-  panel.multiply({.staged = strip.staged,
-                  .sources = strip.sources,
-                  .blocks = static_cast<size_t>(strip.blocks),
-                  .offsets = std::span(panel.offsets)
-                                 .subspan(pass.first_step * panel.step_offsets,
-                                          pass.steps * panel.step_offsets),
-                  .weights = panel.weights.data() + pass.first_step * panel.step_bytes,
-                  .start = panel.start.data(),
-                  .sums = sums_,
-                  .filter_pitch = pitch_});
+Product StripRunner::ProductOf(const Panel& panel, const Panel::Pass& pass,
+                               const Strip& strip) const {
+  return {.staged = strip.staged,
+          .sources = strip.sources,
+          .blocks = static_cast<size_t>(strip.blocks),
+          .offsets =
+              std::span(panel.offsets)
+                  .subspan(pass.first_step * panel.step_offsets, pass.steps * panel.step_offsets),
+          .weights = panel.weights.data() + pass.first_step * panel.step_bytes,
+          .start = panel.start.data(),
+          .sums = sums_,
+          .filter_pitch = pitch_};
 }
 
 void StripRunner::AddUpPasses(const Panel& panel, const Strip& strip) const {
@@ -71,7 +75,7 @@ void StripRunner::AddUpPasses(const Panel& panel, const Strip& strip) const {
     }
   }
   for (const Panel::Pass& pass : panel.passes) {
-    Multiply(panel, pass, strip);
+    panel.multiply(ProductOf(panel, pass, strip));
     for (size_t first = 0; first < panel.filters * pitch_; first += pitch_) {
       setup_.microkernels.add_shifted(sums_ + first, pass.shift, count, totals_ + first);
     }

@@ -38,7 +38,7 @@ class StripRunner {
   void Sum(const Panel& panel, const Strip& strip) const;
   // Turns the sums into codes in the strip, from that filter on.
   void MakeCodes(const Panel& panel, const Strip& strip, size_t first_filter) const;
-  void Multiply(const Panel& panel, const Panel::Pass& pass, const Strip& strip) const;
+  Product ProductOf(const Panel& panel, const Panel::Pass& pass, const Strip& strip) const;
   void AddUpPasses(const Panel& panel, const Strip& strip) const;
   void FinishTotals(const Panel& panel, const Strip& strip) const;
 

@@ -61,9 +61,9 @@ HWY_INLINE V RestoreOrder(V bytes) {
 #endif
 
 #if HWY_TARGET != HWY_SCALAR
-// With kShifts, `shift` is added first.
+// Bytes for RestoreOrder. With kShifts, `shift` is added first.
 template <bool kShifts>
-HWY_INLINE auto PackedBytes(Int32s a, Int32s b, Int32s c, Int32s d, int32_t shift) {
+HWY_INLINE auto PackedInAnyOrder(Int32s a, Int32s b, Int32s c, Int32s d, int32_t shift) {
   const hn::Repartition<int16_t, Int32Tag> d16;
   auto low = PackInAnyOrder(d16, a, b);
   auto high = PackInAnyOrder(d16, c, d);
@@ -72,7 +72,7 @@ HWY_INLINE auto PackedBytes(Int32s a, Int32s b, Int32s c, Int32s d, int32_t shif
     low = hn::SaturatedAdd(low, hn::Set(d16, static_cast<int16_t>(shift)));
     high = hn::SaturatedAdd(high, hn::Set(d16, static_cast<int16_t>(shift)));
   }
-  return RestoreOrder(PackInAnyOrder(hn::Repartition<int8_t, Int32Tag>(), low, high));
+  return PackInAnyOrder(hn::Repartition<int8_t, Int32Tag>(), low, high);
 }
 #endif
 
@@ -91,8 +91,8 @@ HWY_INLINE auto Packed(const Source& source, size_t i, int32_t shift) {
   if constexpr (sizeof(T) == 2) {
     return hn::OrderedDemote2To(hn::Repartition<T, Int32Tag>(), shifted(i), shifted(i + lanes));
   } else {
-    return PackedBytes<kShifts>(source(i), source(i + lanes), source(i + 2 * lanes),
-                                source(i + 3 * lanes), shift);
+    return RestoreOrder(PackedInAnyOrder<kShifts>(
+        source(i), source(i + lanes), source(i + 2 * lanes), source(i + 3 * lanes), shift));
   }
 #endif
 }
