@@ -108,6 +108,8 @@ Binding BindStrategy(const WeightedOp& op, const Outline& outline,
   }
   const auto run = [layers, outline, x_count = ElementCount(outline.x_batch),
                     count = ElementCount(outline.batch)](const Buffers& buffers) {
+    if (count == 1)
+      return layers[0].Run(buffers.inputs[0], buffers.outputs[0], buffers.scratch, buffers.threads);
     kernels::Status status;
     for (size_t matrix = 0; matrix < count && status.ok(); ++matrix) {
       status = layers[BroadcastSource(outline.w_batch, outline.batch, matrix)].Run(

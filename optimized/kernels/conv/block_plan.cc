@@ -30,6 +30,14 @@ int64_t FiltersOf(const BlockPlan& plan, Blocking::Span span) {
   return RoundUp(vectors, plan.blocking.use == LaneUse::kDepthwise ? TermsOf(plan.setup.words) : 1);
 }
 
+// Short blocks are left to the hardware's prefetcher, and a small output is in the cache already.
+bool ShouldPrefetch(const BlockPlan& plan) {
+  constexpr int64_t kCachedBytes = 512 << 10;
+  const int64_t code_bytes = plan.setup.code_bytes;
+  return !plan.setup.channels_first_output && plan.blocking.elements * code_bytes >= kCacheLine &&
+         plan.layer.OutputPixels() * plan.layer.output_channels * code_bytes > kCachedBytes;
+}
+
 BandNeeds NeedsOf(const BlockPlan& plan) {
   const Blocking& blocking = plan.blocking;
   int64_t block_bytes = sizeof(size_t) + sizeof(Destination);
@@ -160,6 +168,7 @@ BlockPlan::BlockPlan(const Setup& setup, const CenteredWeights& weights, Blockin
       layer(setup.geometry, setup.direction),
       blocking(std::move(chosen)),
       weight_bytes(std::ssize(weights.values) * blocking.positions * TermBytes(setup.words)),
+      prefetches(ShouldPrefetch(*this)),
       bands(layer, NeedsOf(*this)),
       staging(setup, layer, bands.largest()),
       epilogue(setup.epilogue) {

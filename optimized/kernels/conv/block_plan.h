@@ -22,6 +22,7 @@ struct BlockPlan {
   Layer layer;
   Blocking blocking;
   int64_t weight_bytes;  // An estimate.
+  bool prefetches;       // The output.
   Bands bands;
   Staging staging;
   Epilogue epilogue;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "optimized/kernels/conv/block_plan.h"
 #include "optimized/kernels/conv/place.h"
@@ -51,33 +52,36 @@ class Worker {
     staged_ = scratch.Take(rows * plan.staging.row_bytes() + kReach);
   }
 
-  // Runs one of `parts` equal parts of a band's panels, counted through its row phases.
-  void Run(size_t band_index, int64_t part, int64_t parts) {
-    const Band band = plan_.bands.At(band_index);
-    if (band_index != staged_band_) Stage(band);
-    staged_band_ = band_index;
+  void Run(size_t band_index) {
+    const Band band = Stage(band_index);
+    for (int64_t phase = 0, phases = layer_.rows.phases(); phase < phases; ++phase)
+      RunPhase(band, phase, {0, std::ssize(plan_.blocking.spans)});
+  }
 
+  // Runs one of `parts` equal parts of a band's panels, counted through its row phases.
+  void RunPart(size_t band_index, int64_t part, int64_t parts) {
+    const Band band = Stage(band_index);
     const auto start_of = [&](int64_t index) {
       return index * MostPartsOfBand(plan_) / parts * PanelsPerPart(plan_);
     };
     const Range all = {start_of(part), start_of(part + 1)};
     const int64_t panels = std::ssize(plan_.blocking.spans);
     for (int64_t phase = all.begin / panels; phase * panels < all.end; ++phase) {
-      Band rows = band;
-      rows.shape.rows = std::min(band.shape.rows, layer_.rows.Positions(phase) - band.first_row);
-      if (rows.shape.rows <= 0) return;
-      RunPhase(rows, phase,
+      RunPhase(band, phase,
                {std::max<int64_t>(all.begin - phase * panels, 0),
                 std::min(all.end - phase * panels, panels)});
     }
   }
 
  private:
-  void Stage(const Band& band) const {
+  Band Stage(size_t band_index) {
+    const Band band = plan_.bands.At(band_index);
+    if (std::exchange(staged_band_, band_index) == band_index) return band;
     const Staging& staging = plan_.staging;
     staging.ForEachRow(band, [&](const StagedRow& row) {
       staging.Fill(band, row, images_.x, staged_ + row.index * staging.row_bytes());
     });
+    return band;
   }
 
   int64_t FirstOutputColumn(const Band& band) const {
@@ -91,7 +95,9 @@ class Worker {
 
   int64_t OutputPixelBytes() const { return layer_.output_channels * setup_.code_bytes; }
 
-  void RunPhase(const Band& band, int64_t phase, Range panels) {
+  void RunPhase(Band band, int64_t phase, Range panels) {
+    band.shape.rows = std::min(band.shape.rows, layer_.rows.Positions(phase) - band.first_row);
+    if (band.shape.rows <= 0) return;
     ListBlocks(band.shape, OutputColumns(band) * OutputPixelBytes());
     const int64_t first_row = band.first_row * layer_.rows.stride() + phase;
     const int64_t first_pixel =
@@ -102,7 +108,7 @@ class Worker {
 
     // If the weights fit the cache, all panels run on one strip before the next, which writes the
     // output in order.
-    const int64_t blocks = band.shape.size() / plan_.blocking.positions;
+    const int64_t blocks = listed_blocks_;
     const bool is_cached = plan_.weight_bytes <= kCachedWeightBytes * layer_.rows.phases();
     const int64_t sweep = is_cached ? MostStripBlocks(setup_) : blocks;
     const std::vector<Panel>& packed = plan_.PanelsOf(phase);
@@ -136,13 +142,18 @@ class Worker {
             setup_.channels_first_output
                 ? (image * shape.rows + row) * row_bytes
                 : (image * layer_.rows.output() + row * layer_.rows.stride()) * output_row;
-        for (int64_t block = 0; block < blocks; ++block, ++index) {
-          sources_[index] = static_cast<size_t>(source + block * input_bytes);
-          destinations_[index] = {destination + block * output_bytes,
-                                  std::min(output_bytes, row_bytes - block * output_bytes)};
+        size_t* const sources = sources_ + index;
+        Destination* const destinations = destinations_ + index;
+        for (int64_t block = 0; block < blocks; ++block) {
+          sources[block] = static_cast<size_t>(source + block * input_bytes);
+          destinations[block] = {destination + block * output_bytes, output_bytes};
         }
+        destinations[blocks - 1].size =
+            std::min(output_bytes, row_bytes - (blocks - 1) * output_bytes);
+        index += blocks;
       }
     }
+    listed_blocks_ = static_cast<int64_t>(index);
     std::fill_n(sources_ + index, kMaxTileBlocks, 0);
     std::fill_n(destinations_ + index, kMaxTileBlocks, Destination());
   }
@@ -161,12 +172,11 @@ class Worker {
   }
 
   // Fetches the output's cache lines while the products are being summed. To fetch each line once,
-  // only the panel that starts it does. Short blocks are left to the hardware's prefetcher.
+  // only the panel that starts it does.
   void PrefetchOutput(std::span<const Destination> blocks, Range bytes,
                       const std::byte* out) const {
     const int64_t line = RoundUp(bytes.begin, kCacheLine);
-    const bool is_short = plan_.blocking.elements * setup_.code_bytes < kCacheLine;
-    if (setup_.channels_first_output || is_short || line >= bytes.end) return;
+    if (!plan_.prefetches || line >= bytes.end) return;
     for (const Destination& block : blocks) {
       hwy::Prefetch(out + block.offset + std::min(line, block.size - 1));
     }
@@ -207,6 +217,7 @@ class Worker {
   size_t staged_band_ = std::numeric_limits<size_t>::max();
   BandShape listed_shape_;
   int64_t listed_row_bytes_ = 0;
+  int64_t listed_blocks_ = 0;
 };
 
 class BlockStrategy final : public Strategy {
@@ -224,14 +235,19 @@ class BlockStrategy final : public Strategy {
   // few.
   size_t CountJobs(size_t wanted) const override {
     const size_t bands = plan_.bands.count();
+    if (wanted <= bands) return bands;
     return bands * std::min<size_t>((wanted + bands - 1) / bands, MostPartsOfBand(plan_));
   }
 
   void Work(Images images, Scratch scratch, Jobs& jobs) const override {
     Worker worker(plan_, images, scratch);
-    const size_t parts = jobs.count() / plan_.bands.count();
     while (const std::optional<size_t> job = jobs.Take()) {
-      worker.Run(*job / parts, static_cast<int64_t>(*job % parts), static_cast<int64_t>(parts));
+      if (jobs.count() == plan_.bands.count()) {
+        worker.Run(*job);
+        continue;
+      }
+      const size_t parts = jobs.count() / plan_.bands.count();
+      worker.RunPart(*job / parts, static_cast<int64_t>(*job % parts), static_cast<int64_t>(parts));
     }
   }
 

@@ -43,4 +43,8 @@ int64_t MostPositions(const Layer& layer, int64_t lanes);
 
 Proposal ProposeBlocks(std::string_view name, double cycles, Blocking blocking);
 
+// Whether it is a dense layer with one row of data.
+bool IsOneRow(const ConvGeometry& geometry);
+Proposal ProposeOneRow(double cycles, Blocking blocking);
+
 }  // namespace qverify::kernels::internal::conv

@@ -104,6 +104,7 @@ std::optional<Proposal> ProposeFewPixels(const Setup& setup) {
   const double each = setup.microkernels.has_dot_product ? StepCycles(1) : kEmulatedQuadCycles;
   const double cycles = CyclesOfBlocks(
       setup, layer, blocking, static_cast<double>(products) * each * layer.rows.TapsPerPhase());
+  if (IsOneRow(setup.geometry)) return ProposeOneRow(cycles, std::move(blocking));
   return ProposeBlocks("few pixels", cycles, std::move(blocking));
 }
 

@@ -1,7 +1,5 @@
 // The microkernels that take their sums from the registers to codes in the output. With a dot
 // product, a short sum takes less time than storing it and loading it again.
-#include <algorithm>
-
 #include "optimized/kernels/conv/routines.h"
 #include "optimized/kernels/internal/dispatch.h"
 
@@ -37,7 +35,16 @@ HWY_INLINE void ForEachGroup(const Action& action, size_t index, Int32s& a, Int3
   }
 }
 
-// Four vectors of sums make one of codes, which has those of one, two or four blocks.
+// Otherwise clang puts off the work, and keeps the constants of all filters in registers.
+template <class V>
+HWY_INLINE V HereAndNow(V vector) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm volatile("" : "+v"(vector.raw));
+#endif
+  return vector;
+}
+
+// Four vectors of sums make one of codes, which has those of up to four blocks.
 template <Finish kFinish, LaneUse kUse, size_t kFilters>
 class CodesSink {
  public:
@@ -47,35 +54,42 @@ class CodesSink {
   template <size_t... kIndex, class... Vector>
   HWY_INLINE void Take(size_t first_block, std::index_sequence<kIndex...> /*indices*/,
                        Vector... sums) const {
-    (Scale(kIndex % kFilters, sums), ...);
+    HWY_UNROLL(8)
+    for (size_t filter = 0; filter < kFilters; ++filter) {
+      WithScale<kFinish>(
+          epilogue_, slot_ + filter * hn::Lanes(kSums), [&](const auto& scale) QVERIFY_INLINED {
+            ((sums = kIndex % kFilters == filter ? HereAndNow(scale(sums)) : sums), ...);
+          });
+    }
     const Destination* const blocks = places_.blocks.data() + first_block;
     const auto place = [&](size_t group, Int32s a, Int32s b, Int32s c, Int32s d) QVERIFY_INLINED {
       ByteVector codes = bytes_.Of(a, b, c, d);
       // Packing undoes the order in which a depthwise panel has interleaved its data.
       if constexpr (kUse != LaneUse::kDepthwise) codes = RestoreOrder(codes);
-      Store<kGroupBlocks>(kBytes, codes, blocks + group * kGroupBlocks);
+      if constexpr (kFilters > 4) {
+        const auto lanes = static_cast<int64_t>(hn::Lanes(kBytes));
+        Store<1>(kBytes, codes, blocks, places_.begin + static_cast<int64_t>(group) * lanes);
+      } else {
+        Store<4 / kFilters>(kBytes, codes, blocks + group * (4 / kFilters), places_.begin);
+      }
     };
     ForEachGroup<kFilters == 3 ? 3 : 4>(place, 0, sums...);
   }
 
  private:
-  static constexpr size_t kGroupBlocks = 4 / kFilters;
-
-  HWY_INLINE void Scale(size_t filter, Int32s& sums) const {
-    WithScale<kFinish>(epilogue_, slot_ + filter * hn::Lanes(kSums),
-                       [&](const auto& scale) QVERIFY_INLINED { sums = scale(sums); });
-  }
-
   template <size_t kBlocks, class D>
-  HWY_INLINE void Store(D d, hn::Vec<D> codes, const Destination* blocks) const {
+  HWY_INLINE void Store(D d, hn::Vec<D> codes, const Destination* blocks, int64_t begin) const {
     if constexpr (kBlocks == 1) {
-      const int64_t count = std::clamp(blocks->size, places_.begin, places_.end) - places_.begin;
-      hn::StoreN(codes, d, reinterpret_cast<int8_t*>(places_.out) + blocks->offset + places_.begin,
-                 static_cast<size_t>(count));
+      int8_t* const to = reinterpret_cast<int8_t*>(places_.out) + blocks->offset + begin;
+      if (HWY_LIKELY(blocks->size >= places_.end)) {
+        hn::StoreN(codes, d, to, static_cast<size_t>(places_.end - begin));
+      } else if (blocks->size > begin) {
+        hn::StoreN(codes, d, to, static_cast<size_t>(blocks->size - begin));
+      }
     } else {
       const hn::Half<D> half;
-      Store<kBlocks / 2>(half, hn::LowerHalf(half, codes), blocks);
-      Store<kBlocks / 2>(half, hn::UpperHalf(half, codes), blocks + kBlocks / 2);
+      Store<kBlocks / 2>(half, hn::LowerHalf(half, codes), blocks, begin);
+      Store<kBlocks / 2>(half, hn::UpperHalf(half, codes), blocks + kBlocks / 2, begin);
     }
   }
 
@@ -85,11 +99,11 @@ class CodesSink {
   ByteCodes bytes_;
 };
 
-template <Finish kFinish, size_t kFilters>
+template <Finish kFinish, size_t kFilters, LaneUse kUse = LaneUse::kChannels>
 void PlaceChannels(const Product& product, const Epilogue& epilogue, size_t slot,
                    const Places& places) {
-  const CodesSink<kFinish, LaneUse::kChannels, kFilters> sink(epilogue, slot, places);
-  MultiplyTiles<Words::kQuads, LaneUse::kChannels, kFilters>(Product(product), sink);
+  const CodesSink<kFinish, kUse, kFilters> sink(epilogue, slot, places);
+  MultiplyTiles<Words::kQuads, kUse, kFilters>(Product(product), sink);
 }
 
 // Calls action with the quads of each of four filters: an output's data under four taps.
@@ -180,6 +194,7 @@ Placers PlacersOf() {
   if constexpr (kHasDotProduct) {
     return {{PlaceChannels<kFinish, 1>, PlaceChannels<kFinish, 2>, PlaceChannels<kFinish, 3>,
              PlaceChannels<kFinish, 4>},
+            PlaceChannels<kFinish, kMaxFilters, LaneUse::kLoneBlock>,
             PlaceDepthwise<kFinish>};
   }
 #endif

@@ -59,7 +59,7 @@ Status Plan::Run(ConstView x, MutableView y, std::span<std::byte> scratch, Threa
   if (!y.Holds(setup_.epilogue.dtype, outputs_)) {
     return Status::Invalid("y does not have the prepared type and size");
   }
-  if (scratch.size() / CountOf(threads) < scratch_bytes_) {
+  if (scratch.size() < CountOf(threads) * scratch_bytes_) {
     return Status::Invalid("the scratch is too small");
   }
 

@@ -93,7 +93,8 @@ using Placer = void (*)(const Product& product, const Epilogue& epilogue, size_t
 // All are null but on a target with a dot product, for bytes under the usual arithmetics.
 struct Placers {
   std::array<Placer, 4> channels{};  // By the number of filters, from 1.
-  Placer depthwise = nullptr;  // For four filters, whose constants are in the order of LaneOf.
+  Placer lone_block = nullptr;       // For kMaxFilters.
+  Placer depthwise = nullptr;        // Its constants are in the order of LaneOf.
 };
 
 // to[column][row] = from[row][column]. Pitches are in bytes.

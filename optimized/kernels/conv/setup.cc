@@ -47,6 +47,7 @@ Setup::Setup(const ConvParams& params, Direction direction, const CenteredWeight
 Placer Setup::PlacerFor(Words of_panel, LaneUse use, int64_t filters) const {
   if (of_panel != Words::kQuads) return nullptr;
   if (use == LaneUse::kDepthwise) return placers.depthwise;
+  if (use == LaneUse::kLoneBlock && filters == kMaxFilters) return placers.lone_block;
   return use == LaneUse::kChannels ? placers.channels.at(filters - 1) : nullptr;
 }
 

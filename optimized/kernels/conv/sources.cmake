@@ -10,6 +10,7 @@ target_sources(qverify_kernels PRIVATE
   conv/finish.cc
   conv/move.cc
   conv/multiply.cc
+  conv/one_row.cc
   conv/operands.cc
   conv/panel.cc
   conv/pixel_lanes.cc
