@@ -37,7 +37,7 @@ int64_t CountWords(const Layer& layer, Blocking::Span span, Words words) {
 // The cycles of one step. With a single filter no load of data is shared, so loads are the
 // bottleneck.
 double StepCycles(int64_t filters) {
-  return filters == 1 ? 1.3 * kProductCycles
+  return filters == 1 ? 1.7 * kProductCycles
                       : kProductCycles * (static_cast<double>(filters) + 0.15);
 }
 
