@@ -25,13 +25,14 @@ constexpr size_t kLongestChoices = 384;
 Session* session = nullptr;
 bool is_hosting = false;
 
-Target TargetOf(const campaign::Job& job) {
+Target TargetOf(const campaign::Job& job, bool is_fuzzing) {
   if (job.target == "api") return {RunApi};
   if (!campaign::IsOperatorTarget(job.target)) return ParserTarget(job.target);
   const fs::path own_folder = fs::current_path();
   fs::current_path(job.folder);
   const auto target = std::make_shared<OperatorTarget>(job);
   target->LoadLibrary();
+  if (is_fuzzing) target->SpreadOverInputs();
   fs::current_path(own_folder);
   return {.run = [target](Bytes input) { return target->Run(input); },
           .obstacle = target->obstacle()};
@@ -71,8 +72,9 @@ bool Start(const std::vector<std::string>& arguments) {
     return false;
   }
   WriteFilesBesideSeeds();
-  if (mode == campaign::kFuzzMode) WriteSeeds(job.target);
-  session = new Session(job, TargetOf(job), mode == campaign::kFuzzMode);
+  const bool is_fuzzing = mode == campaign::kFuzzMode;
+  if (is_fuzzing) WriteSeeds(job.target);
+  session = new Session(job, TargetOf(job, is_fuzzing), is_fuzzing);
   return true;
 }
 

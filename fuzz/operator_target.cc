@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/profile_file/write.h"
+#include "optimized/implementation.h"
 #include "properties/gate/draw_trial.h"
 #include "properties/generators/random_profile.h"
 #include "properties/laws/laws.h"
@@ -50,6 +51,14 @@ void OperatorTarget::LoadLibrary() {
         hosts::LoadLibrary(std::filesystem::absolute(entry_.host.folder / spec.argument));
 }
 
+void OperatorTarget::SpreadOverInputs() {
+  const config::ImplSpec spec = config::ImplSpec::Parse(entry_.run, entry_.host.folder);
+  if (spec.kind != "highway") return;
+  for (const size_t rank : {0, 0, 0, 0, 1, 1, 2, 3, 4})
+    std::ranges::move(optimized::MakeImplementations(spec.argument, rank),
+                      std::back_inserter(single_ways_));
+}
+
 std::optional<Trial> OperatorTarget::TrialOf(Bytes input) const {
   if (!stream_) return std::nullopt;
   Dice dice(input);
@@ -75,11 +84,19 @@ InputResult OperatorTarget::Run(Bytes input) const {
   const std::optional<Trial> trial = TrialOf(input);
   if (!trial) return {CaseVerdict::kSkipped};
   if (draws_arithmetic_) {
-    const laws::Ruling speeds = laws::FastEqualsPlain(trial->input, *trial->profile);
+    Dice lot(
+        std::hash<std::string_view>()({reinterpret_cast<const char*>(input.data()), input.size()}),
+        0);
+    const bool is_whole = single_ways_.empty();
+    const laws::Ruling speeds = is_whole || lot.Chance(1, 16)
+                                    ? laws::FastEqualsPlain(trial->input, *trial->profile)
+                                    : laws::Ruling::Silent();
     if (speeds.broken())
       return InputResult::Failed("the two speeds of the reference disagree\n" + speeds.how);
-    const laws::Ruling outcome =
-        laws::KernelsEqualReference(trial->input, *trial->profile, subject_.implementations);
+    const laws::Ruling outcome = laws::KernelsEqualReference(
+        trial->input, *trial->profile,
+        is_whole ? subject_.implementations
+                 : std::span(single_ways_).subspan(lot.Index(single_ways_.size()), 1));
     if (outcome.broken())
       return InputResult::Failed("a kernel and the reference disagree\n" + outcome.how);
     return {outcome.kind == laws::Ruling::Kind::kHeld ? CaseVerdict::kPassed

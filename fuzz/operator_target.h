@@ -19,6 +19,10 @@ class OperatorTarget {
   // From now on a lib: runs in this process.
   void LoadLibrary();
 
+  // From now on an input runs on one of the kernels' targets and by one strategy, and only some
+  // inputs compare the reference's two speeds. A hash of the input chooses.
+  void SpreadOverInputs();
+
   InputResult Run(Bytes input) const;
 
   // Shrinks and diagnoses the cases of these inputs, as `check` would.
@@ -34,6 +38,7 @@ class OperatorTarget {
   config::Entry entry_;
   Subject subject_;
   bool draws_arithmetic_ = false;  // The Highway kernels must follow any.
+  std::vector<std::unique_ptr<Implementation>> single_ways_;
   std::optional<Stream> stream_;
   std::string obstacle_;
 };

@@ -29,6 +29,7 @@ const std::vector<OutputSpec> kWantedOutputs = {{"y", DType::kInt8, {2}}};
 // In the worker's own folder.
 std::string AsFile(std::string_view input, const std::string& name) {
   try {
+    std::filesystem::remove(name);  // A file that was truncated is written to the disk at once.
     hosts::WriteFile(name, input);
   } catch (const InputError& error) {
     std::fprintf(stderr, "%s\n", error.what());

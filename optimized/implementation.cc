@@ -39,8 +39,8 @@ class PreparedRepeater final : public Repeater {
 
 class HighwayImplementation final : public Implementation {
  public:
-  HighwayImplementation(std::string name, Target target)
-      : name_(std::move(name)), target_(target) {}
+  HighwayImplementation(std::string name, Target target, std::optional<size_t> only_rank)
+      : name_(std::move(name)), target_(target), only_rank_(only_rank) {}
 
   std::string name() const override { return name_; }
 
@@ -55,7 +55,10 @@ class HighwayImplementation final : public Implementation {
   Reply Run(const Case& input, const Profile& profile) const override {
     const std::variant<PreparedCall, Reply> prepared = Prepare(input, profile, target_);
     if (const auto* declined = std::get_if<Reply>(&prepared)) return *declined;
-    return internal::CheckedRun(std::get<PreparedCall>(prepared));
+    const auto& cheapest = std::get<PreparedCall>(prepared);
+    if (!only_rank_) return internal::CheckedRun(cheapest);
+    const auto other = *only_rank_ == 0 ? std::nullopt : cheapest.OtherStrategy(*only_rank_);
+    return internal::CheckedRun(other ? *other : cheapest, /*with_other_strategies=*/false);
   }
 
   std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& profile) const override {
@@ -67,6 +70,7 @@ class HighwayImplementation final : public Implementation {
  private:
   std::string name_;
   Target target_;
+  std::optional<size_t> only_rank_;
 };
 
 // Runs both arithmetics on all elements, and keeps the tail of the second.
@@ -106,15 +110,17 @@ std::vector<Target> TargetsNamed(std::string_view name) {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Implementation>> MakeImplementations(std::string_view target) {
+std::vector<std::unique_ptr<Implementation>> MakeImplementations(std::string_view target,
+                                                                 std::optional<size_t> only_rank) {
   std::vector<std::unique_ptr<Implementation>> implementations;
   if (target.empty()) {
-    implementations.push_back(std::make_unique<HighwayImplementation>("highway", Target::Best()));
+    implementations.push_back(
+        std::make_unique<HighwayImplementation>("highway", Target::Best(), only_rank));
     return implementations;
   }
   for (const Target each : TargetsNamed(target)) {
     implementations.push_back(
-        std::make_unique<HighwayImplementation>("highway:" + each.name(), each));
+        std::make_unique<HighwayImplementation>("highway:" + each.name(), each, only_rank));
   }
   return implementations;
 }

@@ -9,12 +9,11 @@ namespace qverify::optimized {
 PreparedCall::PreparedCall(BoundKernel kernel, std::vector<OutputSpec> outputs)
     : kernel_(std::move(kernel)), outputs_(std::move(outputs)) {}
 
-std::vector<PreparedCall> PreparedCall::OtherStrategies() const {
-  std::vector<PreparedCall> calls;
-  if (!kernel_.other_strategies) return calls;
-  for (BoundKernel& kernel : kernel_.other_strategies())
-    calls.emplace_back(std::move(kernel), outputs_);
-  return calls;
+std::optional<PreparedCall> PreparedCall::OtherStrategy(size_t rank) const {
+  if (!kernel_.other_strategy) return std::nullopt;
+  kernels::Result<BoundKernel> other = kernel_.other_strategy(rank);
+  if (!other.ok()) return std::nullopt;
+  return PreparedCall(*std::move(other), outputs_);
 }
 
 const Buffers& PreparedCall::MakeOwnBuffers() {

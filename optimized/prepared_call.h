@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -27,9 +28,10 @@ struct BoundKernel {
   std::vector<Tensor> inputs;  // The data that each run reads, x last, as in Buffers::inputs.
   std::function<kernels::Status(const Buffers&)> run;
   size_t scratch_bytes = 0;  // For each thread.
-  // If the kernel chose among strategies: the name of this one, and a way to get the others.
+  // If the kernel chose among strategies: the name of this one, and a way to get the others by
+  // their rank in cost, from 1.
   std::string_view strategy;
-  std::function<std::vector<BoundKernel>()> other_strategies;
+  std::function<kernels::Result<BoundKernel>(size_t rank)> other_strategy;
 };
 
 // One case, ready to be run any number of times without allocating.
@@ -47,8 +49,8 @@ class PreparedCall {
   size_t scratch_bytes() const { return kernel_.scratch_bytes; }
 
   std::string_view strategy() const { return kernel_.strategy; }
-  // The same case by each strategy that was not chosen.
-  std::vector<PreparedCall> OtherStrategies() const;
+  // The same case by a strategy that was not chosen, from rank 1 on. Nothing past the last.
+  std::optional<PreparedCall> OtherStrategy(size_t rank) const;
 
   // The call's own buffers, which are aligned to 64 bytes. It makes them only once.
   const Buffers& MakeOwnBuffers();

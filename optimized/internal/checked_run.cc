@@ -77,7 +77,7 @@ Reply ReplyOf(kernels::Status failure) {
   return (declined ? Reply::Unsupported : Reply::Error)(std::string(failure.message()));
 }
 
-Reply CheckedRun(const PreparedCall& call) {
+Reply CheckedRun(const PreparedCall& call, bool with_other_strategies) {
   Reply reply = RunInFences(call);
   const auto compare = [&](const Reply& second, const std::string& how) {
     if (reply.kind != Reply::Kind::kOutputs) return;
@@ -90,10 +90,11 @@ Reply CheckedRun(const PreparedCall& call) {
   if (reply.kind != Reply::Kind::kOutputs) return reply;
   ThreeThreads threads;
   if (MayUseThreads(call)) compare(RunInFences(call, &threads), "three threads");
-  for (const PreparedCall& other : call.OtherStrategies()) {
-    const std::string name(other.strategy());
-    compare(RunInFences(other), name);
-    if (MayUseThreads(call)) compare(RunInFences(other, &threads), name + " on three threads");
+  if (!with_other_strategies) return reply;
+  for (size_t rank = 1; const auto other = call.OtherStrategy(rank); ++rank) {
+    const std::string name(other->strategy());
+    compare(RunInFences(*other), name);
+    if (MayUseThreads(call)) compare(RunInFences(*other, &threads), name + " on three threads");
   }
   return reply;
 }

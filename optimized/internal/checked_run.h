@@ -12,6 +12,6 @@ Reply ReplyOf(kernels::Status failure);
 // Runs the call once in FencedMemory, laid out by a hash of its inputs. It is an error for the
 // kernel to write anywhere but to its outputs and its scratch, or for any of its other
 // strategies, or a run of a large case on several threads, to give other outputs.
-Reply CheckedRun(const PreparedCall& call);
+Reply CheckedRun(const PreparedCall& call, bool with_other_strategies = true);
 
 }  // namespace qverify::optimized::internal

@@ -74,7 +74,8 @@ void ExpectAgreement(const CaseData& data, const Profile& profile) {
     ASSERT_NE(call, nullptr) << std::get<Reply>(prepared).message;
     SCOPED_TRACE(target.name());
     ExpectOutputs(*call, expected);
-    for (const PreparedCall& other : call->OtherStrategies()) ExpectOutputs(other, expected);
+    for (size_t rank = 1; const auto other = call->OtherStrategy(rank); ++rank)
+      ExpectOutputs(*other, expected);
   }
 }
 

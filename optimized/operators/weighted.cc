@@ -134,13 +134,8 @@ Binding BindStrategies(const WeightedOp& op, const Outline& outline,
   Binding cheapest = BindStrategy(op, outline, arithmetic, target, 0);
   if (!cheapest.ok()) return cheapest;
   BoundKernel kernel = *std::move(cheapest);
-  kernel.other_strategies = [=] {
-    std::vector<BoundKernel> others;
-    while (true) {
-      Binding next = BindStrategy(op, outline, arithmetic, target, others.size() + 1);
-      if (!next.ok()) return others;
-      others.push_back(*std::move(next));
-    }
+  kernel.other_strategy = [=](size_t rank) {
+    return BindStrategy(op, outline, arithmetic, target, rank);
   };
   return kernel;
 }

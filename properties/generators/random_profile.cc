@@ -1,5 +1,6 @@
 #include "properties/generators/random_profile.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 #include "core/knobs.h"
@@ -8,11 +9,12 @@ namespace qverify {
 namespace {
 
 void Draw(Dice& dice, const Knob& knob) {
-  std::vector<Odds<uint8_t>> options;
-  options.reserve(knob.settings.size());
-  for (const Setting& setting : knob.settings)
-    options.push_back({setting.odds, static_cast<uint8_t>(options.size())});
-  *knob.index = dice.Pick<uint8_t>(options);
+  int64_t total = 0;
+  for (const Setting& setting : knob.settings) total += setting.odds;
+  int64_t rest = dice.Between(0, total - 1);
+  const auto drawn = std::ranges::find_if(
+      knob.settings, [&](const Setting& setting) { return (rest -= setting.odds) < 0; });
+  *knob.index = static_cast<uint8_t>(drawn - knob.settings.begin());
 }
 
 void Draw(Dice& dice, RatioLimits& drawn) {

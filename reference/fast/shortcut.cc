@@ -160,8 +160,13 @@ std::optional<Int128> InUnits(const Real& steps) {
 std::unique_ptr<Shortcut> MakeShortcut(const Case& input, const Arithmetic& arithmetic,
                                        Evaluator& evaluator) {
   const Operation& operation = input.operation();
-  if (input.is_misread()) return nullptr;
+  if (input.is_misread() || ElementCount(input.outputs().front().shape) == 0) return nullptr;
   if (IsFunctionOfOneByte(input)) return std::make_unique<Table>(input, evaluator);
+  // Parameters that leave one element undefined, as a negative scale may, do so for all that share
+  // them.
+  Steps first;
+  evaluator.Element(0, 0, first);
+  if (!first.broken_condition().empty()) return nullptr;
   if (std::holds_alternative<QuantizeOp>(operation))
     return QuotientShortcut(input, std::get<QuantizeArithmetic>(arithmetic));
   if (const auto* add = std::get_if<AddOp>(&operation)) return SumShortcut(*add, 1, evaluator);

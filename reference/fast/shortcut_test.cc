@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numeric>
 #include <string>
 
 #include "core/formats/case_file.h"
@@ -10,6 +11,7 @@
 #include "properties/generators/generate.h"
 #include "properties/generators/random_profile.h"
 #include "reference/evaluation.h"
+#include "reference/reference.h"
 
 namespace qverify::reference {
 namespace {
@@ -41,6 +43,18 @@ size_t ExpectShortcutToEqualDefinition(const Case& input, const Profile& profile
     }
   }
   return settled;
+}
+
+TEST(Shortcut, SettlesNothingUnderAScaleThatTheArithmeticRefuses) {
+  std::vector<double> values(1000);
+  std::iota(values.begin(), values.end(), 0.125);
+  const Case input({"quantize",
+                    {{"dtype", "int8"}},
+                    {{"x", Tensor::OfFloats(DType::kFloat32, {1000}, values)},
+                     {"scale", Tensor::Scalar(-16.0F)}}});
+  const ProfilePtr profile = ParseProfile("[[quantize]]\nscale_limit = 'positive'", "own.toml");
+  const auto expected = std::get<Expectation>(Expect(input, *profile));
+  EXPECT_EQ(std::ranges::count(expected.outputs[0].allowed, Allowed::kUndefined), 1000);
 }
 
 class Shortcuts : public testing::TestWithParam<std::string> {};

@@ -79,12 +79,19 @@ std::string Worker::Fuzz(const std::filesystem::path& corpus, uint32_t seed,
   std::filesystem::create_directories(corpus);
   Link(corpus, "corpus");
   // A seed of 0 would ask for a random one. Inputs may be as long as the target allows at once.
-  hosts::Process process(
+  std::vector<std::string> command =
       Command(kFuzzMode,
               {fmt::format("-seed={}", seed | 1), "-len_control=0", "-reload=0", "-print_funcs=0",
-               "-entropic_scale_per_exec_time=1",
-               fmt::format("-artifact_prefix={}/", kFailedInputs), "fresh", "corpus", kSeedInputs}),
-      place_);
+               "-entropic_scale_per_exec_time=1", "-entropic_feature_frequency_threshold=1",
+               fmt::format("-artifact_prefix={}/", kFailedInputs), "fresh", "corpus", kSeedInputs});
+  // The generators vary the lengths of loops by themselves. Counting those would fill the corpus,
+  // which each turn must run again.
+  if (IsOperatorTarget(job_.target)) command.emplace_back("-use_counters=0");
+  // An input that fails is run again, with the stacks of allocations and a longer quarantine.
+  command.insert(command.begin(), {"env",
+                                   "ASAN_OPTIONS=malloc_context_size=0:quarantine_size_mb=1:thread_"
+                                   "local_quarantine_size_kb=64"});
+  hosts::Process process(command, place_);
   while (true) {
     const auto [event, line] =
         process.Exchange("", kSecondsToStart + 2 * timeout(), kLongestReport);

@@ -94,10 +94,10 @@ void MultiplyDepthwise(const Product& given) {
       const size_t* const sources = product.sources + block;
       const std::byte* const at[] = {staged + sources[0], staged + sources[1], staged + sources[2],
                                      staged + sources[3]};
-      const std::byte* weights = product.weights + filter * vector_bytes;
       HWY_UNROLL(1)
-      for (size_t tap = 0; tap < product.offsets.size();
-           tap += 2, weights += kFilters * vector_bytes) {
+      for (size_t tap = 0; tap < product.offsets.size(); tap += 2) {
+        const std::byte* const weights =
+            product.weights + (tap / 2 * kFilters + filter) * vector_bytes;
         const size_t first = product.offsets[tap];
         const size_t second = product.offsets[tap + 1];
         const Int32s w0 = LoadElements(kSums, weights, 0);
