@@ -212,7 +212,7 @@ TEST(RunBenchmarks, RefusesUnknownNames) {
               ThrowsMessage<InputError>(HasSubstr("conv2d_transpose")));
   EXPECT_THAT([] { RunBenchmarks({.target = "z80"}); },
               ThrowsMessage<InputError>(HasSubstr("unknown target 'z80'")));
-  EXPECT_THAT([] { RunBenchmarks({.filter = "lenet"}); },
+  EXPECT_THAT([] { RunBenchmarks({.filter = "alexnet"}); },
               ThrowsMessage<InputError>(HasSubstr("unet_deep")));
 }
 

@@ -101,7 +101,7 @@ std::string_view Conflict(const HardSwishArithmetic& a) {
 
 KnobTable TableOf(LeakyArithmetic& a) {
   KnobTable table = TableOf(a.requantize);
-  table.knobs.push_back({"slope",
+  table.knobs.insert(table.knobs.begin(), {"slope",
                          a.slope,
                          {{"exact"},
                           {"float32", "si * alpha is rounded to float32"},

@@ -33,6 +33,8 @@ class FaultyKernels : public Implementation {
   std::optional<Supports> supports() const override {
     Supports supports;
     for (const std::string_view op : fault_.ops) supports.emplace(op, Condition());
+    // A uint8 resize is in float32, which these kernels lack.
+    if (supports.contains("resize")) supports["resize"] = {{"input", Guard::Words{"int8"}}};
     return supports;
   }
 

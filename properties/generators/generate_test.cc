@@ -178,7 +178,9 @@ TEST_P(EveryOperatorTest, ReachesEveryRuleOfEveryProfile) {
   for (const ProfilePtr& profile : BuiltinProfiles()) {
     std::set<const Choice*> unreached;
     for (const Rule& rule : profile->rules) {
-      if (rule.op == op.name) unreached.insert(&rule.choice);
+      // That both operands are one tensor is a fact of a model's graph, which no generator makes.
+      const bool needs_graph = std::ranges::count(rule.guards, "squares", &Guard::fact) > 0;
+      if (rule.op == op.name && !needs_graph) unreached.insert(&rule.choice);
     }
     for (uint64_t index = 0; index < 200 && !unreached.empty(); ++index) {
       unreached.erase(profile->Choose(Generate(op, *profile, 4, index)));

@@ -40,8 +40,9 @@ Arithmetic RandomArithmetic(const Operator& op, Dice& dice) {
     }
     if (!ConflictIn(arithmetic).empty()) arithmetic = sound;
   }
-  if (RatioLimits* limits = RatioLimitsOf(arithmetic)) Draw(dice, *limits);
-  return arithmetic;
+  Arithmetic limited = arithmetic;
+  if (RatioLimits* limits = RatioLimitsOf(limited)) Draw(dice, *limits);
+  return ConflictIn(limited).empty() ? limited : arithmetic;
 }
 
 Profile RandomProfile(const Operator& op, Dice& dice) {

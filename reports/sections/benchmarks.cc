@@ -25,7 +25,8 @@ std::string Percent(double share) { return fmt::format("{:.0f}%", 100 * share); 
 std::string Times(double ratio) { return fmt::format("{:.{}f}x", ratio, ratio < 0.2 ? 3 : 2); }
 
 bool IsWrong(const Node& row, const std::string& peer) {
-  return FlagAt(row.at("peer_details").at(peer), "wrong");
+  const Node::object_t& details = MembersAt(row, "peer_details");
+  return details.contains(peer) && FlagAt(details.at(peer), "wrong");
 }
 
 bool HasWrongPeer(const Node* row) {

@@ -8,7 +8,7 @@ from client import case, tensor
 from frameworks import FINDINGS, avoiding_defects, installed_folder, reproducers_of, reproduces
 
 # With the number of operators that each runs.
-LIVE = {"onnxruntime": 14, "litert-reference": 22, "litert-optimized": 22, "litert-xnnpack": 21}
+LIVE = {"onnxruntime": 16, "litert-reference": 22, "litert-optimized": 22, "litert-xnnpack": 21}
 
 
 @pytest.mark.parametrize("adapter", LIVE)

@@ -60,6 +60,13 @@ def may_wrap_lowest_level(_attrs: Json, inputs: Json) -> bool:
     return scaled >= (2**31 - 256) * largest("output_scale")
 
 
+def may_wrap_int4_sum(_attrs: Json, inputs: Json) -> bool:
+    if inputs["w"]["dtype"] != "int4":
+        return False
+    bias = max(map(abs, values_of(inputs["bias"])), default=0) if "bias" in inputs else 0
+    return bool(bias + 255 * 8 * inputs["w"]["shape"][-1] >= 2**27)
+
+
 def has_wide_levels(attrs: Json, _inputs: Json) -> bool:
     return bool(max(-attrs["qmin"], attrs["qmax"]) > 2**24)
 
@@ -183,6 +190,7 @@ DEFECTS = [
         [*WEIGHTED, "fully_connected"],
         may_wrap_lowest_level,
     ),
+    Defect("an int4 sum has 28 bits", ["litert-xnnpack"], ["fully_connected"], may_wrap_int4_sum),
     Defect(
         "int4 weights stay packed",
         ["litert-reference", "litert-optimized"],

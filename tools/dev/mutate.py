@@ -39,7 +39,11 @@ LARGE_TESTS = {
 
 # The operators that a file serves, by a word of its path. The first match counts.
 OPERATORS = {
-    "conv": ["conv2d_transpose"],
+    "conv": ["conv2d_transpose", "conv2d", "depthwise_conv2d", "fully_connected", "matmul"],
+    "layers/": [
+        *["add", "sub", "mul", "average_pool2d", "max_pool2d", "mean", "softmax", "resize"],
+        *["logistic", "tanh", "hard_swish", "leaky_relu", "relu"],
+    ],
     "min_max": ["fake_quant_min_max", "fake_quant_min_max_grad"],
     "fake_quant": [
         "fake_quant",

@@ -29,18 +29,12 @@ def test_the_separating_input_is_small_and_separates(qverify):
 
 def test_equal_implementations_agree_on_a_models_layers(qverify, root):
     model = root / "testdata/models/unet_uint8io.tflite"
-    report = qverify.report("compare", "highway@tflite", "tflite", model, status=3)
+    report = qverify.report("compare", "highway@tflite", "tflite", model)
     assert [comparison["op"] for comparison in report["comparisons"]].count("conv2d_transpose") == 4
-    assert report["skips"] == {
-        "highway@tflite declined: outside the declared subset": 3 * 2,  # Each CONV_2D's cases.
-        "not covered: CONCATENATION": 2,
-    }
+    assert report["skips"] == {"not covered: CONCATENATION": 2}
     for comparison in report["comparisons"]:
-        if comparison["op"] == "conv2d":
-            assert comparison["pairs"][0]["elements"] == 0
-        else:
-            assert comparison["pairs"][0]["elements"] > 0
-            assert not comparison["implementations"][0]["throughput"]["includes_pipe"]
+        assert comparison["pairs"][0]["elements"] > 0
+        assert not comparison["implementations"][0]["throughput"]["includes_pipe"]
 
 
 @pytest.mark.parametrize(

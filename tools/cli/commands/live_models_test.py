@@ -54,8 +54,8 @@ def test_the_answer_comes_first_and_has_the_true_counts(qverify, network):
         "The first layer where a code changes is node0 (CONV_2D): its output 'stem' differs in "
         f"{np.count_nonzero(apart['stem'])} of 1152 elements, by at most 1 step."
     )
-    assert "litert matches litert" in first
-    assert "xnnpack matches xnnpack" in second
+    assert first.startswith("One side is the profile litert ")
+    assert second.startswith("One side is the profile xnnpack ")
     assert report["cause"] == "arithmetic"
     assert "a legitimate difference, and no fault" in answer_of(report)
     for row, name in zip(rows_of(report).values(), CLASSIFIER, strict=True):

@@ -28,7 +28,12 @@ def verdict_line(qverify, *arguments, status):
 
 
 def test_the_verdict_gives_the_shares_and_the_kernel(qverify, models):
-    line = verdict_line(qverify, "model", models / "unet_int8.tflite", status=3)
+    model = models / "unet_int8.tflite"
+    line = verdict_line(qverify, "model", model, status=0)
+    assert "judged 9 of 11 layers (2 only move data) and 100% of the multiply-adds" in line
+    rule = '[[conv2d]]\npipeline = "float"\n'  # The kernels decline it.
+    (qverify.folder / "floats.toml").write_text('extends = "tflite"\n' + rule)
+    line = verdict_line(qverify, "model", model, "--profile", "floats.toml", status=3)
     assert line.startswith("INCONCLUSIVE (3 layers that compute were not judged)")
     assert "judged 6 of 11 layers (2 only move data) and 86.9% of the multiply-adds" in line
     assert "on qverify's own kernels (highway" in line

@@ -21,11 +21,10 @@ def cases_in(text):
 @pytest.mark.parametrize("name", ["unet_int8", "unet_uint8io", "unet_16x8"])
 def test_layers_have_the_parameters_that_the_runtime_reported(qverify, models, name):
     recorded = cases_in((models / f"{name}.jsonl").read_text())
-    report = qverify.report("model", models / f"{name}.tflite", status=3)
-    # The recordings have no CONV_2D, which the kernels decline. Its dumps are in dumps_test.py.
-    declined = [layer for layer in report["layers"] if layer["op"] == "conv2d"]
-    assert [layer["verdict"] for layer in declined] == ["skipped"] * 3
-    layers = [layer for layer in report["layers"] if layer not in declined]
+    report = qverify.report("model", models / f"{name}.tflite")
+    # The recordings have no CONV_2D. Its dumps are in dumps_test.py.
+    layers = [layer for layer in report["layers"] if layer["op"] != "conv2d"]
+    assert len(layers) == len(report["layers"]) - 3
     assert [f"{name}-{layer['name']}" for layer in layers] == [case["name"] for case in recorded]
     extracted = cases_in(qverify.run("record", models / f"{name}.tflite", "--out", "-").stdout)
     for layer, case in zip(layers, recorded, strict=True):

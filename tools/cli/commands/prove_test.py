@@ -9,6 +9,7 @@ import pytest
 from client import quantize, requantize, tensor
 
 QUANTIZE = ["prove", "--op", "quantize", "--set", "scale=0.1", "--set", "dtype=int8"]
+ADD = ["prove", "--op", "add", *(f"--set={side}_scale=0.1" for side in ("a", "b", "output"))]
 ALL = 2**32
 # This shard holds the inputs from 0.5 up to 2.
 AROUND_ONE = ["--shard", "192/256"]
@@ -202,7 +203,7 @@ def test_resume_overwrites_no_other_file(qverify):
         ([*QUANTIZE, "--shard", "5/4"], 2, "I/N"),
         ([*QUANTIZE, "--impl", "cmd:cat"], 2, "no profile"),
         ([*QUANTIZE, "--profile", "tensorflow"], 3, "has no rule"),
-        ([*QUANTIZE, "--profile", "tflite-optimized"], 3, "declined"),
+        ([*ADD, "--profile", "exact"], 3, "declined"),
         ([*QUANTIZE, "--profile", "tflite", "--shard", "1/256"], 3, "no input that is defined"),
     ],
 )

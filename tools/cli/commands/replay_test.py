@@ -30,13 +30,9 @@ def test_every_recorded_case_passes(qverify, root):
 def test_the_kernels_pass_or_decline_every_recorded_case(qverify, root):
     report = qverify.report("replay", *recorded(root), "--impl", "highway:all")
     assert report["cases"]["failed"] == 0
-    undeclared = report["skips"].pop("outside the declared subset")
-    offered = {row["op"] for row in report["results"] if row["cases"]["passed"]}
-    assert len(offered) == 9
-    assert undeclared == sum(
-        row["cases"]["skipped"] for row in report["results"] if row["op"] not in offered
-    )
-    assert all("position" in reason or "float" in reason for reason in report["skips"])
+    assert len({row["op"] for row in report["results"] if row["cases"]["passed"]}) == 26
+    excuses = ("position", "float-emulated", "saturate pairs")
+    assert all(any(excuse in reason for excuse in excuses) for reason in report["skips"])
 
 
 def test_a_spoilt_output_fails_in_every_file_and_operator(qverify, root):

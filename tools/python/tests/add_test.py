@@ -94,12 +94,12 @@ def test_a_function_is_checked_and_its_misreading_named():
         package.check(forgetful, **options)
 
 
-def test_the_reference_broadcasts_and_the_kernels_decline():
+def test_the_reference_broadcasts_and_the_kernels_decline_the_exact_form():
     a, b = np.uint8([[1], [2]]), np.uint8([0, 1, 2])
     scales = {"a_scale": 1, "b_scale": 1, "output_scale": 2}
     y = package.reference.add(a, b, profile="exact", **scales)
     assert (y.dtype, y.tolist()) == (np.uint8, [[0, 1, 2], [1, 2, 2]])
-    with pytest.raises(package.Unsupported, match="no kernel"):
+    with pytest.raises(package.Unsupported, match="this form of the arithmetic"):
         package.kernels.add(a, b, profile="exact", **scales)
     with pytest.raises(ValueError, match="does not broadcast"):
         package.reference.add(b[:2], b, profile="exact", **scales)
