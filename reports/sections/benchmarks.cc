@@ -26,7 +26,7 @@ std::string Times(double ratio) { return fmt::format("{:.{}f}x", ratio, ratio < 
 
 bool IsWrong(const Node& row, const std::string& peer) {
   const Node::object_t& details = MembersAt(row, "peer_details");
-  return details.contains(peer) && FlagAt(details.at(peer), "wrong");
+  return details.count(peer) > 0 && FlagAt(details.at(peer), "wrong");
 }
 
 bool HasWrongPeer(const Node* row) {

@@ -20,7 +20,9 @@ def test_onednn_computes_the_same_conversions(qverify):
 
 def test_onednn_computes_the_same_layer(qverify):
     """Its depthwise kernels have no saturating sums on any CPU."""
-    [row] = qverify.report("bench", "--peer", "onednn", "--filter", "depthwise", *QUICK)["benchmarks"]
+    [row] = qverify.report("bench", "--peer", "onednn", "--filter", "depthwise", *QUICK)[
+        "benchmarks"
+    ]
     assert row["peer_details"]["onednn"]["largest_difference"] <= 1
     assert row["limit"]["name"] == "dot-product peak"
 

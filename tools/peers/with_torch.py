@@ -84,7 +84,9 @@ def convolution(case: Case, layer: Layer, engine: str) -> Variant:
     run()
     geometry = (layer.strides, padding, output_padding, layer.groups, layer.dilation)
     real = partial(torch.conv_transpose2d, x.dequantize(), weights.dequantize(), bias, *geometry)
-    return Variant(f"{engine}, one scale, no input zero point", run, None, partial(departs, run, real))
+    return Variant(
+        f"{engine}, one scale, no input zero point", run, None, partial(departs, run, real)
+    )
 
 
 def forward(case: Case, layer: Forward, engine: str) -> Variant:
@@ -115,7 +117,9 @@ def forward(case: Case, layer: Forward, engine: str) -> Variant:
         return Variant(engine, run, lambda: y)
     run()
     geometry = (layer.strides, layer.padding[2:], 1, layer.groups)
-    real = partial(torch.conv2d, x.permute(0, 3, 1, 2).dequantize(), weights.dequantize(), bias, *geometry)
+    real = partial(
+        torch.conv2d, x.permute(0, 3, 1, 2).dequantize(), weights.dequantize(), bias, *geometry
+    )
     return Variant(engine, run, None, partial(departs, run, real))
 
 

@@ -29,7 +29,8 @@ Model Open(const std::filesystem::path& path) {
 TEST(Tflite, EachLayerGivesTheRecordedOutputOnTheRecordedInput) {
   for (const std::string name : {"unet_int8", "unet_16x8", "unet_uint8io"}) {
     std::vector<Layer> layers = Open(name + ".tflite").layers;
-    std::erase_if(layers, [](const Layer& layer) { return !layer.is_covered() || layer.kind == "CONV_2D"; });
+    std::erase_if(
+        layers, [](const Layer& layer) { return !layer.is_covered() || layer.kind == "CONV_2D"; });
     CaseReader reader(kModels / std::filesystem::path(name + ".jsonl"));
     for (const Layer& layer : layers) {
       const CaseRecord record = reader.Next().value();
