@@ -141,8 +141,9 @@ class GraphBuilder {
     if (layer.motion.kind != Motion::Kind::kFindsExtreme) return false;
     auto call = optimized::ExtremeCall(layer.motion, Traced(layer.inputs).at(0),
                                        Traced(layer.outputs).at(0), target_);
-    if (call) AddStep(layer, *std::move(call), {ValueOf(layer.inputs[0].name)});
-    return call.has_value();
+    if (!call) return false;
+    AddStep(layer, *std::move(call), {ValueOf(layer.inputs[0].name)});
+    return true;
   }
 
   bool AddCase(const Layer& layer) {

@@ -51,7 +51,9 @@ AllowedElement Evaluation::Element(size_t output, size_t index, Steps& steps) {
 
 std::optional<SureElement> Evaluation::Quickly(size_t output, size_t index) {
   if (output > 0) return std::nullopt;
-  if (elements_before_shortcuts_ > 0 && --elements_before_shortcuts_ == 0) {
+  const bool is_due = elements_before_shortcuts_ == 1;
+  if (elements_before_shortcuts_ > 0) --elements_before_shortcuts_;
+  if (is_due) {
     shortcuts_[0] = MakeShortcut(input_, arithmetic_, *tail_evaluator_);
     if (body_) shortcuts_[1] = MakeShortcut(input_, body_->arithmetic, *body_evaluator_);
   }

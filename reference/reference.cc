@@ -26,6 +26,12 @@ void AddOutput(Evaluation& evaluation, const OutputSpec& spec, const std::vector
   ByteVector highs;
   std::vector<std::optional<bool>> clamped(
       size);  // Absent where nothing defined is clamped or masked.
+  const auto store = [&](size_t index, const AllowedElement& element) {
+    std::memcpy(&values[index * width], &element.value, width);
+    if (lows.empty()) return;
+    std::memcpy(&lows[index * width], &element.low, width);
+    std::memcpy(&highs[index * width], &element.high, width);
+  };
   for (size_t index = 0; index < size; ++index) {
     if (const size_t first = alike.empty() ? index : alike[index]; first != index) {
       expected.allowed[index] = expected.allowed[first];
@@ -37,20 +43,14 @@ void AddOutput(Evaluation& evaluation, const OutputSpec& spec, const std::vector
     }
     if (const std::optional<SureElement> sure = evaluation.Quickly(output, index)) {
       clamped[index] = sure->clamped;
-      for (ByteVector* bytes : {&values, &lows, &highs}) {
-        if (!bytes->empty()) std::memcpy(&(*bytes)[index * width], &sure->value, width);
-      }
+      store(index, {.value = sure->value, .low = sure->value, .high = sure->value});
       continue;
     }
     Steps steps;
     const AllowedElement element = evaluation.Element(output, index, steps);
     expected.allowed[index] = element.allowed;
-    std::memcpy(&values[index * width], &element.value, width);
     if (element.allowed == Allowed::kEnclosed && lows.empty()) lows = highs = values;
-    if (!lows.empty()) {
-      std::memcpy(&lows[index * width], &element.low, width);
-      std::memcpy(&highs[index * width], &element.high, width);
-    }
+    store(index, element);
     if (element.allowed != Allowed::kUndefined) {
       clamped[index] = steps.clamped();
     } else if (expectation.undefined_because.empty()) {

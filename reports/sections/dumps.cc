@@ -24,7 +24,7 @@ std::string Shortened(const std::string& name, bool is_whole) {
 }
 
 std::string DumpVerdictText(const Node& layer) {
-  const std::string origin = TextAt(layer, "origin");
+  std::string origin = TextAt(layer, "origin");
   if (TextAt(layer, "verdict") == "fail") {
     if (origin == "new") return "NEW";
     // A report of the first release has no origins.

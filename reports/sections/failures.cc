@@ -28,7 +28,7 @@ void AddCase(const Node& found, const std::string& expected, const std::string& 
   const auto add = [&](const char* key, const std::string& label) {
     if (MembersAt(found, key).empty() || FlagAt(found, "invalid")) return;
     for (const auto& [name, text] : OutputTexts(found, found.at(key), focus))
-      rows.push_back({label + " " + name, text});
+      rows.push_back({fmt::format("{} {}", label, name), text});
   };
   add("outputs", expected);
   add("actual", actual);

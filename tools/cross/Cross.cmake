@@ -48,5 +48,6 @@ foreach(march IN LISTS QVERIFY_CROSS_VARIANTS)
   set_target_properties(serve-${march} PROPERTIES UNITY_BUILD OFF)
   target_compile_options(serve-${march} PRIVATE -march=${march})
   target_link_options(serve-${march} PRIVATE -static)
-  target_link_libraries(serve-${march} PRIVATE serve_main)
+  # Before glibc 2.34, libstdc++ refers to the threads weakly, which takes nothing from an archive.
+  target_link_libraries(serve-${march} PRIVATE serve_main $<LINK_LIBRARY:WHOLE_ARCHIVE,pthread>)
 endforeach()

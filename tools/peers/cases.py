@@ -67,7 +67,7 @@ FORWARD = ("conv2d", "depthwise_conv2d", "fully_connected", "matmul")
 
 
 class Forward:
-    """Any other layer with weights, as an int8 NHWC convolution. A dense one has rows for pixels."""
+    """Any other layer with weights, as an int8 NHWC convolution. A dense one has rows as pixels."""
 
     def __init__(self, case: Case) -> None:
         w = case.inputs["w"]

@@ -189,23 +189,29 @@ std::vector<const OnnxNode*> PartsOfGroup(const OnnxGraph& graph, const OnnxNode
   return parts;
 }
 
+// Whether the types of a group's codes let it be fused: on x86, and on Arm.
+std::pair<bool, bool> TypesSuit(const OnnxGraph& graph, const QuantizedNode& group,
+                                const CaseData& data, const ModelTensor& output) {
+  const bool has_weights = data.inputs.contains("kernel_scale");
+  const DType on_x86 = TypeOnX86(graph, output);
+  bool suits_x86 = on_x86 == DType::kUInt8 || !has_weights || group.node.Is("Gemm");
+  bool suits_arm = true;
+  for (size_t place = 0; place < (has_weights ? 1 : group.inputs.size()); ++place) {
+    const Operand& codes = group.inputs[place].operand;
+    const DType own = codes.constant ? codes.constant->dtype() : codes.tensor.dtype.value();
+    suits_x86 = suits_x86 && (codes.constant ? own : TypeOnX86(graph, codes.tensor)) == on_x86;
+    suits_arm = suits_arm && own == output.dtype;
+  }
+  return {suits_x86, suits_arm};
+}
+
 void AddRewrites(const OnnxGraph& graph, const QuantizedNode& group, const CaseData& data,
                  const Tensors& rounded, Layer& layer) {
   if (!group.is_group()) return;
   const ModelTensor& output = layer.outputs.front();
   const bool may_fuse = HasFusedForm(graph, group, data, output.dtype.value());
-  const bool has_weights = data.inputs.contains("kernel_scale");
   const DType on_x86 = TypeOnX86(graph, output);
-  bool fuses_on_x86 =
-      may_fuse && (on_x86 == DType::kUInt8 || !has_weights || group.node.Is("Gemm"));
-  bool fuses_on_arm = may_fuse;
-  for (size_t place = 0; place < (has_weights ? 1 : group.inputs.size()); ++place) {
-    const Operand& codes = group.inputs[place].operand;
-    const DType own = codes.constant ? codes.constant->dtype() : codes.tensor.dtype.value();
-    fuses_on_x86 =
-        fuses_on_x86 && (codes.constant ? own : TypeOnX86(graph, codes.tensor)) == on_x86;
-    fuses_on_arm = fuses_on_arm && own == output.dtype;
-  }
+  const auto [suits_x86, suits_arm] = TypesSuit(graph, group, data, output);
   // The profiles have the float32 sums of a ConvTranspose as their own rule.
   const bool is_left = !group.node.Is("ConvTranspose");
   for (const GraphRules by : {GraphRules::kOnnxRuntimeX86, GraphRules::kOnnxRuntimeArm}) {
@@ -213,7 +219,7 @@ void AddRewrites(const OnnxGraph& graph, const QuantizedNode& group, const CaseD
     const Rewrite fused = {
         .by = by, .is_unsigned = is_x86 && output.dtype == DType::kInt8, .inputs = rounded};
     const Rewrite fused_as_stored = {.by = by, .inputs = rounded};
-    const bool fuses = is_x86 ? fuses_on_x86 : fuses_on_arm;
+    const bool fuses = may_fuse && (is_x86 ? suits_x86 : suits_arm);
     if (fuses) layer.rewrites.push_back(on_x86 == DType::kUInt8 ? fused : fused_as_stored);
     // Its options, its version and the dumping itself can each change that.
     if (!rounded.empty())

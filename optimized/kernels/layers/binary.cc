@@ -12,6 +12,11 @@
 namespace qverify::kernels {
 namespace {
 
+// 1 beyond the rank, as in broadcasting.
+int64_t ExtentFromEnd(std::span<const int64_t> shape, size_t axis) {
+  return axis < shape.size() ? shape[shape.size() - 1 - axis] : 1;
+}
+
 using namespace internal;
 
 // An operand, as the elements of the output meet it.
@@ -20,9 +25,9 @@ class Stretched {
   // Needs a shape that broadcasts to `whole`.
   Stretched(std::span<const int64_t> own, std::span<const int64_t> whole) {
     for (size_t axis = 0; axis < whole.size(); ++axis) {
-      const auto extent = static_cast<size_t>(whole.rbegin()[axis]);
+      const auto extent = static_cast<size_t>(ExtentFromEnd(whole, axis));
       if (extent == 1) continue;
-      const bool repeats = axis >= own.size() || own.rbegin()[axis] == 1;
+      const bool repeats = ExtentFromEnd(own, axis) == 1;
       if (axes_.empty() || (axes_.back().pitch == 0) != repeats)
         axes_.push_back({1, repeats ? 0 : elements_});
       axes_.back().extent *= extent;
@@ -90,8 +95,8 @@ Result<std::vector<int64_t>> OutputShape(const BinaryParams& params) {
 size_t LastRoundedOperand(const BinaryParams& params, std::span<const int64_t> shape) {
   const auto& [a, b] = params.operands;
   size_t inner = 0;
-  while (inner < shape.size() && shape.rbegin()[inner] == 1) ++inner;
-  const bool a_varies = inner < a.shape.size() && a.shape.rbegin()[inner] > 1;
+  while (inner < shape.size() && ExtentFromEnd(shape, inner) == 1) ++inner;
+  const bool a_varies = ExtentFromEnd(a.shape, inner) > 1;
   return a_varies && (inner == 0 || inner < b.shape.size()) ? 0 : 1;
 }
 

@@ -48,6 +48,20 @@ config::ImplSpec OneTarget(const BenchOptions& options) {
   return spec;
 }
 
+peers::Selection RuntimesOf(const std::vector<Model>& models, bool on_reference) {
+  peers::Selection choice = {.usual = {}};
+  for (const Model& model : models) {
+    if (model.format == "onnx") {
+      choice.usual.emplace_back("onnxruntime");
+    } else if (on_reference) {
+      choice.usual.emplace_back("litert-reference");
+    } else {
+      choice.usual.insert(choice.usual.end(), {"xnnpack", "litert"});
+    }
+  }
+  return choice;
+}
+
 Report BenchModels(const BenchOptions& options) {
   const bool on_reference = options.impl == "reference";
   const config::ImplSpec spec = on_reference ? config::ImplSpec() : OneTarget(options);
@@ -56,19 +70,12 @@ Report BenchModels(const BenchOptions& options) {
   if (on_reference && options.threads > 1)
     throw InputError("--threads", "the reference is timed on one");
   std::vector<Model> models;
-  peers::Selection choice = {.usual = {}};
-  for (const std::string& file : options.files) {
-    if (models.emplace_back(OpenModel(file)).format == "onnx") {
-      choice.usual.emplace_back("onnxruntime");
-    } else if (on_reference) {
-      choice.usual.emplace_back("litert-reference");
-    } else {
-      choice.usual.insert(choice.usual.end(), {"xnnpack", "litert"});
-    }
-  }
+  models.reserve(options.files.size());
+  for (const std::string& file : options.files) models.push_back(OpenModel(file));
   std::optional<OneCore> one_core;
   if (options.threads == 1) one_core.emplace();
-  const peers::Started started = StartPeers(options, spec.argument, choice);
+  const peers::Started started =
+      StartPeers(options, spec.argument, RuntimesOf(models, on_reference));
   const ProfilePtr given = spec.own_profile ? spec.own_profile : GivenProfile(options.profile);
   bench::BenchPlan plan = {.target = spec.argument,
                            .profile = given,
