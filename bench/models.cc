@@ -90,8 +90,16 @@ class ModelBench {
     row.scratch_bytes = alone.memory_bytes();
     if (planned.unplanned > 0)
       row.strategy = fmt::format("layers prepared in each run: {}", planned.unplanned);
+    // They spin from one run to the next, as those of the peers do, but sleep during the peers'
+    // turns.
+    const Contender on_threads = [&](int64_t calls) {
+      pool->KeepAwake(true);
+      const double seconds = Local([&] { threaded.Run(); })(calls);
+      pool->KeepAwake(false);
+      return seconds;
+    };
     return Raced(row, Local([&] { alone.Run(); }), executed.outputs.at(model_.outputs.at(0).name),
-                 pool ? Local([&] { threaded.Run(); }) : Contender());
+                 pool ? on_threads : Contender());
   }
 
   Benchmark Raced(Benchmark row, Contender ours, const Tensor& output,

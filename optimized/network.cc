@@ -53,7 +53,7 @@ std::vector<std::vector<size_t>> LastUses(const Graph& graph) {
 
 }  // namespace
 
-Network::Network(const Graph& graph, kernels::Threads* threads) : graph_(graph), threads_(threads) {
+Network::Network(const Graph& graph, kernels::Threads* threads) : graph_(graph) {
   std::vector<bool> is_written(graph.values.size());
   size_t scratch_bytes = 0;
   for (const Graph::Step& step : graph.steps) {
@@ -96,10 +96,8 @@ Network::Network(const Graph& graph, kernels::Threads* threads) : graph_(graph),
 }
 
 void Network::Run() const {
-  if (threads_ != nullptr) threads_->KeepAwake(true);
   for (size_t place = 0; place < buffers_.size(); ++place)
     static_cast<void>(graph_.steps[place].call.Run(buffers_[place]));
-  if (threads_ != nullptr) threads_->KeepAwake(false);
 }
 
 std::optional<std::string> Network::Check() const {

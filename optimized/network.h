@@ -33,7 +33,8 @@ class Network {
   // For the inputs, the outputs, what lives between them, and the scratch.
   size_t memory_bytes() const { return memory_.size(); }
 
-  // Allocates nothing, unless a step does. Needs a Check() that found no fault.
+  // Allocates nothing, unless a step does. Needs a Check() that found no fault. Its threads had
+  // better be kept awake.
   void Run() const;
 
   // Runs it, and compares each step's outputs with the graph's values before the next can overwrite
@@ -42,7 +43,6 @@ class Network {
 
  private:
   const Graph& graph_;
-  kernels::Threads* threads_;
   std::vector<std::byte> memory_;
   std::vector<Buffers> buffers_;  // For each step.
 };

@@ -1,5 +1,6 @@
 #include <hwy/contrib/thread_pool/thread_pool.h>
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 
@@ -22,9 +23,12 @@ class HighwayPool final : public Threads {
   void KeepAwake(bool awake) override {
     const std::scoped_lock turn(mutex_);
     pool_.SetWaitMode(awake ? hwy::PoolWaitMode::kSpin : hwy::PoolWaitMode::kBlock);
+    is_awake_ = awake;
   }
+  bool is_awake() const override { return is_awake_; }
 
  private:
+  std::atomic<bool> is_awake_ = false;
   std::mutex mutex_;
   hwy::ThreadPool pool_;
 };

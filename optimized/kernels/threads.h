@@ -27,6 +27,7 @@ class Threads {
   // A hint that many short runs follow one another, as the layers of a network do. Threads had then
   // better spin between them than sleep.
   virtual void KeepAwake(bool /*awake*/) {}
+  virtual bool is_awake() const { return false; }
 };
 
 // Highway's pool, with the calling thread as one of `count`. Runs that share it take turns.

@@ -11,8 +11,9 @@ namespace {
 
 // A run of fewer cycles stays on one thread, since waking another takes about that long.
 constexpr double kFewestSharedCycles = 100'000;
+constexpr double kFewestSharedCyclesIfAwake = 8'000;
 // So that the worker that ends last is alone for only a small part of the run.
-constexpr size_t kJobsPerWorker = 24;
+constexpr size_t kJobsPerWorker = 8;
 
 std::vector<Proposal> CheapestFirst(const Setup& setup) {
   std::vector<Proposal> proposals;
@@ -63,7 +64,9 @@ Status Plan::Run(ConstView x, MutableView y, std::span<std::byte> scratch, Threa
     return Status::Invalid("the scratch is too small");
   }
 
-  if (cycles_ < kFewestSharedCycles) threads = nullptr;
+  if (threads != nullptr &&
+      cycles_ < (threads->is_awake() ? kFewestSharedCyclesIfAwake : kFewestSharedCycles))
+    threads = nullptr;
   const size_t wanted = CountOf(threads) == 1 ? 1 : CountOf(threads) * kJobsPerWorker;
   Share(threads, strategy_->CountJobs(wanted), [&](size_t worker, Jobs& jobs) {
     void* own = scratch.data() + worker * scratch_bytes_;
