@@ -36,6 +36,7 @@ bool InputsAreIntact(const PreparedCall& call, const Buffers& buffers) {
 class ThreeThreads final : public kernels::Threads {
  public:
   size_t count() const override { return 3; }
+  bool is_awake() const override { return true; }  // So that short runs are shared too.
   void Run(size_t tasks, const Task& task) override {
     std::vector<std::jthread> threads;
     threads.reserve(tasks);
@@ -43,10 +44,11 @@ class ThreeThreads final : public kernels::Threads {
   }
 };
 
-// A kernel keeps any smaller case on one thread.
+// A kernel keeps any smaller case on one thread. One with weights does more for each element.
 bool MayUseThreads(const PreparedCall& call) {
-  constexpr size_t kFewestElements = size_t{1} << 14;
-  return ElementCount(call.outputs().front().shape) >= kFewestElements;
+  const size_t fewest_elements = call.strategy().empty() ? 1 << 14 : 1 << 10;
+  return ElementCount(call.outputs().front().shape) + call.inputs().back().size() >=
+         fewest_elements;
 }
 
 Reply RunInFences(const PreparedCall& call, kernels::Threads* threads = nullptr) {

@@ -68,7 +68,7 @@ Status Plan::Run(ConstView x, MutableView y, std::span<std::byte> scratch, Threa
       cycles_ < (threads->is_awake() ? kFewestSharedCyclesIfAwake : kFewestSharedCycles))
     threads = nullptr;
   const size_t wanted = CountOf(threads) == 1 ? 1 : CountOf(threads) * kJobsPerWorker;
-  Share(threads, strategy_->CountJobs(wanted), [&](size_t worker, Jobs& jobs) {
+  Share(threads, strategy_->CountJobs(wanted), JobOrder::kByShares, [&](size_t worker, Jobs& jobs) {
     void* own = scratch.data() + worker * scratch_bytes_;
     size_t room = scratch_bytes_;
     auto* const aligned = static_cast<std::byte*>(std::align(kCacheLine, 1, own, room));

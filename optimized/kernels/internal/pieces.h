@@ -43,7 +43,7 @@ template <class Action>
 void ForEachPiece(const Layout& layout, Broadcasts broadcasts, Threads* threads,
                   const Action& action) {
   const size_t job_count = (layout.elements() + kJobElements - 1) / kJobElements;
-  Share(threads, job_count, [&](size_t /*worker*/, Jobs& jobs) {
+  Share(threads, job_count, JobOrder::kAscending, [&](size_t /*worker*/, Jobs& jobs) {
     Pieces pieces(layout, broadcasts);
     std::optional<Piece> piece = pieces.Next();
     while (const std::optional<size_t> job = jobs.Take()) {

@@ -19,9 +19,15 @@ struct alignas(64) JobRange {
   size_t end;
 };
 
-// Each worker starts on consecutive jobs of its own, so that from one layer to the next it meets
-// the data that its cache holds. It then helps the others, so a slow or late thread just takes
-// fewer.
+enum class JobOrder {
+  // Each worker starts on consecutive jobs of its own, so that from one layer to the next it meets
+  // the data that its cache holds. It then helps the others.
+  kByShares,
+  // No job starts before an earlier one has, so one may wait for those before it.
+  kAscending,
+};
+
+// Hands out each number once, to whichever thread asks. So a slow or late thread just takes fewer.
 class Jobs {
  public:
   Jobs(size_t count, std::span<JobRange> shares, size_t worker)
@@ -52,11 +58,12 @@ inline size_t CountOf(const Threads* threads) { return threads == nullptr ? 1 : 
 
 // Calls work(worker, jobs) for each of up to CountOf(threads) workers. Allocates nothing.
 template <class Work>
-void Share(Threads* threads, size_t job_count, const Work& work) {
+void Share(Threads* threads, size_t job_count, JobOrder order, const Work& work) {
   constexpr size_t kMostShares = 32;
   std::array<JobRange, kMostShares> ranges;
   const size_t workers = std::min(CountOf(threads), job_count);
-  const std::span shares(ranges.data(), workers <= 1 ? 0 : std::min(workers, kMostShares));
+  const size_t most_shares = order == JobOrder::kAscending ? 1 : kMostShares;
+  const std::span shares(ranges.data(), workers <= 1 ? 0 : std::min(workers, most_shares));
   for (size_t k = 0; k < shares.size(); ++k)
     shares[k] = {k * job_count / shares.size(), (k + 1) * job_count / shares.size()};
   const auto task = [&](size_t worker) {

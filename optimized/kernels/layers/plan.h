@@ -71,7 +71,7 @@ void ShareUnits(size_t units, size_t elements, Threads* threads, const Action& a
   const size_t wanted =
       CountOf(threads) == 1 ? 1 : std::min(elements / kElementsOfAJob, 4 * CountOf(threads));
   const size_t count = std::min(std::max<size_t>(wanted, 1), units);
-  Share(threads, count, [&](size_t worker, Jobs& jobs) {
+  Share(threads, count, JobOrder::kByShares, [&](size_t worker, Jobs& jobs) {
     while (const std::optional<size_t> job = jobs.Take())
       action(worker, *job * units / count, (*job + 1) * units / count);
   });
