@@ -25,9 +25,6 @@ class ModelBench {
   ModelBench(const Model& model, const model::ModelPlan& layers, const BenchPlan& plan)
       : model_(model), layers_(layers), plan_(plan), inputs_(model::NoiseFor(model, plan.seed, 0)) {
     if (model.outputs.empty()) throw InputError(model.path, "has no output");
-    double work = 0;
-    for (const Layer& layer : model.layers) work += layer.multiply_adds.value_or(0);
-    workload_.work = std::max<int64_t>(static_cast<int64_t>(work), 1);
     // A peer's interpreter takes as long to start a model as to start the least of kernels.
     workload_.token = internal::ElementwiseWorkloads().front().token;
   }
@@ -40,20 +37,37 @@ class ModelBench {
             .unit = "MAC/s"};
   }
 
+  // Runs it once, for every tensor. That also tells the work, since a file need not state shapes.
+  model::Executed Trace(Tensors& trace) {
+    model::Executed executed = model::Execute(
+        model_, inputs_,
+        {.profile_of = [&](size_t place) { return layers_.ProfileOf(model_.layers[place]); },
+         .sink = [&](const std::string& name, const Tensor& tensor) { trace[name] = tensor; }});
+    int64_t work = 0;
+    for (const Layer& layer : model_.layers) {
+      if (!layer.is_covered() || !model::IsRun(layer)) continue;
+      TensorList inputs;
+      for (const ModelTensor& input : layer.inputs) inputs.push_back(trace.at(input.name));
+      const Case input = layer.CaseOn(inputs);
+      if (input.op().multiply_adds != nullptr) work += input.op().multiply_adds(input);
+    }
+    workload_.work = std::max<int64_t>(work, 1);
+    return executed;
+  }
+
   // Under `profile`, or else that of the plan.
-  Tensors Run(const ProfilePtr& profile, NpzWriter* dump) const {
+  void Run(const ProfilePtr& profile, NpzWriter* dump) const {
     model::Execution execution = {.profile_of = [&](size_t place) {
       return profile ? profile : layers_.ProfileOf(model_.layers[place]);
     }};
     if (dump != nullptr) execution.sink = std::bind_front(&NpzWriter::Add, dump);
-    return model::Execute(model_, inputs_, execution).outputs;
+    model::Execute(model_, inputs_, execution);
   }
 
-  Tensors Dump(const ProfilePtr& profile, const fs::path& path) const {
+  void Dump(const ProfilePtr& profile, const fs::path& path) const {
     NpzWriter writer(path);
-    Tensors outputs = Run(profile, &writer);
+    Run(profile, &writer);
     writer.Finish();
-    return outputs;
   }
 
   // As `model --dump A --dump B` does, which is not told their profiles.
@@ -68,12 +82,9 @@ class ModelBench {
   }
 
   // The planned network is timed only if each of its tensors is that of the reference.
-  Benchmark OnKernels(Benchmark row, kernels::Target target) const {
+  Benchmark OnKernels(Benchmark row, kernels::Target target) {
     Tensors trace;
-    const model::Executed executed = model::Execute(
-        model_, inputs_,
-        {.profile_of = [&](size_t place) { return layers_.ProfileOf(model_.layers[place]); },
-         .sink = [&](const std::string& name, const Tensor& tensor) { trace[name] = tensor; }});
+    const model::Executed executed = Trace(trace);
     const ModelGraph planned = GraphOf(model_, layers_, trace, target);
     const std::shared_ptr<kernels::Threads> pool =
         plan_.threads > 1 ? *kernels::MakeThreadPool(plan_.threads) : nullptr;
@@ -131,10 +142,12 @@ Benchmark Stopped(Benchmark row, const model::Stopped& stop) {
 
 std::vector<Benchmark> TimeReference(const Model& model, const model::ModelPlan& layers,
                                      const BenchPlan& plan, const fs::path& folder) {
-  const ModelBench bench(model, layers, plan);
+  ModelBench bench(model, layers, plan);
   try {
     const std::vector<fs::path> dumps = {folder / "first.npz", folder / "second.npz"};
-    const Tensor output = bench.Dump(nullptr, dumps[0]).at(model.outputs.at(0).name);
+    Tensors trace;
+    const Tensor output = bench.Trace(trace).outputs.at(model.outputs.at(0).name);
+    bench.Dump(nullptr, dumps[0]);
     bench.Dump(BuiltinProfile(model.format == "onnx" ? "onnxruntime-avx2" : "xnnpack"), dumps[1]);
     return {
         bench.Raced(bench.Row(""), Local([&] { bench.Run(nullptr, nullptr); }), output),
@@ -145,7 +158,7 @@ std::vector<Benchmark> TimeReference(const Model& model, const model::ModelPlan&
 }
 
 Benchmark TimeKernels(const Model& model, const model::ModelPlan& layers, const BenchPlan& plan) {
-  const ModelBench bench(model, layers, plan);
+  ModelBench bench(model, layers, plan);
   const kernels::Target target = ChooseTarget(plan.target);
   const Benchmark row = bench.Row("", target.name());
   try {

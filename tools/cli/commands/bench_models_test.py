@@ -58,7 +58,8 @@ def test_an_onnx_network_is_planned_whole_though_its_channels_come_first(qverify
     model = graph.save(qverify.folder / "m.onnx", {"x": codes(np.uint8, 1, 3, 9, 7)}, ["y"])
     [row] = qverify.report("bench", model, "--time", "20ms")["benchmarks"]
     assert row["profile"] == "onnxruntime"
-    assert row["rate"] > 0
+    # The padding's products do not count, and the file states no shape but the input's.
+    assert row["rate"] * row["seconds"] == pytest.approx(25 * 19 * 6 * (3 + 6), rel=1e-3)
     assert "strategy" not in row
 
 
