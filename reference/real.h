@@ -43,6 +43,9 @@ class Real {
   // floor(log2(|this|)). Needs a finite value other than 0.
   int Log2() const;
 
+  // Whether its form shows at once that it is a multiple of 2^exponent. Needs a finite value.
+  bool IsPlainMultiple(int exponent) const { return !denominator_ && exponent_ >= exponent; }
+
   // The exponent of the greatest power of two that divides this. Needs a value other than 0 that
   // came from integers and floats without a division.
   int LowestBit() const;

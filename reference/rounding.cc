@@ -22,6 +22,7 @@ bool GoesOutward(const Real::Parts& parts, bool negative, Mode mode) {
 
 // Rounds a finite `x` to a multiple of 2^exponent, keeping its sign.
 Real RoundToMultiple(const Real& x, int exponent, Mode mode) {
+  if (x.IsPlainMultiple(exponent)) return x;
   Real::Parts parts = x.Scaled(-exponent).Split();
   if (GoesOutward(parts, x.sign_bit(), mode)) ++parts.whole;
   return {x.sign_bit(), std::move(parts.whole), exponent};

@@ -21,8 +21,8 @@ def test_a_large_error_bound_has_its_reason(qverify):
     text = qverify.run(
         "check", "--impl", "reference", "--profile", "tflite-single", "--op", "requantize"
     ).stdout
-    assert "The bound of requantize is above one step" in text
-    assert re.search("It is largest in a case where .*left_shift is", text)
+    assert "above one step where the profile itself is that rough" in text
+    assert re.search("requantize under tflite-single, most of all where .*left_shift is", text)
 
 
 def test_a_long_row_is_shown_where_it_differs(qverify):

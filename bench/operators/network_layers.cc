@@ -156,7 +156,7 @@ std::vector<Workload> LightLayerWorkloads() {
     const auto timed = [op, attrs] { return LightCaseOf(op, attrs); };
     workloads.push_back({.name = fmt::format("{}_image", op),
                          .op = op,
-                         .profile = "litert",
+                         .profile = "tflite",
                          .unit = "elements/s",
                          .work = int64_t{16} * 16 * 64,
                          .quick = true,

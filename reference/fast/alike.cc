@@ -1,5 +1,6 @@
 #include "reference/fast/alike.h"
 
+#include <boost/container/small_vector.hpp>
 #include <boost/container_hash/hash.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
@@ -21,7 +22,7 @@ std::vector<size_t> FirstAlike(const Case& input, const Evaluation& evaluation) 
       parameters.push_back(&tensor);
     }
   }
-  using Key = std::vector<uint64_t>;
+  using Key = boost::container::small_vector<uint64_t, 4>;
   boost::unordered_flat_map<Key, size_t> firsts;
   Key key;
   std::vector<size_t> alike(ElementCount(shape));

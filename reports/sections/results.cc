@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "reports/sections/sections.h"
 
@@ -78,15 +79,17 @@ void ExplainErrors(const std::vector<ResultSum>& sums, Page& page) {
   page.Line(
       "rounding can be from the real-number result, and was, in steps between codes of up to 8 "
       "bits.");
+  bool is_first = true;
   for (const ResultSum& sum : sums) {
     if (sum.error == nullptr ||
         (!sum.error->at("bound").is_null() && RealAt(*sum.error, "bound") <= kLargestUsualBound))
       continue;
+    if (std::exchange(is_first, false))
+      page.Line(
+          "A bound is above one step where the profile itself is that rough, in extreme cases:");
     const std::string where = TextAt(*sum.error, "bound_at");
-    page.Line(
-        "The bound of {} is above one step because {} itself is that rough in some extreme cases.",
-        sum.op, sum.profile);
-    if (!where.empty()) page.Line("It is largest in a case where {}.", where);
+    page.Line("  {} under {}{}", sum.op, sum.profile,
+              where.empty() ? "" : ", most of all where " + where);
   }
 }
 

@@ -20,7 +20,10 @@ std::optional<int16_t> BiasFor(const ByteTable& table, const ByteLine& line) {
   int least = -(1 << 14);
   int most = (1 << 14) - 1;
   const int step = 1 << line.shift;
-  for (int x = -128; x < 128 && least <= most; ++x) {
+  // An odd stride meets every x, and distant ones refute a wrong slope at once.
+  constexpr int kStride = 157;
+  for (int i = 0; i < 256 && least <= most; ++i) {
+    const int x = i * kStride % 256 - 128;
     const int y = OutputOf(table, line, x);
     const int product = (x * line.slope) >> 8;
     if (y > line.lowest) least = std::max(least, y * step - product);
