@@ -6,7 +6,8 @@ from onnx_builder import OnnxGraph
 from small_networks import classifier, segmenter, with_a_sine
 from whole_runs import assert_same, codes, dump_of
 
-MULTIPLY_ADDS = 12 * 12 * 8 * (27 + 9 + 8) + 10 * 1152
+# Along each axis, 34 of the 12 * 3 taps of a padded window lie in the image.
+MULTIPLY_ADDS = 34 * 34 * 8 * (3 + 1) + 12 * 12 * 8 * 8 + 10 * 1152
 
 
 def test_a_model_has_a_row_for_its_run_and_one_for_judging_its_dumps(qverify):
