@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
@@ -19,7 +20,7 @@ struct alignas(64) JobRange {
   size_t end;
 };
 
-enum class JobOrder {
+enum class JobOrder : uint8_t {
   // Each worker starts on consecutive jobs of its own, so that from one layer to the next it meets
   // the data that its cache holds. It then helps the others.
   kByShares,
