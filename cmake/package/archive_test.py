@@ -77,6 +77,7 @@ def test_an_outside_project_uses_each_part(prefix, tmp_path):
     assert "<failure" in (project / "build/gate.xml").read_text()
 
 
+@pytest.mark.long
 def test_the_fuzzer_finds_an_overrun_of_one_byte_in_an_instrumented_kernel(prefix, tmp_path):
     project = build(prefix, "fuzzing", tmp_path, C="clang")
     qverify = Qverify(prefix / "bin/qverify", project)

@@ -138,7 +138,11 @@ def test_the_same_kernels_without_a_fault_pass(qverify):
     assert qverify.report("fuzz", "--impl", "fault:none", "--cases", 100)["cases"]["passed"] > 700
 
 
-@pytest.mark.parametrize("name", FAULTS)
+def long_if_huge(name):
+    return pytest.param(name, marks=[pytest.mark.long] if LARGE.get(name, 0) > 1000 else [])
+
+
+@pytest.mark.parametrize("name", [long_if_huge(name) for name in FAULTS])
 def test_one_small_case_with_the_right_diagnosis(qverify, name):
     places, findings = FAULTS[name]
     budget = ["--cases", 1200] if name in RARE else BUDGET
@@ -204,6 +208,7 @@ def test_the_fuzzer_finds_it_from_an_empty_corpus(qverify, name):
             )
 
 
+@pytest.mark.long
 def test_the_recorded_suites_catch_every_fault_of_a_small_case(qverify):
     for profile, op in {place for places, _ in FAULTS.values() for place in places}:
         qverify.run("record", "--profile", profile, "--op", op, "--out", f"{profile}-{op}.jsonl")

@@ -53,6 +53,8 @@ class RandomArithmetics : public testing::TestWithParam<size_t> {};
 
 TEST_P(RandomArithmetics, AreIdentified) {
   const Operator& op = AllOperators()[GetParam() % AllOperators().size()];
+  if ((op.name == "logistic" || op.name == "tanh") && std::getenv("QVERIFY_SEEDS") == nullptr)
+    GTEST_SKIP() << "Correctly rounded tables take a minute; ./dev identify runs this.";
   Dice dice(0, GetParam());
   ExpectIdentified(RandomProfile(op, dice), GetParam());
 }

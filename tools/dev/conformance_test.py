@@ -1,3 +1,4 @@
+import pytest
 from conformance import page
 
 
@@ -6,6 +7,7 @@ def without_targets(text):
     return [line for line in text.splitlines() if not line.startswith("Each of `highway")]
 
 
+@pytest.mark.long
 def test_the_published_report_has_the_figures_of_every_proof(qverify, root):
     published = (root / "reports/published/conformance.md").read_text()
     fresh = page(qverify, quick=True)

@@ -82,7 +82,7 @@ def test_what_is_no_plug_in_cannot_start(qverify, build, compile_c):
     assert "is for version 2" in refusal()
 
 
-@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+@pytest.mark.parametrize("compiler", ["clang", pytest.param("gcc", marks=pytest.mark.long)])
 def test_a_library_with_address_sanitizer_needs_no_preloading(qverify, root, compiler):
     if compiler == "gcc" and not gcc_has_asan():
         pytest.skip("this machine has no GCC with AddressSanitizer")

@@ -103,7 +103,7 @@ def test_a_program_that_crashes_on_the_greeting_still_works(qverify, proxy):
 
 def test_a_program_that_never_flushes_is_told_so(qverify):
     impl = script(qverify, "import sys, time\nfor line in sys.stdin: pass")
-    report = check(qverify, impl, "--timeout", "300ms", "--start-timeout", "2s", status=1)
+    report = check(qverify, impl, "--timeout", "300ms", "--start-timeout", "500ms", status=1)
     assert "flush" in report["counterexamples"][0]["diagnosis"]
 
 

@@ -21,8 +21,9 @@ OPERATORS = [
 MISMATCH = ["check", "--impl", "highway@onnx", "--profile", "tflite", "--op", "quantize"]
 
 
-def test_bare_check_verifies_bounds_and_times_every_operator(qverify):
-    report = qverify.report("check")
+@pytest.mark.parametrize("budget", [["--cases", 200], pytest.param([], marks=pytest.mark.long)])
+def test_bare_check_verifies_bounds_and_times_every_operator(qverify, budget):
+    report = qverify.report("check", *budget)
     assert (report["version"], report["command"], report["verdict"]) == (1, "check", "pass")
     assert report["cases"]["failed"] == 0
     assert report["counterexamples"] == []

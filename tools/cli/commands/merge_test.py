@@ -18,7 +18,21 @@ def shard(qverify, command, index, count=2):
     ("command", "status"),
     [
         (["check", "--cases", 120], 0),
-        (["check", *FAULTY, "--cases", 200, "--seed", 5], 1),
+        (
+            [
+                "check",
+                *FAULTY,
+                "--op",
+                "quantize",
+                "--op",
+                "requantize",
+                "--cases",
+                200,
+                "--seed",
+                5,
+            ],
+            1,
+        ),
         ([*SMALL, "--min-cases", 30], 0),
         ([*SMALL, "--min-cases", 50], 3),
         ([*PROOF, "--profile", "tflite"], 0),

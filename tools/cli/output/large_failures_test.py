@@ -33,6 +33,7 @@ if case["op"] != "hello":
 """
 
 
+@pytest.mark.long
 def test_a_failure_that_needs_a_large_case_is_reported(qverify, proxy):
     np.save(qverify.folder / "x.npy", np.ones(65536, np.int32))
     case = {**requantize({"npy": "x.npy"}, 1, 1), "profile": "tflite"}

@@ -107,6 +107,7 @@ def test_a_shard_that_cannot_start_does_not_cost_the_others(qverify, proxy, comm
     assert "no uint8" in report["counterexamples"][0]["reason"]
 
 
+@pytest.mark.long
 def test_a_lost_scheduler_is_no_mismatch(qverify, proxy):
     (qverify.folder / "armed").touch()
     check = ["check", "--impl", proxy(STALL_ONCE), "--profile", "tflite", "--timeout", "10m"]
