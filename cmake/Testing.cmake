@@ -38,7 +38,7 @@ function(qverify_pytest file)
   add_test(NAME ${name}
     COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  # They are the long ones, so they start first.
-  set_tests_properties(${name} PROPERTIES COST 100
+  # They are the slow ones, so they start first. pytest exits with 5 if all are marked as long.
+  set_tests_properties(${name} PROPERTIES COST 100 SKIP_RETURN_CODE 5
     ENVIRONMENT "QVERIFY=$<TARGET_FILE:qverify>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endfunction()
