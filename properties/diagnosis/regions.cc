@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -52,6 +53,7 @@ struct Region {
   bool is_positional = true;
   // Some wrong element must lie here too, or else the region's edge is not the fault's.
   std::function<bool(const Scene&, size_t index)> edge;
+  std::optional<size_t> axis;  // The one that decides it.
 };
 
 void AddRoleRegions(size_t which, std::string_view name, std::vector<Region>& regions) {
@@ -60,6 +62,7 @@ void AddRoleRegions(size_t which, std::string_view name, std::vector<Region>& re
         {std::move(text), [which, test = std::move(test)](const Scene& scene, size_t index) {
            return test(scene.axes[which].PlaceOf(index), scene.axes[which]);
          }});
+    regions.back().axis = which;
   };
   using R = const OutputAxis&;
   add(fmt::format("in the first of the {}", name), [](int64_t at, R) { return at == 0; });
@@ -149,7 +152,9 @@ double Surprise(const Region& region, const std::vector<Scene>& scenes) {
     }
     const size_t draws = std::min(scene.seen.judgement.mismatches.size(), kMostDrawsOfACase);
     surprise += static_cast<double>(draws) * std::log(all / inside);
-    const Shape& shape = scene.seen.input.outputs().front().shape;
+    // Cases that differ only along other axes say the same thing again.
+    const Shape shape = region.axis ? Shape{scene.axes[*region.axis].extent}
+                                    : scene.seen.input.outputs().front().shape;
     shapes.insert(shape);
     if (inside < all) telling.insert(shape);
   }

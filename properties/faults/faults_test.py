@@ -156,6 +156,14 @@ def test_one_small_case_with_the_right_diagnosis(qverify, name):
         assert qverify.run("replay", case["file"], "--impl", "fault:none").returncode == 0
 
 
+def test_siblings_with_the_same_rows_are_no_evidence_of_a_tail(qverify):
+    [found] = qverify.report("check", "--impl", "fault:padding-past-input", status=1)[
+        "counterexamples"
+    ]
+    assert "top_past_input is 1 or more" in found["diagnosis"]
+    assert "tail" not in found["diagnosis"]
+
+
 def test_a_sequence_is_shrunk_saved_and_replayed_through_cmd(qverify):
     impl = "cmd:" + shlex.join([str(qverify.program), "serve", "--impl", "fault:keeps-weights"])
     options = ["--impl", impl, "--profile", "tflite", "--op", CONV, *BUDGET]
