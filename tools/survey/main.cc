@@ -50,6 +50,7 @@ struct Row {
 Subject SubjectOf(const Fault& fault) {
   Subject subject;
   subject.implementations.push_back(MakeImplementation(fault));
+  subject.supports = subject.implementations.front()->supports();
   return subject;
 }
 
