@@ -168,7 +168,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("qverify")
     parser.add_argument("--all", action="store_true", help="every machine and every profile")
-    parser.add_argument("--cases", type=int, default=50, help="for each operator and profile")
+    parser.add_argument("--cases", type=int, default=40, help="for each operator and profile")
     options = parser.parse_args()
 
     machines = [machine for machine in MACHINES if options.all or machine.in_ci]

@@ -44,6 +44,7 @@ def test_a_question_names_no_profile(qverify, proxy):
     assert report["operators"][0]["calls"] < 48
 
 
+@pytest.mark.long
 def test_an_arithmetic_without_a_name_is_written_as_a_profile(qverify):
     (qverify.folder / "chip.toml").write_text('[[quantize]]\nrounding = "up"\nnan = "highest"')
     impl = served(qverify, "--profile", "chip.toml")

@@ -55,7 +55,7 @@ def test_a_known_runtime_gets_a_profile_too(qverify):
 
 
 # One of two convolutions, the only addition, and the reshape.
-@pytest.mark.parametrize("node", [2, 3, 4])
+@pytest.mark.parametrize("node", [pytest.param(2, marks=pytest.mark.long), 3, 4])
 def test_a_fault_in_one_layer_is_named_and_gets_no_profile(qverify, network, node):
     (qverify.folder / "secret.toml").write_text(random_profile(0))
     dump = dump_of(qverify, network, "--profile", "secret.toml")
