@@ -27,6 +27,7 @@ dependencies:
   - python=3.11
   - pytest=9
   - numpy=2
+  - ml_dtypes=0.5.4
   - distributed=2026.8.0
   - jsonschema=4.26.0
   - xmlschema=4.3.1

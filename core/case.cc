@@ -1,5 +1,6 @@
 #include "core/case.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/input_error.h"
@@ -53,6 +54,11 @@ Case::Case(CaseData data)
     : data_(std::move(data)),
       op_(Within("op", [&] { return &OperatorNamed(data_.op); })),
       meaning_(Validate(*op_, data_)) {}
+
+const Format& Case::format() const {
+  return *std::ranges::find_if(op_->formats,
+                               [&](const Format& one) { return Holds(one.cases, facts()); });
+}
 
 Case Case::MisreadAs(Operation operation) const {
   Case misread = *this;

@@ -15,6 +15,7 @@
 
 namespace qverify {
 
+struct Format;
 struct Operator;
 
 using Attr = std::variant<bool, int64_t, float, std::string, std::vector<int64_t>>;
@@ -46,9 +47,9 @@ struct CaseMeaning {
   Operation operation;
   std::vector<OutputSpec> outputs;
   Facts facts;
-  // For an elementwise operator: each element of its first output depends on the same element of
-  // its data, and on no other.
-  std::optional<Placement> placement;
+  // Each element of its first output depends on the same element of its data, and on no other.
+  bool is_elementwise = false;
+  Placement placement;  // Of the parameters; or of the scales, if it works them out for blocks.
   std::optional<size_t> channel_axis;  // Of the first output, for an operator with weights.
   IntRange levels;                     // Of the grid on which its codes or results lie.
 };
@@ -66,9 +67,14 @@ class Case {
   const Operation& operation() const { return meaning_.operation; }
   const std::vector<OutputSpec>& outputs() const { return meaning_.outputs; }
   const Facts& facts() const { return meaning_.facts; }
-  bool is_elementwise() const { return meaning_.placement.has_value(); }
-  // Per tensor, if it is not elementwise.
-  Placement placement() const { return meaning_.placement.value_or(Placement()); }
+  const Format& format() const;
+  bool is_elementwise() const { return meaning_.is_elementwise; }
+  Placement placement() const { return meaning_.placement; }
+  // Its first output has a code for each element of the data, and its second a scale for each
+  // block.
+  bool scales_blocks() const {
+    return !is_elementwise() && placement().granularity == Granularity::kBlock;
+  }
   std::optional<size_t> channel_axis() const { return meaning_.channel_axis; }
   IntRange levels() const { return meaning_.levels; }
   // Null if the case has no input of that name.

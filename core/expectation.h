@@ -45,6 +45,8 @@ struct Expectation {
 
   // Why the first undefined element is so.
   std::string undefined_because;
+  // The undefined elements that lie under a NaN scale, which itself is defined.
+  size_t under_nan_scales = 0;
 
   // Of the elements that could be clamped or masked, how many there are and how many were.
   size_t clampable = 0;

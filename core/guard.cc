@@ -122,6 +122,20 @@ Condition OneGuardPerFact(const Condition& condition) {
   return merged;
 }
 
+bool Subset::MayMeet(const Condition& of_words) const {
+  return std::ranges::all_of(of_words, [&](const Guard& wanted) {
+    return std::ranges::any_of(std::get<Guard::Words>(wanted.allowed), [&](std::string_view word) {
+      const auto lacks = [&](const Guard& own) {
+        return own.fact == wanted.fact && !own.Allows(word);
+      };
+      const auto forbids = [&](const Condition& own) {
+        return own.size() == 1 && own[0].fact == wanted.fact && own[0].Allows(word);
+      };
+      return std::ranges::none_of(required, lacks) && std::ranges::none_of(forbidden, forbids);
+    });
+  });
+}
+
 bool Subset::Contains(const Facts& facts) const {
   return Holds(required, facts) && !AnyHolds(forbidden, facts);
 }

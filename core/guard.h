@@ -65,6 +65,8 @@ struct Subset {
   Alternatives forbidden;
 
   bool Contains(const Facts& facts) const;
+  // False if it rules out, by what it says of that fact alone, every word of one of the guards.
+  bool MayMeet(const Condition& of_words) const;
 };
 
 // For example "2 or more", or "int8 or uint8".

@@ -51,14 +51,14 @@ struct Introduction {
   std::string models;   // The format whose models it runs whole: "tflite" or "onnx".
 };
 
-// One elementwise case, to be run again and again on other values of x.
+// One case, to be run again and again on other values of x.
 class Repeater {
  public:
   virtual ~Repeater() = default;
 
-  // The bytes of x, and of the first output. What a run leaves unwritten stays as it was.
+  // The bytes of x, and of an output. What a run leaves unwritten stays as it was.
   virtual std::span<std::byte> x() = 0;
-  virtual std::span<std::byte> y() = 0;
+  virtual std::span<std::byte> y(size_t output) = 0;
 
   // Gives a reply only if there are no outputs.
   virtual std::optional<Reply> Run() = 0;

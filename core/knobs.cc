@@ -12,6 +12,13 @@ constexpr std::array<Setting, 4> kRoundings = {{{"even", "ties go to the even in
                                                 {"truncate", "it truncates instead of rounding"},
                                                 {"up", "ties go toward +infinity"}}};
 
+constexpr std::array<Setting, 5> kFloatRoundings = {
+    {{.name = "even", .meaning = "ties go to the even code", .odds = 3},
+     {"away", "ties go away from zero"},
+     {"toward-zero", "ties go toward zero"},
+     {"truncate", "it truncates instead of rounding"},
+     {"first-nearest", "it takes the first code of least distance, so ties go toward zero"}}};
+
 KnobTable TableIn(Arithmetic& arithmetic) {
   return std::visit([](auto& typed) { return TableOf(typed); }, arithmetic);
 }
@@ -28,12 +35,18 @@ std::string LimitsText(const RatioLimits& limits) {
 
 Knob::Knob(Rounding& member) : Knob("rounding", member, {kRoundings.begin(), kRoundings.end()}) {}
 Knob::Knob(ZeroScale& member) : Knob("zero_scale", member, {{"keep"}, {"one-tenth"}}) {}
+Knob::Knob(FloatRounding& member)
+    : Knob("rounding", member, {kFloatRoundings.begin(), kFloatRoundings.end()}) {}
 
 std::vector<Knob> KnobsOf(Arithmetic& arithmetic) { return TableIn(arithmetic).knobs; }
 
 RatioLimits* RatioLimitsOf(Arithmetic& arithmetic) { return TableIn(arithmetic).ratio_limits; }
 
 std::string_view Name(Rounding rounding) { return kRoundings[static_cast<size_t>(rounding)].name; }
+
+std::string_view Name(FloatRounding rounding) {
+  return kFloatRoundings[static_cast<size_t>(rounding)].name;
+}
 
 std::string_view ConflictIn(const Arithmetic& arithmetic) {
   return std::visit([](const auto& typed) { return Conflict(typed); }, arithmetic);

@@ -35,6 +35,7 @@ struct Knob {
   }
   explicit Knob(Rounding& member);
   explicit Knob(ZeroScale& member);
+  explicit Knob(FloatRounding& member);
 
   const Setting& setting() const { return settings[*index]; }
   std::string_view value() const { return setting().name; }
@@ -58,6 +59,7 @@ std::vector<Knob> KnobsOf(Arithmetic& arithmetic);
 RatioLimits* RatioLimitsOf(Arithmetic& arithmetic);
 
 std::string_view Name(Rounding rounding);
+std::string_view Name(FloatRounding rounding);
 
 // Why the settings mean nothing together. Empty if they are sound.
 std::string_view ConflictIn(const Arithmetic& arithmetic);

@@ -15,18 +15,21 @@
 #include "core/operators/fake_quant_min_max.h"
 #include "core/operators/pool.h"
 #include "core/operators/quantize.h"
+#include "core/operators/quantize_blocks.h"
+#include "core/operators/quantize_floats.h"
 #include "core/operators/requantize.h"
 #include "core/operators/resize.h"
 #include "core/operators/softmax.h"
 
 namespace qverify {
 
-// Reports list them in this order.
+// Reports list them in this order. One without a Record() is a further format of an operator.
 using Operation =
     std::variant<QuantizeOp, DequantizeOp, RequantizeOp, ChooseQParamsOp, MinMaxOp, MinMaxGradOp,
                  FakeQuantOp, FakeQuantGradOp, TransposedConvOp, PlainConvOp, DepthwiseConvOp,
                  FullyConnectedOp, MatMulOp, AddOp, SubOp, MulOp, AveragePoolOp, MaxPoolOp, MeanOp,
-                 SoftmaxOp, LogisticOp, TanhOp, HardSwishOp, LeakyReluOp, ReluOp, ResizeOp>;
+                 SoftmaxOp, LogisticOp, TanhOp, HardSwishOp, LeakyReluOp, ReluOp, ResizeOp, MxOp,
+                 Nvfp4Op, IntegerBlocksOp, FloatQuantizeOp, PowerQuantizeOp, FloatDequantizeOp>;
 
 // `Type` is the variant `Found`, with the arithmetic of each of the `Operations` added once.
 template <class Operations, class Found = std::variant<>>
@@ -53,11 +56,19 @@ auto Visit(const Operation& operation, const Arithmetic& arithmetic, const Actio
       operation);
 }
 
-// Calls action(std::type_identity<Op>()) for each type of operation, in the order of the list.
+// The arithmetic of the same type, with every knob at its default.
+inline Arithmetic DefaultOf(const Arithmetic& arithmetic) {
+  return std::visit([]<class Typed>(const Typed&) -> Arithmetic { return Typed(); }, arithmetic);
+}
+
+// Calls action(std::type_identity<Op>()) for each type of operation that has a Record(), in order.
 template <class Action>
 void ForEachOperationType(const Action& action) {
+  const auto if_it_has_one = [&]<class Op>(std::type_identity<Op> type) {
+    if constexpr (requires { &Op::Record; }) action(type);
+  };
   [&]<class... Ops>(std::variant<Ops...>* /*list*/) {
-    (action(std::type_identity<Ops>()), ...);
+    (if_it_has_one(std::type_identity<Ops>()), ...);
   }(static_cast<Operation*>(nullptr));
 }
 

@@ -28,7 +28,8 @@ const AttrSpec& Operator::AttrNamed(std::string_view attr) const {
 std::optional<DType> InputSpec::usual_type() const {
   using enum Role;
   if (role == kCodes || role == kWeights) return std::nullopt;
-  const bool is_integer = role == kBias || role == kZeroPoint || role >= kMultiplier;
+  const bool is_integer =
+      role == kBias || role == kZeroPoint || role == kMultiplier || role == kShift;
   return is_integer ? DType::kInt32 : DType::kFloat32;
 }
 
@@ -52,13 +53,27 @@ std::string_view Operator::data_name() const {
   return found == inputs.end() ? "" : found->name;
 }
 
-Case Operator::Sample() const {
+Guard TypeGuard(std::string_view fact, bool (*is_allowed)(DType)) {
+  Guard::Words types;
+  for (const DTypeInfo& info : kDTypes) {
+    if (is_allowed(info.dtype)) types.emplace_back(info.name);
+  }
+  return {std::string(fact), std::move(types)};
+}
+
+const Format& Operator::FormatOf(const Arithmetic& arithmetic) const {
+  return *std::ranges::find_if(formats, [&](const Format& one) { return one.Has(arithmetic); });
+}
+
+Case Operator::Sample(const Format& format) const {
   using enum Role;
-  CaseData data = {std::string(name), sample_attrs};
+  CaseData data = {std::string(name), format.sample_attrs};
+  data.attrs.insert(sample_attrs.begin(), sample_attrs.end());
   data.attrs.insert(usual_attrs.begin(), usual_attrs.end());
   for (const auto& [input, role, of] : inputs) {
     if (role == kBias || role >= kMultiplier) continue;
-    const DType dtype = InputNamed(input).usual_type().value_or(DType::kInt8);
+    const DType dtype =
+        InputNamed(input).usual_type().value_or(format.sample_codes.value_or(DType::kInt8));
     const Shape shape = role < kBias ? sample_shape : Shape{};
     const double real = role == kLowerBound ? -1 : 1;
     data.inputs.emplace(input, IsFloat(dtype)
@@ -73,7 +88,7 @@ std::span<const Operator> AllOperators() {
     std::vector<Operator> operators;
     ForEachOperationType([&]<class Op>(std::type_identity<Op>) {
       Operator& op = operators.emplace_back(Op::Record());
-      op.default_arithmetic = typename Op::Arithmetic();
+      if (op.formats.empty()) op.formats = {{"", typename Op::Arithmetic(), {}, op.usual_profile}};
       op.index = operators.size() - 1;
     });
     return operators;

@@ -29,6 +29,7 @@ enum class Role : uint8_t {
   kUpperBound,
   kMultiplier,  // With the shift, it stands in for the scales.
   kShift,
+  kTensorScale,  // A scalar that multiplies the scales of all blocks.
 };
 
 struct InputSpec {
@@ -63,6 +64,27 @@ struct FactSpec {
   std::vector<std::string_view> words;  // What it can be. Empty for a number.
 };
 
+// Those cases of an operator that one type of arithmetic computes. Integer codes and small floats
+// have few knobs in common, so each is a format of `quantize`. Most operators have only one.
+struct Format {
+  std::string_view name;  // As the key `format` of a rule gives it. Empty if it is the only one.
+  Arithmetic default_arithmetic;
+  Condition cases;  // At most one guard, on a fact that is a type.
+  std::string_view usual_profile;
+  // What `identify` names, whether or not a built-in profile fits.
+  std::vector<std::string_view> telling_knobs;
+  // What its sample has in place of the operator's usual ones.
+  Attrs sample_attrs;
+  std::optional<DType> sample_codes;
+
+  bool Has(const Arithmetic& arithmetic) const {
+    return arithmetic.index() == default_arithmetic.index();
+  }
+};
+
+// A guard that the fact is one of the types for which `is_allowed` holds.
+Guard TypeGuard(std::string_view fact, bool (*is_allowed)(DType));
+
 struct Operator {
   // These throw InputError, listing the choices.
   const InputSpec& InputNamed(std::string_view input) const;
@@ -76,7 +98,10 @@ struct Operator {
   bool Has(Role role) const { return !NameOf(role).empty(); }
 
   // A case of one element, which has every output and takes no short cut through the formulas.
-  Case Sample() const;
+  Case Sample(const Format& format) const;
+  Case Sample() const { return Sample(formats.front()); }
+  // The arithmetic must be one of this operator's.
+  const Format& FormatOf(const Arithmetic& arithmetic) const;
 
   std::string_view name;
   std::vector<InputSpec> inputs;
@@ -105,9 +130,9 @@ struct Operator {
   // The products that reach an output. Null for an operator that has no weights.
   int64_t (*multiply_adds)(const Case&) = nullptr;
 
-  // AllOperators() fills these in.
-  Arithmetic default_arithmetic;
-  size_t index = 0;  // In the list.
+  // If a record has none, AllOperators() gives it one for all its cases.
+  std::vector<Format> formats;
+  size_t index = 0;  // In the list. AllOperators() fills it in.
 };
 
 std::span<const Operator> AllOperators();

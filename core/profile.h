@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,11 +27,26 @@ struct Body {
   bool operator==(const Body&) const = default;
 };
 
+// Parts the names where a result shows several defects.
+inline constexpr std::string_view kBetweenDefects = ", ";
+
 // A known fault of the framework, which the rule's own arithmetic imitates.
 struct Defect {
   std::string name;
   Arithmetic arithmetic;  // With the fault undone.
   std::optional<Body> body;
+  // Where the rule imitates several faults, each is one knob's, and `name` lists them all.
+  struct Part {
+    std::string knob;
+    std::string name;
+    Arithmetic alone;  // With the other faults undone.
+
+    bool operator==(const Part&) const = default;
+  };
+  std::vector<Part> parts;
+
+  // The names of the parts that show alone; or if none does, `name`.
+  std::string NameWhere(const std::function<bool(const Arithmetic& alone)>& shows) const;
 
   bool operator==(const Defect&) const = default;
 };
@@ -52,6 +68,11 @@ struct Rule {
   Condition guards;
   Choice choice;
 
+  // Whether it takes every case that a later rule of its operator could.
+  bool Hides(const Rule& later) const {
+    return guards.empty() && choice.arithmetic.index() == later.choice.arithmetic.index();
+  }
+
   bool operator==(const Rule&) const = default;
 };
 
@@ -72,11 +93,13 @@ struct Profile {
   GraphRules graph = GraphRules::kNone;
   std::string fallback;  // The built-in profile of the nodes that those rules leave. May be empty.
 
-  // By the first rule whose guards all hold, here or else in the parent. Null if there is none.
+  // By the first rule of the case's format whose guards all hold, here or else in the parent. Null
+  // if there is none.
   const Choice* Choose(const Case& input) const;
 
   // The rules for an operator in the order in which they are tried, the parent's included.
   std::vector<const Rule*> RulesFor(std::string_view op) const;
+  std::vector<const Rule*> RulesFor(std::string_view op, const Format& format) const;
 
   // What --profile takes to name this profile.
   const std::string& Spelling() const { return path.empty() ? name : path; }

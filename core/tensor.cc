@@ -94,7 +94,13 @@ Tensor::Tensor(DType dtype, Shape shape, std::vector<std::byte> little_endian_by
                                  ShapeText(shape_), size_ * Bytes(dtype), bytes_->size()));
   }
   if (Bits(dtype) >= 8) return;
-  for (size_t i = 0; i < size_; ++i) CheckFits(dtype, IntAt(i), i);
+  const IntRange range = IsFloat(dtype) ? IntRange{0, (1 << Bits(dtype)) - 1} : RangeOf(dtype);
+  for (size_t i = 0; i < size_; ++i) {
+    if (range.Contains(IntAt(i))) continue;
+    if (!IsFloat(dtype)) CheckFits(dtype, IntAt(i), i);
+    throw InputError(fmt::format("element {} is the byte {:#04x}, but {} has only the low {} bits",
+                                 i, BitsAt(i), Name(dtype), Bits(dtype)));
+  }
 }
 
 Tensor Tensor::OfBits(DType dtype, Shape shape, const std::vector<uint64_t>& patterns) {
@@ -113,7 +119,12 @@ Tensor Tensor::OfInts(DType dtype, Shape shape, const std::vector<int64_t>& valu
 
 Tensor Tensor::OfFloats(DType dtype, Shape shape, const std::vector<double>& values) {
   std::vector<uint64_t> patterns(values.size());
-  for (size_t i = 0; i < values.size(); ++i) patterns[i] = EncodeFloat(dtype, values[i]);
+  const FloatFormat& format = FormatOf(dtype);
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!format.has_nan && std::isnan(values[i]))
+      throw InputError(fmt::format("element {} is nan, which {} lacks", i, Name(dtype)));
+    patterns[i] = EncodeFloat(format, values[i]);
+  }
   return OfBits(dtype, std::move(shape), patterns);
 }
 

@@ -25,7 +25,7 @@ class PreparedRepeater final : public Repeater {
     const std::span<const std::byte> bytes = buffers_.inputs.back().bytes;
     return {const_cast<std::byte*>(bytes.data()), bytes.size()};
   }
-  std::span<std::byte> y() override { return buffers_.outputs.front().bytes; }
+  std::span<std::byte> y(size_t output) override { return buffers_.outputs[output].bytes; }
 
   std::optional<Reply> Run() override {
     const kernels::Status status = call_.Run(buffers_);

@@ -1,5 +1,5 @@
 qverify_library(gate FOLDERS . diagnosis gate generators generators/internal judge operators
-  operators/on_codes operators/shared operators/weighted probe)
+  operators/on_codes operators/shared operators/small_floats operators/weighted probe)
 target_link_libraries(qverify_gate PUBLIC qverify_bounds PRIVATE Threads::Threads)
 
 qverify_library(identify FOLDERS identify)

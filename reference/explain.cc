@@ -34,14 +34,19 @@ std::string PositionRemark(const Body& body, bool in_body) {
 
 void RemarkOnDefect(const Case& input, const Defect& defect, size_t output, size_t index,
                     Working& working) {
-  Evaluation evaluation(input, defect.arithmetic, defect.body);
-  if (!evaluation.Refusal().empty()) return;
-  Steps steps;
-  const ElementValue outcome = evaluation.At(index).Element(output, index, steps);
-  const std::string corrected = ResultText(outcome, steps);
+  const auto result_under = [&](const Arithmetic& arithmetic) {
+    Evaluation evaluation(input, arithmetic, defect.body);
+    if (!evaluation.Refusal().empty()) return working.result;
+    Steps steps;
+    const ElementValue outcome = evaluation.At(index).Element(output, index, steps);
+    return ResultText(outcome, steps);
+  };
+  const std::string corrected = result_under(defect.arithmetic);
   if (corrected == working.result) return;
+  const std::string name =
+      defect.NameWhere([&](const Arithmetic& alone) { return result_under(alone) != corrected; });
   working.remarks.push_back(fmt::format(
-      "This is the known defect {}. The right result, {}, passes too.", defect.name, corrected));
+      "This is the known defect {}. The right result, {}, passes too.", name, corrected));
 }
 
 Worked Work(const Case& input, const Profile& profile, size_t output, size_t index) {

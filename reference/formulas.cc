@@ -16,7 +16,7 @@ void AddOnce(std::vector<std::string>& lines, std::string line) {
 }
 
 Formula Describe(const Case& sample, const Arithmetic& arithmetic, std::string label) {
-  Formula formula = {std::move(label), Departures(arithmetic, sample.op().default_arithmetic)};
+  Formula formula = {std::move(label), Departures(arithmetic, DefaultOf(arithmetic))};
   Evaluation evaluation(sample, arithmetic, std::nullopt);
   for (size_t output = 0; output < sample.outputs().size(); ++output) {
     Steps steps(/*recording=*/true);
@@ -34,6 +34,9 @@ Formula Describe(const Case& sample, const Arithmetic& arithmetic, std::string l
 
 RuleSheet DescribeRule(const Rule& rule, const Case& sample) {
   RuleSheet sheet = {rule.op, ConditionText(rule.guards)};
+  if (const Format& format = sample.format(); &format != &sample.op().formats.front())
+    sheet.when = fmt::format("format is {}{}{}", format.name, rule.guards.empty() ? "" : " and ",
+                             sheet.when);
   const Choice& choice = rule.choice;
   std::string label;
   if (choice.body) {
@@ -58,9 +61,8 @@ RuleSheet DescribeRule(const Rule& rule, const Case& sample) {
 std::vector<RuleSheet> DescribeRules(const Profile& profile) {
   std::vector<RuleSheet> sheets;
   for (const Operator& op : AllOperators()) {
-    const Case sample = op.Sample();
     for (const Rule* rule : profile.RulesFor(op.name))
-      sheets.push_back(DescribeRule(*rule, sample));
+      sheets.push_back(DescribeRule(*rule, op.Sample(op.FormatOf(rule->choice.arithmetic))));
   }
   return sheets;
 }

@@ -1,5 +1,7 @@
 #include "reference/parameters.h"
 
+#include <algorithm>
+
 #include "reference/rounding.h"
 
 namespace qverify::reference {
@@ -30,6 +32,13 @@ size_t ParameterMap::EntryOf(size_t index) const {
 
 std::vector<size_t> ParameterMap::ElementsOf(size_t entry) const {
   std::vector<size_t> elements;
+  if (block_size_ > 0) {
+    const size_t before = entry / inner_ / blocks_;
+    const size_t first = entry / inner_ % blocks_ * block_size_;
+    for (size_t along = first; along < std::min(first + block_size_, extent_); ++along)
+      elements.push_back((before * extent_ + along) * inner_ + entry % inner_);
+    return elements;
+  }
   for (size_t before = 0; before < outer_; ++before) {
     for (size_t after = 0; after < inner_; ++after) {
       elements.push_back((before * extent_ + entry) * inner_ + after);

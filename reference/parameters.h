@@ -15,7 +15,7 @@ class ParameterMap {
 
   size_t entries() const { return entries_; }
   size_t EntryOf(size_t index) const;
-  // The elements that an entry applies to. Not for blocks.
+  // The elements that an entry applies to, in order.
   std::vector<size_t> ElementsOf(size_t entry) const;
 
  private:

@@ -51,6 +51,7 @@ void AddOutput(Evaluation& evaluation, const OutputSpec& spec, const std::vector
     expected.allowed[index] = element.allowed;
     if (element.allowed == Allowed::kEnclosed && lows.empty()) lows = highs = values;
     store(index, element);
+    if (steps.broken_condition() == kScaleIsNumber) ++expectation.under_nan_scales;
     if (element.allowed != Allowed::kUndefined) {
       clamped[index] = steps.clamped();
     } else if (expectation.undefined_because.empty()) {
@@ -95,8 +96,13 @@ std::variant<Expectation, Unsupported> ExpectAt(Speed speed, const Case& input,
 
   auto corrected = ExpectUnder(input, choice->defect->arithmetic, choice->defect->body, speed);
   if (std::holds_alternative<Unsupported>(corrected)) return corrected;
-  expectation->defect = choice->defect->name;
   expectation->corrected = std::move(std::get<Expectation>(corrected).outputs);
+  expectation->defect = choice->defect->NameWhere([&](const Arithmetic& alone) {
+    if (expectation->outputs == expectation->corrected) return false;
+    const auto own = ExpectUnder(input, alone, choice->defect->body, speed);
+    const auto* taken = std::get_if<Expectation>(&own);
+    return taken != nullptr && taken->outputs != expectation->corrected;
+  });
   return result;
 }
 

@@ -17,7 +17,7 @@ bool GoesOutward(const Real::Parts& parts, bool negative, Mode mode) {
   if (mode == Mode::kCeiling) return !negative;
   if (std::is_neq(parts.rest_against_half)) return std::is_gt(parts.rest_against_half);
   if (mode == Mode::kEven) return bit_test(parts.whole, 0);
-  return mode == Mode::kAway || !negative;
+  return mode == Mode::kAway || (mode == Mode::kUp && !negative);
 }
 
 // Rounds a finite `x` to a multiple of 2^exponent, keeping its sign.
@@ -75,6 +75,7 @@ Real EffectiveScale(const Real& scale, ZeroScale rule) {
 
 Real Decode(const FloatFormat& format, uint64_t bits) {
   if (format.IsNan(bits)) return Real::Nan();
+  if (format.is_power_of_two()) return Real::PowerOfTwo(static_cast<int>(bits) - format.bias);
   const bool negative = (bits & format.sign_bit()) != 0;
   const uint64_t magnitude = bits & (format.sign_bit() - 1);
   if (magnitude > format.largest()) return negative ? -Real::Infinity() : Real::Infinity();

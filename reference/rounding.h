@@ -11,8 +11,9 @@
 
 namespace qverify::reference {
 
-// The four kinds of Rounding, in their order, and the two directed ones.
-enum class Mode : uint8_t { kEven, kAway, kTruncate, kUp, kFloor, kCeiling };
+// The four kinds of Rounding, in their order, the two directed ones, and to nearest with ties
+// toward zero.
+enum class Mode : uint8_t { kEven, kAway, kTruncate, kUp, kFloor, kCeiling, kTiesInward };
 
 // Rounds to an integer, which is never -0. NaN and the infinities stay as they are.
 Real Round(const Real& x, Mode mode);

@@ -33,6 +33,7 @@ std::optional<Real> Steps::ValueOf(std::string_view name) const {
 
 void Steps::Include(const Steps& earlier) {
   if (broken_condition_.empty()) broken_condition_ = earlier.broken_condition_;
+  wrapped_ = wrapped_ || earlier.wrapped_;
   if (!recording_) return;
   steps_.insert(steps_.end(), earlier.steps_.begin(), earlier.steps_.end());
   conditions_.insert(conditions_.end(), earlier.conditions_.begin(), earlier.conditions_.end());

@@ -15,6 +15,10 @@
 
 namespace qverify::reference {
 
+// An element that breaks this condition has no meaning, but its input is one that a kernel must
+// take.
+inline constexpr std::string_view kScaleIsNumber = "the block's scale is no NaN";
+
 // The working of one output element. Formulas pass each intermediate value through Note(), so the
 // code that judges is also the code that explains itself and prints a profile's formulas.
 class Steps {
@@ -48,6 +52,7 @@ class Steps {
   // Notes where a value lies in a range that clamps or masks it. NaN lies outside.
   void NotePlace(const Real& value, const Real& low, const Real& high);
 
+  // From here on the outputs may repeat earlier ones, as they do once a sum has wrapped around.
   void NoteWrap(bool wrapped) { wrapped_ = wrapped; }
 
   // Takes on the steps and conditions of a calculation that this one depends on.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/formats/internal/npy.h"
+
 namespace qverify {
 namespace {
 
@@ -24,7 +26,7 @@ std::string Header(const Tensor& tensor) {
 }  // namespace
 
 std::string NpyBytes(const Tensor& tensor) {
-  if (tensor.dtype() == DType::kBFloat16) {
+  if (internal::IsOpaqueInNumPy(tensor.dtype())) {
     return NpyBytes(Tensor::OfFloats(DType::kFloat32, tensor.shape(), tensor.Floats()));
   }
   std::string bytes = Header(tensor);

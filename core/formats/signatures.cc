@@ -34,9 +34,9 @@ Attrs DefaultsOf(const Case& sample) {
 }  // namespace
 
 std::string SignaturesJson() {
-  constexpr std::array<std::string_view, 11> kRoles = {
-      "reals",      "codes",       "weights",     "gradients",  "bias", "scale",
-      "zero point", "lower bound", "upper bound", "multiplier", "shift"};
+  constexpr std::array<std::string_view, 12> kRoles = {
+      "reals",      "codes",       "weights",     "gradients",  "bias",  "scale",
+      "zero point", "lower bound", "upper bound", "multiplier", "shift", "tensor scale"};
   Signature signatures;
   for (const Operator& op : AllOperators()) {
     const Case sample = op.Sample();
@@ -44,7 +44,9 @@ std::string SignaturesJson() {
     for (const InputSpec& input : op.inputs)
       own["roles"][input.name] = kRoles.at(static_cast<size_t>(input.role));
     own["attrs"] = NamesOf(op.attrs);
-    own["defaults"] = ValuesOf(DefaultsOf(sample));
+    Attrs defaults;
+    for (const Format& format : op.formats) defaults.merge(DefaultsOf(op.Sample(format)));
+    own["defaults"] = ValuesOf(defaults);
     own["usual_attrs"] = ValuesOf(op.usual_attrs);
     own["usual_codes"] = Name(op.usual_codes);
     own["outputs"] = NamesOf(sample.outputs());

@@ -30,7 +30,8 @@ class Domain {
   std::string TextAt(int64_t position) const { return Filled({}, position).TextAt(0); }
 
   // Where each kind of value begins, and last size(). The kinds of a float type are NaN, infinite,
-  // normal, subnormal and zero, for each sign. An integer type has one.
+  // normal, subnormal and zero, for each sign. An integer type has one, and each code of a small
+  // float is its own.
   std::vector<int64_t> KindBoundaries() const;
 
  private:

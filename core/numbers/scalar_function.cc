@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+
+#include "core/numbers/float_bits.h"
 #include "core/operator.h"
 
 namespace qverify {
@@ -26,9 +28,32 @@ Tensor TellingGradient(const Tensor& gradients) {
   return Tensor::OfFloats(gradients.dtype(), {}, {1});
 }
 
+// 0.9 of the power of two above the largest code, times the tensor's scale. Every code lies below
+// it, some rules clip it, and in NVFP4 its scale is no power of two.
+double TellingPeak(const Case& input) {
+  const DType codes = input.outputs().front().dtype;
+  const DType data = DataOf(input.data()).dtype();
+  const Tensor* tensor_scale = input.Find(input.op().NameOf(Role::kTensorScale));
+  const double top =
+      PowerOfTwo(IsFloat(codes) ? FormatOf(codes).max_exponent() + 1 : Bits(codes) - 1);
+  const double peak = 0.9 * top * (tensor_scale != nullptr ? tensor_scale->FloatAt(0) : 1);
+  return RoundedTo(data, std::min(peak, DecodeFloat(data, FormatOf(data).largest())));
+}
+
 }  // namespace
 
+bool ScalarFunction::CanDescribe(const Case& input) {
+  if (input.scales_blocks()) return input.placement().block_size <= kLongestBlock;
+  return input.is_elementwise() || input.op().is_tabular;
+}
+
 std::vector<ScalarFunction> ScalarFunction::AllOf(const Case& input) {
+  if (input.scales_blocks()) {
+    std::vector<ScalarFunction> both = {ScalarFunction(input, 0, Varied::kPeak)};
+    if (input.placement().block_size > 1)
+      both.push_back(ScalarFunction(input, 0, Varied::kUnderPeak));
+    return both;
+  }
   std::vector<const Tensor*> spread;
   for (const auto& [name, tensor] : input.data().inputs) {
     if (!input.op().InputNamed(name).lies_along_data() && tensor.rank() > 0)
@@ -45,11 +70,13 @@ std::vector<ScalarFunction> ScalarFunction::AllOf(const Case& input) {
   return functions;
 }
 
-ScalarFunction::ScalarFunction(const Case& input, size_t entry)
+ScalarFunction::ScalarFunction(const Case& input, size_t entry, Varied varied)
     : fixed_{input.data().op, input.data().attrs},
       input_(DataOf(input.data()).dtype()),
       entry_(entry),
-      placement_(input.placement()) {
+      placement_(input.placement()),
+      varied_(varied) {
+  if (varied == Varied::kUnderPeak) fixed_peak_ = TellingPeak(input);
   fixed_.attrs.erase("axis");
   fixed_.attrs.erase("block_size");
   for (const auto& [name, tensor] : input.data().inputs) {
@@ -70,7 +97,44 @@ int64_t ScalarFunction::ZeroPosition() const {
   return -RangeOf(input_).min;
 }
 
-Case ScalarFunction::CaseOf(int64_t count, int64_t position) const {
+// A peak takes each place of a block in turn. Elements fill the places after a fixed one.
+size_t ScalarFunction::InputIndex(int64_t number) const {
+  const int64_t size = placement_.block_size;
+  if (varied_ == Varied::kPeak) return number * size + number % size;
+  return varied_ == Varied::kUnderPeak ? number + number / (size - 1) + 1 : number;
+}
+
+size_t ScalarFunction::OutputIndex(int64_t number) const {
+  return varied_ == Varied::kPeak ? number : InputIndex(number);
+}
+
+Case ScalarFunction::BlocksOf(int64_t blocks, const std::vector<uint64_t>& bits) const {
+  CaseData data = fixed_;
+  data.attrs["block_size"] = placement_.block_size;
+  data.inputs.emplace(DataNames().front(),
+                      Tensor::OfBits(input_, {blocks, placement_.block_size}, bits));
+  return Case(std::move(data));
+}
+
+Case ScalarFunction::BlockOf(int64_t peak, int64_t element) const {
+  std::vector<uint64_t> bits = {domain().BitsAt(peak), domain().BitsAt(element)};
+  bits.resize(placement_.block_size);
+  return BlocksOf(1, bits);
+}
+
+Case ScalarFunction::CaseOf(int64_t count, Stretch inputs) const {
+  const auto bits_of = [&](int64_t number) -> uint64_t {
+    return Bits(input_) > 32 ? 0 : domain().BitsAt(std::min(inputs.begin + number, inputs.last()));
+  };
+  if (varied_ != Varied::kElement) {
+    const int64_t size = placement_.block_size;
+    const int64_t blocks = static_cast<int64_t>(InputIndex(count - 1)) / size + 1;
+    std::vector<uint64_t> bits(blocks * size);
+    for (int64_t block = 0; block < blocks; ++block)
+      bits[block * size] = EncodeFloat(input_, fixed_peak_);
+    for (int64_t number = 0; number < count; ++number) bits[InputIndex(number)] = bits_of(number);
+    return BlocksOf(blocks, bits);
+  }
   const Operator& record = OperatorNamed(op());
   CaseData data = fixed_;
   Shape shape = {count};
@@ -89,10 +153,10 @@ Case ScalarFunction::CaseOf(int64_t count, int64_t position) const {
     if (record.InputNamed(name).lies_along_data()) tensor = Repeated(tensor, 0, shape);
     if (std::ranges::count(spread_, name) > 0) tensor = Repeated(tensor, 0, parameters);
   }
-  const Tensor zero = Tensor::OfBits(input_, {}, {0});
+  std::vector<uint64_t> bits(count);
+  for (int64_t number = 0; number < count; ++number) bits[number] = bits_of(number);
   for (const std::string_view name : DataNames())
-    data.inputs.emplace(
-        name, Bits(input_) > 32 ? Repeated(zero, 0, shape) : domain().Filled(shape, position));
+    data.inputs.emplace(name, Tensor::OfBits(input_, shape, bits));
   return Case(std::move(data));
 }
 
@@ -135,7 +199,13 @@ std::string ScalarFunction::Text() const {
   for (const auto& [name, tensor] : fixed_.inputs) words.push_back(name + "=" + tensor.TextAt(0));
   for (const auto& [name, attr] : fixed_.attrs) words.push_back(name + "=" + AttrText(attr));
   if (placement_.granularity == Granularity::kAxis) words.emplace_back("in every channel");
-  if (placement_.granularity == Granularity::kBlock) {
+  if (varied_ == Varied::kPeak) {
+    words.push_back(
+        fmt::format("for the scale of a block of {} whose peak is x", placement_.block_size));
+  } else if (varied_ == Varied::kUnderPeak) {
+    words.push_back(fmt::format("for the code of x in a block of {} whose peak is {}",
+                                placement_.block_size, FloatText(fixed_peak_)));
+  } else if (placement_.granularity == Granularity::kBlock) {
     words.push_back(fmt::format("in every block of {}", placement_.block_size));
   }
   return fmt::format("{}", fmt::join(words, " "));

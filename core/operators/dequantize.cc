@@ -7,18 +7,25 @@ namespace qverify {
 namespace {
 
 Operation Validate(Validator& in) {
-  DequantizeOp op;
-  op.x = in.IntInput("x");
-  op.scale = in.FiniteInput("scale");
-  op.zero_point = in.ZeroPoint("zero_point", op.x.dtype());
-  op.placement = in.Place({"scale", "zero_point"});
-  op.output = in.Type(DType::kFloat32);
-  if (!IsFloat(op.output)) BadAttr("dtype", "must be float32, float16 or bfloat16");
-  in.SetLevels(RangeOf(op.x.dtype()));
-  in.AddFact("output", Name(op.output));
+  const Tensor& x = IsSmallFloat(in.Input("x").dtype()) ? in.Input("x") : in.IntInput("x");
+  const Tensor& scale = in.ScaleInput("scale");
+  const Placement placement = in.Place({"scale", "zero_point"});
+  const DType output = in.Type(DType::kFloat32);
+  if (!IsReal(output)) BadAttr("dtype", "must be float32, float16 or bfloat16");
+  in.AddFact("output", Name(output));
   in.AddTypeFact("zero_point", "zero_point");
-  in.AddOutput("y", op.output, op.x.shape());
-  return op;
+  in.AddTypeFact("scale_type", "scale");
+  in.AddOutput("y", output, x.shape());
+  const std::optional<Tensor> tensor_scale = in.TensorScale();
+  if (IsSmallFloat(x.dtype())) {
+    // A block that held a NaN has a NaN for its scale.
+    return FloatDequantizeOp{
+        x, scale, in.FloatZeroPoint("zero_point", x.dtype()), tensor_scale, placement, output};
+  }
+  if (tensor_scale) BadInput("tensor_scale", "needs an x of small floats");
+  in.RequireFinite("scale");
+  in.SetLevels(RangeOf(x.dtype()));
+  return DequantizeOp{x, scale, in.ZeroPoint("zero_point", x.dtype()), placement, output};
 }
 
 }  // namespace
@@ -27,7 +34,10 @@ Operator DequantizeOp::Record() {
   using enum Role;
   return {
       .name = "dequantize",
-      .inputs = {{"x", kCodes}, {"scale", kScale, "x"}, {"zero_point", kZeroPoint, "x"}},
+      .inputs = {{"x", kCodes},
+                 {"scale", kScale, "x"},
+                 {"zero_point", kZeroPoint, "x"},
+                 {"tensor_scale", kTensorScale, "x"}},
       .attrs = {{"dtype", AttrKind::kText},
                 {"axis", AttrKind::kInt},
                 {"block_size", AttrKind::kInt}},
@@ -35,10 +45,20 @@ Operator DequantizeOp::Record() {
                 FactSpec::Type("input"),
                 FactSpec::Type("output"),
                 FactSpec::TypeOrNone("zero_point"),
-                {"elements"}},
+                {"elements"},
+                FactSpec::Type("scale_type"),
+                FactSpec::Flag("has_tensor_scale")},
       .validate = Validate,
       .usual_profile = "tflite",
       .body_units = {"elements"},
+      .formats = {{"integer", DequantizeArithmetic(), {TypeGuard("input", IsInteger)}, "tflite"},
+                  {"float",
+                   FloatDequantizeArithmetic(),
+                   {TypeGuard("input", IsSmallFloat)},
+                   "onnx",
+                   {},
+                   {},
+                   DType::kFloat8E4M3Fn}},
   };
 }
 

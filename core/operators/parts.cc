@@ -3,6 +3,14 @@
 
 namespace qverify {
 
+Shape ParameterShape(const Shape& data, const Placement& placement) {
+  const int64_t extent = data[placement.axis];
+  if (placement.granularity == Granularity::kAxis) return {extent};
+  Shape blocks = data;
+  blocks[placement.axis] = (extent + placement.block_size - 1) / placement.block_size;
+  return blocks;
+}
+
 Members& Members::With(Rescaling& own) {
   rescaling = &own;
   inputs["output_zero_point"] = &own.output_zero_point;
@@ -14,6 +22,11 @@ Members& Members::With(Rescaling& own) {
     auto& fixed = std::get<FixedPointRatio>(own.ratio);
     inputs.insert({{"multiplier", &fixed.multiplier}, {"shift", &fixed.shift}});
   }
+  return *this;
+}
+
+Members& Members::With(std::string_view input, std::optional<Tensor>& own) {
+  if (own) inputs[input] = &*own;
   return *this;
 }
 

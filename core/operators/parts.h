@@ -25,6 +25,9 @@ struct Placement {
   int64_t block_size = 1;
 };
 
+// The shape of a parameter that is not a scalar.
+Shape ParameterShape(const Shape& data, const Placement& placement);
+
 // An integer type, and the part of it to which results are clamped.
 struct Codes {
   DType dtype = DType::kInt8;
@@ -53,6 +56,8 @@ struct Rescaling {
 struct Members {
   // Adds the scales or else the multiplier and shift, and the output's zero point.
   Members& With(Rescaling& own);
+  // Adds an input that may be absent.
+  Members& With(std::string_view input, std::optional<Tensor>& own);
   // Null if the operation has no such input.
   Tensor* Find(std::string_view input) const;
 

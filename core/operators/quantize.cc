@@ -9,12 +9,21 @@ namespace {
 Operation Validate(Validator& in) {
   QuantizeOp op;
   op.x = in.FloatInput("x");
-  op.scale = in.FiniteInput("scale");
+  op.scale = in.ScaleInput("scale");
+  in.AddTypeFact("zero_point", "zero_point");
+  in.AddTypeFact("scale_type", "scale");
+  if (IsSmallFloat(in.Type())) {
+    const ToSmallFloats floats(in);
+    if (floats.output == DType::kFloat8E8M0Fnu) return PowerQuantizeOp{floats};
+    return FloatQuantizeOp{floats};
+  }
+  in.RequireFinite("scale");
+  if (in.HasAttr("saturate"))
+    BadAttr("saturate", "is for small floats; integer codes always saturate");
+  in.AddFlag("saturate", true);
   op.output = in.OutputCodes();
   op.zero_point = in.ZeroPoint("zero_point", op.output.dtype);
   op.placement = in.Place({"scale", "zero_point"});
-  in.AddTypeFact("zero_point", "zero_point");
-  in.AddTypeFact("scale_type", "scale");
   in.AddOutput("y", op.output.dtype, op.x.shape());
   return op;
 }
@@ -30,17 +39,33 @@ Operator QuantizeOp::Record() {
                 {"qmin", AttrKind::kInt},
                 {"qmax", AttrKind::kInt},
                 {"axis", AttrKind::kInt},
-                {"block_size", AttrKind::kInt}},
+                {"block_size", AttrKind::kInt},
+                {"saturate", AttrKind::kBool}},
       .facts = {FactSpec::Granularity(),
                 FactSpec::Type("input"),
                 FactSpec::Type("output"),
                 FactSpec::TypeOrNone("zero_point"),
                 FactSpec::Type("scale_type"),
-                {"elements"}},
+                {"elements"},
+                FactSpec::Flag("saturate")},
       .validate = Validate,
       .usual_profile = "onnxruntime",
       .usual_attrs = {{"dtype", std::string("int8")}},
       .body_units = {"elements"},
+      .formats =
+          {{"integer", QuantizeArithmetic(), {TypeGuard("output", IsInteger)}, "onnxruntime"},
+           {"float",
+            FloatQuantizeArithmetic(),
+            {TypeGuard("output", IsSignedSmallFloat)},
+            "onnx",
+            {"rounding"},
+            {{"dtype", std::string("float8_e4m3fn")}, {"saturate", false}}},
+           {"e8m0",
+            PowerQuantizeArithmetic(),
+            {Guard::Equal("output", "float8_e8m0fnu")},
+            "onnx",
+            {"rounding"},
+            {{"dtype", std::string("float8_e8m0fnu")}}}},
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
@@ -22,15 +23,6 @@ constexpr std::array<std::string_view, 5> kKindNames = {"true or false", "an int
 void CheckAttrRange(std::string_view name, int64_t value, IntRange range) {
   if (range.Contains(value)) return;
   BadAttr(name, fmt::format("{} is outside {} to {}", value, range.min, range.max));
-}
-
-// The shape of a parameter that is not a scalar.
-Shape ParameterShape(const Shape& data, const Placement& placement) {
-  const int64_t extent = data[placement.axis];
-  if (placement.granularity == Granularity::kAxis) return {extent};
-  Shape blocks = data;
-  blocks[placement.axis] = (extent + placement.block_size - 1) / placement.block_size;
-  return blocks;
 }
 
 }  // namespace
@@ -64,7 +56,10 @@ const Tensor& Validator::Input(std::string_view name) const {
 
 const Tensor& Validator::FloatInput(std::string_view name) const {
   const Tensor& input = Input(name);
-  if (IsFloat(input.dtype())) return input;
+  if (IsReal(input.dtype())) return input;
+  if (IsFloat(input.dtype()))
+    BadInput(name,
+             fmt::format("must be float32, float16 or bfloat16, not {}", Name(input.dtype())));
   BadInput(name, fmt::format("must have a float type, not {}", Name(input.dtype())));
 }
 
@@ -86,13 +81,51 @@ const Tensor& Validator::InputOfType(std::string_view name, DType dtype) const {
   BadInput(name, fmt::format("must be {}, not {}", Name(dtype), Name(input.dtype())));
 }
 
+const Tensor& Validator::ScaleInput(std::string_view name) const {
+  const Tensor& input = Input(name);
+  const DType dtype = input.dtype();
+  if (dtype == DType::kFloat8E8M0Fnu || dtype == DType::kFloat8E4M3Fn) return input;
+  if (!IsSmallFloat(dtype)) return FloatInput(name);
+  BadInput(name, fmt::format("is {}, but of the small floats only float8_e8m0fnu and float8_e4m3fn "
+                             "are scales",
+                             Name(dtype)));
+}
+
+std::optional<Tensor> Validator::TensorScale() {
+  constexpr std::string_view kName = "tensor_scale";
+  AddFlag("has_tensor_scale", HasInput(kName));
+  if (!HasInput(kName)) return std::nullopt;
+  const Tensor& scale = InputOfType(kName, DType::kFloat32);
+  RequireScalars({kName});
+  RequireFinite(kName);
+  if (scale.FloatAt(0) <= 0)
+    BadInput(kName, fmt::format("must be positive, not {}", scale.TextAt(0)));
+  return scale;
+}
+
+std::optional<Tensor> Validator::FloatZeroPoint(std::string_view name, DType dtype) const {
+  if (!HasInput(name)) return std::nullopt;
+  const Tensor& input = Input(name);
+  const bool is_integer_zero =
+      !IsFloat(input.dtype()) && std::cmp_equal(std::ranges::count(input.Ints(), 0), input.size());
+  if (is_integer_zero) return std::nullopt;
+  InputOfType(name, dtype);
+  RequireFinite(name);
+  return input;
+}
+
 const Tensor& Validator::FiniteInput(std::string_view name) const {
   const Tensor& input = FloatInput(name);
+  RequireFinite(name);
+  return input;
+}
+
+void Validator::RequireFinite(std::string_view name) const {
+  const Tensor& input = Input(name);
   for (size_t i = 0; i < input.size(); ++i) {
     if (std::isfinite(input.FloatAt(i))) continue;
     BadInput(name, fmt::format("element {} is {}, but must be finite", i, input.TextAt(i)));
   }
-  return input;
 }
 
 const Tensor& Validator::BoundedInput(std::string_view name, IntRange range,
@@ -159,11 +192,11 @@ std::string_view Validator::Word(std::string_view name,
   BadAttr(name, UnknownChoice("value", given, choices));
 }
 
-DType Validator::Type(std::optional<DType> fallback) {
+DType Validator::Type(std::optional<DType> fallback, std::string_view name) {
   std::optional<std::string> fallback_name;
   if (fallback) fallback_name = Name(*fallback);
-  std::string& given = Get("dtype", fallback_name);
-  const DType dtype = Within("attrs.dtype", [&] { return ParseDType(given); });
+  std::string& given = Get(name, fallback_name);
+  const DType dtype = Within(fmt::format("attrs.{}", name), [&] { return ParseDType(given); });
   given = Name(dtype);
   return dtype;
 }
@@ -222,8 +255,17 @@ Placement Validator::Place(const std::vector<std::string_view>& parameters) {
   AddFact("granularity", kGranularities[static_cast<size_t>(placement.granularity)]);
   AddFact("input", Name(x.dtype()));
   AddFact("elements", static_cast<int64_t>(x.size()));
-  meaning_.placement = placement;
-  return placement;
+  meaning_.is_elementwise = true;
+  return meaning_.placement = placement;
+}
+
+Placement Validator::PlaceBlocks(int64_t usual_block_size) {
+  const Tensor& x = Input("x");
+  if (x.rank() == 0) BadInput("x", "is a scalar, but blocks lie along an axis");
+  Get<int64_t>("axis", -1);
+  AddFact("input", Name(x.dtype()));
+  return meaning_.placement = {Granularity::kBlock, Axis(x.rank()),
+                               Int("block_size", {1, kInt32.max}, usual_block_size)};
 }
 
 Rescaling Validator::ReadRescaling(DType output, bool has_kernel_scale) const {

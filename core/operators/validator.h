@@ -26,6 +26,7 @@ class Validator {
   bool HasAttr(std::string_view name) const { return data_.attrs.contains(name); }
 
   const Tensor& Input(std::string_view name) const;
+  // An input of real data, which a small float is not.
   const Tensor& FloatInput(std::string_view name) const;
   const Tensor& IntInput(std::string_view name) const;
   // An integer input of at most 16 bits.
@@ -33,6 +34,13 @@ class Validator {
   const Tensor& InputOfType(std::string_view name, DType dtype) const;
   // A float input without NaN or infinity.
   const Tensor& FiniteInput(std::string_view name) const;
+  // A float input, which may also be one of the two small floats that serve as scales.
+  const Tensor& ScaleInput(std::string_view name) const;
+  void RequireFinite(std::string_view name) const;
+  // The optional float32 scalar "tensor_scale", with the fact "has_tensor_scale".
+  std::optional<Tensor> TensorScale();
+  // The zero point of small floats. Absent if there is none, or if it is the integer 0.
+  std::optional<Tensor> FloatZeroPoint(std::string_view name, DType dtype) const;
   // An integer input within `range`, which is described as `range_name`.
   const Tensor& BoundedInput(std::string_view name, IntRange range,
                              std::string_view range_name) const;
@@ -57,8 +65,8 @@ class Validator {
                                std::optional<int64_t> each_by_default = {});
   // One of `choices`, in any letter case. The first is the default.
   std::string_view Word(std::string_view name, const std::vector<std::string_view>& choices);
-  // The attribute "dtype".
-  DType Type(std::optional<DType> fallback = {});
+  // An attribute that names a type.
+  DType Type(std::optional<DType> fallback = {}, std::string_view name = "dtype");
   // The attributes "qmin" and "qmax", which lie within `limits`.
   IntRange Levels(IntRange limits, std::optional<IntRange> fallback = {});
   // The attributes "dtype", "qmin" and "qmax".
@@ -68,6 +76,9 @@ class Validator {
   // attributes "axis" and "block_size". That marks the case as elementwise, and adds the facts
   // "granularity", "input" and "elements".
   Placement Place(const std::vector<std::string_view>& parameters);
+
+  // For an operator that works out a scale for each block: reads "axis" and "block_size".
+  Placement PlaceBlocks(int64_t usual_block_size);
 
   // The scales, or else the multiplier and shift, and the output zero point.
   Rescaling ReadRescaling(DType output, bool has_kernel_scale) const;

@@ -28,11 +28,14 @@ std::string OptionalText(const TomlField& root, std::string_view key) {
 }
 
 void ReadRules(const Operator& op, const TomlField& tables, std::vector<Rule>& rules) {
-  bool covers_everything = false;
   for (const TomlField& table : tables.Items()) {
-    if (covers_everything) table.Fail("is never reached, since a rule before it has no `when`");
-    rules.push_back(ReadRule(op, table));
-    covers_everything = rules.back().guards.empty();
+    Rule rule = ReadRule(op, table);
+    const auto hides_it = [&](const Rule& earlier) {
+      return earlier.op == rule.op && earlier.Hides(rule);
+    };
+    if (std::ranges::any_of(rules, hides_it))
+      table.Fail("is never reached, since a rule before it has no `when`");
+    rules.push_back(std::move(rule));
   }
 }
 

@@ -36,8 +36,10 @@ std::vector<std::string> Overrides(Arithmetic arithmetic, Arithmetic base) {
 
 std::vector<std::string> RuleLines(const Rule& rule) {
   const auto& [arithmetic, body, defect] = rule.choice;
-  std::vector<std::string> lines = Overrides(arithmetic, OperatorNamed(rule.op).default_arithmetic);
+  std::vector<std::string> lines = Overrides(arithmetic, DefaultOf(arithmetic));
   if (!rule.guards.empty()) lines.insert(lines.begin(), "when = " + ConditionToml(rule.guards));
+  if (const Operator& op = OperatorNamed(rule.op); !op.formats.front().Has(arithmetic))
+    lines.insert(lines.begin(), fmt::format("format = {:?}", op.FormatOf(arithmetic).name));
   if (body) {
     std::vector<std::string> keys = Overrides(body->arithmetic, arithmetic);
     const char* unit = body->unit == Body::Unit::kElements ? "elements" : "channels";
@@ -45,7 +47,11 @@ std::vector<std::string> RuleLines(const Rule& rule) {
     lines.push_back(fmt::format("body = {{ {} }}", fmt::join(keys, ", ")));
   }
   if (defect) {
-    lines.push_back(fmt::format("defect = {:?}", defect->name));
+    std::vector<std::string> parts;
+    for (const Defect::Part& part : defect->parts)
+      parts.push_back(fmt::format("{} = {:?}", part.knob, part.name));
+    lines.push_back(parts.empty() ? fmt::format("defect = {:?}", defect->name)
+                                  : fmt::format("defect = {{ {} }}", fmt::join(parts, ", ")));
     lines.push_back(fmt::format("corrected = {{ {} }}",
                                 fmt::join(Overrides(defect->arithmetic, arithmetic), ", ")));
   }

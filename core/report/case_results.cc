@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <ranges>
 #include <tuple>
 
 #include "core/operator.h"
+#include "core/profile.h"
 
 namespace qverify {
 
@@ -40,6 +42,11 @@ ResultRow& CaseResults::Row(const std::string& op, const std::string& profile) {
   const auto found = std::ranges::lower_bound(results, place(wanted), {}, place);
   if (found != results.end() && place(*found) == place(wanted)) return *found;
   return *results.insert(found, wanted);
+}
+
+void CaseResults::AddDefects(std::string_view names) {
+  for (const auto name : std::views::split(names, kBetweenDefects))
+    defects.emplace(name.begin(), name.end());
 }
 
 CaseResults& CaseResults::operator+=(const CaseResults& other) {

@@ -93,6 +93,8 @@ struct CaseResults {
   ResultRow& Row(const std::string& op, const std::string& profile);
   // Takes on the cases and findings of a run of other implementations.
   CaseResults& operator+=(const CaseResults& other);
+  // Takes one name, or several as Expectation::defect lists them, or none.
+  void AddDefects(std::string_view names);
   // Drops the requirements that lapse.
   void SettleRequirements();
 

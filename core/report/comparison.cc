@@ -14,7 +14,7 @@ constexpr std::array<int64_t, 7> kBars = {1, 2, 3, 4, 5, 17, 257};
 
 // The values of a type in their order, one apart. -0 lies just below +0.
 int64_t Rank(const Tensor& tensor, size_t index) {
-  if (!IsFloat(tensor.dtype())) return tensor.IntAt(index);
+  if (!IsFloat(tensor.dtype()) || !IsSigned(tensor.dtype())) return tensor.IntAt(index);
   const uint64_t sign = uint64_t{1} << (Bits(tensor.dtype()) - 1);
   const uint64_t bits = tensor.BitsAt(index);
   return bits < sign ? static_cast<int64_t>(bits) : -1 - static_cast<int64_t>(bits - sign);

@@ -31,6 +31,7 @@ struct Identification {
   };
 
   std::string op;
+  std::string format;   // Empty for an operator that has only one, and for integer codes.
   size_t calls = 0;     // To a black box, those of its opening probe included.
   size_t declined = 0;  // Of those calls.
   size_t observations = 0;
@@ -42,6 +43,9 @@ struct Identification {
   std::vector<Rule> rules;
   // Changes to those rules that fit as well, such as "subnormals = flush".
   std::vector<std::string> open_changes;
+
+  // Such as "rounding = even (ties go to the even code)", for each of the format's telling knobs.
+  std::vector<std::string> settings;
 
   // Where there is no match.
   std::string nearest;

@@ -64,7 +64,7 @@ bool Observer::has_histograms() const {
 }
 
 Status Observer::Observe(const Tensor& batch) {
-  if (!IsFloat(batch.dtype())) return Status::Invalid("observed values need a float type");
+  if (!IsReal(batch.dtype())) return Status::Invalid("observed values need a float type");
   const Result<Shape> param_shape = scheme_.ParamShape(batch.shape());
   if (!param_shape.ok()) return param_shape.status();
   if (has_observed() && *param_shape != param_shape_) {

@@ -47,7 +47,7 @@ bool AreSigns(const Tensor& codes, Mode mode) {
 
 Result<Tensor> CodesOf(const Tensor& x, const Scheme& scheme, const QParams& params,
                        const Device& device) {
-  if (!IsFloat(x.dtype())) return Status::Invalid("x needs a float type");
+  if (!IsReal(x.dtype())) return Status::Invalid("x needs a float type");
   if (std::ranges::any_of(params.scales, [](float scale) { return scale <= 0; })) {
     return Status::Invalid("quantizing needs scales above 0");
   }

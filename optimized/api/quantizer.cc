@@ -49,7 +49,7 @@ Result<QParams> Quantizer::ParamsFor(const Tensor& x) const {
 }
 
 Result<QuantizerOutput> Quantizer::Quantize(const Tensor& x) const {
-  if (!IsFloat(x.dtype())) return Status::Invalid("x needs a float type");
+  if (!IsReal(x.dtype())) return Status::Invalid("x needs a float type");
   if (IsFloat(dtype_)) {
     const Tensor rounded = Converted(x, dtype_);
     return QuantizerOutput{.real = fake_quant_ ? Converted(rounded, x.dtype()) : rounded};

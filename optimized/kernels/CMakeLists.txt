@@ -3,6 +3,11 @@ qverify_library(kernels
   dequantize.cc
   fake_quant.cc
   fake_quant_min_max.cc
+  floats/block_scales.cc
+  floats/dequantize.cc
+  floats/quantize.cc
+  floats/quantize_blocks.cc
+  floats/stages.cc
   internal/arguments.cc
   internal/byte_line.cc
   internal/byte_map.cc

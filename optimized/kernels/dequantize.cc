@@ -17,7 +17,7 @@ using A = DequantizeArithmetic;
 Status Check(const DequantizeSpec& spec) {
   return FirstFailure({
       Require(!IsFloat(spec.input), "the input must have an integer type"),
-      Require(IsFloat(spec.output), "the output must have a float type"),
+      Require(IsReal(spec.output), "the output must have a float type"),
       CheckScales(spec.scales, spec.layout),
       CheckZeroPoints(spec.zero_points, spec.input, spec.layout),
   });

@@ -21,7 +21,7 @@ Status Check(const FakeQuantSpec& spec) {
   const auto is_finite = [](float z) { return std::isfinite(z); };
   return FirstFailure({
       CheckArithmetic(spec.arithmetic),
-      Require(IsFloat(spec.dtype), "the data must have a float type"),
+      Require(IsReal(spec.dtype), "the data must have a float type"),
       Require(CheckCodes(DType::kInt32, spec.levels).ok(),
               "the levels must be in order, and within int32"),
       CheckScales(spec.scales, spec.layout),

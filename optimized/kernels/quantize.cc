@@ -19,7 +19,7 @@ using A = QuantizeArithmetic;
 Status Check(const QuantizeSpec& spec) {
   const Status status = FirstFailure({
       CheckArithmetic(spec.arithmetic),
-      Require(IsFloat(spec.input), "the input must have a float type"),
+      Require(IsReal(spec.input), "the input must have a float type"),
       CheckCodes(spec.output, spec.range),
       CheckScales(spec.scales, spec.layout),
       CheckZeroPoints(spec.zero_points, spec.output, spec.layout),

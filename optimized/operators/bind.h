@@ -10,6 +10,8 @@
 #include "core/tensor.h"
 #include "optimized/kernels/codes_layer.h"
 #include "optimized/kernels/conv_layer.h"
+#include "optimized/kernels/quantize_blocks.h"
+#include "optimized/kernels/small_floats.h"
 #include "optimized/kernels/status.h"
 #include "optimized/kernels/target.h"
 #include "optimized/kernels/view.h"
@@ -48,6 +50,13 @@ Binding Bind(const HardSwishOp& op, const HardSwishArithmetic& arithmetic, kerne
 Binding Bind(const LeakyReluOp& op, const LeakyArithmetic& arithmetic, kernels::Target target);
 Binding Bind(const ReluOp& op, const RequantizeArithmetic& arithmetic, kernels::Target target);
 Binding Bind(const ResizeOp& op, const ResizeArithmetic& arithmetic, kernels::Target target);
+Binding Bind(const ToSmallFloats& op,
+             const decltype(kernels::FloatQuantizeSpec::arithmetic)& arithmetic,
+             kernels::Target target);
+Binding Bind(const FloatDequantizeOp& op, const FloatDequantizeArithmetic& arithmetic,
+             kernels::Target target);
+Binding Bind(const BlocksOp& op, const decltype(kernels::BlockQuantizeSpec::arithmetic)& arithmetic,
+             kernels::Target target);
 
 Binding BindLayer(const Tensor& x, const kernels::Result<kernels::CodesLayer>& prepared);
 

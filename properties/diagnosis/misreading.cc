@@ -83,6 +83,7 @@ Tensor ReadAs(DType dtype, const Tensor& tensor) {
 }
 
 Tensor WithOtherSign(const Tensor& tensor) {
+  if (IsFloat(tensor.dtype())) return tensor;
   const std::string name(Name(tensor.dtype()));
   const std::optional<DType> other =
       DTypeNamed(IsSigned(tensor.dtype()) ? "u" + name : name.substr(1));
@@ -91,7 +92,7 @@ Tensor WithOtherSign(const Tensor& tensor) {
 
 Edit RoundingTo(DType dtype) {
   return [dtype](const Tensor& tensor) {
-    if (!IsFloat(tensor.dtype())) return tensor;
+    if (!IsReal(tensor.dtype())) return tensor;
     std::vector<double> values = tensor.Floats();
     for (double& value : values) {
       if (std::isfinite(RoundedTo(dtype, value))) value = RoundedTo(dtype, value);
@@ -174,7 +175,7 @@ bool SubtractInStorageType(Operation& operation, const Observation& seen) {
 Misreader Overflowing(int bits, bool either_way, bool casts_zero_point = false) {
   return [=](Operation& operation, const Observation& seen) {
     const Fields fields(operation, seen);
-    if (!fields.op.Has(Role::kZeroPoint) || !IsFloat(fields.data()->dtype())) return false;
+    if (fields.First(Role::kZeroPoint) == nullptr || !IsReal(fields.data()->dtype())) return false;
     Tensor& x = *fields.data();
     const auto views = reference::Inspect(seen.input, *seen.profile, seen.expected().front().value);
     const std::vector<size_t> entries =
@@ -263,6 +264,12 @@ Hypotheses MisreadingsOf(const InputSpec& input) {
     add("the sign of the zero point reversed ({} negated)", Negated);
     add("{} cut to int8", [](const Tensor& tensor) { return ReadAs(DType::kInt8, tensor); });
     add("{} cut to uint8", [](const Tensor& tensor) { return ReadAs(DType::kUInt8, tensor); });
+  }
+  if (input.role == Role::kTensorScale) {
+    add("the {} ignored", [](const Tensor&) { return Tensor::Scalar(1.0F); });
+    add("the reciprocal of the {}", [](const Tensor& tensor) {
+      return Tensor::Scalar(static_cast<float>(1 / tensor.FloatAt(0)));
+    });
   }
   if (input.role == Role::kBias) {
     add("the {} ignored", Zeros);

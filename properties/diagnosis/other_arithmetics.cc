@@ -23,7 +23,7 @@ std::vector<Prediction> OutputsOf(std::optional<Expectation> expectation) {
   return {std::move(expectation->outputs), std::move(expectation->corrected)};
 }
 
-Hypothesis Changed(const std::vector<NamedChange>& named) {
+Hypothesis Changed(const Format& format, const std::vector<NamedChange>& named) {
   std::vector<KnobChange> changes;
   std::vector<std::string> texts;
   std::vector<std::string> keys;
@@ -32,7 +32,8 @@ Hypothesis Changed(const std::vector<NamedChange>& named) {
     texts.push_back(text);
     keys.push_back(fmt::format(R"({} = "{}")", change.knob, change.value));
   }
-  const auto predict = [changes](const Observation& seen) {
+  const auto predict = [changes, &format](const Observation& seen) -> std::vector<Prediction> {
+    if (&seen.input.format() != &format) return {};
     return OutputsOf(TryExpect(seen.input, *seen.profile, changes));
   };
   return {fmt::format("{}", fmt::join(texts, " and ")), predict,
@@ -40,8 +41,8 @@ Hypothesis Changed(const std::vector<NamedChange>& named) {
 }
 
 // A limit changes no output, and neither does a knob whose other settings are all limits.
-std::vector<NamedChange> AllChanges(const Operator& op) {
-  Arithmetic arithmetic = op.default_arithmetic;
+std::vector<NamedChange> AllChanges(const Format& format) {
+  Arithmetic arithmetic = format.default_arithmetic;
   std::vector<NamedChange> changes;
   for (const Knob& knob : KnobsOf(arithmetic)) {
     if (std::ranges::count(knob.settings, 0, &Setting::limit) < 2) continue;
@@ -59,17 +60,22 @@ std::vector<NamedChange> AllChanges(const Operator& op) {
 
 Hypotheses KnobHypotheses(const Operator& op) {
   Hypotheses hypotheses;
-  for (const NamedChange& change : AllChanges(op)) hypotheses.push_back(Changed({change}));
+  for (const Format& format : op.formats) {
+    for (const NamedChange& change : AllChanges(format))
+      hypotheses.push_back(Changed(format, {change}));
+  }
   return hypotheses;
 }
 
 Hypotheses KnobPairHypotheses(const Operator& op) {
-  const std::vector<NamedChange> changes = AllChanges(op);
   Hypotheses hypotheses;
-  for (auto first = changes.begin(); first != changes.end(); ++first) {
-    for (auto second = first + 1; second != changes.end(); ++second) {
-      if (first->change.knob != second->change.knob)
-        hypotheses.push_back(Changed({*first, *second}));
+  for (const Format& format : op.formats) {
+    const std::vector<NamedChange> changes = AllChanges(format);
+    for (auto first = changes.begin(); first != changes.end(); ++first) {
+      for (auto second = first + 1; second != changes.end(); ++second) {
+        if (first->change.knob != second->change.knob)
+          hypotheses.push_back(Changed(format, {*first, *second}));
+      }
     }
   }
   return hypotheses;

@@ -25,7 +25,7 @@ Questioner::Questioner(const Finding& origin, const Subject& subject)
       op_(origin.seen.input.op()),
       profile_(origin.seen.profile),
       declared_(subject.SubsetOf(op_)),
-      defined_only_(subject.is_outside() && IsWhollyDefined(origin.seen.expectation)) {
+      defined_only_(subject.is_outside() && MayBeAsked(origin.seen.expectation)) {
   if (!declared_.Contains(origin.traits)) declared_ = {};
 }
 
@@ -90,7 +90,7 @@ std::optional<Observation> Questioner::Ask(const Case& input, const Calls& earli
   if (!CanAsk() || !declared_.Contains(Describe(input))) return std::nullopt;
   std::optional<Expectation> expectation = TryExpect(input, *profile_);
   if (!expectation || !ChecksSomething(*expectation)) return std::nullopt;
-  if (defined_only_ && !IsWhollyDefined(*expectation)) return std::nullopt;
+  if (defined_only_ && !MayBeAsked(*expectation)) return std::nullopt;
   return Observe({.input = input,
                   .profile = profile_,
                   .expectation = std::move(expectation),

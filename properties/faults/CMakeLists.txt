@@ -6,7 +6,8 @@ qverify_library(faults
   faults.cc
   layers.cc
   on_codes.cc
-  quantize.cc)
+  quantize.cc
+  small_floats.cc)
 target_link_libraries(qverify_faults PUBLIC qverify_core)
 
 qverify_pytest(faults_test.py)

@@ -67,6 +67,15 @@ enum class Bug : uint8_t {
   kVectorRoundsOtherwise,
   kIndexTowardZero,
 
+  kFloat4TiesAway,
+  kTopBinadeSaturates,
+  kE8M0MissesLowBits,
+  kSubnormalScaleAsNormal,
+  kScaleToNearest,
+  kPeakThroughBFloat16,
+  kScaleIgnoresEmax,
+  kTinyBlockOverflows,
+  kZeroBlockGivesNan,
 };
 
 }  // namespace qverify::faults

@@ -13,6 +13,7 @@ namespace qverify::faults {
 namespace {
 
 constexpr std::string_view kConv = "conv2d_transpose";
+constexpr std::string_view kBlocks = "quantize_blocks";
 
 std::string_view ProfileOfSoundKernel(std::string_view op) {
   if (op.starts_with("fake_quant_min_max")) return "tensorflow";
@@ -35,6 +36,17 @@ class FaultyKernels : public Implementation {
     for (const std::string_view op : fault_.ops) supports.emplace(op, Condition());
     // A uint8 resize is in float32, which these kernels lack.
     if (supports.contains("resize")) supports["resize"] = {{"input", Guard::Words{"int8"}}};
+    if (supports.contains(kBlocks))
+      supports[std::string(kBlocks)] = {Guard::Equal("scale_type", "float8_e8m0fnu")};
+    // The faults in integer codes are from kernels that have no others.
+    if (fault_.bug != Bug::kNone && fault_.bug < Bug::kFloat4TiesAway) return supports;
+    for (const auto& [op, codes] :
+         {std::pair("quantize", "output"), std::pair("dequantize", "input")}) {
+      if (!supports.contains(op)) continue;
+      supports[op] = {TypeGuard(codes, [](DType dtype) { return !IsReal(dtype); }),
+                      {"scale_type", Guard::Words{"float32", "float16", "bfloat16",
+                                                  "float8_e8m0fnu", "float8_e4m3fn"}}};
+    }
     return supports;
   }
 
@@ -122,6 +134,15 @@ std::span<const Fault> AllFaults() {
       {"table-over-255-codes", kTableOver255Codes, {"logistic"}},
       {"vector-rounds-otherwise", kVectorRoundsOtherwise, {"leaky_relu"}},
       {"index-toward-zero", kIndexTowardZero, {"resize"}},
+      {"float4-ties-away", kFloat4TiesAway, {"quantize"}},
+      {"top-binade-saturates", kTopBinadeSaturates, {"quantize"}},
+      {"e8m0-misses-low-bits", kE8M0MissesLowBits, {"quantize"}},
+      {"subnormal-scale-as-normal", kSubnormalScaleAsNormal, {"dequantize"}},
+      {"scale-to-nearest", kScaleToNearest, {kBlocks}, "mlx"},
+      {"peak-through-bfloat16", kPeakThroughBFloat16, {kBlocks}},
+      {"scale-ignores-emax", kScaleIgnoresEmax, {kBlocks}},
+      {"tiny-block-overflows", kTinyBlockOverflows, {kBlocks}},
+      {"zero-block-gives-nan", kZeroBlockGivesNan, {kBlocks}},
       {"none",
        kNone,
        {"quantize",
@@ -144,7 +165,8 @@ std::span<const Fault> AllFaults() {
         "softmax",
         "logistic",
         "leaky_relu",
-        "resize"}},
+        "resize",
+        kBlocks}},
   };
   return kFaults;
 }

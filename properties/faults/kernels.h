@@ -34,6 +34,10 @@ Reply Compute(const SoftmaxOp& op, const SoftmaxArithmetic& arithmetic, Bug bug)
 Reply Compute(const LogisticOp& op, const SigmoidArithmetic& arithmetic, Bug bug);
 Reply Compute(const LeakyReluOp& op, const LeakyArithmetic& arithmetic, Bug bug);
 Reply Compute(const ResizeOp& op, const ResizeArithmetic& arithmetic, Bug bug);
+Reply Compute(const FloatQuantizeOp& op, const FloatQuantizeArithmetic& arithmetic, Bug bug);
+Reply Compute(const PowerQuantizeOp& op, const PowerQuantizeArithmetic& arithmetic, Bug bug);
+Reply Compute(const FloatDequantizeOp& op, const FloatDequantizeArithmetic& arithmetic, Bug bug);
+Reply Compute(const MxOp& op, const MxArithmetic& arithmetic, Bug bug);
 
 template <class Op>
 Reply Compute(const Op& /*op*/, const typename Op::Arithmetic& /*arithmetic*/, Bug /*bug*/) {

@@ -19,7 +19,7 @@ std::optional<Trial> Defined(Case input, const ProfilePtr& profile, const Subset
   for (int mendings = 0;; ++mendings) {
     std::optional<Expectation> expectation = TryExpect(input, *profile);
     if (!expectation || !ChecksSomething(*expectation)) return std::nullopt;
-    if (IsWhollyDefined(*expectation)) {
+    if (MayBeAsked(*expectation)) {
       return Trial{
           .input = std::move(input), .profile = profile, .expectation = std::move(expectation)};
     }

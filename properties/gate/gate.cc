@@ -178,7 +178,7 @@ void Gate::Record(const Trial& trial, TrialResult result) {
   }
   report_.Row(trial.input.data().op, trial.profile->name) += row;
   report_.elements += judgement.elements;
-  if (!result.defect.empty()) report_.defects.insert(result.defect);
+  report_.AddDefects(result.defect);
   if (judgement.verdict == CaseVerdict::kSkipped) ++report_.skips[judgement.reason];
   RecordTraits(trial, result);
   if (judgement.verdict == CaseVerdict::kFailed) RecordFailure(trial, std::move(result));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "properties/generators/traits.h"
+#include "properties/operator_properties.h"
 
 namespace qverify {
 namespace {
@@ -31,6 +32,19 @@ class HeldImplementation : public Implementation {
   std::string name_;
 };
 
+// A small float that it does not name would be a type that it may never have heard of.
+Subset DeclaredBy(const Subject& subject, const Operator& op) {
+  Subset subset;
+  if (subject.supports && subject.Offers(op.name))
+    subset.required = subject.supports->find(op.name)->second;
+  for (const Trait& trait : TraitsOf(op)) {
+    if (subject.is_outside() && trait.has_types_on_request &&
+        std::ranges::count(subset.required, trait.name, &Guard::fact) == 0)
+      subset.forbidden.push_back({TypeGuard(trait.name, IsSmallFloat)});
+  }
+  return subset;
+}
+
 }  // namespace
 
 std::unique_ptr<Implementation> HeldTo(std::unique_ptr<Implementation> inner, ProfilePtr profile,
@@ -52,9 +66,17 @@ ProfilesByOp ForEveryOperator(const ProfilePtr& profile) {
   return profiles;
 }
 
+bool Subject::Offers(std::string_view op) const {
+  if (supports) return supports->contains(op);
+  return !is_outside() || !PropertiesOf(OperatorNamed(op)).is_on_request ||
+         std::ranges::count(asked_for, op) > 0;
+}
+
 bool Subject::Declares(const Case& input) const {
-  const std::string_view op = input.op().name;
-  return !supports || (Offers(op) && Holds(supports->find(op)->second, Describe(input)));
+  if (!Offers(input.op().name)) return false;
+  const Subset declared = DeclaredBy(*this, input.op());
+  return (declared.required.empty() && declared.forbidden.empty()) ||
+         declared.Contains(Describe(input));
 }
 
 void Subject::Declare(const std::optional<Supports>& more) {
@@ -76,8 +98,7 @@ void Subject::Finish(Report& report) const {
 }
 
 Subset Subject::SubsetOf(const Operator& op) const {
-  Subset subset;
-  if (supports && Offers(op.name)) subset.required = supports->find(op.name)->second;
+  Subset subset = DeclaredBy(*this, op);
   if (!is_outside()) return subset;
   for (const Trait& trait : TraitsOf(op)) {
     if (std::ranges::count(subset.required, trait.name, &Guard::fact) > 0) continue;

@@ -35,9 +35,10 @@ struct Subject {
   std::optional<Supports> supports;  // Absent if nothing is declared.
   ProfilesByOp profiles;             // What it is judged by, unless the command says otherwise.
   std::vector<Waiver> waivers;
+  std::vector<std::string> asked_for;  // The operators that the command names.
 
   bool is_outside() const { return implementations.empty() || implementations[0]->is_outside(); }
-  bool Offers(std::string_view op) const { return !supports || supports->contains(op); }
+  bool Offers(std::string_view op) const;
 
   bool Declares(const Case& input) const;
 

@@ -149,6 +149,8 @@ std::vector<Trial> ChooseSuite(const Stream& stream, uint64_t seed, size_t count
               });
   std::vector<Trial> candidates;
   for (std::optional<Trial>& trial : drawn) {
+    // A suite has one right value for every element.
+    if (trial && trial->expectation && !IsWhollyDefined(*trial->expectation)) continue;
     if (trial) candidates.push_back(std::move(*trial));
   }
   Chooser chooser(*stream.op, std::move(candidates));

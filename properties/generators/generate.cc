@@ -112,20 +112,24 @@ std::optional<Case> Outline(const OperatorProperties& properties, Dice& dice,
 std::optional<Case> Generate(const Operator& op, const Profile& profile, const Wishes& wishes,
                              Dice& dice) {
   const OperatorProperties& properties = PropertiesOf(op);
-  const std::vector<const Rule*> rules = profile.RulesFor(op.name);
+  std::vector<const Rule*> rules = profile.RulesFor(op.name);
+  const bool has_rules = !rules.empty();
+  std::erase_if(rules, [&](const Rule* rule) {
+    return !wishes.subset.MayMeet(op.FormatOf(rule->choice.arithmetic).cases);
+  });
   int unsuited = 0;
   int unfilled = 0;
   for (int attempt = 0; attempt < wishes.attempts; attempt += 1 + unfilled) {
     const Condition preferred = Thinned(dice, wishes.preferred, attempt);
-    const generators::Aim aim(rules, DrawTarget(dice, rules, unsuited), wishes.subset, preferred,
-                              wishes.size);
+    const generators::Aim aim(op, rules, DrawTarget(dice, rules, unsuited), wishes.subset,
+                              preferred, wishes.size);
     const std::optional<Case> outline = Outline(properties, dice, aim);
     if (!outline || !Examination(*outline, /*is_outline=*/true).MayBeIn(wishes.subset)) continue;
     if (wishes.size.trait.empty() && IsNeedlesslyLarge(*outline, preferred, attempt)) continue;
     const Choice* choice = profile.Choose(*outline);
     const Arithmetic& arithmetic =
-        choice != nullptr ? DrawArithmetic(dice, *choice) : op.default_arithmetic;
-    const bool has_rule = choice != nullptr || rules.empty();
+        choice != nullptr ? DrawArithmetic(dice, *choice) : outline->format().default_arithmetic;
+    const bool has_rule = choice != nullptr || !has_rules;
     const bool suits = properties.suits == nullptr || properties.suits(*outline, arithmetic);
     if (!(has_rule && suits) && ++unsuited < kMostUnsuited) continue;
     if (std::optional<Case> filled = Fill(dice, *outline, arithmetic, wishes)) return filled;

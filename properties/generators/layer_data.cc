@@ -53,7 +53,9 @@ Case WithDrawnData(const Case& layer, int quietness, Dice& dice) {
   const auto own = PropertiesOf(layer.op()).layer_data;
   for (auto& [name, tensor] : data.inputs) {
     if (!layer.op().InputNamed(name).is_data()) continue;
-    const IntRange codes = RangeOf(Bits(tensor.dtype()) > 32 ? DType::kInt32 : tensor.dtype());
+    const DType dtype = Bits(tensor.dtype()) > 32 ? DType::kInt32 : tensor.dtype();
+    const IntRange codes =
+        IsSmallFloat(dtype) ? IntRange{0, (1 << Bits(dtype)) - 1} : RangeOf(dtype);
     tensor = own != nullptr ? own(layer, quietness, dice) : DrawCodesLike(tensor, codes, dice);
   }
   return Case(std::move(data));

@@ -29,7 +29,8 @@ void Draw(Dice& dice, RatioLimits& drawn) {
 // several others is as likely as any.
 Arithmetic RandomArithmetic(const Operator& op, Dice& dice) {
   constexpr int kMostAttempts = 200;
-  Arithmetic arithmetic = op.default_arithmetic;
+  const size_t format = op.formats.size() > 1 ? dice.Index(op.formats.size()) : 0;
+  Arithmetic arithmetic = op.formats[format].default_arithmetic;
   const std::vector<Knob> knobs = KnobsOf(arithmetic);
   Dice spare(0, 0);
   for (auto knob = knobs.begin(); knob != knobs.end(); ++knob) {

@@ -72,7 +72,8 @@ std::vector<double> SimplerFloats(DType dtype, double value) {
 
 // A scale of 0 is a special case of its own, and no simplification.
 bool IsScale(const Shrinking& shrinking, const std::string& input) {
-  return shrinking.best().op().InputNamed(input).role == Role::kScale;
+  const Role role = shrinking.best().op().InputNamed(input).role;
+  return role == Role::kScale || role == Role::kTensorScale;
 }
 
 std::vector<uint64_t> SimplerElements(const Tensor& tensor, size_t index, bool is_scale) {
@@ -183,6 +184,8 @@ void UseUsualTypes(Shrinking& shrinking) {
     shrinking.TryEdit([&](CaseData& data) { UseUsualType(op, name, data.inputs.at(name)); });
   }
   if (!shrinking.data().attrs.contains("dtype")) return;
+  // Other codes would be another format, whose fault may be another too.
+  if (IsSmallFloat(shrinking.best().outputs().front().dtype)) return;
   shrinking.TryEdit([&](CaseData& data) {
     data.attrs["dtype"] = std::string(Name(DType::kInt8));
     data.attrs.erase("qmin");

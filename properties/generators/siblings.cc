@@ -65,7 +65,7 @@ void ChangeValues(Dice& dice, const InputSpec& spec, CaseData& data) {
     found->second = WithOtherValues(dice, found->second, spec.role);
 }
 
-// A word is one of those of the trait of the same name, or else a type.
+// A word is one of those of the trait of the same name, or else a type of the same kind.
 Attr OtherAttr(Dice& dice, const Operator& op, std::string_view name, Attr attr) {
   if (auto* flag = std::get_if<bool>(&attr)) return !*flag;
   if (auto* real = std::get_if<float>(&attr)) return *real * dice.OneOf({2.0F, 0.5F});
@@ -80,8 +80,13 @@ Attr OtherAttr(Dice& dice, const Operator& op, std::string_view name, Attr attr)
     return attr;
   }
   const auto trait = std::ranges::find(TraitsOf(op), name, &Trait::name);
-  const std::vector<std::string_view> words =
+  std::vector<std::string_view> words =
       trait != TraitsOf(op).end() ? trait->words : NamesOf(kDTypes);
+  if (const std::optional<DType> own = DTypeNamed(std::get<std::string>(attr))) {
+    std::erase_if(words, [&](std::string_view word) {
+      return IsSmallFloat(ParseDType(word)) != IsSmallFloat(*own);
+    });
+  }
   return std::string(words[dice.Index(words.size())]);
 }
 

@@ -39,7 +39,9 @@ Condition WithCodes(const Operator& op, std::string_view type) {
 
 // A parameter for each channel of a pixel. Empty if the operator's parameters have no such place.
 Condition WithChannelsLast(const Operator& op) {
-  if (std::ranges::count(TraitsOf(op), "negative_axis", &Trait::name) == 0) return {};
+  if (std::ranges::count(TraitsOf(op), "channels", &Trait::name) == 0 ||
+      std::ranges::count(TraitsOf(op), "negative_axis", &Trait::name) == 0)
+    return {};
   return {Guard::Equal("granularity", "axis"), Guard::Equal("axis", "last"),
           Guard::Equal("rank", int64_t{2})};
 }

@@ -41,6 +41,8 @@ struct Trait {
   std::string_view family;              // Traits that often go together, such as "strides".
   // A word that few kernels expect. An outside implementation gets it only by declaring this trait.
   std::string_view on_request;
+  // Whether an outside implementation likewise gets its small floats only by declaring it.
+  bool has_types_on_request = false;
   std::string meaning;  // For a reader of a diagnosis, where the name does not say it.
   std::optional<Dimension> dimension;
 

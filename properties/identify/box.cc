@@ -18,11 +18,13 @@ Subset SmallCases(Subset subset) {
   return subset;
 }
 
-Box::Box(const Operator& op, const Subject& subject)
+Box::Box(const Operator& op, const Format& format, const Subject& subject)
     : op_(op),
+      format_(format),
       subject_(subject),
       subset_(subject.SubsetOf(op)),
       takes_any_(subject.Offers(op.name)) {
+  subset_.required.insert(subset_.required.end(), format.cases.begin(), format.cases.end());
   if (!takes_any_) refusal_ = std::string(op.name) + " is not among the declared operators";
 }
 
@@ -49,7 +51,7 @@ std::optional<Reply> Box::Ask(const Trial& trial) {
 void Box::LearnLimits() {
   was_probed_ = true;
   const Learned learned = Probe(
-      op_, UsualProfiles().at(std::string(op_.name)), subset_,
+      op_, BuiltinProfile(format_.usual_profile), subset_,
       [&](const Trial& trial) { return JudgeTrial(trial, {Call(trial)}, subject_); },
       [&] { return IsOpen(); });
   takes_any_ = calls_ > declined_;

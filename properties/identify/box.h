@@ -19,7 +19,7 @@ Subset SmallCases(Subset subset = {});
 class Box {
  public:
   // The subject has one implementation, which takes no notice of the profile that it is given.
-  Box(const Operator& op, const Subject& subject);
+  Box(const Operator& op, const Format& format, const Subject& subject);
 
   // Whether there is any point in asking.
   bool IsOpen() const;
@@ -39,6 +39,7 @@ class Box {
   void LearnLimits();
 
   const Operator& op_;
+  const Format& format_;
   const Subject& subject_;
   Subset subset_;
   size_t calls_ = 0;

@@ -9,12 +9,12 @@
 
 namespace qverify::identify {
 
-Field::Field(const Operator& op) : op_(op) {
+Field::Field(const Operator& op, const Format& format) : op_(op), format_(format) {
   std::vector<std::vector<Rule>> seen;
   for (const ProfilePtr& profile : BuiltinProfiles()) {
-    if (profile->RulesFor(op.name).empty()) continue;
+    if (profile->RulesFor(op.name, format).empty()) continue;
     named_.push_back({profile});
-    seen.push_back(OwnRules(op, *profile));
+    seen.push_back(OwnRules(op, format, *profile));
     first_alike_.push_back(std::ranges::find(seen, seen.back()) - seen.begin());
   }
 }
@@ -43,7 +43,7 @@ Space& Field::SpaceOf(const Region& region) {
     key += fmt::format("{} {} {}", static_cast<int>(region.body->unit), region.body->multiple,
                        region.in_body);
   }
-  return spaces_.try_emplace(key, op_, region).first->second;
+  return spaces_.try_emplace(key, op_, format_, region).first->second;
 }
 
 // A rule for each value that the fact was seen to have. The latest sample comes first, since it is
@@ -81,7 +81,7 @@ ProfilePtr Field::Synthesize() {
   if (!near_named_) {
     near_named_.emplace();
     for (const Candidate& named : named_) {
-      for (const Variant& variant : VariantsOf(op_, *named.profile))
+      for (const Variant& variant : VariantsOf(op_, format_, *named.profile))
         near_named_->push_back({variant.profile});
     }
   }
@@ -119,7 +119,7 @@ ProfilePtr Field::UnnamedWithDefaultLimits() {
   if (!Unnamed()) return nullptr;
   std::vector<Rule> rules = unnamed_.profile->rules;
   for (size_t i = 0; i < rules.size(); ++i) {
-    for (const KnobChange& change : DefaultLimits(op_)) {
+    for (const KnobChange& change : DefaultLimits(format_)) {
       std::vector<Rule> changed = rules;
       Choice& choice = changed[i].choice;
       if (choice.defect || !Apply({change}, choice.arithmetic)) continue;

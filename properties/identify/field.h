@@ -1,4 +1,4 @@
-// The profiles that are still in the running for one operator.
+// The profiles that are still in the running for one format of an operator.
 
 #pragma once
 
@@ -16,9 +16,11 @@ namespace qverify::identify {
 
 class Field {
  public:
-  explicit Field(const Operator& op);
+  Field(const Operator& op, const Format& format);
+  explicit Field(const Case& like) : Field(like.op(), like.format()) {}
 
   const Operator& op() const { return op_; }
+  const Format& format() const { return format_; }
   Evidence& evidence() { return evidence_; }
 
   // The built-in profiles that nothing has refuted. Of several with the same rules, only the first.
@@ -42,6 +44,7 @@ class Field {
   ProfilePtr WithBody(Body body);
 
   const Operator& op_;
+  const Format& format_;
   Evidence evidence_;
   std::vector<Candidate> named_;
   std::vector<size_t> first_alike_;  // For each of those, the first that has the same rules.

@@ -97,7 +97,7 @@ class Inquiry {
   }
 
   void AskPlainQuestions() {
-    const std::vector<ProfilePtr> aims = Field(field_.op()).Named();
+    const std::vector<ProfilePtr> aims = Field(field_.op(), field_.format()).Named();
     for (size_t tries = 0; tries < 8 * kPlainQuestions && MayAsk(); ++tries) {
       if (field_.evidence().samples().size() >= kPlainQuestions) return;
       const std::vector<ProfilePtr> fitting = field_.Named();
@@ -135,7 +135,7 @@ class Inquiry {
   void AddVariants(const ProfilePtr& leader) {
     const auto [entry, is_new] = variants_.try_emplace(leader);
     if (is_new) {
-      for (const Variant& variant : VariantsOf(field_.op(), *leader)) {
+      for (const Variant& variant : VariantsOf(field_.op(), field_.format(), *leader)) {
         if (variant.kind != Variant::Kind::kLiftsLimit) entry->second.push_back({variant.profile});
       }
     }

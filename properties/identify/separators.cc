@@ -73,12 +73,14 @@ std::vector<Separator> FindSeparators(const std::vector<ProfilePtr>& profiles, c
   std::vector<Pair> open;
   for (const ProfilePtr& first : profiles) {
     for (const ProfilePtr& second : profiles) {
-      if (OwnRules(op, *first) != OwnRules(op, *second)) open.emplace_back(first, second);
+      if (OwnRules(op, model.format(), *first) != OwnRules(op, model.format(), *second))
+        open.emplace_back(first, second);
     }
   }
   std::vector<Separator> separators;
   for (size_t first = 0; first < kDraws && !open.empty(); first += kDrawsAtOnce) {
-    const Wishes wishes = {SmallCases(), first < kDrawsLikeTheModel ? TypesOf(model) : Condition()};
+    const Wishes wishes = {SmallCases({model.format().cases}),
+                           first < kDrawsLikeTheModel ? TypesOf(model) : Condition()};
     std::vector<std::optional<Predictions>> round(kDrawsAtOnce);
     ParallelFor(round.size(), jobs, [&](size_t i) {
       Dice dice(0, first + i);

@@ -18,8 +18,10 @@ constexpr RatioLimits kUsualRatios = {.at_least = -31, .below = 8};
 void Enumerate(const Arithmetic& arithmetic, const std::vector<Knob>& knobs, size_t next,
                std::vector<Arithmetic>& all) {
   if (next == knobs.size()) {
+    if (!ConflictIn(arithmetic).empty()) return;
+    // Those that are alike mostly come close together, so the search goes backward.
     const Arithmetic plain = WithoutIdleKnobs(arithmetic);
-    if (ConflictIn(arithmetic).empty() && std::ranges::count(all, plain) == 0) all.push_back(plain);
+    if (std::find(all.rbegin(), all.rend(), plain) == all.rend()) all.push_back(plain);
     return;
   }
   for (size_t value = 0; value < knobs[next].settings.size(); ++value) {
@@ -28,21 +30,21 @@ void Enumerate(const Arithmetic& arithmetic, const std::vector<Knob>& knobs, siz
   }
 }
 
-std::vector<Arithmetic> ValuesOf(const Operator& op) {
-  Arithmetic arithmetic = op.default_arithmetic;
+std::vector<Arithmetic> ValuesOf(const Format& format) {
+  Arithmetic arithmetic = format.default_arithmetic;
   std::vector<Arithmetic> all;
   Enumerate(arithmetic, KnobsOf(arithmetic), 0, all);
   std::multimap<size_t, Arithmetic> by_distance;
   for (const Arithmetic& one : all)
-    by_distance.emplace(Departures(one, op.default_arithmetic).size(), one);
+    by_distance.emplace(Departures(one, format.default_arithmetic).size(), one);
   std::ranges::transform(by_distance, all.begin(), [](const auto& entry) { return entry.second; });
   return all;
 }
 
 }  // namespace
 
-std::vector<Space::Retreat> Space::RetreatsOf(const Operator& op) {
-  Arithmetic arithmetic = op.default_arithmetic;
+std::vector<Space::Retreat> Space::RetreatsOf(const Format& format) {
+  Arithmetic arithmetic = format.default_arithmetic;
   std::multimap<size_t, Retreat> by_cost = {{0, {}}};
   for (const Knob& knob : KnobsOf(arithmetic)) {
     for (const auto& [cost, base] : std::multimap(by_cost)) {
@@ -62,9 +64,9 @@ std::vector<Space::Retreat> Space::RetreatsOf(const Operator& op) {
   return retreats;
 }
 
-Space::Space(const Operator& op, Region region)
-    : op_(&op), region_(std::move(region)), retreats_(RetreatsOf(op)) {
-  const std::vector<Arithmetic> all = ValuesOf(op);
+Space::Space(const Operator& op, const Format& format, Region region)
+    : op_(&op), region_(std::move(region)), retreats_(RetreatsOf(format)) {
+  const std::vector<Arithmetic> all = ValuesOf(format);
   members_.reserve(all.size());
   for (const Arithmetic& values : all) members_.push_back({values});
 }
@@ -111,8 +113,8 @@ ProfilePtr ProfileOf(const Operator& op, const Choice& choice) {
   return std::make_shared<Profile>(Profile{.rules = {{std::string(op.name), {}, choice}}});
 }
 
-std::vector<KnobChange> DefaultLimits(const Operator& op) {
-  Arithmetic arithmetic = op.default_arithmetic;
+std::vector<KnobChange> DefaultLimits(const Format& format) {
+  Arithmetic arithmetic = format.default_arithmetic;
   std::vector<KnobChange> changes;
   for (const Knob& knob : KnobsOf(arithmetic)) {
     if (knob.setting().limit > 0)

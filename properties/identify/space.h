@@ -18,7 +18,7 @@ namespace qverify::identify {
 
 class Space {
  public:
-  Space(const Operator& op, Region region);
+  Space(const Operator& op, const Format& format, Region region);
 
   // The one that fits and defines the most; among equals, the nearest to the default.
   std::optional<Arithmetic> Best(Evidence& evidence);
@@ -38,7 +38,7 @@ class Space {
     Candidate candidate;  // Without a profile until it is first tested at this retreat.
   };
 
-  static std::vector<Retreat> RetreatsOf(const Operator& op);
+  static std::vector<Retreat> RetreatsOf(const Format& format);
   // Tests the member as it stands. If that fails, moves it on to its next retreat.
   bool Stands(Member& member, Evidence& evidence);
 
@@ -52,6 +52,6 @@ class Space {
 ProfilePtr ProfileOf(const Operator& op, const Choice& choice);
 
 // For each knob that can leave inputs undefined, the change back to its default.
-std::vector<KnobChange> DefaultLimits(const Operator& op);
+std::vector<KnobChange> DefaultLimits(const Format& format);
 
 }  // namespace qverify::identify

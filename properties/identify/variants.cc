@@ -71,8 +71,8 @@ void AddChangesToBody(Choice choice, Changed& all) {
 
 }  // namespace
 
-std::vector<Rule> OwnRules(const Operator& op, const Profile& profile) {
-  const std::vector<const Rule*> found = profile.RulesFor(op.name);
+std::vector<Rule> OwnRules(const Operator& op, const Format& format, const Profile& profile) {
+  const std::vector<const Rule*> found = profile.RulesFor(op.name, format);
   std::vector<Rule> rules;
   rules.reserve(found.size());
   for (const Rule* rule : found) rules.push_back(*rule);
@@ -83,8 +83,8 @@ ProfilePtr ProfileOf(std::vector<Rule> rules) {
   return std::make_shared<Profile>(Profile{.name = "identified", .rules = std::move(rules)});
 }
 
-std::vector<Variant> VariantsOf(const Operator& op, const Profile& profile) {
-  const std::vector<Rule> rules = OwnRules(op, profile);
+std::vector<Variant> VariantsOf(const Operator& op, const Format& format, const Profile& profile) {
+  const std::vector<Rule> rules = OwnRules(op, format, profile);
   std::vector<Variant> variants;
   for (size_t i = 0; i < rules.size(); ++i) {
     Changed choices;

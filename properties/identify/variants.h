@@ -20,12 +20,12 @@ struct Variant {
   Kind kind = Kind::kOther;
 };
 
-// A copy of the rules that a profile has for an operator, its parent's included.
-std::vector<Rule> OwnRules(const Operator& op, const Profile& profile);
+// A copy of the rules that a profile has for a format, its parent's included.
+std::vector<Rule> OwnRules(const Operator& op, const Format& format, const Profile& profile);
 
 ProfilePtr ProfileOf(std::vector<Rule> rules);
 
 // Each has one knob of one rule changed, or the size of one body.
-std::vector<Variant> VariantsOf(const Operator& op, const Profile& profile);
+std::vector<Variant> VariantsOf(const Operator& op, const Format& format, const Profile& profile);
 
 }  // namespace qverify::identify

@@ -72,6 +72,10 @@ bool IsWhollyDefined(const Expectation& expectation) {
   return CountElements(expectation).undefined == 0;
 }
 
+bool MayBeAsked(const Expectation& expectation) {
+  return CountElements(expectation).undefined == expectation.under_nan_scales;
+}
+
 bool Allows(const AllowedElement& expected, const Tensor& got, size_t index) {
   if (expected.allowed == Allowed::kUndefined) return true;
   if (!IsFloat(got.dtype())) {

@@ -33,6 +33,8 @@ struct Judgement {
 bool ChecksSomething(const Expectation& expectation);
 
 bool IsWhollyDefined(const Expectation& expectation);
+// Whether somebody else's code must take the case: it is so but for elements under a NaN scale.
+bool MayBeAsked(const Expectation& expectation);
 
 // Whether an element of `got` is one of the values that are expected.
 bool Allows(const AllowedElement& expected, const Tensor& got, size_t index);

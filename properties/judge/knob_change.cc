@@ -12,9 +12,11 @@ namespace qverify {
 bool Apply(const std::vector<KnobChange>& changes, Arithmetic& arithmetic) {
   const std::vector<Knob> knobs = KnobsOf(arithmetic);
   for (const KnobChange& change : changes) {
-    const Knob& knob = *std::ranges::find(knobs, change.knob, &Knob::name);
-    const auto setting = std::ranges::find(knob.settings, change.value, &Setting::name);
-    *knob.index = static_cast<uint8_t>(setting - knob.settings.begin());
+    const auto knob = std::ranges::find(knobs, change.knob, &Knob::name);
+    if (knob == knobs.end()) return false;
+    const auto setting = std::ranges::find(knob->settings, change.value, &Setting::name);
+    if (setting == knob->settings.end()) return false;
+    *knob->index = static_cast<uint8_t>(setting - knob->settings.begin());
   }
   return ConflictIn(arithmetic).empty();
 }

@@ -16,7 +16,7 @@ Judgement JudgeReply(const Expectation& expectation, const Reply& reply, bool is
   if (reply.kind != Reply::Kind::kOutputs) {
     // An implementation may well refuse parameters for which nothing is promised.
     if (!ChecksSomething(expectation)) return NothingToCheck(expectation);
-    if (is_outside && reply.kind != Reply::Kind::kUnsupported && !IsWhollyDefined(expectation)) {
+    if (is_outside && reply.kind != Reply::Kind::kUnsupported && !MayBeAsked(expectation)) {
       return {CaseVerdict::kSkipped, "no outputs, on a case that is partly undefined"};
     }
   }

@@ -19,6 +19,12 @@ double IntDistance(int64_t a, int64_t b) {
 double RealDistance(DType dtype, double want, double got, std::optional<double> step) {
   const double largest = std::max(std::fabs(want), std::fabs(got));
   if (!std::isfinite(want) || !std::isfinite(got)) return std::numeric_limits<double>::infinity();
+  if (IsSmallFloat(dtype)) {
+    const auto rank = [dtype](double value) {
+      return std::copysign(static_cast<double>(EncodeFloat(dtype, std::fabs(value))), value);
+    };
+    return std::fabs(rank(got) - rank(want));
+  }
   if (!step || !(*step > 0)) {
     return std::fabs(got - want) / (Neighbour(dtype, std::fabs(want), 1) - std::fabs(want));
   }

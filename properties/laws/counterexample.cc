@@ -13,7 +13,7 @@ namespace qverify::laws {
 std::string Describe(const Case& input, const Profile& profile) {
   std::string text = "profile " + profile.name;
   if (const Choice* choice = profile.Choose(input)) {
-    const auto departures = Departures(choice->arithmetic, input.op().default_arithmetic);
+    const auto departures = Departures(choice->arithmetic, input.format().default_arithmetic);
     text += fmt::format(", with {{{}}}", fmt::join(departures, ", "));
   }
   return fmt::format("{}\n{}\n", text, CaseJson({.input = input, .op = input.data().op}));

@@ -25,7 +25,7 @@ bool IsDeclined(std::string_view reason) { return reason.starts_with("declined")
 // The bounds of a network's usual layers would take longer than judging them.
 bool IsBoundedBesideDumps(const Case& input) {
   return !input.op().is_tabular &&
-         !std::holds_alternative<WeightedArithmetic>(input.op().default_arithmetic);
+         !std::holds_alternative<WeightedArithmetic>(input.format().default_arithmetic);
 }
 
 class LayerCheck {

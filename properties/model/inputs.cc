@@ -31,7 +31,7 @@ std::vector<ModelTensor> NeededInputs(const Model& model) {
 
 // NumPy's reals are float64 unless one asks otherwise, so those are rounded.
 Tensor ValuesOf(const ArrayFile& array, const ModelTensor& input) {
-  if (IsFloat(*input.dtype) && !array.is_bare() && !array.StoredType()) {
+  if (IsReal(*input.dtype) && !array.is_bare() && !array.StoredType()) {
     const StoredArray stored = array.ReadAsStored(std::nullopt);
     std::vector<double> values(stored.bytes.size() / sizeof(double));
     if (stored.kind == 'f' && stored.width == sizeof(double) && !values.empty()) {
@@ -143,6 +143,10 @@ std::pair<double, double> RealRangeOf(const Model& model, const ModelTensor& inp
     const Tensor* scale = first.Find(first.op().NameOf(Role::kScale));
     const Tensor* zero_point = first.Find(first.op().NameOf(Role::kZeroPoint));
     if (scale == nullptr || scale->size() != 1) continue;
+    if (const DType codes = first.outputs().front().dtype; IsSmallFloat(codes)) {
+      const double top = DecodeFloat(codes, FormatOf(codes).largest()) * scale->FloatAt(0);
+      return IsSigned(codes) ? std::pair(-top, top) : std::pair(0.0, 1.0);
+    }
     const auto real = [&](int64_t code) {
       return (static_cast<double>(code) - (zero_point == nullptr ? 0 : zero_point->FloatAt(0))) *
              scale->FloatAt(0);
@@ -171,6 +175,14 @@ Tensors NoiseFor(const Model& model, uint64_t seed, uint64_t index) {
     const DType dtype = *input.dtype;
     const Shape shape = FilledIn(*input.shape);
     const Tensor like(dtype, shape, std::vector<std::byte>(ElementCount(shape) * Bytes(dtype)));
+    if (IsSmallFloat(dtype)) {
+      const FloatFormat& format = FormatOf(dtype);
+      noise[input.name] = FilledWithBits(like, [&](size_t) {
+        const double magnitude = DecodeFloat(format, dice.UpTo(format.largest()));
+        return EncodeFloat(format, dice.Chance(1, 2) ? -magnitude : magnitude);
+      });
+      continue;
+    }
     if (!IsFloat(dtype)) {
       noise[input.name] =
           DrawCodesLike(like, Bits(dtype) <= 16 ? RangeOf(dtype) : IntRange{0, 1}, dice);

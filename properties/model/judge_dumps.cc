@@ -66,7 +66,7 @@ void Count(const Model& model, const Layer& layer, const JudgedLayer& judged, Re
   const std::string op = layer.is_covered() ? layer.op : "not covered";
   report.Row(op, row.profile).cases.Add(row.verdict);
   report.elements += judged.elements;
-  if (!judged.defect.empty()) report.defects.insert(judged.defect);
+  report.AddDefects(judged.defect);
   if (row.verdict == CaseVerdict::kSkipped) {
     const std::string reason = row.is_part ? "it is judged as part of a group" : row.reason;
     ++report.skips[layer.is_covered() ? reason : "not covered: " + layer.kind];

@@ -24,8 +24,8 @@ bool HasMatch(const Identification& found, const std::string& profile) {
 
 // `setting` is as in "pairs = saturated".
 bool HasSetting(const Choice& choice, const Case& input, std::string_view setting) {
-  return std::ranges::count(Departures(choice.arithmetic, input.op().default_arithmetic), setting) >
-         0;
+  return std::ranges::count(Departures(choice.arithmetic, input.format().default_arithmetic),
+                            setting) > 0;
 }
 
 bool AllMatchesHave(const Identification& found, const Case& input, std::string_view setting) {

@@ -39,7 +39,8 @@ void Nearness::Add(double expected, double got) {
 }
 
 bool Nearness::IsNear() const {
-  return distance_ <= (is_float_ ? size_ / 64 : static_cast<double>(count_));
+  if (IsSmallFloat(dtype_)) return distance_ <= std::ldexp(size_, -FormatOf(dtype_).mantissa_bits);
+  return distance_ <= (IsFloat(dtype_) ? size_ / 64 : static_cast<double>(count_));
 }
 
 bool AreNear(const Tensor& expected, const Tensor& got) {

@@ -12,15 +12,15 @@ namespace qverify::model {
 // Adds up how far values lie from those that were expected.
 class Nearness {
  public:
-  explicit Nearness(DType dtype) : is_float_(IsFloat(dtype)) {}
+  explicit Nearness(DType dtype) : dtype_(dtype) {}
 
   void Add(double expected, double got);
 
-  // On average within one code, or for floats within 1/64 of their size.
+  // On average within one code, or for real data within 1/64 of their size.
   bool IsNear() const;
 
  private:
-  bool is_float_;
+  DType dtype_;
   size_t count_ = 0;
   double distance_ = 0;
   double size_ = 0;

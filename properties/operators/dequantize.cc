@@ -7,6 +7,7 @@
 #include "properties/generators/internal/trait_makers.h"
 #include "properties/operator_properties.h"
 #include "properties/operators/shared/timing_samples.h"
+#include "properties/operators/small_floats/parts.h"
 
 namespace qverify::generators {
 namespace {
@@ -15,11 +16,18 @@ CaseData Outline(Dice& dice, const Aim& aim) {
   CaseData data = {.op = "dequantize"};
   const Shapes shapes =
       DrawShapes(dice, aim, {{4, "tensor"}, {4, "axis"}, {3, "block"}}, data.attrs);
-  const DType input = DrawCodeType(dice, aim, "input");
+  const DType input = DrawAnyCodeType(dice, aim, "input");
   const DType output = DrawFloatType(dice, aim, "output");
   data.attrs["dtype"] = std::string(Name(output));
   data.inputs["x"] = Filled(input, shapes.data, 0);
-  data.inputs["scale"] = Filled(DrawScaleType(dice, aim, output), shapes.parameters, 1);
+  data.inputs["scale"] = Filled(DrawAnyScaleType(dice, aim, output, input), shapes.parameters, 1);
+  if (IsFloat(input)) {
+    DrawFloatZeroPoint(dice, aim, input, shapes.parameters, data.inputs);
+    const bool is_nvfp4 = data.inputs["scale"].dtype() == DType::kFloat8E4M3Fn;
+    if (aim.Flag(dice, "has_tensor_scale", is_nvfp4 ? 50 : 4))
+      data.inputs["tensor_scale"] = Tensor::Scalar(1.0F);
+    return data;
+  }
   DrawZeroPointOutline(dice, aim, "zero_point", input, shapes.parameters, data.inputs);
   ShareScaleAtTimes(dice, data);
   return data;
@@ -59,6 +67,7 @@ double DrawScaleOnTie(Dice& dice, DType output, double difference, double scale)
 }
 
 CaseData Fill(Dice& dice, const Case& outline, const Arithmetic& arithmetic) {
+  if (IsFloat(DataOf(outline.data()).dtype())) return FillFromFloats(dice, outline, arithmetic);
   const auto& op = std::get<DequantizeOp>(outline.operation());
   const bool int32_difference = std::get<DequantizeArithmetic>(arithmetic).form ==
                                 DequantizeArithmetic::Form::kIntegerDifference;
@@ -96,11 +105,13 @@ void Shrink(Shrinking& shrinking) {
 }
 
 Traits OwnTraits() {
-  Traits traits = {FactTrait("input", CodeTypes(), {"int8", "uint8", "int4", "int32"}),
-                   FactTrait("output", FloatTypes(), {"float32"}), MixedParametersTrait()};
+  Traits traits = {
+      WithSmallFloats(FactTrait("input", CodeTypes(), {"int8", "uint8", "int4", "int32"})),
+      FactTrait("output", FloatTypes(), {"float32"}), MixedParametersTrait()};
   Append(traits, ShapeTraits({"tensor", "axis", "block"}));
   Append(traits, ScaleTraits(DequantizeOp::Record()));
-  Append(traits, ZeroPointTraits("zero_point", "has_zero_point"));
+  Append(traits, ZeroPointTraits("zero_point", "has_zero_point", AnyCodeTypes()));
+  traits.push_back(FactTrait("has_tensor_scale", {"false", "true"}, {"false"}));
   return traits;
 }
 
@@ -118,6 +129,14 @@ CaseData TimedDequantizeInt4Blocks(Noise& noise) {
       noise);
 }
 
+CaseData TimedDequantizeFloat8(Noise& noise) {
+  const Tensor reals = noise.Floats(TimingSample::DataShape(), -448, 448);
+  return {"dequantize",
+          {},
+          {{"x", Tensor::OfFloats(DType::kFloat8E4M3Fn, reals.shape(), reals.Floats())},
+           {"scale", Tensor::Scalar(0.0093F)}}};
+}
+
 }  // namespace
 
 template <>
@@ -126,8 +145,10 @@ OperatorProperties Properties<DequantizeOp>() {
           .fill = Fill,
           .shrink = Shrink,
           .traits = OwnTraits(),
+          .misreadings = FloatMisreadings,
           .timing_samples = {{"", "tflite", TimedDequantize},
-                             {"_int4_blocks", "onnxruntime", TimedDequantizeInt4Blocks}}};
+                             {"_int4_blocks", "onnxruntime", TimedDequantizeInt4Blocks},
+                             {"_float8", "onnxruntime", TimedDequantizeFloat8}}};
 }
 
 }  // namespace qverify::generators

@@ -1,3 +1,4 @@
+#include "core/numbers/float_bits.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
 #include "properties/generators/internal/patterns.h"
@@ -6,6 +7,7 @@
 #include "properties/generators/layer_data.h"
 #include "properties/operator_properties.h"
 #include "properties/operators/shared/timing_samples.h"
+#include "properties/operators/small_floats/parts.h"
 
 namespace qverify::generators {
 namespace {
@@ -15,16 +17,26 @@ CaseData Outline(Dice& dice, const Aim& aim) {
   const Shapes shapes =
       DrawShapes(dice, aim, {{5, "tensor"}, {3, "axis"}, {2, "block"}}, data.attrs);
   const DType input = DrawFloatType(dice, aim, "input");
-  const DType output = DrawCodeType(dice, aim, "output");
-  DrawCodes(dice, aim, output, data.attrs);
+  const DType output = DrawAnyCodeType(dice, aim, "output");
+  if (IsFloat(output)) {
+    data.attrs["dtype"] = std::string(Name(output));
+    data.attrs["saturate"] = !FormatOf(output).has_nan || aim.Flag(dice, "saturate", 60);
+  } else {
+    DrawCodes(dice, aim, output, data.attrs);
+  }
   data.inputs["x"] = Filled(input, shapes.data, 0);
-  data.inputs["scale"] = Filled(DrawScaleType(dice, aim, input), shapes.parameters, 1);
+  data.inputs["scale"] = Filled(DrawAnyScaleType(dice, aim, input, output), shapes.parameters, 1);
+  if (IsFloat(output)) {
+    DrawFloatZeroPoint(dice, aim, output, shapes.parameters, data.inputs);
+    return data;
+  }
   DrawZeroPointOutline(dice, aim, "zero_point", output, shapes.parameters, data.inputs);
   ShareScaleAtTimes(dice, data);
   return data;
 }
 
 CaseData Fill(Dice& dice, const Case& outline, const Arithmetic& any_arithmetic) {
+  if (IsFloat(outline.outputs().front().dtype)) return FillToFloats(dice, outline, any_arithmetic);
   using A = QuantizeArithmetic;
   const auto& op = std::get<QuantizeOp>(outline.operation());
   const auto& arithmetic = std::get<A>(any_arithmetic);
@@ -52,16 +64,27 @@ void Shrink(Shrinking& shrinking) {
 }
 
 Traits OwnTraits() {
-  Traits traits = {FactTrait("input", FloatTypes(), {"float32"}),
-                   FactTrait("output", CodeTypes(), {"int8", "uint8", "int16", "int4"}),
-                   OutputClampTrait(), DataTrait({"x"}), MixedParametersTrait()};
+  Traits traits = {
+      FactTrait("input", FloatTypes(), {"float32"}),
+      WithSmallFloats(FactTrait("output", CodeTypes(), {"int8", "uint8", "int16", "int4"})),
+      OutputClampTrait(), DataTrait({"x"}), MixedParametersTrait()};
   Append(traits, ShapeTraits({"tensor", "axis", "block"}));
   Append(traits, ScaleTraits(QuantizeOp::Record()));
-  Append(traits, ZeroPointTraits("zero_point", "has_zero_point"));
+  Append(traits, ZeroPointTraits("zero_point", "has_zero_point", AnyCodeTypes()));
+  traits.push_back(FactTrait("saturate", {"false", "true"}, {"true"}));
   return traits;
 }
 
 Tensor LayerData(const Case& layer, int /*quietness*/, Dice& dice) {
+  if (const auto* floats = PartOf<const ToSmallFloats>(layer.operation())) {
+    const std::vector<size_t> entries = ParameterEntries(floats->x.shape(), floats->placement);
+    const std::vector<double> scales = floats->scale.Floats();
+    Quotients quotients(dice, floats->output);
+    return FilledWithBits(floats->x, [&](size_t index) {
+      const DType dtype = floats->x.dtype();
+      return EncodeFloat(dtype, quotients.DrawTimes(At(scales, entries[index]), dtype));
+    });
+  }
   const auto& op = std::get<QuantizeOp>(layer.operation());
   const std::vector<size_t> entries = ParameterEntries(op.x.shape(), op.placement);
   return FilledWithBits(op.x, [&](size_t index) {
@@ -101,6 +124,15 @@ CaseData TimedQuantizeInt4Blocks(Noise& noise) {
   return InInt4Blocks(std::move(data), noise);
 }
 
+template <DType Codes>
+CaseData TimedQuantizeTo(Noise& noise) {
+  CaseData data = TimedQuantize(noise);
+  data.attrs["dtype"] = std::string(Name(Codes));
+  data.inputs["scale"] = Tensor::Scalar(Bits(Codes) == 8 ? 0.0093F : 0.7F);
+  data.inputs.erase("zero_point");
+  return data;
+}
+
 }  // namespace
 
 template <>
@@ -110,11 +142,14 @@ OperatorProperties Properties<QuantizeOp>() {
           .shrink = Shrink,
           .traits = OwnTraits(),
           .layer_data = LayerData,
+          .misreadings = FloatMisreadings,
           .timing_samples = {{"", "xnnpack", TimedQuantize},
                              {"_divided", "tflite", TimedQuantize},
                              {"_channels", "tflite", TimedQuantizeChannels},
                              {"_int16", "onnxruntime", TimedQuantizeInt16},
-                             {"_int4_blocks", "onnxruntime", TimedQuantizeInt4Blocks}}};
+                             {"_int4_blocks", "onnxruntime", TimedQuantizeInt4Blocks},
+                             {"_float8", "onnxruntime", TimedQuantizeTo<DType::kFloat8E4M3Fn>},
+                             {"_float4", "onnx", TimedQuantizeTo<DType::kFloat4E2M1Fn>}}};
 }
 
 }  // namespace qverify::generators

@@ -62,7 +62,7 @@ TEST(Probe, AnOutsideImplementationGetsOnlyDefinedCasesInAFixedOrder) {
     CheckOutside(
         "quantize", "onnx", 200,
         [&](const Case& input, const Profile& profile) {
-          EXPECT_TRUE(IsWhollyDefined(TryExpect(input, profile).value()));
+          EXPECT_TRUE(MayBeAsked(TryExpect(input, profile).value()));
           digests.push_back(Digest(input.data()));
           return input.data().attrs.contains("axis") ? Reply::Unsupported("no axis")
                                                      : RightReply(input, profile);

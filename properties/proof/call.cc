@@ -8,6 +8,7 @@
 #include "core/numbers/float_bits.h"
 #include "core/support/timing.h"
 #include "properties/proof/plain_repeater.h"
+#include "properties/proof/spread_repeater.h"
 
 namespace qverify::proof {
 namespace {
@@ -81,13 +82,15 @@ Call::Call(const Implementation& implementation, const ScalarFunction& function,
            const Profile& profile, int64_t length, Allowance allowance)
     : domain_(function.domain()), length_(length), allowance_(std::move(allowance)), bits_(length) {
   const Case input = function.CaseOf(length, 0);
-  output_ = input.outputs().front().dtype;
+  output_ = function.OutputOf(input).dtype;
   repeater_ = RepeaterOf(implementation, input, profile);
+  if (input.scales_blocks())
+    repeater_ = SpreadOverBlocks(std::move(repeater_), input, function, length);
 }
 
 std::optional<Reply> Call::Check(Stretch stretch, Wrong& wrong) {
   FillInputs(domain_, stretch, repeater_->x());
-  const std::span<std::byte> y = repeater_->y();
+  const std::span<std::byte> y = repeater_->y(0);
   const std::optional<uint64_t> constant = ConstantOutput(stretch);
   if (constant) {
     std::ranges::fill(y, static_cast<std::byte>(*constant) ^ kPoison);
@@ -145,7 +148,7 @@ void Call::Spell(const Outputs& outputs, Stretch stretch, std::vector<std::byte>
 
 void Call::Compare(const std::vector<std::byte>& expected, Stretch stretch,
                    std::vector<Stretch>& wrong) {
-  const std::byte* const y = repeater_->y().data();
+  const std::byte* const y = repeater_->y(0).data();
   if (std::memcmp(y, expected.data(), expected.size()) == 0) return;
   const size_t width = Bytes(output_);
   std::vector<Stretch> found;

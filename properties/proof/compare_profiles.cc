@@ -67,7 +67,7 @@ class Comparison {
         first_(claim.function, *claim.profile),
         second_(claim.function, other),
         pairs_(PairsOf(claim.function, {claim.profile.get(), &other}, first_, second_)),
-        output_(claim.function.CaseOf(1, 0).outputs().front().dtype) {}
+        output_(claim.function.OutputOf(claim.function.CaseOf(1, 0)).dtype) {}
 
   void Run(Shard shard, ProofResult& outcome) const {
     Proof& proof = outcome.proof;

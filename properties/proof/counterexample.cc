@@ -10,18 +10,6 @@ namespace {
 
 constexpr size_t kMostElementsAsFound = 512;
 
-// As a Call fills it.
-Case CaseOf(const ScalarFunction& function, Stretch inputs, int64_t length) {
-  std::vector<uint64_t> bits(length);
-  for (int64_t i = 0; i < length; ++i) {
-    bits[i] = function.domain().BitsAt(std::min(inputs.begin + i, inputs.last()));
-  }
-  CaseData data = function.CaseOf(length, inputs.begin).data();
-  Tensor& x = DataOf(data);
-  x = Tensor::OfBits(x.dtype(), x.shape(), bits);
-  return Case(std::move(data));
-}
-
 Stretch Around(const std::vector<Stretch>& stretches, int64_t position) {
   return *std::ranges::upper_bound(stretches, position, {}, &Stretch::end);
 }
@@ -38,18 +26,18 @@ Case CaseOfMismatch(const SweepPlan& plan, int64_t position) {
       Wrong wrong;
       Call(plan.implementation, plan.function, plan.profile, length, allowance)
           .Check(window, wrong);
-      if (!wrong[0].empty() && !wrong[1].empty()) return CaseOf(plan.function, window, length);
+      if (!wrong[0].empty() && !wrong[1].empty()) return plan.function.CaseOf(length, window);
     }
   }
   const int64_t length = plan.sweep.elements;
   const int64_t begin = position - (position - inputs.begin) % length;
-  return CaseOf(plan.function, inputs.Within({begin, begin + length}), length);
+  return plan.function.CaseOf(length, inputs.Within({begin, begin + length}));
 }
 
 // The gate would shrink it too, but would run the reference on every attempt.
 Case CaseOfMishap(const Claim& claim, const Implementation& implementation, Mishap mishap) {
   const auto fails = [&](Stretch inputs) {
-    const Case input = CaseOf(claim.function, inputs, inputs.size());
+    const Case input = claim.function.CaseOf(inputs.size(), inputs);
     return Ask(implementation, input, *claim.profile).kind == mishap.reply.kind;
   };
   while (mishap.inputs.size() > 1) {
@@ -62,7 +50,7 @@ Case CaseOfMishap(const Claim& claim, const Implementation& implementation, Mish
     mishap.inputs = half;
     mishap.length = half.size();
   }
-  return CaseOf(claim.function, mishap.inputs, mishap.length);
+  return claim.function.CaseOf(mishap.length, mishap.inputs);
 }
 
 std::vector<Counterexample> Investigate(const Case& input, const Claim& claim,

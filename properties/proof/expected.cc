@@ -16,7 +16,11 @@ Allowance Expected::For(int64_t length) {
   const Outputs as_framework = OutputsOf(choice->arithmetic, choice->body, length);
   const std::optional<Defect>& defect = choice->defect;
   if (!defect) return {as_framework, as_framework};
-  return {OutputsOf(defect->arithmetic, defect->body, length), as_framework, defect->name};
+  const Outputs corrected = OutputsOf(defect->arithmetic, defect->body, length);
+  return {corrected, as_framework, defect->NameWhere([&](const Arithmetic& alone) {
+            return !Differences(StaircaseOf(alone), *corrected.tail, {0, function_.domain().size()})
+                        .empty();
+          })};
 }
 
 int64_t Expected::WithoutTail(int64_t length) const {

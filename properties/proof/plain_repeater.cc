@@ -1,8 +1,7 @@
 #include "properties/proof/plain_repeater.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <utility>
 
 #include "core/operator.h"
 #include "properties/judge/trial.h"
@@ -16,56 +15,50 @@ class PlainRepeater final : public Repeater {
       : implementation_(implementation),
         profile_(profile),
         data_(input.data()),
-        output_(input.outputs().front()),
-        x_(DataOf(data_).bytes().size()),
-        y_(ElementCount(output_.shape) * Bytes(output_.dtype)) {}
+        outputs_(input.outputs()),
+        x_(DataOf(data_).bytes().size()) {
+    for (const OutputSpec& output : outputs_)
+      y_.emplace_back(ElementCount(output.shape) * Bytes(output.dtype));
+  }
 
   std::span<std::byte> x() override { return x_; }
-  std::span<std::byte> y() override { return y_; }
+  std::span<std::byte> y(size_t output) override { return y_[output]; }
 
   std::optional<Reply> Run() override {
     Tensor& x = DataOf(data_);
     x = Tensor(x.dtype(), x.shape(), x_);
     Reply reply = Ask(implementation_, Case(data_), profile_);
     if (reply.kind != Reply::Kind::kOutputs) return reply;
-    const Tensor* y = Find(reply.outputs);
-    const Tensor* other = reply.other_outputs ? Find(*reply.other_outputs) : y;
-    if (y == nullptr || other == nullptr) {
-      return Reply{Reply::Kind::kMalformed,
-                   {},
-                   fmt::format("output {} must be {} {}", output_.name, Name(output_.dtype),
-                               ShapeText(output_.shape))};
+    const Tensors& others = reply.other_outputs ? *reply.other_outputs : reply.outputs;
+    for (const Tensors* outputs : {&std::as_const(reply.outputs), &others}) {
+      if (const auto fault = FormFault(outputs_, *outputs))
+        return Reply{Reply::Kind::kMalformed, {}, *fault};
     }
-    Keep(*y, *other);
+    for (size_t i = 0; i < outputs_.size(); ++i)
+      Keep(reply.outputs.find(outputs_[i].name)->second, others.find(outputs_[i].name)->second,
+           y_[i]);
     return std::nullopt;
   }
 
  private:
-  const Tensor* Find(const Tensors& outputs) const {
-    const auto found = outputs.find(output_.name);
-    if (found == outputs.end()) return nullptr;
-    const Tensor& y = found->second;
-    return y.dtype() == output_.dtype && y.shape() == output_.shape ? &y : nullptr;
-  }
-
   // Where two runs disagree one is wrong, so that element counts as unwritten.
-  void Keep(const Tensor& y, const Tensor& other) {
+  static void Keep(const Tensor& y, const Tensor& other, std::vector<std::byte>& kept) {
     if (&y == &other) {
-      std::ranges::copy(y.bytes(), y_.begin());
+      std::ranges::copy(y.bytes(), kept.begin());
       return;
     }
     const size_t width = Bytes(y.dtype());
     for (size_t i = 0; i < y.size(); ++i) {
-      if (SameElement(y, other, i)) std::copy_n(&y.bytes()[i * width], width, &y_[i * width]);
+      if (SameElement(y, other, i)) std::copy_n(&y.bytes()[i * width], width, &kept[i * width]);
     }
   }
 
   const Implementation& implementation_;
   const Profile& profile_;
   CaseData data_;
-  OutputSpec output_;
+  std::vector<OutputSpec> outputs_;
   std::vector<std::byte> x_;
-  std::vector<std::byte> y_;
+  std::vector<std::vector<std::byte>> y_;
 };
 
 }  // namespace

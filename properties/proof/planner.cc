@@ -17,10 +17,7 @@ class Planner {
  public:
   Planner(const Claim& claim, const Subject& subject, const Implementation& implementation,
           Expected& expected)
-      : claim_(claim),
-        implementation_(implementation),
-        expected_(expected),
-        subset_(subject.SubsetOf(OperatorNamed(claim.function.op()))) {}
+      : claim_(claim), implementation_(implementation), expected_(expected), subject_(subject) {}
 
   SweepPlan Plan(Shard shard) {
     SweepPlan plan = {implementation_, claim_.function, *claim_.profile,
@@ -37,6 +34,8 @@ class Planner {
  private:
   SweepPlan::Length Longest() {
     int64_t length = implementation_.is_outside() ? kOutsideLength : kInsideLength;
+    if (claim_.function.varied() == ScalarFunction::Varied::kPeak)
+      length = 2 * length / claim_.function.placement().block_size;
     if (Bits(claim_.function.domain().dtype()) < 32) length = kSmallDomainLength;
     for (; length > 0; length /= 2) {
       if (const auto taken = Try(expected_.WithoutTail(length))) return *taken;
@@ -73,14 +72,13 @@ class Planner {
   }
 
   bool IsDeclared(int64_t length, int64_t position) const {
-    return subset_.required.empty() ||
-           Holds(subset_.required, Describe(claim_.function.CaseOf(length, position)));
+    return subject_.Declares(claim_.function.CaseOf(length, position));
   }
 
   // A declaration can tell the kinds of floats apart, and those of 2^31 or more.
   std::vector<Stretch> Declared(const std::vector<Stretch>& inputs, int64_t length) const {
     const Domain domain = claim_.function.domain();
-    if (subset_.required.empty() || !IsFloat(domain.dtype())) return inputs;
+    if (!subject_.supports || !IsReal(domain.dtype())) return inputs;
     const Tensor huge = Tensor::OfFloats(domain.dtype(), {2}, {-0x1p31, 0x1p31});
     const int64_t low = domain.PositionOf(huge, 0) + 1;
     const int64_t high = domain.PositionOf(huge, 1);
@@ -96,7 +94,7 @@ class Planner {
   const Claim& claim_;
   const Implementation& implementation_;
   Expected& expected_;
-  Subset subset_;
+  const Subject& subject_;
   std::string refusal_;  // The first.
 };
 

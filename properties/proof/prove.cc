@@ -183,7 +183,7 @@ void Record(ProofResult outcome, Report& report) {
                      .either = static_cast<size_t>(totals.either),
                      .enclosed = static_cast<size_t>(totals.enclosed),
                      .undefined = static_cast<size_t>(totals.undefined)};
-  if (!proof.defect.empty() && !proof.failed()) report.defects.insert(proof.defect);
+  if (!proof.failed()) report.AddDefects(proof.defect);
   // Every target that shares a fault finds the same case.
   for (Counterexample& found : outcome.counterexamples) {
     if (std::ranges::count(report.counterexamples, found.input, &Counterexample::input) > 0)

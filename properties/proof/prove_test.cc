@@ -37,7 +37,7 @@ class Spoilt : public Implementation {
     if (std::optional<Reply> reply = repeater->Run()) return *reply;
     const OutputSpec& y = input.outputs().front();
     return Reply::Outputs(
-        {{"y", Tensor(y.dtype, y.shape, {repeater->y().begin(), repeater->y().end()})}});
+        {{"y", Tensor(y.dtype, y.shape, {repeater->y(0).begin(), repeater->y(0).end()})}});
   }
 
   std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& profile) const override {
@@ -49,7 +49,7 @@ class Spoilt : public Implementation {
     Wrapper(std::unique_ptr<Repeater> kernel, const Mischief& mischief)
         : kernel(std::move(kernel)), mischief(mischief) {}
     std::span<std::byte> x() override { return kernel->x(); }
-    std::span<std::byte> y() override { return kernel->y(); }
+    std::span<std::byte> y(size_t output) override { return kernel->y(output); }
     std::optional<Reply> Run() override { return mischief(*kernel); }
 
     std::unique_ptr<Repeater> kernel;
@@ -79,7 +79,7 @@ T InputAt(Repeater& kernel, size_t index) {
 Mischief WrongWhere(const std::function<bool(int, size_t, size_t)>& is_wrong) {
   return [=](Repeater& kernel) {
     std::optional<Reply> reply = kernel.Run();
-    const std::span<std::byte> y = kernel.y();
+    const std::span<std::byte> y = kernel.y(0);
     for (size_t i = 0; i < y.size(); ++i) {
       if (is_wrong(InputAt<int16_t>(kernel, i), i, y.size())) y[i] ^= std::byte{1};
     }
@@ -91,10 +91,10 @@ Mischief WrongWhere(const std::function<bool(int, size_t, size_t)>& is_wrong) {
 Mischief Replacing(float x, std::byte y) {
   return [=](Repeater& kernel) {
     std::optional<Reply> reply = kernel.Run();
-    const size_t count = kernel.y().size();
+    const size_t count = kernel.y(0).size();
     if (!(InputAt<float>(kernel, 0) <= x && x <= InputAt<float>(kernel, count - 1))) return reply;
     for (size_t i = 0; i < count; ++i) {
-      if (InputAt<float>(kernel, i) == x) kernel.y()[i] = y;
+      if (InputAt<float>(kernel, i) == x) kernel.y(0)[i] = y;
     }
     return reply;
   };
@@ -115,7 +115,7 @@ TEST(Prove, AKnownDefectMustHoldThroughoutOrNotAtAll) {
   const Shard huge = {240, 256};  // From 2^95 to 2^97, where the framework wraps around to 0.
   const auto wraps = [](Repeater& kernel) {
     std::optional<Reply> reply = kernel.Run();
-    if (InputAt<float>(kernel, 0) > 1e20F) std::ranges::fill(kernel.y(), std::byte{0});
+    if (InputAt<float>(kernel, 0) > 1e20F) std::ranges::fill(kernel.y(0), std::byte{0});
     return reply;
   };
   const Proof throughout = ProveSpoilt(claim, wraps, huge).proof;
@@ -161,7 +161,7 @@ TEST(Prove, ShardsAndAResumedRunAddUpToTheWhole) {
   EXPECT_EQ(whole.ranges.size(), 1000);
 
   const auto second_half = [&](Repeater& kernel) {
-    EXPECT_GE(InputAt<int16_t>(kernel, 0), kernel.y().size() > 511 ? 0 : -32768);
+    EXPECT_GE(InputAt<int16_t>(kernel, 0), kernel.y(0).size() > 511 ? 0 : -32768);
     return mischief(kernel);
   };
   const Proof resumed = ProveSpoilt(claim, second_half, {}, halfway).proof;

@@ -4,6 +4,7 @@
 #include "reference/bounds/elementwise.h"
 #include "reference/bounds/gradients.h"
 #include "reference/bounds/operators/own_bounds.h"
+#include "reference/bounds/operators/small_floats.h"
 #include "reference/bounds/table.h"
 #include "reference/parameters.h"
 
@@ -54,6 +55,29 @@ void AddElementwise(const Case& input, const Profile& profile, const Profile* ot
   best.WriteTo(profile, layer);
 }
 
+void AddSmallFloats(const Case& input, const Profile& profile, const Profile* other,
+                    LayerBounds& layer) {
+  if (!ScalarFunction::CanDescribe(input)) throw NoBounds{"its blocks are too long to survey"};
+  BestBounds best;
+  for (const ScalarFunction& function : ScalarFunction::AllOf(input)) {
+    for (const bool corrected : {true, false}) {
+      const std::string mark = corrected ? "" : "_with_defect";
+      if (function.varied() != ScalarFunction::Varied::kUnderPeak &&
+          (corrected || HasDefect(input, profile))) {
+        ForEachPlace(function, {&profile}, corrected, [&](const Surveys& surveys) {
+          OfferSmallFloatBounds(surveys[0], mark, best);
+        });
+      }
+      // Codes under different scales cannot be compared.
+      if (other == nullptr || function.varied() == ScalarFunction::Varied::kUnderPeak) continue;
+      ForEachPlace(function, {&profile, other}, corrected, [&](const Surveys& surveys) {
+        OfferCodeDifference(surveys[0], surveys[1], mark, best);
+      });
+    }
+  }
+  best.WriteTo(profile, layer);
+}
+
 // Puts the inputs that attain the bounds into those elements which use the first entry of the
 // parameters.
 std::optional<Case> WithWorstInputs(const Case& input, const Profile& profile, uint64_t pick) {
@@ -88,6 +112,8 @@ LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* o
   try {
     if (input.op().Has(Role::kWeights)) {
       AddWeightedBounds(input, profile, other, layer);
+    } else if (IsOfSmallFloats(input)) {
+      AddSmallFloats(input, profile, other, layer);
     } else if (input.is_elementwise() && !input.op().is_tabular) {
       AddElementwise(input, profile, other, layer);
     } else if (input.op().Has(Role::kCodes)) {
@@ -106,7 +132,8 @@ LayerBounds BoundsOf(const Case& input, const Profile& profile, const Profile* o
 
 std::optional<Case> WithWitnesses(const Case& input, const Profile& profile, uint64_t pick) try {
   if (input.op().Has(Role::kWeights)) return WithExtremeSum(input, pick);
-  if (!input.is_elementwise() || input.op().is_tabular) return std::nullopt;
+  if (!input.is_elementwise() || input.op().is_tabular || IsOfSmallFloats(input))
+    return std::nullopt;
   return WithWorstInputs(input, profile, pick);
 } catch (const NoBounds&) {
   return std::nullopt;

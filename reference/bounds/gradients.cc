@@ -82,7 +82,7 @@ void OfferSumBound(const Case& input, BestBounds& best) {
               .value = is_short ? Gamma(std::max<int64_t>(terms - 1, 0)) : Real::Infinity(),
               .unit = "of the terms' magnitudes",
               .at = fmt::format("{} terms", terms)});
-  if (!std::holds_alternative<MinMaxGradArithmetic>(input.op().default_arithmetic)) return;
+  if (!std::holds_alternative<MinMaxGradArithmetic>(input.format().default_arithmetic)) return;
   best.Note("Partial sums are flushed, which may lose up to 2^-125 more for each term.");
 }
 

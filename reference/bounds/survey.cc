@@ -18,7 +18,7 @@ Survey::Survey(const ScalarFunction& function, const Arithmetic& arithmetic, int
     : function_(function),
       arithmetic_(arithmetic),
       length_(length),
-      output_(function.CaseOf(1, 0).outputs().front().dtype),
+      output_(function.OutputOf(function.CaseOf(1, 0)).dtype),
       reference_(std::make_unique<Pointwise>(function, arithmetic)) {
   const std::string_view refusal = reference_->evaluator().Refusal();
   if (!refusal.empty()) throw NoBounds{std::string(refusal)};
@@ -33,7 +33,7 @@ Real Survey::ErrorBound() const {
 
 Stretch Survey::Numbers() const {
   const Domain domain = function_.domain();
-  if (!IsFloat(domain.dtype())) return {0, domain.size()};
+  if (!IsReal(domain.dtype())) return {0, domain.size()};
   const int64_t nans = domain.KindBoundaries()[1];
   return {nans, domain.size() - nans};
 }

@@ -30,7 +30,7 @@ class Survey {
   // Derived from the formula alone. Infinite if there is none.
   Real ErrorBound() const;
 
-  // All but NaN, which has no real-number result.
+  // All but the NaNs of real data, which have no real-number result.
   Stretch Numbers() const;
   // The numbers that are defined; and of those, the ones that are neither clamped nor masked.
   std::vector<Stretch> Defined() const;

@@ -31,7 +31,10 @@ class Pointwise {
   std::optional<Real> Derived(std::string_view name) const { return working_.ValueOf(name); }
 
  private:
-  Domain domain_;
+  void Evaluate();
+
+  ScalarFunction function_;
+  Arithmetic arithmetic_;
   DType output_;
   Operation operation_;
   Tensor* x_;  // Points into the operation.

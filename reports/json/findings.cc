@@ -39,6 +39,8 @@ Node IdentificationNode(const Identification& found) {
                {"elements", found.elements}};
   AddFit(found, node);
   node["separators"] = ArrayOf(found.separators, SeparatorNode);
+  if (!found.format.empty()) node["format"] = found.format;
+  if (!found.settings.empty()) node["settings"] = found.settings;
   node["open_changes"] = found.open_changes;
   node["notes"] = found.notes;
   return node;

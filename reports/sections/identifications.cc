@@ -69,7 +69,8 @@ void AddOperator(const Node& found, bool verbose, Page& page) {
   const bool was_called = CountAt(found, "calls") > 0;
   const size_t declined = CountAt(found, "declined");
   page.Heading(fmt::format(
-      "{}: {} {}{}, {} elements", TextAt(found, "op"),
+      "{}{}: {} {}{}, {} elements", TextAt(found, "op"),
+      found.contains("format") ? ", format " + TextAt(found, "format") : "",
       CountAt(found, was_called ? "calls" : "observations"), was_called ? "calls" : "cases",
       declined == 0 ? "" : fmt::format(", {} declined", declined), CountAt(found, "elements")));
   if (ListAt(found, "matches").empty()) {
@@ -78,6 +79,7 @@ void AddOperator(const Node& found, bool verbose, Page& page) {
     AddMatches(found, page);
     AddSeparators(found, verbose, page);
   }
+  page.Lines(TextsAt(found, "settings"), "  ");
   AddOpenChanges(found, verbose, page);
   page.Lines(TextsAt(found, "notes"), "  ");
 }

@@ -10,10 +10,22 @@ from qverify import Case, Unsupported
 
 CODES = ["int2", "uint2", "int4", "uint4", "int8", "uint8", "int16", "uint16"]
 BYTES = ["int8", "uint8"]
+FLOAT8 = ["float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz"]
+E8M0 = "float8_e8m0fnu"
+# ONNX's names for the types that it does not merely spell in capitals.
+NAMES = {
+    "float32": "FLOAT",
+    E8M0: "FLOAT8E8M0",
+    "float6_e2m3fn": "FLOAT6E2M3",
+    "float6_e3m2fn": "FLOAT6E3M2",
+    "float4_e2m1fn": "FLOAT4E2M1",
+}
+NARROWER = ["float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn"]
+SCALES = ["float32", "float16", "bfloat16", E8M0]
 
 SUPPORTS: dict[str, dict[str, Any]] = {
-    "quantize": {"output": CODES, "clamp": "none"},
-    "dequantize": {"input": [*CODES, "int32"]},
+    "quantize": {"output": [*CODES, *FLOAT8, E8M0, *NARROWER], "scale_type": SCALES, "clamp": "none"},
+    "dequantize": {"input": [*CODES, "int32", *FLOAT8, *NARROWER], "scale_type": SCALES, "has_tensor_scale": False},
     "choose_qparams": {"output": "uint8", "clamp": "none", "scheme": "affine", "elements": 1},
     "conv2d_transpose": {
         "types": BYTES,
@@ -26,7 +38,7 @@ SUPPORTS: dict[str, dict[str, Any]] = {
 
 
 def type_code(dtype: str) -> int:
-    return int(getattr(TensorProto, dtype.upper().removesuffix("32" if dtype[0] == "f" else "")))
+    return int(getattr(TensorProto, NAMES.get(dtype, dtype.upper().replace("_", ""))))
 
 
 def typed(values: Any, dtype: str) -> Any:
@@ -62,14 +74,19 @@ class Graph:
             self.constant(scale, self.case.types[side + "scale"]),
             self.constant(zero_point, codes),
         ]
+        # The zero of a small float can change the sign of another, so it is there only if given.
+        if codes.startswith("float") and self.case.types.get(side + "zero_point") != codes:
+            parameters.pop()
         return self.add(kind, x, *parameters, **attributes)
 
     def model(self, *outputs: str) -> Any:
         results = [helper.make_empty_tensor_value_info(name) for name in outputs]
         graph = helper.make_graph(self.nodes, self.case.op, [], results, self.constants)
         domains = sorted({node.domain for node in self.nodes} | {""})
-        opsets = [helper.make_opsetid(domain, 1 if domain else 25) for domain in domains]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=13)
+        has_float6 = "float6" in str([self.case.types, self.case.attrs.get("dtype")])
+        opset, ir_version = (28, 14) if has_float6 else (25, 13)
+        opsets = [helper.make_opsetid(domain, 1 if domain else opset) for domain in domains]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
 
 
 def placement_of(case: Case) -> dict[str, int]:
@@ -77,21 +94,38 @@ def placement_of(case: Case) -> dict[str, int]:
     return {key: case.attrs[key] for key in ("axis", "block_size") if varies and key in case.attrs}
 
 
+def cast_to_power(case: Case) -> Any:
+    """QuantizeLinear has no float8_e8m0fnu, so this is a division and a Cast."""
+    if case.inputs["scale"].ndim > 0:
+        raise Unsupported("a Cast has one scale")
+    graph = Graph(case)
+    q = graph.add("Div", *(graph.constant(case.inputs[name], "float32") for name in ("x", "scale")))
+    return graph.model(graph.add("Cast", q, to=type_code(E8M0), saturate=case.attrs["saturate"]))
+
+
 def quantize(case: Case) -> Any:
     graph, codes = Graph(case), case.attrs["dtype"]
-    y = graph.convert("QuantizeLinear", graph.given("x"), "", codes, **placement_of(case))
-    if codes[-1] in "24":  # A runtime cannot hand packed codes to NumPy.
+    if codes == E8M0:
+        return cast_to_power(case)
+    attributes = placement_of(case)
+    if "saturate" in case.attrs:
+        attributes |= {"saturate": case.attrs["saturate"], "output_dtype": type_code(codes)}
+    y = graph.convert("QuantizeLinear", graph.given("x"), "", codes, **attributes)
+    if codes.endswith(("int2", "int4")):  # A runtime cannot hand packed codes to NumPy.
         y = graph.add("Cast", y, to=type_code(codes[:-1] + "8"))
     return graph.model(y)
 
 
 def dequantize(case: Case) -> Any:
-    if case.types["scale"] != case.attrs["dtype"]:
+    attributes = placement_of(case)
+    if case.types["scale"] == E8M0:
+        attributes["output_dtype"] = type_code(case.attrs["dtype"])
+    elif case.types["scale"] != case.attrs["dtype"]:
         raise Unsupported("y and its scale must have one type")
     if case.types["x"] == "int32" and np.any(case.inputs.get("zero_point", 0)):
         raise Unsupported("int32 has no zero point")
     graph, codes = Graph(case), case.types["x"]
-    y = graph.convert("DequantizeLinear", graph.given("x"), "", codes, **placement_of(case))
+    y = graph.convert("DequantizeLinear", graph.given("x"), "", codes, **attributes)
     return graph.model(y)
 
 

@@ -34,7 +34,7 @@ def run(model: Any) -> list[Any]:
 
 
 def quantize(case: qverify.Case) -> Any:
-    if case.types["scale"] != case.types["x"]:
+    if case.types["scale"] != case.types["x"] and "saturate" not in case.attrs:
         raise qverify.Unsupported("x and its scale must have one type")
     return run(onnx_graphs.quantize(case))[0]
 
@@ -54,7 +54,9 @@ def main(variant: str = "") -> None:
         sys.exit("the adapters are onnxruntime, and onnxruntime-unoptimized, -precise and -float")
     functions: dict[str, Any] = onnx_graphs.functions(run) | {"quantize": quantize}
     supports = dict(onnx_graphs.SUPPORTS)
-    supports["quantize"]["input"] = supports["dequantize"]["output"] = FLOATS
+    for op, reals, codes in (("quantize", "input", "output"), ("dequantize", "output", "input")):
+        offered = [one for one in supports[op][codes] if one not in onnx_graphs.NARROWER]
+        supports[op] |= {reals: FLOATS, codes: offered, "scale_type": FLOATS}
     operators = onnxruntime_groups if variant == "float" else onnxruntime_operators
     functions |= dict.fromkeys(operators.SUPPORTS, lambda case: run(operators.model_of(case))[0])
     if variant == "precise":

@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import numpy as np
+import pytorch_float8
 import torch
 from torch.ao.quantization import observer
 from torch.nn import functional
@@ -12,7 +13,7 @@ import qverify
 from qverify import Case, Unsupported
 
 CODES = {"int8": torch.qint8, "uint8": torch.quint8, "int32": torch.qint32}
-UNBLOCKED = {"granularity": ["tensor", "axis"], "scale_type": "float32"}
+ANY_CODES = [*CODES, *pytorch_float8.TYPES]
 
 
 def tensor(case: Case, name: str) -> Any:
@@ -40,7 +41,15 @@ def quantized(case: Case, name: str, side: str, axis: int) -> Any:
     )
 
 
+def require_plain(case: Case, reals: str) -> None:
+    if "block_size" in case.attrs or {reals, case.types["scale"]} != {"float32"}:
+        raise Unsupported("integer codes have no blocks, and go with float32")
+
+
 def quantize(case: Case) -> Any:
+    if case.attrs["dtype"] not in CODES:
+        return pytorch_float8.quantize(case)
+    require_plain(case, case.types["x"])
     x, dtype, (scale, zero_point) = tensor(case, "x"), CODES[case.attrs["dtype"]], parameters(case)
     if scale.ndim == 0:
         return array(torch.quantize_per_tensor(x, scale.item(), zero_point.item(), dtype))
@@ -49,6 +58,9 @@ def quantize(case: Case) -> Any:
 
 
 def dequantize(case: Case) -> Any:
+    if case.types["x"] not in CODES:
+        return pytorch_float8.dequantize(case)
+    require_plain(case, case.attrs["dtype"])
     return array(quantized(case, "x", "", case.attrs.get("axis", 0)).dequantize())
 
 
@@ -259,8 +271,8 @@ def supports(engine: str) -> dict[str, dict[str, Any]]:
         # With more, the profile follows the default engine, which turns to fbgemm.
         convolution["groups"] = {"max": 100}
     return {
-        "quantize": {"input": "float32", "output": list(CODES), "clamp": "none", **UNBLOCKED},
-        "dequantize": {"input": list(CODES), "output": "float32", **UNBLOCKED},
+        "quantize": {"output": ANY_CODES, "clamp": "none"},
+        "dequantize": {"input": ANY_CODES, "has_tensor_scale": False},
         "choose_qparams": {"output": ["int8", "uint8", "int16", "uint16"]},
         "conv2d_transpose": convolution,
         **network_supports(engine),

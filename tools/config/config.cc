@@ -93,16 +93,26 @@ Entry ReadEntry(const TomlField& table, const Config& config) {
   return entry;
 }
 
+// A waiver names no format. It applies to those that have its knobs and their settings.
 std::vector<KnobChange> ReadChanges(const Operator& op, const TomlField& table) {
-  Arithmetic arithmetic = op.default_arithmetic;
-  const std::vector<Knob> knobs = KnobsOf(arithmetic);
-  table.AllowKeys(NamesOf(knobs));
+  std::vector<std::string_view> knobs;
+  std::map<std::string_view, std::vector<std::string_view>> settings;
+  for (const Format& format : op.formats) {
+    Arithmetic arithmetic = format.default_arithmetic;
+    for (const Knob& knob : KnobsOf(arithmetic)) {
+      if (!settings.contains(knob.name)) knobs.push_back(knob.name);
+      std::vector<std::string_view>& known = settings[knob.name];
+      for (const Setting& setting : knob.settings) {
+        if (std::ranges::count(known, setting.name) == 0) known.push_back(setting.name);
+      }
+    }
+  }
+  table.AllowKeys(knobs);
   std::vector<KnobChange> changes;
-  for (const Knob& knob : knobs) {
-    const std::optional<TomlField> field = table.Find(knob.name);
-    if (field)
-      changes.push_back({std::string(knob.name),
-                         std::string(knob.settings[field->OneOf(NamesOf(knob.settings))].name)});
+  for (const std::string_view knob : knobs) {
+    if (const std::optional<TomlField> field = table.Find(knob))
+      changes.push_back(
+          {std::string(knob), std::string(settings[knob][field->OneOf(settings[knob])])});
   }
   if (changes.empty()) table.Fail("changes nothing");
   return changes;

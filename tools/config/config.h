@@ -24,6 +24,7 @@ struct Entry {
   ProfilesByOp profiles;
   std::vector<Waiver> waivers;
   std::vector<RequirementRow> requirements;
+  std::vector<std::string> asked_for;  // The operators that the command names.
 };
 
 struct Config {

@@ -81,6 +81,7 @@ Selection Select(const Wanted& wanted, bool by_default) {
   if (wanted.impl) NoteFilesOf(*wanted.impl, {});
   Selection selection = {EntriesFor(wanted.impl, config), config.path};
   for (Entry& entry : selection.entries) {
+    entry.asked_for = wanted.ops;
     if (wanted.timeout) entry.host.timeout = wanted.timeout;
     if (wanted.start_timeout) entry.host.start_timeout = wanted.start_timeout;
   }
@@ -88,8 +89,10 @@ Selection Select(const Wanted& wanted, bool by_default) {
 }
 
 Subject MakeSubject(const Entry& entry) {
-  Subject subject = {
-      .supports = entry.supports, .profiles = entry.profiles, .waivers = entry.waivers};
+  Subject subject = {.supports = entry.supports,
+                     .profiles = entry.profiles,
+                     .waivers = entry.waivers,
+                     .asked_for = entry.asked_for};
   if (entry.run.empty()) return subject;
   Within(entry.host.name.empty() ? "--impl" : "implementation " + Quoted(entry.host.name), [&] {
     const ImplSpec spec = ImplSpec::Parse(entry.run, entry.host.folder);

@@ -16,6 +16,7 @@ struct Wanted {
   std::optional<std::string> config;
   std::optional<double> timeout;
   std::optional<double> start_timeout;
+  std::vector<std::string> ops;
 };
 
 struct Selection {

@@ -24,6 +24,8 @@ ADAPTERS = [
     "tflite-micro",
     *(f"pytorch-{engine}" for engine in ("x86", "fbgemm", "qnnpack", "onednn")),
     *("onnxruntime", "onnxruntime-float", "onnx", "onednn", "tosa", "tosa-double"),
+    *(f"torchao-{mode}" for mode in ("floor", "ceil", "even", "rceil", "nvfp4")),
+    *("gguf", "mlx"),
     *("burn", "burn-latest", "torsh"),
 ]
 FINDINGS = Path(__file__).parents[2] / "docs/findings.md"

@@ -32,7 +32,10 @@ using OutputBytes = std::vector<std::byte>;
 
 static_assert(QV_FLOAT32 == static_cast<int>(DType::kFloat32) &&
                   QV_INT8 == static_cast<int>(DType::kInt8) &&
-                  QV_INT64 == static_cast<int>(DType::kInt64),
+                  QV_INT64 == static_cast<int>(DType::kInt64) &&
+                  QV_FLOAT8_E4M3FN == static_cast<int>(DType::kFloat8E4M3Fn) &&
+                  QV_FLOAT8_E8M0FNU == static_cast<int>(DType::kFloat8E8M0Fnu) &&
+                  QV_FLOAT4_E2M1FN == static_cast<int>(DType::kFloat4E2M1Fn),
               "the plug-in's types are numbered as ours are");
 
 struct Setting {

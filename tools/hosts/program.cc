@@ -59,7 +59,10 @@ class Program : public Implementation {
   }
 
   std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& profile) const override {
-    if (!takes_files_ || DataOf(input.data()).size() < kFewestSharedElements) return nullptr;
+    // A request has one output_file.
+    if (!takes_files_ || input.scales_blocks() ||
+        DataOf(input.data()).size() < kFewestSharedElements)
+      return nullptr;
     return RepeatThroughFiles(Pose(input, profile), input.outputs().front(),
                               [this, wanted = input.outputs()](const Question& question) {
                                 const std::scoped_lock lock(mutex_);

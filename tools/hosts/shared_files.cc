@@ -52,7 +52,7 @@ class FileRepeater final : public Repeater {
   }
 
   std::span<std::byte> x() override { return x_; }
-  std::span<std::byte> y() override { return y_; }
+  std::span<std::byte> y(size_t /*output*/) override { return y_; }
 
   std::optional<Reply> Run() override {
     WriteSharedFile(question_.input_files.at(std::string(op_.data_name())), x_);

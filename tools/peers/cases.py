@@ -48,6 +48,10 @@ class Case:
         """The first value of an input, which is 0 if it is absent."""
         return self.inputs[name].flat[0].item() if name in self.inputs else 0
 
+    def converts_small_floats(self) -> bool:
+        codes = self.attrs.get("dtype", "") if self.op == "quantize" else self.x_type
+        return self.op in ("quantize", "dequantize") and codes.startswith(("float8_", "float4_"))
+
     def is_forward_fake_quant(self) -> bool:
         return self.op in ("fake_quant", "fake_quant_min_max")
 

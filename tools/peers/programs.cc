@@ -31,7 +31,10 @@ const std::vector<std::string_view> kNames = {"onednn",
                                               "pytorch",
                                               "onnxruntime",
                                               "onnxruntime-same-signs",
-                                              "tensorflow"};
+                                              "tensorflow",
+                                              "torchao",
+                                              "ml_dtypes",
+                                              "ggml"};
 constexpr double kMostSeconds = 60;
 constexpr size_t kLongestReply = 1 << 20;
 

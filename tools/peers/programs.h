@@ -11,9 +11,9 @@ namespace qverify::peers {
 
 struct Selection {
   std::vector<std::string> names;  // Empty for those of `usual` that are installed.
-  std::vector<std::string> usual = {"onednn",    "xnnpack",     "litert",
-                                    "pytorch",   "onnxruntime", "onnxruntime-same-signs",
-                                    "tensorflow"};
+  std::vector<std::string> usual = {
+      "onednn",     "xnnpack", "litert",    "pytorch", "onnxruntime", "onnxruntime-same-signs",
+      "tensorflow", "torchao", "ml_dtypes", "ggml"};
   std::string python = "python3";
   // A Highway target to which oneDNN is held. The others cannot be, and stay out unless named.
   std::string target;

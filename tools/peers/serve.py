@@ -22,6 +22,9 @@ MODULES = {
     "onnxruntime": "with_onnxruntime",
     "onnxruntime-same-signs": "with_onnxruntime",
     "tensorflow": "with_tensorflow",
+    "torchao": "with_torchao",
+    "ml_dtypes": "with_ml_dtypes",
+    "ggml": "with_ggml",
 }
 TRIAL_SECONDS = 0.03
 

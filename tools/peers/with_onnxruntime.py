@@ -76,9 +76,10 @@ def conversion(case: Case) -> Variant:
     if case.op == "dequantize":
         op, codes = ("DequantizeLinear", case.x_type)
     placement = {key: case.attrs[key] for key in ("axis", "block_size") if key in case.attrs}
-    graph.convert(op, case.inputs["scale"], case.inputs["zero_point"], codes, **placement)
+    graph.convert(op, case.inputs["scale"], case.inputs.get("zero_point", 0), codes, **placement)
     y = np.empty(case.x.shape, "int8" if y_type in NIBBLES else y_type)
-    return bind(graph, case.x, case.x_type, y, y_type)
+    x = case.x.astype(case.x_type) if case.converts_small_floats() else case.x
+    return bind(graph, x, case.x_type, y, y_type)
 
 
 def fake_quant(case: Case) -> Variant:
@@ -167,7 +168,7 @@ def variants(case: Case, peer: str) -> Iterator[Variant]:
         yield from (forward(case, Forward(case), *pair) for pair in signs)
     if peer != "onnxruntime":
         return
-    if case.op in ("quantize", "dequantize"):
+    if case.op in ("quantize", "dequantize") and case.attrs["dtype"] != "float4_e2m1fn":
         yield conversion(case)
     if case.is_forward_fake_quant():
         yield fake_quant(case)

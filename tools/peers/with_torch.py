@@ -123,7 +123,20 @@ def forward(case: Case, layer: Forward, engine: str) -> Variant:
     return Variant(engine, run, None, partial(departs, run, real))
 
 
+def float8(case: Case) -> Variant:
+    """A division and a cast, or a cast and a product, into tensors that are made beforehand."""
+    x, scale = torch.from_numpy(case.x), case.number("scale")
+    reals = torch.empty_like(x)
+    if case.op == "dequantize":
+        codes = x.to(getattr(torch, case.x_type))
+        return variant_of(lambda: reals.copy_(codes).mul_(scale))
+    y = torch.empty_like(x, dtype=getattr(torch, case.attrs["dtype"]))
+    return variant_of(lambda: y.copy_(torch.div(x, scale, out=reals)).view(torch.uint8))
+
+
 def variants(case: Case, _peer: str) -> Iterator[Variant]:
+    if case.converts_small_floats() and case.attrs["dtype"] != "float4_e2m1fn":
+        yield float8(case)
     if "block_size" in case.attrs:
         return
     if case.op == "quantize" and case.attrs["dtype"] in CODES:

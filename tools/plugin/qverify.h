@@ -20,7 +20,7 @@ extern "C" {
 
 #define QV_ABI_VERSION 1
 
-/* Types under 8 bits take one byte an element, sign-extended if they are signed. */
+/* Types under 8 bits take one byte an element, sign-extended if they are signed integers. */
 #define QV_FLOAT32 0
 #define QV_FLOAT16 1
 #define QV_BFLOAT16 2
@@ -34,6 +34,16 @@ extern "C" {
 #define QV_UINT16 10
 #define QV_INT32 11
 #define QV_INT64 12
+/* A small float's code takes the low bits of its byte. A kernel gets these only if it declares
+ * them. */
+#define QV_FLOAT8_E4M3FN 13
+#define QV_FLOAT8_E4M3FNUZ 14
+#define QV_FLOAT8_E5M2 15
+#define QV_FLOAT8_E5M2FNUZ 16
+#define QV_FLOAT8_E8M0FNU 17
+#define QV_FLOAT6_E2M3FN 18
+#define QV_FLOAT6_E3M2FN 19
+#define QV_FLOAT4_E2M1FN 20
 
 /* What qv_run() returns. */
 #define QV_OK 0

@@ -24,9 +24,13 @@ int QV_PUTCHAR(int c);
 static const struct {
   const char* name;
   size_t bytes;
-} types[] = {{"float32", 4}, {"float16", 2}, {"bfloat16", 2}, {"int2", 1},  {"uint2", 1},
-             {"int4", 1},    {"uint4", 1},   {"int8", 1},     {"uint8", 1}, {"int16", 2},
-             {"uint16", 2},  {"int32", 4},   {"int64", 8}};
+} types[] = {
+    {"float32", 4},         {"float16", 2},        {"bfloat16", 2},        {"int2", 1},
+    {"uint2", 1},           {"int4", 1},           {"uint4", 1},           {"int8", 1},
+    {"uint8", 1},           {"int16", 2},          {"uint16", 2},          {"int32", 4},
+    {"int64", 8},           {"float8_e4m3fn", 1},  {"float8_e4m3fnuz", 1}, {"float8_e5m2", 1},
+    {"float8_e5m2fnuz", 1}, {"float8_e8m0fnu", 1}, {"float6_e2m3fn", 1},   {"float6_e3m2fn", 1},
+    {"float4_e2m1fn", 1}};
 
 static size_t bytes_of(const qv_tensor* t) { return (size_t)t->count * types[t->dtype].bytes; }
 

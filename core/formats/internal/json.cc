@@ -107,6 +107,7 @@ std::vector<int64_t> Json::AsInts() const {
 double Json::AsFloat(DType dtype) const {
   if (kind != Kind::kNumber && kind != Kind::kString) Expected("a number", *this);
   const std::optional<double> value = ParseFloat(dtype, ScalarText(*this));
+  if (!value && IsSmallFloat(dtype)) Expected("a value of " + std::string(Name(dtype)), *this);
   if (!value) Expected(R"(a number, "nan", "inf", "-inf" or a hex float)", *this);
   return *value;
 }

@@ -46,8 +46,7 @@ std::optional<int64_t> WholeNumber(double value) {
 // These return the bits of the same value in `dtype`, if it has that value.
 std::optional<uint64_t> ConvertFloat(double value, DType dtype) {
   if (IsFloat(dtype)) {
-    if (!std::isnan(value) && RoundedTo(dtype, value) != value) return std::nullopt;
-    return EncodeFloat(dtype, value);
+    return HasValue(dtype, value) ? std::optional(EncodeFloat(dtype, value)) : std::nullopt;
   }
   const std::optional<int64_t> whole = WholeNumber(value);
   if (!whole || !RangeOf(dtype).Contains(*whole)) return std::nullopt;
@@ -95,6 +94,11 @@ ByteVector Convert(const ByteVector& bytes, const NpyHeader& header, DType dtype
   return result;
 }
 
+// Libraries hand out the codes of small floats as uint8.
+bool HoldsBitsOf(const NpyHeader& header, DType dtype) {
+  return header.kind == 'V' || (IsSmallFloat(dtype) && OwnType(header) == DType::kUInt8);
+}
+
 DType ChooseType(const NpyHeader& header, std::optional<DType> stated) {
   if (header.kind == 'b' || header.kind == 'c' || header.width > 8)
     throw InputError(fmt::format("has the unsupported NumPy type '{}'", header.descr));
@@ -102,12 +106,12 @@ DType ChooseType(const NpyHeader& header, std::optional<DType> stated) {
     if (const std::optional<DType> own = OwnType(header)) return *own;
     throw InputError(fmt::format("has the NumPy type '{}', so it needs a dtype", header.descr));
   }
-  // NumPy has no bfloat16, and saves the type of an extension as opaque bytes.
-  if (header.kind == 'V' && (*stated != DType::kBFloat16 || header.width != 2)) {
+  if (header.kind == 'V' && !(IsOpaqueInNumPy(*stated) && header.width == Bytes(*stated))) {
     throw InputError(fmt::format("holds opaque bytes ('{}'), not {}", header.descr, Name(*stated)));
   }
   const bool holds_integers = header.kind == 'i' || header.kind == 'u';
-  if (holds_integers && IsFloat(*stated) && header.width == Bytes(*stated)) {
+  if (holds_integers && !HoldsBitsOf(header, *stated) && IsFloat(*stated) &&
+      header.width == Bytes(*stated)) {
     throw InputError(
         fmt::format("holds integers ('{}'), which could be the values or the bits of "
                     "{}; save values as floats, or bits as raw",
@@ -145,7 +149,7 @@ ByteVector ReadNpyBytes(ByteSource& file, const NpyHeader& header) {
 Tensor ReadNpyData(ByteSource& file, const NpyHeader& header, std::optional<DType> dtype) {
   const DType type = ChooseType(header, dtype);
   ByteVector bytes = ReadNpyBytes(file, header);
-  if (header.kind != 'V' && OwnType(header) != type) bytes = Convert(bytes, header, type);
+  if (!HoldsBitsOf(header, type) && OwnType(header) != type) bytes = Convert(bytes, header, type);
   return {type, header.shape, std::move(bytes)};
 }
 

@@ -12,6 +12,11 @@
 
 namespace qverify::internal {
 
+// NumPy lacks these types, and saves the arrays of ml_dtypes as opaque bytes.
+constexpr bool IsOpaqueInNumPy(DType dtype) {
+  return dtype == DType::kBFloat16 || IsSmallFloat(dtype);
+}
+
 // Converts to `dtype` if one is given, provided that no element changes its value.
 // Throws InputError, without the file's name.
 Tensor ReadNpy(const std::filesystem::path& path, std::optional<DType> dtype);

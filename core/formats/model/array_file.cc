@@ -130,7 +130,7 @@ Tensor ArrayFile::Read(std::optional<DType> dtype, std::optional<size_t> element
   return WithSource([&](ByteSource& source) {
     if (is_bare()) return BareTensor(source, dtype, elements);
     const internal::NpyHeader header = ReadNpyHeader(source);
-    if (dtype && Bits(*dtype) < 8 && header.width == 1)
+    if (dtype && Bits(*dtype) < 8 && header.width == 1 && !(IsFloat(*dtype) && header.kind == 'i'))
       return NarrowCodes(StoredData(source, header), *dtype, elements);
     if (!dtype && !OwnType(header) && header.kind != 'V')
       dtype = header.kind == 'f' ? DType::kFloat32 : DType::kInt64;

@@ -51,11 +51,33 @@ void DescribeConversion(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
   Operand x = graph.OperandOf(node.Input(0));
   if (x.constant) return SetCase(layer, conversion, {{"x", x}});
   x.tensor = graph.InputOf(node);
-  if (node.Is("QuantizeLinear") && !IsFloat(x.tensor.dtype.value()))
+  if (node.Is("QuantizeLinear") && !IsReal(x.tensor.dtype.value()))
     throw NotCovered{"it quantizes integers"};
   if (!x.shape()) x.tensor.shape = graph.Describe(node.Output()).shape;
   SetCase(layer, conversion, {{"x", x}});
   layer.usual_shapes = {UsualShape(x.shape(), conversion)};
+}
+
+// A Cast between real data and a small float is a conversion with a scale of 1. Returns whether the
+// node is one.
+bool DescribeCast(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
+  if (!node.Is("Cast") || layer.outputs.size() != 1) return false;
+  const std::optional<DType> from = graph.Describe(node.Input(0)).dtype;
+  const std::optional<DType> to = layer.outputs.front().dtype;
+  if (!from || !to || !IsFloat(*from) || !IsFloat(*to) || IsReal(*from) == IsReal(*to))
+    return false;
+  CaseData cast = {IsReal(*from) ? "quantize" : "dequantize",
+                   {{"dtype", std::string(Name(*to))}},
+                   {{"scale", Tensor::Scalar(1.0F)}}};
+  layer.op = cast.op;
+  if (IsReal(*from)) cast.attrs["saturate"] = node.Int("saturate", 1) != 0;
+  if (*to == DType::kFloat8E8M0Fnu && !node.Text("round_mode").empty() &&
+      node.Text("round_mode") != "up")
+    throw NotCovered{"its round_mode is not up"};
+  const Operand x = graph.OperandOf(node.Input(0));
+  SetCase(layer, cast, {{"x", x}});
+  if (!x.constant) layer.usual_shapes = {UsualShape(x.shape(), cast)};
+  return true;
 }
 
 Operand RealsOf(OnnxGraph& graph, const OnnxNode& node) {
@@ -101,6 +123,7 @@ void Describe(OnnxGraph& graph, const OnnxNode& node, Layer& layer) {
   if (node.Is("QuantizeLinear") || node.Is("DequantizeLinear"))
     return DescribeConversion(graph, node, layer);
   if (node.Is("DynamicQuantizeLinear")) return DescribeDynamicCodes(graph, node, layer);
+  if (DescribeCast(graph, node, layer)) return;
   DescribeMove(graph, node, layer);
   if (layer.move) return layer.op.clear();
   if (layer.op.empty() || !node.Is(node.kind))

@@ -306,6 +306,7 @@ CaseData OnnxGraph::ConversionOf(const OnnxNode& node) {
                    {{"dtype", std::string(Name(*output))}},
                    {{"scale", ScalarIfSingle(*scale)}}};
   if (zero_point) data.inputs["zero_point"] = ScalarIfSingle(*zero_point);
+  if (IsSmallFloat(*output)) data.attrs["saturate"] = node.Int("saturate", 1) != 0;
   if (scale->size() == 1) return data;
   data.attrs["axis"] = node.Int("axis", 1);
   if (node.Int("block_size", 0) != 0) data.attrs["block_size"] = node.Int("block_size", 0);

@@ -10,6 +10,9 @@
 namespace qverify::internal {
 namespace {
 
+constexpr const char* kOnSmallFloats =
+    "it computes on small floats, of which only conversions are covered";
+
 const OnnxNode* DequantizerOf(const OnnxGraph& graph, std::string_view value) {
   const OnnxNode* writer = graph.WriterOf(value);
   return writer != nullptr && writer->Is("DequantizeLinear") ? writer : nullptr;
@@ -69,13 +72,18 @@ QuantizedNode ReadGroup(OnnxGraph& graph, const OnnxNode& node, size_t count, La
     Operand codes = {.constant = graph.Constant(dequantizer->Input(0))};
     if (!codes.constant) codes.tensor = graph.InputOf(*dequantizer);
     if (!codes.shape()) codes.tensor.shape = graph.Describe(node.Input(place)).shape;
-    if (Bits(codes.constant ? codes.constant->dtype() : codes.tensor.dtype.value()) > 16)
-      throw NotCovered{"its input has more than 16 bits"};
+    const DType dtype = codes.constant ? codes.constant->dtype() : codes.tensor.dtype.value();
+    if (Bits(dtype) > 16) throw NotCovered{"its input has more than 16 bits"};
+    if (IsFloat(dtype) || IsSmallFloat(conversion.inputs.at("scale").dtype()))
+      throw NotCovered{kOnSmallFloats};
     group.inputs.push_back({codes, conversion});
   }
   group.ending = Ending(graph, node);
   if (group.ending.empty()) throw NotCovered{"its output is not quantized"};
   group.output = graph.ConversionOf(*group.ending.back());
+  if (group.output->attrs.contains("saturate") ||
+      IsSmallFloat(group.output->inputs.at("scale").dtype()))
+    throw NotCovered{kOnSmallFloats};
   layer.outputs = {graph.Describe(group.ending.back()->Output())};
   layer.real_output = graph.Describe(node.Output());
   return group;

@@ -114,14 +114,30 @@ constexpr std::optional<DType> ElementType(int64_t code) {
       return DType::kFloat16;
     case 16:
       return DType::kBFloat16;
+    case 17:
+      return DType::kFloat8E4M3Fn;
+    case 18:
+      return DType::kFloat8E4M3Fnuz;
+    case 19:
+      return DType::kFloat8E5M2;
+    case 20:
+      return DType::kFloat8E5M2Fnuz;
     case 21:
       return DType::kUInt4;
     case 22:
       return DType::kInt4;
+    case 23:
+      return DType::kFloat4E2M1Fn;
+    case 24:
+      return DType::kFloat8E8M0Fnu;
     case 25:
       return DType::kUInt2;
     case 26:
       return DType::kInt2;
+    case 27:
+      return DType::kFloat6E2M3Fn;
+    case 28:
+      return DType::kFloat6E3M2Fn;
     default:
       return std::nullopt;
   }

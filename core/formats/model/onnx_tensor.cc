@@ -71,7 +71,9 @@ Tensor ReadListed(const Message& tensor, DType dtype, const Shape& shape) {
     return Tensor::OfBits(dtype, shape, tensor.FloatBits(onnx::tensor::kFloats));
   const std::vector<int64_t> values =
       tensor.Ints(dtype == DType::kInt64 ? onnx::tensor::kInt64s : onnx::tensor::kInt32s);
-  if (IsFloat(dtype)) return Tensor::OfBits(dtype, shape, {values.begin(), values.end()});
+  // The list has an entry for each element, or if a byte holds several whole ones, for each byte.
+  if (IsFloat(dtype) && Bits(dtype) > 4)
+    return Tensor::OfBits(dtype, shape, {values.begin(), values.end()});
   if (Bits(dtype) >= 8) return Tensor::OfInts(dtype, shape, values);
   std::string packed(values.size(), '\0');
   std::ranges::transform(values, packed.begin(),

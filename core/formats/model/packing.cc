@@ -10,11 +10,12 @@
 namespace qverify {
 namespace {
 
-// The code in the lowest bits of `byte`, extended to 8 bits.
+// The code in the lowest bits of `byte`, as a Tensor stores it.
 std::byte LowestCode(DType dtype, unsigned byte) {
   const int values = 1 << Bits(dtype);
   const int code = static_cast<int>(byte) % values;
-  return static_cast<std::byte>(code > RangeOf(dtype).max ? code - values : code);
+  return static_cast<std::byte>(!IsFloat(dtype) && code > RangeOf(dtype).max ? code - values
+                                                                             : code);
 }
 
 }  // namespace
@@ -31,8 +32,13 @@ Tensor Unpack(DType dtype, const Shape& shape, std::string_view bytes) {
   if (bits >= 8) return {dtype, shape, {stored, stored + needed}};
 
   std::vector<std::byte> wide(count);
-  for (size_t i = 0; i < count; ++i)
-    wide[i] = LowestCode(dtype, std::to_integer<unsigned>(stored[i * bits / 8] >> (i * bits % 8)));
+  for (size_t i = 0; i < count; ++i) {
+    // A code of 6 bits may go on in the next byte.
+    const size_t first = i * bits / 8;
+    const auto next = first + 1 < needed ? std::to_integer<unsigned>(stored[first + 1]) : 0;
+    wide[i] =
+        LowestCode(dtype, (next << 8 | std::to_integer<unsigned>(stored[first])) >> (i * bits % 8));
+  }
   return {dtype, shape, std::move(wide)};
 }
 

@@ -9,12 +9,15 @@ namespace qverify::kernels::internal {
 namespace {
 
 bool IsSameOrApart(std::span<const std::byte> a, std::span<const std::byte> b) {
-  if (a.data() == b.data() && a.size() == b.size()) return true;
-  const std::less_equal<> at_or_before;
-  return at_or_before(a.data() + a.size(), b.data()) || at_or_before(b.data() + b.size(), a.data());
+  return (a.data() == b.data() && a.size() == b.size()) || AreApart(a, b);
 }
 
 }  // namespace
+
+bool AreApart(std::span<const std::byte> a, std::span<const std::byte> b) {
+  const std::less_equal<> at_or_before;
+  return at_or_before(a.data() + a.size(), b.data()) || at_or_before(b.data() + b.size(), a.data());
+}
 
 Status FirstFailure(std::initializer_list<Status> statuses) {
   for (const Status& status : statuses) {

@@ -39,6 +39,8 @@ Status CheckZeroPoints(std::span<const int32_t> zero_points, DType dtype, const 
 // An integer type, and a part of its range.
 Status CheckCodes(DType dtype, std::optional<IntRange> range);
 
+bool AreApart(std::span<const std::byte> a, std::span<const std::byte> b);
+
 // The types, the sizes, and that y either is an input or lies apart from it.
 Status CheckOperands(const Operands& operands, DType input, DType output, const Layout& layout);
 

@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "optimized/kernels/internal/float_stages.cc"
 #include <hwy/foreach_target.h>
 
-#include "optimized/kernels/internal/vector_math-inl.h"
+#include "optimized/kernels/internal/halves-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
@@ -22,43 +22,12 @@ using PairedTag = hn::Rebind<float, Float64Tag>;
 using Paired = hn::Vec<PairedTag>;
 constexpr PairedTag kPaired;
 
-constexpr float kFloat16Max = 65504;
-constexpr uint32_t kFloat32Exponent = 0x7F800000;
-constexpr uint32_t kFloat32QuietNan = 0x7FC00000;
 constexpr uint32_t kFloat16Infinity = 0x7C00;
 constexpr uint32_t kFloat16QuietNan = 0x7E00;
 constexpr uint32_t kHalfSign = 0x8000;
 // A float16 has 13 fewer fraction bits than a float32, and an exponent bias that is less by 112.
 constexpr int kFloat16Shift = 13;
 constexpr float kFloat16Rebias = 0x1p112F;
-
-// The conversions below are spelled out because the instructions differ: some flush subnormals,
-// and some of Highway's stand-ins for them saturate.
-
-// Rounds to the nearest bfloat16, and keeps the result as a float32.
-template <class V>
-HWY_INLINE V RoundToBFloat16(V v) {
-  const hn::DFromV<V> d;
-  const hn::RebindToUnsigned<decltype(d)> du;
-  const auto bits = hn::BitCast(du, v);
-  const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(du, 1));
-  const auto carried = hn::Add(bits, hn::Add(odd, hn::Set(du, 0x7FFF)));
-  const V rounded = hn::BitCast(d, hn::And(carried, hn::Set(du, 0xFFFF0000)));
-  return hn::IfThenElse(hn::IsNaN(v), hn::BitCast(d, hn::Set(du, kFloat32QuietNan)), rounded);
-}
-
-// Rounds to the nearest float16, and keeps the result as a float32. The float32 values around
-// 2^(e + 13) are as far apart as the float16 values around 2^e, so adding it does the rounding.
-template <class V>
-HWY_INLINE V RoundToFloat16(V v) {
-  const hn::DFromV<V> d;
-  const V infinity = hn::BitCast(d, hn::Set(hn::RebindToUnsigned<decltype(d)>(), kFloat32Exponent));
-  const V power = hn::Clamp(hn::And(v, infinity), hn::Set(d, 0x1p-14F), hn::Set(d, 0x1p16F));
-  const V carrier = hn::Mul(power, hn::Set(d, 0x1p13F));
-  const V rounded = hn::Sub(hn::Add(hn::Abs(v), carrier), carrier);
-  const auto overflows = hn::Gt(rounded, hn::Set(d, kFloat16Max));
-  return hn::CopySignToAbs(hn::IfThenElse(overflows, infinity, rounded), v);
-}
 
 using BitsTag = hn::RebindToUnsigned<Float32Tag>;
 using Bits32 = hn::Vec<BitsTag>;
@@ -113,19 +82,14 @@ void Narrow(const float* values, size_t count, DType dtype, std::byte* out) {
 
 using Q = QuantizeArithmetic;
 
-HWY_INLINE Paired RoundTo(DType dtype, Paired v) {
-  if (dtype == DType::kFloat16) return RoundToFloat16(v);
-  return dtype == DType::kBFloat16 ? RoundToBFloat16(v) : v;
-}
-
 HWY_INLINE Paired Float32Quotient(const Q& arithmetic, DType input, Paired x, Paired factor,
                                   Paired z) {
   if (arithmetic.zero_point == Q::ZeroPoint::kFused) return FusedMulAdd(x, factor, z);
   const DType precision = arithmetic.precision == Q::Precision::kInput ? input : DType::kFloat32;
   const bool divide = arithmetic.scaling == Q::Scaling::kDivide;
-  const Paired t = RoundTo(precision, divide ? hn::Div(x, factor) : hn::Mul(x, factor));
+  const Paired t = RoundToType(precision, divide ? hn::Div(x, factor) : hn::Mul(x, factor));
   if (arithmetic.zero_point == Q::ZeroPoint::kAfter) return t;
-  if (arithmetic.zero_point == Q::ZeroPoint::kBefore) return RoundTo(precision, hn::Add(t, z));
+  if (arithmetic.zero_point == Q::ZeroPoint::kBefore) return RoundToType(precision, hn::Add(t, z));
   return hn::Add(RoundBy(arithmetic.rounding, t), z);
 }
 

@@ -59,7 +59,22 @@ Aim::Bounds Aim::BoundsOf(std::string_view trait) const {
 }
 
 bool Aim::InTarget(std::string_view fact, const Fact& value) const {
-  return target_ == nullptr || Allows(target_->guards, fact, value);
+  return target_ == nullptr ||
+         (Allows(target_->guards, fact, value) &&
+          Allows(op_.FormatOf(target_->choice.arithmetic).cases, fact, value));
+}
+
+bool Aim::InFormatWithRules(std::string_view fact, const Fact& value) const {
+  if (rules_.empty()) return Allows(op_.formats.front().cases, fact, value);
+  return std::ranges::any_of(rules_, [&](const Rule* rule) {
+    return Allows(op_.FormatOf(rule->choice.arithmetic).cases, fact, value);
+  });
+}
+
+bool Aim::has_several_formats() const {
+  return std::ranges::any_of(rules_, [&](const Rule* rule) {
+    return rule->choice.arithmetic.index() != rules_.front()->choice.arithmetic.index();
+  });
 }
 
 bool Aim::Wants(std::string_view trait, const Fact& value) const {
@@ -73,6 +88,7 @@ std::string_view Aim::Word(Dice& dice, std::string_view trait,
                        [](const auto& option) { return option.weight > 0; });
   const Bounds bounds = BoundsOf(trait);
   Narrow(left, [&](std::string_view word) { return bounds.Allow(word); });
+  Narrow(left, [&](std::string_view word) { return InFormatWithRules(trait, word); });
   Narrow(left, [&](std::string_view word) { return Allows(preferred_, trait, word); });
   Narrow(left, [&](std::string_view word) { return InTarget(trait, word); });
   return dice.Pick<std::string_view>(left);

@@ -21,16 +21,22 @@ using Words = std::initializer_list<Odds<std::string_view>>;
 // Steering is a help, not a promise: the caller checks the outline that comes of it.
 class Aim {
  public:
-  // `rules` are all those of one operator. `target` is one of them, or null for any.
-  Aim(std::span<const Rule* const> rules, const Rule* target, const Subset& subset,
-      const Condition& preferred, PlannedSize planned)
-      : rules_(rules), target_(target), subset_(subset), preferred_(preferred), planned_(planned) {}
+  // `rules` are those of the operator. `target` is one of them, or null for any.
+  Aim(const Operator& op, std::span<const Rule* const> rules, const Rule* target,
+      const Subset& subset, const Condition& preferred, PlannedSize planned)
+      : op_(op),
+        rules_(rules),
+        target_(target),
+        subset_(subset),
+        preferred_(preferred),
+        planned_(planned) {}
 
   // Fit() gives this size for its trait. The outline is to keep the other dimensions small.
   const PlannedSize& planned() const { return planned_; }
   bool is_planned() const { return !planned_.trait.empty(); }
 
-  // One of the `options` for a trait: in the subset, then preferred, then of the target.
+  // One of the `options` for a trait: in the subset, then of a format that has rules, then
+  // preferred, then of the target.
   std::string_view Word(Dice& dice, std::string_view trait,
                         std::span<const Odds<std::string_view>> options) const;
   std::string_view Word(Dice& dice, std::string_view trait, Words options) const {
@@ -41,6 +47,9 @@ class Aim {
 
   // `drawn`, or else a number in its place, of at least `least`, that is wanted.
   int64_t Fit(Dice& dice, std::string_view trait, int64_t drawn, int64_t least = 1) const;
+
+  // Whether the rules are of more than one format.
+  bool has_several_formats() const;
 
   // Whether a value is in the subset, and is the preferred one if there is one.
   bool Wants(std::string_view trait, const Fact& value) const;
@@ -63,10 +72,12 @@ class Aim {
     return BoundsOf(trait).Allow(value);
   }
   bool InTarget(std::string_view fact, const Fact& value) const;
+  bool InFormatWithRules(std::string_view fact, const Fact& value) const;
   std::optional<int64_t> Preferred(std::string_view trait) const;
   std::vector<int64_t> DeclaredEnds(std::string_view trait) const;
   std::vector<int64_t> Boundaries(std::string_view fact) const;
 
+  const Operator& op_;
   std::span<const Rule* const> rules_;
   const Rule* target_;
   const Subset& subset_;

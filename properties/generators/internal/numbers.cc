@@ -46,10 +46,10 @@ double WithBits(double value, int bits) {
 
 double Representable(DType dtype, double value) {
   if (value == 0) return value;
-  const double least = Neighbour(dtype, 0, 1);
-  const double greatest = Neighbour(dtype, kInfinity, -1);
+  const double least = DecodeFloat(dtype, IsSigned(dtype) ? 1 : 0);
+  const double greatest = DecodeFloat(dtype, FormatOf(dtype).largest());
   const double magnitude = RoundedTo(dtype, std::clamp(std::fabs(value), least, greatest));
-  return value < 0 ? -magnitude : magnitude;
+  return value < 0 && IsSigned(dtype) ? -magnitude : magnitude;
 }
 
 int64_t Saturated(double value) {

@@ -231,17 +231,7 @@ DType DrawFloatType(Dice& dice, const Aim& aim, std::string_view fact) {
 }
 
 DType DrawCodeType(Dice& dice, const Aim& aim, std::string_view fact) {
-  return aim.Type(dice, fact,
-                  {{30, "int8"},
-                   {26, "uint8"},
-                   {9, "int16"},
-                   {6, "uint16"},
-                   {7, "int4"},
-                   {5, "uint4"},
-                   {8, "int32"},
-                   {3, "int2"},
-                   {3, "uint2"},
-                   {3, "int64"}});
+  return ParseDType(aim.Word(dice, fact, kCodeTypeOdds));
 }
 
 DType DrawScaleType(Dice& dice, const Aim& aim, DType data) {

@@ -1,6 +1,7 @@
 // The parts of an outline that operators share: lengths, shapes, types and ranges of codes.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -41,6 +42,17 @@ const T& At(const std::vector<T>& parameter, size_t entry) {
 
 // Every element is `value`.
 Tensor Filled(DType dtype, const Shape& shape, int64_t value);
+
+inline constexpr std::array<Odds<std::string_view>, 10> kCodeTypeOdds = {{{30, "int8"},
+                                                                          {26, "uint8"},
+                                                                          {9, "int16"},
+                                                                          {6, "uint16"},
+                                                                          {7, "int4"},
+                                                                          {5, "uint4"},
+                                                                          {8, "int32"},
+                                                                          {3, "int2"},
+                                                                          {3, "uint2"},
+                                                                          {3, "int64"}}};
 
 DType DrawFloatType(Dice& dice, const Aim& aim, std::string_view fact);
 DType DrawCodeType(Dice& dice, const Aim& aim, std::string_view fact);

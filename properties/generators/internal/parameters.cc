@@ -110,7 +110,7 @@ std::vector<double> FillScales(Dice& dice, std::string_view name, DType data, Te
   }
   RepeatAtTimes(entries, scales);
   SetFloats(inputs, name, scales);
-  return scales;
+  return inputs.find(name)->second.Floats();
 }
 
 std::vector<int64_t> FillZeroPoints(Dice& dice, std::string_view name, const Codes& codes,

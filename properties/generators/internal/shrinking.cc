@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -176,7 +177,7 @@ void ShrinkElementwise(Shrinking& shrinking, Names parameters) {
 
 void ShrinkByDividing(Shrinking& shrinking, std::string_view dividend, std::string_view divisor) {
   const Tensor* scalar = FindScalar(shrinking.data(), divisor);
-  if (scalar == nullptr || scalar->FloatAt(0) == 0) return;
+  if (scalar == nullptr || !std::isnormal(scalar->FloatAt(0))) return;
   const double whole = scalar->FloatAt(0);
   // Where the divisor's significand matters, its power of two can still go.
   for (const double factor : {whole, PowerOfTwo(Exponent(whole))}) {
@@ -193,7 +194,7 @@ void ShrinkByDividing(Shrinking& shrinking, std::string_view dividend, std::stri
 void ShrinkBySubtracting(Shrinking& shrinking, std::string_view codes,
                          std::string_view zero_point) {
   const Tensor* scalar = FindScalar(shrinking.data(), zero_point);
-  if (scalar == nullptr) return;
+  if (scalar == nullptr || IsFloat(shrinking.data().inputs.find(codes)->second.dtype())) return;
   const int64_t offset = scalar->IntAt(0);
   shrinking.TryEdit([&](CaseData& data) {
     std::vector<int64_t> values = data.inputs.find(codes)->second.Ints();

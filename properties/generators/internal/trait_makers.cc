@@ -65,7 +65,7 @@ size_t RankOfScale(double scale) {
   if (scale == 0) return 4;
   if (scale < 0) return 3;
   if (IsSubnormal(scale)) return 2;
-  return scale < 0x1p-40 || scale > 0x1p40 ? 1 : 0;
+  return scale >= 0x1p-40 && scale <= 0x1p40 ? 0 : 1;
 }
 
 size_t RankOfDatum(double value) {
@@ -152,6 +152,7 @@ Traits ZeroPointTraits(std::string_view input, std::string_view has, WordList ty
 
 Trait ClampTrait(std::function<IntRange(const Case&)> whole) {
   const auto kind = [whole = std::move(whole)](const Case& input) -> std::string_view {
+    if (!input.data().attrs.contains("qmin")) return "none";
     const IntRange all = whole(input);
     const IntRange levels = {IntAttr(input, "qmin"), IntAttr(input, "qmax")};
     if (levels == all) return "none";
@@ -222,8 +223,11 @@ Traits ScaleTraits(const Operator& op) {
   }
   WordList types = FloatTypes();
   if (op.Has(Role::kMultiplier)) types.emplace_back("none");
-  return {TypeTrait("scale_type", scales.front(), types, {"float32"}),
-          WordTrait("scales", kValues, kWords, {"ordinary"}, [scales](const Case& input) {
+  const bool has_small_floats = op.formats.size() > 1;
+  if (has_small_floats) types.insert(types.end(), {"float8_e8m0fnu", "float8_e4m3fn"});
+  Trait type = TypeTrait("scale_type", scales.front(), types, {"float32"});
+  type.has_types_on_request = has_small_floats;
+  return {type, WordTrait("scales", kValues, kWords, {"ordinary"}, [scales](const Case& input) {
             return MostUnusual(input, scales, kWords, RankOfScale);
           })};
 }

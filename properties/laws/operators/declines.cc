@@ -30,6 +30,16 @@ bool MayDecline(const Case& input, const Profile& profile) {
     return is_odd(*quantize) ||
            (choice.body && is_odd(std::get<QuantizeArithmetic>(choice.body->arithmetic)));
   }
+  const Tensor* zero_point = input.Find("zero_point");
+  const bool has_zero_point =
+      zero_point != nullptr &&
+      std::ranges::any_of(zero_point->Floats(), [](double z) { return z != 0; });
+  if (const auto* to = std::get_if<FloatQuantizeArithmetic>(&arithmetic)) {
+    return to->overflow != FloatQuantizeArithmetic::Overflow::kByType ||
+           (to->precision == FloatQuantizeArithmetic::Precision::kExact && has_zero_point);
+  }
+  if (const auto* from = std::get_if<FloatDequantizeArithmetic>(&arithmetic))
+    return from->precision == FloatDequantizeArithmetic::Precision::kExact && has_zero_point;
   const Operation& operation = input.operation();
   if (const auto* weighted = PartOf<WeightedOp>(operation))
     return MayDeclineWeighted(*weighted, WeightedArithmeticOf(arithmetic));

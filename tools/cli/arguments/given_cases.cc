@@ -6,6 +6,7 @@
 #include "core/formats/case_file.h"
 #include "core/formats/model/model_file.h"
 #include "core/input_error.h"
+#include "core/numbers/scalar_function.h"
 #include "core/operator.h"
 #include "properties/model/forms.h"
 #include "properties/model/share.h"
@@ -26,11 +27,12 @@ CaseData DefaultsOf(const Operator& op) {
 }
 
 Case CaseOfSettings(const Operator& op, const std::vector<std::string>& settings) {
-  if (!op.is_tabular && !op.Sample().is_elementwise()) {
+  if (!ScalarFunction::CanDescribe(op.Sample())) {
     throw InputError(op.name, "has no single input to vary, so --set cannot describe it");
   }
   CaseData data = SettingsData(op, settings);
-  if (data.attrs.contains("axis") || data.attrs.contains("block_size"))
+  if (!op.Sample().scales_blocks() &&
+      (data.attrs.contains("axis") || data.attrs.contains("block_size")))
     throw InputError("--set", "parameters along an axis need a case file");
   CaseData defaults = DefaultsOf(op);
   data.attrs.merge(defaults.attrs);
@@ -73,7 +75,7 @@ void AddFile(const std::filesystem::path& path, const ParameterOptions& options,
     if (record->invalid) continue;
     if (!options.ops.empty() && std::ranges::count(options.ops, record->op) == 0) continue;
     const ProfilePtr profile = Within(record->where, [&] {
-      return profiles.For(record->op, record->profile, path.parent_path());
+      return profiles.For(*record->input, record->profile, path.parent_path());
     });
     cases.push_back({*std::move(record->input), profile, record->where});
   }
@@ -91,7 +93,7 @@ void Given::AddShares(std::string_view verb, const std::vector<std::string>& ops
   }
 }
 
-Given GivenCases(const ParameterOptions& options, const ProfilesByOp& fallbacks) {
+Given GivenCases(const ParameterOptions& options, const std::optional<ProfilesByOp>& fallbacks) {
   ProfileSource profiles(
       options.profiles.empty() ? std::nullopt : std::optional(options.profiles[0]), fallbacks);
   if (options.files.empty()) {
@@ -99,7 +101,8 @@ Given GivenCases(const ParameterOptions& options, const ProfilesByOp& fallbacks)
       throw InputError("give case files, or one --op with --set NAME=VALUE");
     const Operator& op = OperatorNamed(options.ops.front());
     Case input = CaseOfSettings(op, options.settings);
-    return {.cases = {{std::move(input), profiles.For(op.name, ""), "from --set"}}};
+    const ProfilePtr profile = profiles.For(input, "");
+    return {.cases = {{std::move(input), profile, "from --set"}}};
   }
   if (!options.settings.empty()) throw InputError("--set", "cannot be used with case files");
   Given given;

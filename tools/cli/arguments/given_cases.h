@@ -38,7 +38,8 @@ struct Given {
 // The profile is the first of --profile; else the case's own; else the operator's in `fallbacks`.
 // A model gives its covered layers, and says on standard error which are not. Cases that are marked
 // invalid are left out. Throws InputError.
-Given GivenCases(const ParameterOptions& options, const ProfilesByOp& fallbacks);
+// Without `fallbacks`, a case that has no profile takes the usual one of its format.
+Given GivenCases(const ParameterOptions& options, const std::optional<ProfilesByOp>& fallbacks);
 
 // The second --profile, or null. Throws InputError.
 ProfilePtr SecondProfile(const ParameterOptions& options);

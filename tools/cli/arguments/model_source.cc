@@ -21,7 +21,7 @@ namespace {
 // int64, say nothing about a tensor.
 std::optional<DType> TellingType(const ArrayFile& array, bool is_real) {
   const std::optional<DType> stored = array.StoredType();
-  return stored && stored != DType::kInt64 && IsFloat(*stored) == is_real ? stored : std::nullopt;
+  return stored && stored != DType::kInt64 && IsReal(*stored) == is_real ? stored : std::nullopt;
 }
 
 CaseData OperatorData(const DumpOptions& options, const ArrayFile& x, const ArrayFile& y) {

@@ -78,7 +78,6 @@ struct RunOptions : Options, config::Wanted {
   virtual bool JudgesDumps() const { return false; }
 
   std::optional<std::string> profile;
-  std::vector<std::string> ops;
   std::string data_root;
   uint64_t seed = 0;
   std::optional<size_t> cases;

@@ -14,18 +14,20 @@ namespace qverify::cli {
 ProfilePtr GivenProfile(const std::optional<std::string>& option);
 
 // Decides the profile of each case: that of --profile, else the case's own, else the operator's
-// in `fallbacks`.
+// in `fallbacks`, or without those, the usual one.
 class ProfileSource {
  public:
-  ProfileSource(const std::optional<std::string>& option, ProfilesByOp fallbacks);
+  ProfileSource(const std::optional<std::string>& option, std::optional<ProfilesByOp> fallbacks);
 
   // A path in `named` is relative to `folder`. Throws InputError.
   ProfilePtr For(std::string_view op, const std::string& named,
                  const std::filesystem::path& folder = {});
+  ProfilePtr For(const Case& input, const std::string& named,
+                 const std::filesystem::path& folder = {});
 
  private:
   ProfilePtr given_;
-  ProfilesByOp fallbacks_;
+  std::optional<ProfilesByOp> fallbacks_;
   std::map<std::string, ProfilePtr> loaded_;
 };
 

@@ -42,7 +42,7 @@ bool HasBounds(const std::vector<LayerBounds>& layers, const std::string& op) {
 
 int RunBounds(const ParameterOptions& options) {
   const ProfilePtr other = SecondProfile(options);
-  const Given given = GivenCases(options, UsualProfiles());
+  const Given given = GivenCases(options, std::nullopt);
   const std::vector<GivenCase>& cases = given.cases;
   std::vector<LayerBounds> layers(cases.size());
   ParallelFor(cases.size(), options.jobs, [&](size_t i) {
@@ -87,6 +87,7 @@ void DeclareBounds(CommandLine& line) {
       .Examples(R"(
   qverify bounds testdata/models/unet_int8.jsonl
   qverify bounds --op fake_quant_min_max --set min=-0.1 --set max=6
+  qverify bounds --op quantize_blocks --set dtype=float4_e2m1fn --profile torchao-even
   qverify bounds layer.json --profile tflite --profile xnnpack    (a tolerance that you can justify))");
 }
 

@@ -131,7 +131,7 @@ int RunExplain(const ExplainOptions& options) {
   profiles.reserve(options.profiles.size());
   for (const std::string& name : options.profiles) profiles.push_back(LoadProfile(name));
   if (profiles.empty()) {
-    ProfileSource own(std::nullopt, {});
+    ProfileSource own(std::nullopt, ProfilesByOp());
     profiles = {Within(record.where,
                        [&] { return own.For(record.op, record.profile, path.parent_path()); })};
   }

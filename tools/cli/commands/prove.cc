@@ -54,8 +54,7 @@ std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, ClaimsByCase& p
   for (const auto& [input, profile, where] : cases) {
     const std::string op(input.op().name);
     places.emplace_back();
-    if (!(input.is_elementwise() || input.op().is_tabular) ||
-        Bits(DataOf(input.data()).dtype()) > 32) {
+    if (!ScalarFunction::CanDescribe(input) || Bits(DataOf(input.data()).dtype()) > 32) {
       ++report.Row(op, profile->name).cases.skipped;
       ++report.skips[fmt::format("this {} has too many inputs to run them all", op)];
       continue;
@@ -66,8 +65,9 @@ std::vector<Claim> ClaimsOf(const std::vector<GivenCase>& cases, ClaimsByCase& p
           {Digest(function.CaseOf(2, 0).data()), profile->Spelling()}, claims.size());
       places.back().push_back(known->second);
       if (!is_new) continue;
-      const std::string entry =
-          functions.size() > 1 ? fmt::format(", entry {}", function.entry()) : "";
+      const std::string entry = functions.size() > 1 && function.is_one_of_many()
+                                    ? fmt::format(", entry {}", function.entry())
+                                    : "";
       claims.push_back({function, profile, where + entry});
     }
   }
@@ -140,7 +140,7 @@ void ProveImplementation(const ProveOptions& options, const config::Entry& entry
   subject.waivers.clear();
   if (options.files.empty() && options.profiles.empty()) RequireProfile(subject, nullptr);
   const bool is_free = subject.profiles.empty() && !subject.is_outside();
-  const Given given = GivenCases(options, is_free ? UsualProfiles() : subject.profiles);
+  const Given given = GivenCases(options, is_free ? std::nullopt : std::optional(subject.profiles));
   ClaimsByCase places;
   const std::vector<Claim> claims = ClaimsOf(given.cases, places, share);
   const proof::Settings settings = {share.shard, options.jobs, LimitsOf(options)};
@@ -161,7 +161,7 @@ void ProveImplementation(const ProveOptions& options, const config::Entry& entry
 
 void CompareProfiles(const ProveOptions& options, const Profile& other, saved::Share& share) {
   share.run["the second profile"] = DigestOf(other);
-  const Given given = GivenCases(options, {});
+  const Given given = GivenCases(options, ProfilesByOp());
   ClaimsByCase places;
   const std::vector<Claim> claims = ClaimsOf(given.cases, places, share);
   CatchInterrupts();
@@ -223,6 +223,7 @@ void DeclareProve(CommandLine& line) {
   qverify prove --op requantize --set input_scale=0.002 --set output_scale=0.05 \
       --impl lib:./libkernel.so --profile tflite --resume progress.json
   qverify prove --op quantize --set scale=0.1 --profile onnx --profile pytorch
+  qverify prove --op quantize_blocks --set dtype=float4_e2m1fn --profile torchao-rceil
   qverify prove layers.jsonl --shard 1/4)");
 }
 

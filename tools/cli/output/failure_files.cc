@@ -11,6 +11,7 @@
 #include "core/input_error.h"
 #include "core/support/input_files.h"
 #include "core/support/text.h"
+#include "properties/operator_properties.h"
 #include "tools/cli/output/destinations.h"
 #include "tools/cli/output/files.h"
 #include "tools/cli/output/progress_line.h"
@@ -76,7 +77,11 @@ void SaveFailures(const RunOptions& options, const fs::path& folder, const std::
                                  found.failure.implementations.empty() || options.JudgesDumps();
     // The verdict matters more than the file, and the report holds the case as well.
     try {
-      saved::SaveCounterexample(found, folder, arguments, needs_whole_run ? whole_command : "");
+      const std::string& op = found.failure.op;
+      const bool needs_naming =
+          std::ranges::count(options.ops, op) > 0 && PropertiesOf(OperatorNamed(op)).is_on_request;
+      saved::SaveCounterexample(found, folder, arguments + (needs_naming ? " --op " + op : ""),
+                                needs_whole_run ? whole_command : "");
       NoteInputFile(found.file);
       std::error_code ignored;
       const fs::path first = std::exchange(announced[found.failure.op], {});

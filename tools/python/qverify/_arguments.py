@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from qverify._signatures import signature
+from qverify._torch import to_numpy, type_name
 from qverify._wire import Array
 
-REAL_ROLES = {"reals", "gradients", "scale", "lower bound", "upper bound"}
+REAL_ROLES = {"reals", "gradients", "scale", "tensor scale", "lower bound", "upper bound"}
 
 
 def as_input(name: str, role: str, value: Any) -> Array:
     """Python's numbers become float32 or int32. An array is never rounded."""
+    value = to_numpy(value)
     array = np.asarray(value)
     if isinstance(value, np.ndarray | np.generic) and not isinstance(value, float):
         if array.dtype != np.float64:
@@ -26,8 +28,8 @@ def as_input(name: str, role: str, value: Any) -> Array:
 
 
 def as_attribute(name: str, value: Any) -> Any:
-    if name == "dtype" and not isinstance(value, str):
-        return np.dtype(value).name
+    if name.endswith("dtype") and not isinstance(value, str):
+        return type_name(value)
     return np.asarray(value).tolist()
 
 

@@ -19,7 +19,7 @@ import numpy as np
 from qverify._arguments import split
 from qverify._serving import Server
 from qverify._signatures import signature
-from qverify._wire import HOLDERS, Json, encode
+from qverify._wire import HOLDERS, Json, encode, numpy_type
 
 PROGRAM = Path(__file__).parent / "bin/qverify"
 RELAY = Path(__file__).parent / "_relay.py"
@@ -110,11 +110,10 @@ def answer_until_it_ends(
             server.converse(requests, replies)
 
 
-def question(
-    run: Run, function: Callable[..., Any], op: str, supports: Json | None, *arguments: str
-) -> None:
-    server = Server({op: function}, {op: supports or {}}, {})
-    name = re.sub(r"\W", "", getattr(function, "__name__", "")) + "()"
+def question(run: Run, server: Server, *arguments: str) -> None:
+    """The server has one function."""
+    ((op, served),) = server.functions.items()
+    name = re.sub(r"\W", "", getattr(served.function, "__name__", "")) + "()"
     relay = "cmd:" + shlex.join([sys.executable, "-IS", str(RELAY)])
     # Nothing can interrupt the function, so there is no point in giving up on it.
     entry = {"name": name, "run": relay, "timeout": "1d"}
@@ -140,6 +139,7 @@ def check(
     min_cases: int | None = None,
     seed: int = 0,
     out: PathName | None = None,
+    device: str | None = None,
 ) -> Json:
     """Holds the function to a profile's arithmetic, with a tolerance of zero.
 
@@ -148,7 +148,9 @@ def check(
     __tracebackhide__ = True
     with running(out) as run:
         options = flags(profile=profile, cases=cases, min_cases=min_cases, seed=seed)
-        question(run, function, op, supports, "check", *options)
+        question(
+            run, Server({op: function}, {op: supports or {}}, {}, device=device), "check", *options
+        )
         return run.report()
 
 
@@ -159,11 +161,17 @@ def identify(
     supports: Json | None = None,
     seed: int = 0,
     out: PathName | None = None,
+    device: str | None = None,
 ) -> Json:
     """Returns the report, whose `matches` are the profiles that fit. Raises as check() does."""
     __tracebackhide__ = True
     with running(out) as run:
-        question(run, function, op, supports, "identify", *flags(seed=seed))
+        question(
+            run,
+            Server({op: function}, {op: supports or {}}, {}, device=device),
+            "identify",
+            *flags(seed=seed),
+        )
         return run.report()
 
 
@@ -172,7 +180,9 @@ def case_text(op: str, arguments: dict[str, Any]) -> str:
     usual = dict.fromkeys(own.named("reals"), "float32")
     arguments = usual | dict.fromkeys(own.named("codes"), own.usual_codes) | arguments
     types = {name: arguments[name] for name in own.data() if isinstance(arguments[name], str)}
-    zeros = {name: np.zeros(1, HOLDERS.get(dtype, dtype)) for name, dtype in types.items()}
+    zeros = {
+        name: np.zeros(1, numpy_type(HOLDERS.get(dtype, dtype))) for name, dtype in types.items()
+    }
     attrs, inputs = split(op, arguments | zeros)
     tensors = {name: encode(one, types.get(name)) for name, one in inputs.items()}
     return json.dumps({"op": op, "attrs": attrs, "inputs": tensors})

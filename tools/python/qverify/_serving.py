@@ -28,11 +28,15 @@ class Server:
         supports: Mapping[str, Json],
         introduction: Json,
         runtime: Runtime | None = None,
+        device: str | None = None,
     ) -> None:
         self.runtime = runtime
         if stray := sorted(supports.keys() - functions.keys()):
             raise ValueError(f"supports names {stray[0]}, for which there is no function")
-        self.functions = {op: Function(function) for op, function in functions.items()}
+        self.functions = {
+            op: Function(function, supports.get(op, {}), device)
+            for op, function in functions.items()
+        }
         self.greeting = introduction | {"supports": {op: supports.get(op, {}) for op in functions}}
 
     def outputs(self, request: Json) -> Json:
@@ -70,17 +74,18 @@ def serve(
     version: str | None = None,
     profile: str | None = None,
     runtime: Runtime | None = None,
+    device: str | None = None,
     **functions: Callable[..., Any],
 ) -> None:
     """Makes this program an implementation for `--impl cmd:`, with a function for each operator.
 
     `supports` declares a subset for each operator. `version` goes into reports, with the CPU's
     name. `profile` is what it is judged by, unless the user gives another. A `runtime` runs whole
-    models.
+    models. `device` is where the functions get PyTorch's tensors.
     """
     introduction: Json = {"version": version and f"{version}, on {cpu_name()}", "profile": profile}
     introduction["models"] = runtime and runtime.format
-    server = Server(functions, supports or {}, introduction, runtime)
+    server = Server(functions, supports or {}, introduction, runtime, device)
     # Whatever a library prints must not break into a reply.
     sys.stdout.flush()
     with os.fdopen(os.dup(1), "w") as replies:

@@ -19,6 +19,26 @@ HOLDERS = {
     "uint2": "uint8",
     "uint4": "uint8",
 }
+# These are arrays of the package ml_dtypes, whose bytes are those of the case format.
+SMALL_FLOATS = (
+    "float8_e4m3fn",
+    "float8_e4m3fnuz",
+    "float8_e5m2",
+    "float8_e5m2fnuz",
+    "float8_e8m0fnu",
+    "float6_e2m3fn",
+    "float6_e3m2fn",
+    "float4_e2m1fn",
+)
+
+
+def numpy_type(name: str) -> np.dtype[Any]:
+    if name in NATIVE_TYPES:
+        return np.dtype(name)
+    # An adapter that has only NumPy's types does not install it.
+    import ml_dtypes
+
+    return np.dtype(getattr(ml_dtypes, name))
 
 
 class Unsupported(Exception):
@@ -50,7 +70,7 @@ def array_of(dtype: str, shape: Any, data: Any) -> Array:
     if dtype == "bfloat16":
         bits = np.frombuffer(data, np.uint16).astype(np.uint32) << 16
         return bits.view(np.float32).reshape(shape)
-    return np.frombuffer(data, HOLDERS.get(dtype, dtype)).reshape(shape)
+    return np.frombuffer(data, numpy_type(HOLDERS.get(dtype, dtype))).reshape(shape)
 
 
 def decode(tensor: Json) -> Array:
@@ -74,7 +94,7 @@ def stored(array: Array, wanted: str | None = None) -> tuple[str, Array]:
     of the package ml_dtypes.
     """
     name = array.dtype.name
-    if name not in NATIVE_TYPES and name not in HOLDERS:
+    if name not in (*NATIVE_TYPES, *HOLDERS, *SMALL_FLOATS):
         raise TypeError(f"{name} is not a type of the case format")
     elements = array.astype(HOLDERS.get(name, name), order="C", copy=False)
     if wanted and HOLDERS.get(wanted) == name:
