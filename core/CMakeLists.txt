@@ -14,4 +14,5 @@ target_link_libraries(qverify_core PUBLIC fmt::fmt PRIVATE tomlplusplus::tomlplu
 add_subdirectory(formats)
 
 qverify_test(core SOURCES case_test.cc support/interrupt_test.cc profile_test.cc LIBRARIES qverify_core)
+qverify_pytest(profiles/small_float_witnesses_test.py)
 qverify_pytest(profiles/witnesses_test.py)

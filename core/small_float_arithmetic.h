@@ -29,7 +29,7 @@ struct FloatQuantizeArithmetic {
   enum class Scaling : uint8_t { kDivide, kReciprocal };  // q = P(f(P(x) * f(1 / s))).
   // P is float32; the type of x; that of s, unless s is a small float; or no rounding, f included.
   enum class Precision : uint8_t { kFloat32, kInput, kScale, kExact };
-  // kZero is undefined unless z is 0. kAdded has q = P(f(q + z)) if there is a z, even if it is 0.
+  // kZero is undefined unless z is 0. kAdded has q = f(q + z) if there is a z, even if it is 0.
   enum class ZeroPoint : uint8_t { kZero, kIgnored, kAdded };
   // What a NaN x gives in a type that has none. There a NaN from 0 / 0 is always undefined.
   enum class Nan : uint8_t { kUndefined, kOppositeZero, kHighest };
@@ -163,7 +163,9 @@ struct Nvfp4Arithmetic {
   enum class ScaleRounding : uint8_t {
     kEven,
     kAway,
-    kAwayWithGaps,  // The same, but 256 or more becomes 448, and d < 2^-6 at most 7 * 2^-9.
+    // The same, but 256 or more becomes 448; and d < 2^-6 gives min(7, floor(f(512 d + 1/2))) /
+    // 512.
+    kAwayWithGaps,
   };
   enum class LeastScale : uint8_t { kZero, kNormal };  // kNormal first raises d to 2^-6.
 

@@ -52,7 +52,8 @@ TEST_P(RecordedVectors, AreReproducedWithinTheErrorBoundAndFailWhenSpoilt) {
     const auto& expectation = std::get<Expectation>(result);
     const Judgement judgement = Judge(expectation, *record->outputs);
     ASSERT_EQ(judgement.verdict, CaseVerdict::kPassed) << judgement.reason;
-    EXPECT_EQ(judgement.elements.undefined, 0) << expectation.undefined_because;
+    EXPECT_EQ(judgement.elements.undefined, expectation.under_nan_scales)
+        << expectation.undefined_because;
 
     const auto error = MeasureError(*record->input, *profile, expectation, *record->outputs);
     if (error && !judgement.defect_seen) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "core/operators/parts.h"
 #include "core/small_float_arithmetic.h"
@@ -17,7 +18,7 @@ struct BlocksOp {
   Placement placement;
   DType output = DType::kFloat4E2M1Fn;
   // Only a misreading has these: what a faulty kernel takes for the peak of each block.
-  std::optional<Tensor> peaks;
+  std::vector<double> peaks;
 };
 
 // Small floats under float8_e8m0fnu.

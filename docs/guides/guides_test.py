@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,13 +21,14 @@ def blocks(guide, language):
 
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda path: path.stem)
 def test_a_guide_does_what_it_says(qverify, root, guide):
+    tools = [qverify.program.parent, Path(sys.executable).parent, os.environ["PATH"]]
     (qverify.folder / "testdata").symlink_to(root / "testdata")
     commands = "".join(blocks(guide, "sh"))
     script = re.sub(r"^(.*?) +# exit status (\d)$", r"ends_with \2 \1", commands, flags=re.M)
     result = subprocess.run(
         ["bash", "-xc", PREAMBLE + script],
         cwd=qverify.folder,
-        env=os.environ | {"PATH": f"{qverify.program.parent}:{os.environ['PATH']}"},
+        env=os.environ | {"PATH": os.pathsep.join(map(str, tools))},
         capture_output=True,
         text=True,
         check=False,

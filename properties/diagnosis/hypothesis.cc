@@ -111,6 +111,7 @@ std::optional<size_t> Hypothesis::RightElementsSpoilt(const Observation& failure
   std::optional<size_t> least;
   for (const Prediction& prediction : predict(failure)) {
     const std::optional<size_t> spoilt = RightElementsSpoiltBy(prediction, failure);
+    if (needs_exact_fit && spoilt > 0) continue;
     if (spoilt && (!least || *spoilt < *least)) least = spoilt;
   }
   return least;

@@ -25,6 +25,8 @@ struct Hypothesis {
   // One for each variant, such as each axis on which it may act. None where it does not apply.
   std::function<std::vector<Prediction>(const Observation&)> predict;
   std::string allowance;  // The line of a waiver that allows it, if there is one.
+  // It moves so many elements that it would give a few wrong ones by chance.
+  bool needs_exact_fit = false;
 
   bool is_profile() const { return allowance.starts_with("allow_profile"); }
 

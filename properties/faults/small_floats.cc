@@ -44,7 +44,7 @@ Reply Compute(const FloatQuantizeOp& op, const FloatQuantizeArithmetic& arithmet
     const size_t entry = EntryOf(op.x.shape(), op.placement, i, bug);
     auto q = static_cast<float>(RoundedTo(precision, FloatOf(op.x, i) / FloatOf(op.scale, entry)));
     if (op.zero_point && arithmetic.zero_point == A::ZeroPoint::kAdded)
-      q = static_cast<float>(RoundedTo(precision, q + FloatOf(*op.zero_point, entry)));
+      q += FloatOf(*op.zero_point, entry);
     if (std::isnan(q) && !format.has_nan) {
       y[i] = SignAt(op.x, i) ? 0 : format.sign_bit();
       continue;

@@ -2,7 +2,9 @@
 
 import pytest
 from client import (
+    block,
     case,
+    convert,
     dequantize,
     fake_quant_min_max,
     float32,
@@ -60,6 +62,7 @@ UNDILATED = [1, 1, 0, 1, 1, 0, 0, 0, 0]
 BLOCK_SCALES = tensor("float32", [1, 2], [1, 2])
 
 # The fault, a case, and its right and faulty first output.
+ZEROS = [0] * 31
 TRIGGERS = [
     ("ties-away", quantize([0.5]), [0], [1]),
     ("half-input-truncates", quantize(tensor("float16", [0.75])), [1], [0]),
@@ -223,6 +226,25 @@ TRIGGERS = [
         [0, 2, 6, 8],
         [-2, 2, 6, 8],
     ),
+    ("float4-ties-away", convert([0.25, 2.5], "float4_e2m1fn"), [0, 2], [0.5, 3]),
+    ("top-binade-saturates", convert([240, 256], "float8_e4m3fn"), [240, 256], [240, 448]),
+    ("e8m0-misses-low-bits", convert([1.25, 1.5], "float8_e8m0fnu"), [2, 2], [1, 2]),
+    (
+        "subnormal-scale-as-normal",
+        case(
+            "dequantize",
+            {},
+            x=tensor("float4_e2m1fn", [1]),
+            scale=tensor("float8_e4m3fn", [2**-9], []),
+        ),
+        [2**-9],
+        [2**-7 + 2**-10],
+    ),
+    ("scale-to-nearest", block([4]) | {"profile": "mlx"}, [4, *ZEROS], [6, *ZEROS]),
+    ("peak-through-bfloat16", block([7.99]), [6, *ZEROS], [4, *ZEROS]),
+    ("scale-ignores-emax", block([4]), [4, *ZEROS], [1, *ZEROS]),
+    ("tiny-block-overflows", block([2**-127] * 32), [1] * 32, [6] * 32),
+    ("zero-block-gives-nan", block([0]), [0] * 32, [6] * 32),
 ]
 
 

@@ -50,7 +50,8 @@ std::optional<Trial> DrawTrial(const Operator& op, const ProfilePtr& profile, co
 
 std::optional<Trial> TrialOf(std::optional<Case> input, const ProfilePtr& profile,
                              const Subset& subset, bool for_outside, bool may_mend) {
-  if (!input || !subset.Contains(Describe(*input))) return std::nullopt;
+  if (!input || profile->Choose(*input) == nullptr || !subset.Contains(Describe(*input)))
+    return std::nullopt;
   if (!for_outside) return Trial{*std::move(input), profile};
   return Defined(*std::move(input), profile, subset, may_mend ? kMostMendings : 0);
 }

@@ -12,7 +12,8 @@ namespace {
 class TraitsTest : public testing::TestWithParam<std::string_view> {
  protected:
   const Operator& op = OperatorNamed(GetParam());
-  const Profile profile = {.rules = {{std::string(op.name), {}, {op.default_arithmetic}}}};
+  const Profile profile = {
+      .rules = {{std::string(op.name), {}, {op.formats.front().default_arithmetic}}}};
 };
 
 TEST_P(TraitsTest, EachValueIsInOneBucket) {

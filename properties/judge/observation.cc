@@ -46,7 +46,10 @@ FailureKind KindOfFailure(const Reply& reply) {
 std::string DescribeFailure(const Observation& failure) {
   const std::vector<Mismatch>& mismatches = failure.judgement.mismatches;
   if (mismatches.empty()) return failure.judgement.reason;
-  const Mismatch& first = mismatches.front();
+  // A block's wrong scale comes before the codes that follow from it.
+  const std::string& output =
+      (failure.input.scales_blocks() ? mismatches.back() : mismatches.front()).output;
+  const Mismatch& first = *std::ranges::find(mismatches, output, &Mismatch::output);
   const ExpectedTensor& expected = failure.Expected(first.output);
   const Shape& shape = expected.value.shape();
   std::string element = fmt::format("{}{} is {}, but should be {}", first.output,

@@ -110,7 +110,7 @@ Traits OwnTraits() {
       FactTrait("output", FloatTypes(), {"float32"}), MixedParametersTrait()};
   Append(traits, ShapeTraits({"tensor", "axis", "block"}));
   Append(traits, ScaleTraits(DequantizeOp::Record()));
-  Append(traits, ZeroPointTraits("zero_point", "has_zero_point", AnyCodeTypes()));
+  Append(traits, ZeroPointTraits("zero_point", "has_zero_point", ZeroPointTypes()));
   traits.push_back(FactTrait("has_tensor_scale", {"false", "true"}, {"false"}));
   return traits;
 }
@@ -145,6 +145,7 @@ OperatorProperties Properties<DequantizeOp>() {
           .fill = Fill,
           .shrink = Shrink,
           .traits = OwnTraits(),
+          .suits = SuitsZeroPoint,
           .misreadings = FloatMisreadings,
           .timing_samples = {{"", "tflite", TimedDequantize},
                              {"_int4_blocks", "onnxruntime", TimedDequantizeInt4Blocks},

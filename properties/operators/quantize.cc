@@ -70,7 +70,7 @@ Traits OwnTraits() {
       OutputClampTrait(), DataTrait({"x"}), MixedParametersTrait()};
   Append(traits, ShapeTraits({"tensor", "axis", "block"}));
   Append(traits, ScaleTraits(QuantizeOp::Record()));
-  Append(traits, ZeroPointTraits("zero_point", "has_zero_point", AnyCodeTypes()));
+  Append(traits, ZeroPointTraits("zero_point", "has_zero_point", ZeroPointTypes()));
   traits.push_back(FactTrait("saturate", {"false", "true"}, {"true"}));
   return traits;
 }
@@ -141,6 +141,7 @@ OperatorProperties Properties<QuantizeOp>() {
           .fill = Fill,
           .shrink = Shrink,
           .traits = OwnTraits(),
+          .suits = SuitsZeroPoint,
           .layer_data = LayerData,
           .misreadings = FloatMisreadings,
           .timing_samples = {{"", "xnnpack", TimedQuantize},

@@ -63,7 +63,7 @@ void AddSmallFloats(const Case& input, const Profile& profile, const Profile* ot
     for (const bool corrected : {true, false}) {
       const std::string mark = corrected ? "" : "_with_defect";
       if (function.varied() != ScalarFunction::Varied::kUnderPeak &&
-          (corrected || HasDefect(input, profile))) {
+          (corrected || HasDefect(function.CaseOf(1, 0), profile))) {
         ForEachPlace(function, {&profile}, corrected, [&](const Surveys& surveys) {
           OfferSmallFloatBounds(surveys[0], mark, best);
         });

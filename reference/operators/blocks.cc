@@ -1,5 +1,7 @@
 #include "reference/operators/blocks.h"
 
+#include <bit>
+
 #include "core/knobs.h"
 #include "reference/operators/small_floats.h"
 
@@ -15,7 +17,8 @@ ElementValue Blocks::Element(size_t output, size_t index, Steps& steps) {
       has_nan = has_nan || x.is_nan();
       if (!x.is_nan() && (!largest || Abs(x) > Abs(*largest))) largest = x;
     }
-    const Peak peak = {op_.peaks ? ValueAt(*op_.peaks, block) : largest.value_or(0), has_nan};
+    if (!op_.peaks.empty()) largest = Decode(kFloat64, std::bit_cast<uint64_t>(op_.peaks[block]));
+    const Peak peak = {largest.value_or(0), has_nan};
     own.Note("a", Abs(peak.value), "the largest magnitude in the block");
     return ScaleOf(peak, own);
   });

@@ -44,9 +44,10 @@ class Nvfp4 : public FloatBlocks {
                                is_even ? FloatRounding::kEven : FloatRounding::kAway, true),
                    "{}(d), as an e4m3, saturating", is_even ? "even" : "away");
     if (arithmetic_.scale_rounding != A::ScaleRounding::kAwayWithGaps) return scale;
-    if (d < least_normal) scale = AtMost(scale, Real(7).Scaled(-9));
-    return steps.Note("scale", scale >= 256 ? 448 : scale,
-                      "scale; but 448 from 256 on, and at most 7 * 2^-9 if d < 2^-6");
+    if (d < least_normal) scale = AtMost(Floor(F32(512 * d + Real::PowerOfTwo(-1))), 7) / 512;
+    return steps.Note(
+        "scale", scale >= 256 ? 448 : scale,
+        "scale; but 448 from 256 on, and min(7, floor(f32(512 * d + 0.5))) / 512 if d < 2^-6");
   }
 
   Real CodeOf(const Real& x, const BlockScale& scale, Steps& steps) const override {

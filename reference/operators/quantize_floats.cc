@@ -84,8 +84,8 @@ class ToSignedFloats : public ToFloats {
     if (arithmetic_.zero_point != A::ZeroPoint::kAdded) return q;
     if (op().zero_point) q = q + steps.Note("z", ZeroPoint(index));
     const bool is_exact = arithmetic_.precision == A::Precision::kExact;
-    return steps.Note("q", is_exact ? q : Narrowed(Precision(), q),
-                      "q + z if there is a z, rounded as q was");
+    return steps.Note("q", is_exact ? q : F32(q),
+                      is_exact ? "q + z, if there is a z" : "f32(q + z), if there is a z");
   }
 
   Real ForNan(size_t index, Steps& steps) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/dtype.h"
 #include "reports/sections/sections.h"
 
 namespace qverify::reports {
@@ -36,6 +37,31 @@ void AddCoverageTable(const Node& report, const std::string& op, Page& page) {
   page.Rows(table, "<<", 2);
 }
 
+bool NamesSmallFloat(const std::string& word) {
+  const std::optional<DType> dtype = DTypeNamed(word);
+  return dtype && IsSmallFloat(*dtype);
+}
+
+// If none of an operator's small floats was checked, takes out all that concerns them alone, and
+// returns true.
+bool FoldSmallFloats(Node& traits) {
+  bool has_any = false;
+  for (const Node& values : traits) {
+    for (const auto& [value, counts] : values.items()) {
+      if (NamesSmallFloat(value) && CasesOf(counts).checked() > 0) return false;
+      has_any = has_any || NamesSmallFloat(value);
+    }
+  }
+  for (Node& values : traits) {
+    for (const DTypeInfo& info : kDTypes) {
+      if (IsSmallFloat(info.dtype)) values.erase(info.name);
+    }
+  }
+  traits.erase("saturate");
+  traits.erase("has_tensor_scale");
+  return has_any;
+}
+
 // By whichever list is shorter, such as "input: only int8" or "output: not int64". Empty if every
 // value was checked.
 std::string GapText(const std::string& trait, const Node& values) {
@@ -51,9 +77,12 @@ std::string GapText(const std::string& trait, const Node& values) {
 
 void AddGaps(const Node& report, const std::string& op, std::string_view verb, Page& page) {
   std::vector<std::string> gaps;
-  for (const auto& [trait, values] : MembersAt(report.at("coverage"), op.c_str())) {
+  Node traits = report.at("coverage").value(op, Node::object());
+  const bool lacks_small_floats = FoldSmallFloats(traits);
+  for (const auto& [trait, values] : traits.items()) {
     if (std::string gap = GapText(trait, values); !gap.empty()) gaps.push_back(std::move(gap));
   }
+  if (lacks_small_floats) gaps.emplace_back("no small float");
   if (gaps.empty()) return;
   const size_t more = gaps.size() - std::min(gaps.size(), kMostGapsShown);
   gaps.resize(gaps.size() - more);

@@ -35,7 +35,9 @@ def outputs_of(case: Case, stored: Any) -> tuple[Any, Any]:
 
 def quantize_blocks(case: Case) -> Any:
     with np.errstate(all="ignore"):
-        stored = quants.quantize(rows_of(case), FORMATS[case.attrs["dtype"], case.attrs["scale_dtype"]])
+        stored = quants.quantize(
+            rows_of(case), FORMATS[case.attrs["dtype"], case.attrs["scale_dtype"]]
+        )
     return outputs_of(case, stored)
 
 

@@ -24,8 +24,16 @@ NARROWER = ["float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn"]
 SCALES = ["float32", "float16", "bfloat16", E8M0]
 
 SUPPORTS: dict[str, dict[str, Any]] = {
-    "quantize": {"output": [*CODES, *FLOAT8, E8M0, *NARROWER], "scale_type": SCALES, "clamp": "none"},
-    "dequantize": {"input": [*CODES, "int32", *FLOAT8, *NARROWER], "scale_type": SCALES, "has_tensor_scale": False},
+    "quantize": {
+        "output": [*CODES, *FLOAT8, E8M0, *NARROWER],
+        "scale_type": SCALES,
+        "clamp": "none",
+    },
+    "dequantize": {
+        "input": [*CODES, "int32", *FLOAT8, *NARROWER],
+        "scale_type": SCALES,
+        "has_tensor_scale": False,
+    },
     "choose_qparams": {"output": "uint8", "clamp": "none", "scheme": "affine", "elements": 1},
     "conv2d_transpose": {
         "types": BYTES,

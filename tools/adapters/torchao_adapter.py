@@ -76,7 +76,9 @@ def main(variant: str = "floor") -> None:
 
     def quantize_mx(case: Case) -> Any:
         elements, mode = ELEMENTS[case.attrs["dtype"]], mx_tensor.ScaleCalculationMode(variant)
-        return outputs(case, *mx_tensor.to_mx(reals(case), elements, case.attrs["block_size"], mode))
+        return outputs(
+            case, *mx_tensor.to_mx(reals(case), elements, case.attrs["block_size"], mode)
+        )
 
     torch.set_num_threads(1)
     is_mx = variant != "nvfp4"

@@ -4,6 +4,7 @@ Usage: avoid_defects.py ADAPTER COMMAND...
 """
 
 import json
+import math
 import subprocess
 import sys
 from collections.abc import Callable
@@ -30,8 +31,8 @@ def has_one_block(attrs: Json, inputs: Json) -> bool:
     return "block_size" in attrs and [1] in shapes
 
 
-def has_two_bit_channels(attrs: Json, _inputs: Json) -> bool:
-    return attrs["dtype"] in ("int2", "uint2") and "axis" in attrs and "block_size" not in attrs
+def has_half_a_run(_attrs: Json, inputs: Json) -> bool:
+    return bool(math.prod(inputs["x"]["shape"]) % 32)
 
 
 def pads_past_stride(attrs: Json, _inputs: Json) -> bool:
@@ -146,11 +147,6 @@ def leaves_out_padding(attrs: Json, _inputs: Json) -> bool:
     return any(attrs["padding"]) and not attrs["count_padding"]
 
 
-def pads_bottom_more(attrs: Json, _inputs: Json) -> bool:
-    _top, left, bottom, _right = attrs["padding"]
-    return bool(attrs["count_padding"] and bottom > left)
-
-
 def is_16_by_4(_attrs: Json, inputs: Json) -> bool:
     return (inputs["x"]["dtype"], inputs["w"]["dtype"]) == ("int16", "int4")
 
@@ -164,13 +160,6 @@ def is_relu6(attrs: Json, _inputs: Json) -> bool:
     return bool(attrs["qmax"] < 127)
 
 
-def may_pass_127(attrs: Json, inputs: Json) -> bool:
-    """A probability of 1 is 1 / output_scale steps above the zero point."""
-    [scale] = values_of(inputs["output_scale"])
-    [zero_point] = values_of(inputs["output_zero_point"]) if "output_zero_point" in inputs else [0]
-    return attrs["dtype"] == "int8" and 1 // scale + zero_point > 127
-
-
 ON_ONEDNN = ["pytorch-x86", "pytorch-onednn"]
 PYTORCH = [*ON_ONEDNN, "pytorch-fbgemm", "pytorch-qnnpack"]
 ORT = ["onnxruntime", "onnxruntime-float"]
@@ -178,7 +167,6 @@ CONV = ["conv2d_transpose"]
 WEIGHTED = [*CONV, "conv2d", "depthwise_conv2d"]
 DEFECTS = [
     Defect("one block is refused", ORT, ["quantize", "dequantize"], has_one_block),
-    Defect("2-bit codes overwrite", ORT, ["quantize"], has_two_bit_channels),
     Defect("output_padding past the stride", [*ORT, "onnx"], CONV, pads_past_stride),
     Defect("groups", ["onnx"], CONV, has_groups),
     Defect(
@@ -198,13 +186,6 @@ DEFECTS = [
         is_16_by_4,
     ),
     Defect("RELU6 is not rescaled", ["tflite-micro"], ["relu"], is_relu6),
-    Defect("an int8 softmax wraps", ["onnxruntime"], ["softmax"], may_pass_127),
-    Defect(
-        "an average miscounts its padding",
-        ["onnxruntime-float"],
-        ["average_pool2d"],
-        pads_bottom_more,
-    ),
     Defect(
         "one pixel is spread wrongly",
         PYTORCH,
@@ -221,6 +202,7 @@ DEFECTS = [
     Defect("levels beyond 2^24", PYTORCH, ["fake_quant", "fake_quant_grad"], has_wide_levels),
     Defect("a learnable vector", PYTORCH, ["fake_quant_grad"], learns_along_a_vector),
     Defect("an empty tensor has a gradient", PYTORCH, ["fake_quant_grad"], learns_from_nothing),
+    Defect("an odd number of blocks", ["mlx"], ["quantize_blocks", "dequantize"], has_half_a_run),
     Defect("a tiny range panics", ["burn"], ["choose_qparams"], has_tiny_range),
 ]
 if not HAS_VNNI:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes
+import numpy as np
 from report_schema import validator
 
 Json = dict[str, Any]
@@ -40,9 +42,8 @@ def values_of(spelled: Json) -> list[Number]:
     if "values" in spelled:
         return list(spelled["values"])
     data = base64.b64decode(spelled["base64"])
-    if spelled["dtype"] == "bfloat16":
-        widened = b"".join(b"\0\0" + data[i : i + 2] for i in range(0, len(data), 2))
-        return [value for (value,) in struct.iter_unpack("<f", widened)]
+    if spelled["dtype"] not in CODES:
+        return [float(value) for value in np.frombuffer(data, getattr(ml_dtypes, spelled["dtype"]))]
     return [value for (value,) in struct.iter_unpack("<" + CODES[spelled["dtype"]], data)]
 
 
@@ -56,6 +57,18 @@ def quantize(x: Any, scale: Any = 1, zero_point: Any = 0, **attrs: Any) -> Json:
 
 def dequantize(x: Json, scale: Any = 1, zero_point: Any = 0, **attrs: Any) -> Json:
     return case("dequantize", attrs, x=x, scale=scale, zero_point=zero_point)
+
+
+def convert(x: Sequence[Number | str], dtype: str, scale: Any = 1, **attrs: Any) -> Json:
+    """To a small float, without a zero point."""
+    return case("quantize", {"dtype": dtype, **attrs}, x=tensor("float32", x), scale=scale)
+
+
+def block(x: Sequence[Number | str], dtype: str = "float4_e2m1fn", **attrs: Any) -> Json:
+    """One whole block, which has zeros after x."""
+    size = 16 if attrs.get("scale_dtype") == "float8_e4m3fn" else 32
+    whole = tensor("float32", [*x, *[0] * (size - len(x))])
+    return case("quantize_blocks", {"dtype": dtype, **attrs}, x=whole)
 
 
 def requantize(x: Json, input_scale: float, output_scale: float) -> Json:

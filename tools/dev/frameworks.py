@@ -13,6 +13,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 from avoid_defects import CPU_INFO, defects_of
@@ -29,6 +30,7 @@ ADAPTERS = [
     *("burn", "burn-latest", "torsh"),
 ]
 FINDINGS = Path(__file__).parents[2] / "docs/findings.md"
+PROFILES = Path(__file__).parents[2] / "core/profiles"
 REPRODUCER = re.compile(r"```python\n# (\S+)(?: on (\w+))?\n(.*?)```", re.DOTALL)
 
 INTRODUCTION = """# The frameworks under the gate
@@ -80,12 +82,21 @@ def reproduces(qverify: Qverify, adapter: str, code: str) -> bool:
     return code.strip().rpartition("  # ")[2] in seen and result.returncode != 0
 
 
+def op_of_defect(name: str) -> str:
+    """The operator of the rule that models it."""
+    for path in PROFILES.glob("*.toml"):
+        for op, rules in tomllib.loads(path.read_text()).items():
+            if isinstance(rules, list) and any(repr(name) in repr(rule) for rule in rules):
+                return op
+    raise ValueError(f"no profile has the defect {name}")
+
+
 def rows_of(adapter: str, report: Json) -> list[str]:
     rows: list[str] = []
     for result in report["results"]:
         op, cases = result["op"], result["cases"]
         defects = [defect.name for defect in defects_of(adapter) if op in defect.ops]
-        defects += [f"*{name}*" for name in report["defects"] if op == "quantize"]
+        defects += [f"*{name}*" for name in report["defects"] if op == op_of_defect(name)]
         counts = [f"{cases[key]:,}" for key in ("passed", "failed", "skipped")]
         version = "" if rows else report["implementations"][0]["version"]
         cells = [f"`{adapter}`", op, result["profile"], *counts, "; ".join(defects), version]

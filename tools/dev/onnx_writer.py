@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7, "bool": 9, "float16": 10}
-TYPES |= {"float64": 11, "uint32": 12, "int4": 22}
+TYPES |= {"float64": 11, "uint32": 12, "int4": 22, "float8_e4m3fn": 17, "float8_e5m2": 19}
 
 
 class Node(NamedTuple):

@@ -3,6 +3,7 @@
 Every answer on it comes from the reference, and a test holds the page to this script's output.
 """
 
+import math
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -11,7 +12,9 @@ from client import (
     Json,
     Number,
     Qverify,
+    block,
     choose_qparams,
+    convert,
     dequantize,
     fake_quant_min_max,
     float32,
@@ -27,7 +30,11 @@ INTRODUCTION = """# The profiles side by side
 `./dev docs` generates this page from the profiles. Codes are int8, scales 1 and zero points 0
 unless stated. A profile that lacks an operator is left out of its tables. `qverify profiles NAME`
 prints a profile's formulas, and `qverify explain` the step where two of them part.
+
+A block has zeros after the values that are given. Its answer is the codes' values, times its scale.
 """
+
+NVFP4 = {"scale_dtype": "float8_e4m3fn"}
 
 # For each operator: what an input shows, the input in words, and the case.
 EXAMPLES: dict[str, list[tuple[str, str, Json]]] = {
@@ -46,6 +53,43 @@ EXAMPLES: dict[str, list[tuple[str, str, Json]]] = {
             quantize([3e9], 1, 128, dtype="uint8"),
         ),
         ("NaN", "x = NaN", quantize(["nan"])),
+        (
+            "The quotient's type",
+            "e4m3fn, x = 1.0626, float16 scale",
+            convert([1.0626], "float8_e4m3fn", tensor("float16", [1], [])),
+        ),
+        (
+            "Just beyond the largest value",
+            "e4m3fn, not saturating, x = 480",
+            convert([480], "float8_e4m3fn", saturate=False),
+        ),
+        (
+            "Rounding up to infinity",
+            "e5m2, not saturating, x = 61440",
+            convert([61440], "float8_e5m2", saturate=False),
+        ),
+        (
+            "To a power of two",
+            "e8m0, not saturating, x = 1.25",
+            convert([1.25], "float8_e8m0fnu", saturate=False),
+        ),
+    ],
+    "quantize_blocks": [
+        ("A peak that is a power of two", "MXFP4, x = 4", block([4])),
+        ("A peak below the largest code", "MXFP4, x = 5", block([5])),
+        ("A peak above it", "MXFP4, x = 6.5", block([6.5])),
+        ("A peak that rounds up", "MXFP4, x = 7", block([7])),
+        ("Just below a power of two", "MXFP4, x = 8 - 2^-21", block([8 - 2**-21])),
+        ("Just above 6 times one", "MXFP4, x = 96 + 2^-17", block([96 + 2**-17])),
+        ("An element's tie", "MXFP4, x = 4, 0.75", block([4, 0.75])),
+        ("NaN", "MXFP4, x = 4, NaN", block([4, "nan"])),
+        ("A tiny block", "MXFP8 in e4m3fn, x = 2^-119", block([2**-119], "float8_e4m3fn")),
+        ("A block of zeros", "NVFP4, x = 0", block([0], **NVFP4)),
+        ("A scale's tie", "NVFP4, x = 6.375", block([6.375], **NVFP4)),
+        ("A scale of 256", "NVFP4, x = 1536", block([1536], **NVFP4)),
+        ("Division or reciprocal", "NVFP4, x = 11.25, 2.34375", block([11.25, 2.34375], **NVFP4)),
+        ("Ties", "Q8_0, x = 127, 0.5", block([127, 0.5], "int8")),
+        ("A fused product", "Q4_0, x = -3, -2.8125", block([-3, -2.8125], "int4")),
     ],
     "dequantize": [
         (
@@ -91,7 +135,7 @@ EXAMPLES: dict[str, list[tuple[str, str, Json]]] = {
 
 def number_text(value: Number) -> str:
     """The fewest digits that identify a float32."""
-    if isinstance(value, int):
+    if isinstance(value, int) or not math.isfinite(value):
         return str(value)
     texts = (f"{value:.{digits}g}" for digits in range(1, 10))
     return next(text for text in texts if float32(float(text)) == value)
@@ -103,7 +147,17 @@ def values_text(values: list[Number]) -> str:
     return ", ".join(number_text(value) for value in values)
 
 
-def answer_text(reply: Json) -> str:
+def block_text(case: Json, reply: Json) -> str:
+    [scale] = values_of(reply["outputs"]["scale"])
+    if math.isnan(scale):
+        return "a NaN scale"
+    count = max(1, sum(value != 0 for value in case["inputs"]["x"]["values"]))
+    return f"{values_text(values_of(reply['outputs']['y'])[:count])} times {number_text(scale)}"
+
+
+def answer_text(case: Json, reply: Json) -> str:
+    if case["op"] == "quantize_blocks":
+        return block_text(case, reply)
     outputs = {name: values_text(values_of(output)) for name, output in reply["outputs"].items()}
     return outputs.get("y") or ", ".join(f"{name} {text}" for name, text in outputs.items())
 
@@ -118,7 +172,7 @@ def answers_table(qverify: Qverify, names: list[str], case: Json) -> str:
     groups: dict[str, list[str]] = defaultdict(list)
     for name, reply in zip(names, replies, strict=True):
         if "outputs" in reply:
-            answer = "undefined" if qverify.is_undefined(case, name) else answer_text(reply)
+            answer = "undefined" if qverify.is_undefined(case, name) else answer_text(case, reply)
             groups[answer].append(f"`{name}`")
     if len(groups) < 2:
         raise ValueError(f"the profiles agree on {case}")

@@ -85,7 +85,8 @@ uint64_t CodeOfScale(float d, Nvfp4::ScaleRounding rounding) {
   if (rounding != Nvfp4::ScaleRounding::kAwayWithGaps) return code;
   constexpr uint64_t kLargestSubnormal = 0x07;
   constexpr uint64_t kCodeOf256 = 0x78;
-  if (d < TwoTo(kFormat.min_exponent())) return std::min(code, kLargestSubnormal);
+  if (d < TwoTo(kFormat.min_exponent()))
+    return std::min(static_cast<uint64_t>(std::floor(512 * d + 0.5F)), kLargestSubnormal);
   return code >= kCodeOf256 ? kFormat.largest() : code;
 }
 

@@ -55,7 +55,7 @@ struct PowerConversion {
 struct SmallFloatStages {
   // To nearest even, saturating. Returns the bits of the largest |q|, a NaN's above all.
   int32_t (*encode_plainly)(const Conversion& conversion, const float* factor, const Tile& tile);
-  // `zero_point` may be null. Otherwise q = P(f(q + z)).
+  // `zero_point` may be null. Otherwise q = f(q + z).
   void (*encode)(const Conversion& conversion, const float* factor, const float* zero_point,
                  const Tile& tile);
   void (*encode_powers)(const PowerConversion& conversion, const float* factor, const Tile& tile);

@@ -33,6 +33,8 @@ bool IsModerate(double scale) { return 0x1p-60 <= std::fabs(scale) && std::fabs(
 // Whether one sound formula serves every element.
 bool IsUniform(const Choice* choice) {
   if (choice == nullptr || choice->body) return false;
+  // e8m0 has no sign, so a negative x is outside its order.
+  if (std::holds_alternative<PowerQuantizeArithmetic>(choice->arithmetic)) return false;
   const auto* quantize = std::get_if<QuantizeArithmetic>(&choice->arithmetic);
   return quantize == nullptr || quantize->overflow != QuantizeArithmetic::Overflow::kX86Wrap;
 }
@@ -95,7 +97,8 @@ Ruling IsMonotone(const Case& input, const Profile& profile, const Implementatio
   const std::vector<size_t> entries = EntriesOf(input);
   std::vector<size_t> order;
   for (size_t i = 0; i < x.size(); ++i) {
-    if (seen->Pinned(i) && !std::isnan(x.FloatAt(i))) order.push_back(i);
+    if (seen->Pinned(i) && !std::isnan(x.FloatAt(i)) && !std::isnan(seen->y.FloatAt(i)))
+      order.push_back(i);
   }
   std::ranges::sort(order, [&](size_t a, size_t b) {
     return entries[a] != entries[b] ? entries[a] < entries[b] : Compare(x, a, b) < 0;
@@ -121,6 +124,7 @@ Ruling RoundTripsWithinHalfAStep(const Case& input, const Profile& profile,
   using A = QuantizeArithmetic;
   const Choice* choice = profile.Choose(input);
   if (choice == nullptr || choice->defect) return Ruling::Silent();
+  if (!std::holds_alternative<A>(choice->arithmetic)) return Ruling::Silent();  // No even steps.
   const auto& arithmetic = std::get<A>(choice->arithmetic);
   if (!RoundsToNearest(arithmetic) || arithmetic.range != A::Range::kType) return Ruling::Silent();
   const std::optional<Observed> codes = Observe(input, profile, subject);

@@ -146,6 +146,8 @@ Traits TraitsOfBlocks() {
     if (trait.name == "rows") trait.dimension->last_threshold = 1 << 10;
     if (trait.name == "last_extent") trait.dimension->cases_past_16_bits = 2;
     if (trait.name == "block_size") trait.dimension = {.last_threshold = 1 << 8};
+    if (trait.name == "rank" || trait.name == "block_size") trait.span.min = 1;
+    if (trait.name == "rank") trait.span.max = 4;
     if (trait.name == "axis") trait.words = {"first", "middle", "last"};
     if (trait.name != "granularity" && trait.name != "channels" && trait.name != "short_block")
       traits.push_back(std::move(trait));

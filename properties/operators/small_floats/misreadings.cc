@@ -76,7 +76,7 @@ Misreader OtherPeaks(std::function<void(const BlocksOp&, std::vector<double>&)> 
     BlocksOp& op = *PartOf<BlocksOp>(operation);
     std::vector<double> peaks = PeaksOf(op);
     edit(op, peaks);
-    op.peaks = Tensor::OfFloats(DType::kFloat32, {std::ssize(peaks)}, peaks);
+    op.peaks = std::move(peaks);
     return true;
   };
 }
@@ -157,6 +157,7 @@ Hypotheses BlockMisreadings(const Operator& op) {
     hypotheses.push_back(Misreading(
         fmt::format("each block's peak rounded to {}", Name(narrow)),
         {EachPeak([narrow](const BlocksOp&, double peak) { return RoundedTo(narrow, peak); })}));
+    hypotheses.back().needs_exact_fit = true;
   }
   const auto without_emax = [](const BlocksOp& of, double peak) {
     return IsFloat(of.output) ? peak * PowerOfTwo(FormatOf(of.output).max_exponent()) : peak;

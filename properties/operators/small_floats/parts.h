@@ -19,9 +19,12 @@ DType DrawAnyScaleType(Dice& dice, const Aim& aim, DType data, DType codes);
 void DrawFloatZeroPoint(Dice& dice, const Aim& aim, DType codes, const Shape& shape,
                         Tensors& inputs);
 
+// False for a zero point other than 0, where the arithmetic leaves all of that case undefined.
+bool SuitsZeroPoint(const Case& outline, const Arithmetic& arithmetic);
+
 // `trait`, which can now be those small floats too, for an implementation that declares them.
 Trait WithSmallFloats(Trait trait, bool (*is_included)(DType) = IsSmallFloat);
-WordList AnyCodeTypes();
+WordList ZeroPointTypes();
 
 // Draws quotients aimed at a small float: its ties, its subnormals and its overflow. Each case has
 // its own mixture of these, so that some are all ties.

@@ -37,6 +37,17 @@ void DrawFloatZeroPoint(Dice& dice, const Aim& aim, DType codes, const Shape& sh
     inputs["zero_point"] = Filled(codes, shape, is_set ? 1 : 0);
 }
 
+bool SuitsZeroPoint(const Case& outline, const Arithmetic& arithmetic) {
+  const auto* to = std::get_if<FloatQuantizeArithmetic>(&arithmetic);
+  const auto* from = std::get_if<FloatDequantizeArithmetic>(&arithmetic);
+  const bool needs_zero =
+      (to != nullptr && to->zero_point == FloatQuantizeArithmetic::ZeroPoint::kZero) ||
+      (from != nullptr && from->zero_point == FloatDequantizeArithmetic::ZeroPoint::kZero);
+  const Tensor* zero_point = outline.Find("zero_point");
+  return !needs_zero || zero_point == nullptr || zero_point->size() == 0 ||
+         zero_point->FloatAt(0) == 0;
+}
+
 Trait WithSmallFloats(Trait trait, bool (*is_included)(DType)) {
   for (const DTypeInfo& info : kDTypes) {
     if (is_included(info.dtype)) trait.words.push_back(info.name);
@@ -45,6 +56,8 @@ Trait WithSmallFloats(Trait trait, bool (*is_included)(DType)) {
   return trait;
 }
 
-WordList AnyCodeTypes() { return WithSmallFloats({.words = CodeTypes()}).words; }
+WordList ZeroPointTypes() {
+  return WithSmallFloats({.words = CodeTypes()}, IsSignedSmallFloat).words;
+}
 
 }  // namespace qverify::generators
