@@ -180,7 +180,7 @@ TEST(RunBenchmarks, QuickRunTimesEachVectorizedOperatorOnce) {
 
 TEST(RunBenchmarks, EveryCachedKernelPassesItsCheck) {
   const std::vector<Benchmark> results = RunBenchmarks({.filter = "_16k", .seconds = 0});
-  EXPECT_EQ(results.size(), 15);
+  EXPECT_EQ(results.size(), 23);
   for (const Benchmark& result : results) {
     EXPECT_EQ(result.status, Status::kTimed) << result.name << ": " << result.message;
   }

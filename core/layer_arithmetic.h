@@ -192,8 +192,9 @@ struct SoftmaxArithmetic {
     kFloat32,          // p = expf(f(f(-si * beta) * g)), and t = f(p * f(1 / f(S * so))).
     kFloat32PlusHalf,  // The same, but t is then f(t + 1/2).
     kUInt16,           // That p as a whole number up to 65535, scaled in fixed point.
-    kRaised,      // p is raised to just fit a float32 S, and t = f(f(p * floor(f(1 / so))) / S).
-    kPolynomial,  // Whatever a float32 softmax with an inexact exponential can give.
+    kRaised,         // p is raised to just fit a float32 S, and t = f(f(p * floor(f(1 / so))) / S).
+    kPolynomial,     // Whatever a float32 softmax with an inexact exponential can give.
+    kRaisedFloat64,  // As kRaised, but the product and the quotient of t are float64.
   };
 
   Form form{};

@@ -30,7 +30,8 @@ struct FloatQuantizeArithmetic {
   // P is float32; the type of x; that of s, unless s is a small float; or no rounding, f included.
   enum class Precision : uint8_t { kFloat32, kInput, kScale, kExact };
   // kZero is undefined unless z is 0. kAdded has q = f(q + z) if there is a z, even if it is 0.
-  enum class ZeroPoint : uint8_t { kZero, kIgnored, kAdded };
+  // kAddedNarrow has P of that.
+  enum class ZeroPoint : uint8_t { kZero, kIgnored, kAdded, kAddedNarrow };
   // What a NaN x gives in a type that has none. There a NaN from 0 / 0 is always undefined.
   enum class Nan : uint8_t { kUndefined, kOppositeZero, kHighest };
   // Without `saturate`. With u the step at max, and 2^e the power of two above it:

@@ -35,28 +35,41 @@ KnobTable TableOf(FloatQuantizeArithmetic& a) {
   Knob rounding(a.rounding);
   rounding.settings.pop_back();  // The last is for blocks.
   return {{
-      {"scaling",
-       a.scaling,
-       {{"divide", "it divides by the scale"},
-        {"reciprocal", "it multiplies by the reciprocal of the scale"}}},
-      {"precision",
-       a.precision,
-       {{.name = "float32", .odds = 3},
-        {"input", "the quotient is rounded to the type of x"},
-        {"scale", "x and the quotient are rounded to the type of the scale"},
-        {"exact"}}},
-      rounding,
-      {"zero_point", a.zero_point, {{.name = "zero", .limit = 1}, {"ignored"}, {"added"}}},
-      {"nan", a.nan, {{.name = "undefined", .limit = 1}, {"opposite-zero"}, {"highest"}}},
-      {"overflow",
-       a.overflow,
-       {{.name = "by-type", .odds = 6},
-        {"gap-saturates", "magnitudes just past the first that overflow saturate again"},
-        {"carry-is-nan", "a magnitude that overflows only by rounding gives NaN"}}},
-      {"subnormals",
-       a.subnormals,
-       {{.name = "keep", .odds = 6}, {"flush", "subnormal codes become zero"}}},
-  }};
+              {"scaling",
+               a.scaling,
+               {{"divide", "it divides by the scale"},
+                {"reciprocal", "it multiplies by the reciprocal of the scale"}}},
+              {"precision",
+               a.precision,
+               {{.name = "float32", .odds = 3},
+                {"input", "the quotient is rounded to the type of x"},
+                {"scale", "x and the quotient are rounded to the type of the scale"},
+                {"exact"}}},
+              rounding,
+              {"zero_point",
+               a.zero_point,
+               {{.name = "zero", .limit = 1},
+                {"ignored"},
+                {"added"},
+                {"added-narrow", "the sum with the zero point is rounded as the quotient is"}}},
+              {"nan", a.nan, {{.name = "undefined", .limit = 1}, {"opposite-zero"}, {"highest"}}},
+              {"overflow",
+               a.overflow,
+               {{.name = "by-type", .odds = 6},
+                {"gap-saturates", "magnitudes just past the first that overflow saturate again"},
+                {"carry-is-nan", "a magnitude that overflows only by rounding gives NaN"}}},
+              {"subnormals",
+               a.subnormals,
+               {{.name = "keep", .odds = 6}, {"flush", "subnormal codes become zero"}}},
+          },
+          nullptr,
+          [&a] {
+            using A = FloatQuantizeArithmetic;
+            const bool is_wide =
+                a.precision == A::Precision::kFloat32 || a.precision == A::Precision::kExact;
+            if (is_wide && a.zero_point == A::ZeroPoint::kAddedNarrow)
+              a.zero_point = A::ZeroPoint::kAdded;
+          }};
 }
 
 KnobTable TableOf(PowerQuantizeArithmetic& a) {

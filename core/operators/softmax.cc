@@ -37,7 +37,8 @@ KnobTable TableOf(SoftmaxArithmetic& a) {
         {"float32-plus-half", "it works in float32, and adds a half"},
         {"uint16", "a table of 16-bit weights"},
         {"raised", "float32 weights that are raised toward the top of their type"},
-        {"polynomial", "a float32 polynomial stands in for the exponential"}}},
+        {"polynomial", "a float32 polynomial stands in for the exponential"},
+        {"raised-float64", "raised float32 weights, whose shares are float64"}}},
       Knob(a.rounding),
   }};
 }

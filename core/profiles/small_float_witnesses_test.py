@@ -4,12 +4,21 @@ import json
 
 import numpy as np
 import pytest
-from client import block, convert, tensor, values_of
+from client import block, convert, quantize, tensor, values_of
 
 NAN, INF = float("nan"), float("inf")
 NVFP4 = {"scale_dtype": "float8_e4m3fn"}
 FLOOR = "ocp torchao-floor"
 ROUNDED_UP = "torchao-ceil torchao-rceil mlx"
+
+
+def with_zero_point(dtype):
+    """The sum is 4.265625, which bfloat16 rounds to the tie 4.25."""
+    zero_point = tensor("float6_e2m3fn", [3.75], [])
+    return quantize(
+        tensor(dtype, [0.515625]), tensor(dtype, [1], []), zero_point, dtype="float6_e2m3fn"
+    )
+
 
 # An input, and for each group of profiles its answer: y, or a block's first codes and its scale.
 WITNESSES = [
@@ -23,6 +32,8 @@ WITNESSES = [
         {"onnx pytorch": [INF], "onnxruntime": [NAN]},
     ),
     (convert([1.25], "float8_e8m0fnu", saturate=False), {"onnx onnxruntime": [2], "pytorch": [1]}),
+    (with_zero_point("bfloat16"), {"onnx": [4]}),
+    (with_zero_point("float16"), {"onnx": [4.5]}),
     (block([4]), {"mlx-nearest": ([6], 0.5), f"{FLOOR} {ROUNDED_UP} ggml": ([4], 1)}),
     (block([5]), {"torchao-ceil": ([2], 2), f"{FLOOR} torchao-rceil mlx": ([4], 1)}),
     (block([6.5]), {ROUNDED_UP: ([3], 2), f"{FLOOR} torchao-even ggml": ([6], 1)}),

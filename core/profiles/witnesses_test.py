@@ -128,6 +128,11 @@ witness(
     pointwise_conv([1, 5], [0.3, 0.7, 0.42], "uint8"),
     {"pytorch": [0, 3], "pytorch-fbgemm": [1, 3], "pytorch-qnnpack": [0, 2], "onnxruntime": [1, 2]},
 )
+witness(
+    "softmax-share",
+    case("softmax", {}, x=int8([-2, 53]), input_scale=0.007936145, output_scale=1 / 256),
+    {"onnxruntime": [100, 127], "onnxruntime-latest": [101, 127]},
+)
 
 # Inputs on which a framework has a defect that no profile imitates: the right answers.
 ONES = {"input_scale": 1, "kernel_scale": 1, "output_scale": 1}

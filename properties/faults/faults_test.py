@@ -11,7 +11,7 @@ SEEDS = range(int(os.environ.get("QVERIFY_SEEDS", "1")))
 # A run with fewer cases has the first cases of a longer one, so what this finds, the default does.
 BUDGET = ["--cases", 500]
 
-CONV = "conv2d_transpose"
+CONV, BLOCKS = "conv2d_transpose", "quantize_blocks"
 GRADIENTS = [("tensorflow", "fake_quant_min_max_grad"), ("pytorch", "fake_quant_grad")]
 
 # Each fault's profiles and operators, and what a right diagnosis of it says.
@@ -103,6 +103,15 @@ FAULTS = {
     "table-over-255-codes": ([("litert", "logistic")], []),
     "vector-rounds-otherwise": ([("litert", "leaky_relu")], ["elements is 64 or more"]),
     "index-toward-zero": ([("litert", "resize")], ["half_pixel is true"]),
+    "float4-ties-away": ([("onnx", "quantize")], ["rounding = away"]),
+    "top-binade-saturates": ([("onnx", "quantize")], ["top binade saturated"]),
+    "e8m0-misses-low-bits": ([("onnx", "quantize")], ["rounding = nearest"]),
+    "subnormal-scale-as-normal": ([("onnx", "dequantize")], ["decoded as a normal number"]),
+    "scale-to-nearest": ([("mlx", BLOCKS)], ["exponent = ratio-nearest"]),
+    "peak-through-bfloat16": ([("ocp", BLOCKS)], ["peak rounded to bfloat16"]),
+    "scale-ignores-emax": ([("ocp", BLOCKS)], ["left out of the scale"]),
+    "tiny-block-overflows": ([("ocp", BLOCKS)], ["infinite reciprocal"]),
+    "zero-block-gives-nan": ([("ocp", BLOCKS)], ["0 divided by 0"]),
 }
 
 # The input elements of the smallest case, where that is over 16. Only a check plans such sizes.
@@ -133,16 +142,17 @@ def test_no_fault_is_left_out(qverify):
 def test_the_same_kernels_without_a_fault_pass(qverify):
     assert (
         qverify.report("check", "--impl", "fault:none", "--cases", 300)["cases"]["passed"]
-        == 21 * 300
+        == 22 * 300
     )
     assert qverify.report("fuzz", "--impl", "fault:none", "--cases", 100)["cases"]["passed"] > 700
 
 
-def long_if_huge(name):
-    return pytest.param(name, marks=[pytest.mark.long] if LARGE.get(name, 0) > 1000 else [])
+def long_unless_sampled(name):
+    is_sampled = name in COMMON[::3]
+    return pytest.param(name, marks=[] if is_sampled else [pytest.mark.long])
 
 
-@pytest.mark.parametrize("name", [long_if_huge(name) for name in FAULTS])
+@pytest.mark.parametrize("name", [long_unless_sampled(name) for name in FAULTS])
 def test_one_small_case_with_the_right_diagnosis(qverify, name):
     places, findings = FAULTS[name]
     budget = ["--cases", 1200] if name in RARE else BUDGET

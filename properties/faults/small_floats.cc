@@ -43,8 +43,10 @@ Reply Compute(const FloatQuantizeOp& op, const FloatQuantizeArithmetic& arithmet
   for (size_t i = 0; i < y.size(); ++i) {
     const size_t entry = EntryOf(op.x.shape(), op.placement, i, bug);
     auto q = static_cast<float>(RoundedTo(precision, FloatOf(op.x, i) / FloatOf(op.scale, entry)));
-    if (op.zero_point && arithmetic.zero_point == A::ZeroPoint::kAdded)
+    if (op.zero_point && arithmetic.zero_point >= A::ZeroPoint::kAdded)
       q += FloatOf(*op.zero_point, entry);
+    if (arithmetic.zero_point == A::ZeroPoint::kAddedNarrow)
+      q = static_cast<float>(RoundedTo(precision, q));
     if (std::isnan(q) && !format.has_nan) {
       y[i] = SignAt(op.x, i) ? 0 : format.sign_bit();
       continue;

@@ -54,8 +54,8 @@ TEST(DiceTest, ReachesBothEndsAndNothingElse) {
 // A change here changes the cases of every seed, which a release must not do silently.
 TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
   const std::map<std::string_view, uint64_t> digests = {
-      {"quantize", 17252581293176826873U},
-      {"dequantize", 8727375247477137883U},
+      {"quantize", 7935941802262504148U},
+      {"dequantize", 8026510728073512635U},
       {"requantize", 11638014885277275553U},
       {"choose_qparams", 3890227669323263477U},
       {"fake_quant_min_max", 12758977102179348781U},
@@ -63,7 +63,8 @@ TEST(GenerateTest, ASeedGivesTheSameCasesEverywhere) {
       {"fake_quant", 583832879028457622U},
       {"fake_quant_grad", 3201426165438959851U},
       {"conv2d_transpose", 5003331361426671684U},
-      {"add", 490728053029295809U}};
+      {"add", 490728053029295809U},
+      {"quantize_blocks", 10435295134342176195U}};
   for (const auto& [name, expected] : digests) {
     const Operator& op = OperatorNamed(name);
     uint64_t digest = 0;

@@ -9,11 +9,17 @@
 namespace qverify {
 namespace {
 
+Profile DefaultProfile(const Operator& op) {
+  Profile profile;
+  for (const Format& format : op.formats)
+    profile.rules.push_back({std::string(op.name), {}, {format.default_arithmetic}});
+  return profile;
+}
+
 class TraitsTest : public testing::TestWithParam<std::string_view> {
  protected:
   const Operator& op = OperatorNamed(GetParam());
-  const Profile profile = {
-      .rules = {{std::string(op.name), {}, {op.formats.front().default_arithmetic}}}};
+  const Profile profile = DefaultProfile(op);
 };
 
 TEST_P(TraitsTest, EachValueIsInOneBucket) {

@@ -20,14 +20,16 @@ Answerer Following(const Profile& truth) {
   return [truth](const Case& input, const Profile&) { return RightReply(input, truth); };
 }
 
-Subject SubjectOf(const Answerer& answer) {
+// One that is not outside gets small floats without declaring them.
+Subject SubjectOf(const Answerer& answer, bool is_outside = true) {
   Subject subject;
-  subject.implementations.push_back(std::make_unique<Scripted>(answer, /*is_outside=*/true));
+  subject.implementations.push_back(std::make_unique<Scripted>(answer, is_outside));
   return subject;
 }
 
-Identification Identify(const std::string& op, const Answerer& answer, uint64_t seed = 0) {
-  return IdentifyBox({.ops = {op}, .seed = seed, .jobs = 2}, SubjectOf(answer))
+Identification Identify(const std::string& op, const Answerer& answer, uint64_t seed = 0,
+                        bool is_outside = true) {
+  return IdentifyBox({.ops = {op}, .seed = seed, .jobs = 2}, SubjectOf(answer, is_outside))
       .Own<Identifications>()
       .operators.at(0);
 }
@@ -35,7 +37,9 @@ Identification Identify(const std::string& op, const Answerer& answer, uint64_t 
 // Every profile that was found must survive cases that the search never saw.
 void ExpectIdentified(const Profile& truth, uint64_t seed) {
   const std::string op = truth.rules.front().op;
-  const Identification found = Identify(op, Following(truth), seed);
+  const bool is_outside =
+      OperatorNamed(op).FormatOf(truth.rules.front().choice.arithmetic).telling_knobs.empty();
+  const Identification found = Identify(op, Following(truth), seed, is_outside);
   SCOPED_TRACE(ProfileToml(truth.rules) + "was taken for\n" + ProfileToml(found.rules));
   ASSERT_TRUE(found.fits());
   std::vector<ProfilePtr> claims = {ParseProfile(ProfileToml(found.rules), "identified.toml")};
@@ -43,7 +47,7 @@ void ExpectIdentified(const Profile& truth, uint64_t seed) {
     claims.push_back(BuiltinProfile(match.profile));
   for (const ProfilePtr& claim : claims) {
     const Report report = Check({.ops = {op}, .profile = claim, .seed = seed + 1, .cases = 400},
-                                SubjectOf(Following(truth)));
+                                SubjectOf(Following(truth), is_outside));
     EXPECT_GT(report.Cases().passed, 0) << claim->name;
     EXPECT_TRUE(report.failures.empty()) << claim->name << ": " << report.failures.front().reason;
   }

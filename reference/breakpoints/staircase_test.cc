@@ -38,12 +38,13 @@ std::vector<int64_t> TellingInputs(const Staircase& staircase, Dice& dice) {
 }
 
 // Gives the number of staircases that have dense stairs.
-int CheckDrawn(std::string_view op, uint64_t count, Condition required, bool every_input = false) {
+int CheckDrawn(std::string_view op, uint64_t count, Condition required, bool every_input = false,
+               size_t format = 0) {
   required.push_back(NotEmpty());
   uint64_t checked = 0;
   int dense = 0;
   for (uint64_t index = 0; index < count; ++index) {
-    Drawn drawn(op, index, required);
+    Drawn drawn(op, index, required, format);
     const ScalarFunction function = drawn.function();
     const auto found = Staircase::Of(function, drawn.arithmetic());
     const auto* staircase = std::get_if<Staircase>(&found);
@@ -76,6 +77,14 @@ TEST(Staircase, AgreesWithThePlainReferenceOnEveryShortInput) {
   CheckDrawn("fake_quant", 3, {kHalves}, /*every_input=*/true);
   CheckDrawn("requantize", 4, {OneOf("input", {"int16", "uint16"})}, /*every_input=*/true);
   CheckDrawn("dequantize", 100, {OneOf("input", {"int4", "int8", "uint8"})}, /*every_input=*/true);
+}
+
+TEST(Staircase, AgreesWithThePlainReferenceOnSmallFloats) {
+  for (const size_t format : {1, 2}) {
+    CheckDrawn("quantize", 40, {}, /*every_input=*/false, format);
+    CheckDrawn("quantize", 4, {kHalves}, /*every_input=*/true, format);
+  }
+  CheckDrawn("dequantize", 60, {}, /*every_input=*/true, /*format=*/1);
 }
 
 TEST(Staircase, TheIntegerOracleAgreesWithThePlainReference) {

@@ -27,11 +27,18 @@ inline std::vector<int64_t> EveryInput(const ScalarFunction& function) {
   return positions;
 }
 
+inline Profile RandomProfileOf(const Operator& op, size_t format, Dice& dice) {
+  Profile profile = RandomProfile(op, dice);
+  while (!op.formats[format].Has(profile.rules.front().choice.arithmetic))
+    profile = RandomProfile(op, dice);
+  return profile;
+}
+
 // A generated case under a random arithmetic, which holds at every place.
 struct Drawn {
-  Drawn(std::string_view op, uint64_t index, const Condition& required)
+  Drawn(std::string_view op, uint64_t index, const Condition& required, size_t format = 0)
       : dice(6, index),
-        profile(RandomProfile(OperatorNamed(op), dice)),
+        profile(RandomProfileOf(OperatorNamed(op), format, dice)),
         input(Generate(OperatorNamed(op), profile, {{required}}, dice).value()) {}
 
   const Arithmetic& arithmetic() const { return profile.rules.front().choice.arithmetic; }

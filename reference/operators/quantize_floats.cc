@@ -81,11 +81,13 @@ class ToSignedFloats : public ToFloats {
   Real WithZeroPoint(Real q, size_t index, Steps& steps) const {
     if (arithmetic_.zero_point == A::ZeroPoint::kZero)
       steps.Require(ZeroPoint(index) == 0, "z is 0");
-    if (arithmetic_.zero_point != A::ZeroPoint::kAdded) return q;
+    if (arithmetic_.zero_point < A::ZeroPoint::kAdded) return q;
     if (op().zero_point) q = q + steps.Note("z", ZeroPoint(index));
-    const bool is_exact = arithmetic_.precision == A::Precision::kExact;
-    return steps.Note("q", is_exact ? q : F32(q),
-                      is_exact ? "q + z, if there is a z" : "f32(q + z), if there is a z");
+    if (arithmetic_.precision == A::Precision::kExact)
+      return steps.Note("q", q, "q + z, if there is a z");
+    q = steps.Note("q", F32(q), "f32(q + z), if there is a z");
+    if (arithmetic_.zero_point == A::ZeroPoint::kAdded) return q;
+    return steps.Note("q", Narrowed(Precision(), q), "q, rounded as the quotient was");
   }
 
   Real ForNan(size_t index, Steps& steps) const {

@@ -54,6 +54,10 @@ class Softmax : public OnCodes {
         "gemmlowp's exp(up(-g * m * 2^(e - 31)) / 2^26) * 2^31, or 0 if g > 31 * 2^(26 - e)");
   }
 
+  bool is_raised() const {
+    return arithmetic_.form == Form::kRaised || arithmetic_.form == Form::kRaisedFloat64;
+  }
+
   Spread RaisedWeight(int64_t g, Steps& steps) {
     if (!raise_) {
       const Real room = F32(Log(F32(LargestFinite(kFloat32) / F32(length_))));
@@ -71,7 +75,7 @@ class Softmax : public OnCodes {
     if (form == Form::kExact)
       return {steps.Note("p", Exp(-beta_ * si() * g), "exp(-beta * si * g)")};
     if (form == Form::kFixedPoint) return {FixedWeight(g, steps)};
-    if (form == Form::kRaised) {
+    if (is_raised()) {
       steps.Require(beta_ == 1, "beta is 1");
       return RaisedWeight(g, steps);
     }
@@ -126,6 +130,9 @@ class Softmax : public OnCodes {
     if (form == Form::kRaised)
       return steps.Note("t", F32(F32(p * Floor(F32(1 / so()))) / sum),
                         "f32(f32(p * floor(f32(1 / so))) / S)");
+    if (form == Form::kRaisedFloat64)
+      return steps.Note("t", F64(p * Floor(F32(1 / so())) / sum),
+                        "f64(p * floor(f32(1 / so)) / S)");
     if (form == Form::kFixedPoint) {
       // The last shift would pass 31 bits.
       const int length = sum > 0 ? sum.Log2() + 1 : 32;
@@ -205,7 +212,7 @@ class Softmax : public OnCodes {
     const Real bound = rounding + (Real(length_ + 4) * each / (1 - length_ * each)) / so();
     // The floor of 1 / so takes off less than a step, a half is added, or there is a first
     // rounding.
-    if (form == Form::kRaised) return bound + (1 / so() - AtMost(Floor(F32(1 / so())), 1 / so()));
+    if (is_raised()) return bound + (1 / so() - AtMost(Floor(F32(1 / so())), 1 / so()));
     if (form == Form::kFloat32PlusHalf && arithmetic_.rounding == Rounding::kTruncate)
       return bound - Real::PowerOfTwo(-1) + Gamma(1);
     if (form == Form::kFloat32PlusHalf) return bound + Real::PowerOfTwo(-1) + Gamma(1);

@@ -24,9 +24,9 @@ def test_the_gate_finds_a_real_defect_unaided(qverify):
     installed_folder(qverify, "onnxruntime")
     options = ["--op", "quantize", "--cases", 400, "--shrink-calls", 200]
     report = qverify.report("check", "--impl", "adapter:onnxruntime", *options, status=1)
-    assert "float16-truncates" in report["defects"]
-    wrong = [case for case in report["counterexamples"] if case["kind"] == "wrong"]
-    assert wrong[0]["attrs"]["dtype"] in ("int2", "uint2")
+    assert "e4m3-overflow-gap" in report["defects"]
+    [refused] = report["counterexamples"]
+    assert (refused["kind"], refused["inputs"]["scale"]["shape"]) == ("error", [1])
 
 
 def test_every_defect_that_is_avoided_is_documented():

@@ -78,11 +78,13 @@ def main(variant: str = "") -> None:
         supports["quantize"]["input"] = "float32"
     operators = onnxruntime_groups if variant == "float" else onnxruntime_operators
     functions |= dict.fromkeys(operators.SUPPORTS, lambda case: run(operators.model_of(case))[0])
+    if platform.machine() == "aarch64" and variant != "float":
+        del functions["softmax"]  # That profile has the softmax of earlier releases too.
     if variant == "precise":
         functions, supports = {}, {}
     qverify.serve(
         version=f"ONNX Runtime {onnxruntime.__version__}",
-        profile={"float": "onnxruntime-float", "precise": "onnxruntime"}.get(variant)
+        profile={"float": "onnxruntime-float", "precise": "onnxruntime-latest"}.get(variant)
         or profile_of_cpu(),
         supports={
             op: one for op, one in (supports | operators.SUPPORTS).items() if op in functions

@@ -37,7 +37,7 @@ def start(qverify, *options, **settings):
 
 def test_every_target_passes_briefly(qverify):
     report = qverify.report("fuzz", "--cases", 200)
-    assert len(report["campaign"]["targets"]) == 26 + 12
+    assert len(report["campaign"]["targets"]) == 27 + 12
     assert all(row["cases"]["passed"] > 0 for row in report["results"])
     assert all(target["edges"] > 0 for target in report["campaign"]["targets"])
 

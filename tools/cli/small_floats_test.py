@@ -78,7 +78,11 @@ def test_identify_names_the_rules_for_the_scale_and_for_ties(qverify):
     )
     report = qverify.report("identify", *BLOCKS, "--impl", "reference@chip.toml")
     [found] = report["operators"]
-    assert (found["format"], found["settings"]) == ("mx", {"exponent": "ceil", "rounding": "away"})
+    assert found["format"] == "mx"
+    assert [one.split(" (")[0] for one in found["settings"]] == [
+        "exponent = ceil",
+        "rounding = away",
+    ]
 
 
 def test_explain_shows_where_two_blocks_part(qverify):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from client import quantize
 
@@ -32,7 +34,7 @@ def check(qverify, fault, more, status, *options):
 )
 def test_a_waiver_allows_what_it_names_and_no_more(qverify, root, allowance, status):
     onnx = (root / "core/profiles/onnx.toml").read_text()
-    away = onnx.replace("[[quantize]]", '[[quantize]]\nrounding = "away"')
+    away = re.sub(r"\[\[quantize]]\n(?!format)", '[[quantize]]\nrounding = "away"\n', onnx)
     (qverify.folder / "away.toml").write_text(away)
     report = check(qverify, "ties-away", WAIVER + allowance, status)
     [waiver] = report["waivers"]

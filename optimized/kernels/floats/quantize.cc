@@ -29,7 +29,7 @@ Status Check(const FloatQuantizeSpec& spec) {
   if (arithmetic->overflow != A::Overflow::kByType)
     return Status::Unsupported("the kernels do not imitate defects");
   const bool adds_exactly = arithmetic->precision == A::Precision::kExact &&
-                            arithmetic->zero_point == A::ZeroPoint::kAdded;
+                            arithmetic->zero_point >= A::ZeroPoint::kAdded;
   if (adds_exactly && std::ranges::any_of(spec.zero_points, [](float z) { return z != 0; }))
     return Status::Unsupported("the kernels add no zero point to an exact quotient");
   return {};
@@ -97,7 +97,9 @@ FloatQuantizer::Plan::Plan(const FloatQuantizeSpec& spec, Target target)
   if (const A* arithmetic = std::get_if<A>(&spec.arithmetic)) {
     conversion = ConversionOf(spec, *arithmetic);
     is_exact = arithmetic->precision == A::Precision::kExact;
-    adds = arithmetic->zero_point == A::ZeroPoint::kAdded && !spec.zero_points.empty();
+    adds = arithmetic->zero_point >= A::ZeroPoint::kAdded && !spec.zero_points.empty();
+    if (arithmetic->zero_point == A::ZeroPoint::kAddedNarrow)
+      conversion.sum_precision = conversion.precision;
   } else {
     powers = PowersOf(spec.saturates, std::get<PowerQuantizeArithmetic>(spec.arithmetic));
   }

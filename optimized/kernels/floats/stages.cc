@@ -128,7 +128,8 @@ void EncodeAnyhow(const Conversion& conversion, const float* factors, const floa
     const Float32s narrow_x = RoundToType(conversion.x_precision, x);
     Float32s q = conversion.divides ? hn::Div(narrow_x, factor) : hn::Mul(narrow_x, factor);
     q = hn::Mul(RoundToType(conversion.precision, q), hn::Set(kFloats, conversion.after));
-    if (zero_point != nullptr) q = hn::Add(q, ParameterAt(zero_point, tile, i));
+    if (zero_point != nullptr)
+      q = RoundToType(conversion.sum_precision, hn::Add(q, ParameterAt(zero_point, tile, i)));
     if (conversion.drops_sign_of_zero) q = hn::Add(q, hn::Zero(kFloats));
     Int32s code;
     if (conversion.rounding == FloatRounding::kFirstNearest) {

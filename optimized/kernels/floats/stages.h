@@ -31,8 +31,9 @@ struct Conversion {
 
   DType output = DType::kFloat8E4M3Fn;
   bool divides = true;
-  DType x_precision = DType::kFloat32;  // X.
-  DType precision = DType::kFloat32;    // P.
+  DType x_precision = DType::kFloat32;    // X.
+  DType precision = DType::kFloat32;      // P.
+  DType sum_precision = DType::kFloat32;  // Of q + z.
   float after = 1;
   bool drops_sign_of_zero = false;  // Of q.
   FloatRounding rounding{};

@@ -111,7 +111,8 @@ Result<CodesLayer> PrepareSoftmax(const CodesParams& params, size_t rows, size_t
   if (!elements) return kBadShape;
   if (!std::isfinite(beta)) return Status::Invalid("beta must be finite");
   if (const Status status = CheckParams(params); !status.ok()) return status;
-  if (form == kExact || form == kUInt16 || form == kPolynomial || (form == kRaised && beta != 1))
+  if (form == kExact || form == kUInt16 || form == kPolynomial || form == kRaisedFloat64 ||
+      (form == kRaised && beta != 1))
     return kFormNotOffered;
   const Result<Weights> weights =
       form == kFixedPoint ? FixedPointWeights(params, beta, arithmetic.rounding)

@@ -5,6 +5,7 @@
 #include "core/numbers/float_bits.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/tensor_edits.h"
+#include "properties/generators/invalid.h"
 #include "properties/operators/small_floats/parts.h"
 
 namespace qverify::generators {
@@ -36,6 +37,9 @@ Shape DrawShapeOfBlocks(Dice& dice, const Aim& aim, int64_t block_size, size_t& 
   if (planned == "rows") extent = axis == 0 ? size : block_size;
   shape[axis] = extent;
   shape.back() = aim.Fit(dice, "last_extent", shape.back());
+  if (planned == "last_extent" && shape[axis] == size &&
+      aim.Wants("short_block", size % block_size == 0 ? "false" : "true"))
+    return shape;
   shape[axis] = (shape[axis] + block_size - 1) / block_size * block_size;
   if (aim.Flag(dice, "short_block", 15) && block_size > 1)
     shape[axis] += dice.Between(1, block_size - 1) - (dice.Chance(1, 4) ? block_size : 0);
@@ -49,10 +53,12 @@ CaseData OutlineOfBlocks(Dice& dice, const Aim& aim) {
     return IsSmallFloat(info.dtype) && aim.Wants("output", info.name);
   });
   const int floats = may_be_float || !may_be_integer ? 3 : 0;
-  const DType scale = aim.Type(dice, "scale_type",
-                               {{2 * floats, "float8_e8m0fnu"},
-                                {floats, "float8_e4m3fn"},
-                                {may_be_integer ? 4 : 0, "float16"}});
+  const DType scale = !aim.Wants("has_tensor_scale", "false")
+                          ? DType::kFloat8E4M3Fn
+                          : aim.Type(dice, "scale_type",
+                                     {{2 * floats, "float8_e8m0fnu"},
+                                      {floats, "float8_e4m3fn"},
+                                      {may_be_integer ? 4 : 0, "float16"}});
   const bool is_nvfp4 = scale == DType::kFloat8E4M3Fn;
   const DType codes = scale == DType::kFloat16
                           ? aim.Type(dice, "output", {{1, "int8"}, {1, "int4"}})
@@ -108,6 +114,11 @@ void ShrinkBlocks(Shrinking& shrinking) {
     for (double& value : values) value = std::ldexp(value, 2 - std::ilogb(peaks[0]));
     x = Tensor::OfFloats(x.dtype(), x.shape(), values);
   });
+}
+
+void SpoilBlocks(Spoilers& spoilers) {
+  spoilers.TrySetting("scale_dtype", std::string("int8"), "scale_dtype is no scale's type");
+  spoilers.TrySetting("dtype", std::string("float8_e8m0fnu"), "the codes have no sign");
 }
 
 // Whether some block's peak is such.
@@ -172,6 +183,7 @@ OperatorProperties Properties<MxOp>() {
       .fill = FillBlocks,
       .shrink = ShrinkBlocks,
       .traits = TraitsOfBlocks(),
+      .spoil = SpoilBlocks,
       .misreadings = BlockMisreadings,
       .is_seldom_offered = true,
       .is_on_request = true,

@@ -1,4 +1,6 @@
 // Where small floats take their place among the types of an outline.
+#include <algorithm>
+
 #include "properties/generators/internal/outline.h"
 #include "properties/operators/small_floats/parts.h"
 
@@ -14,6 +16,11 @@ DType DrawAnyCodeType(Dice& dice, const Aim& aim, std::string_view fact) {
                              {4, "float6_e2m3fn"},
                              {4, "float6_e3m2fn"},
                              {6, "float8_e8m0fnu"}});
+  // A zero point that is a small float has the type of the codes.
+  const auto is_wanted = [&](std::string_view type) { return aim.Wants("zero_point", type); };
+  if (!is_wanted("none") && std::ranges::none_of(CodeTypes(), is_wanted) &&
+      std::ranges::any_of(ZeroPointTypes(), is_wanted))
+    std::erase_if(types, [&](const auto& odds) { return !is_wanted(odds.value); });
   return ParseDType(aim.Word(dice, fact, types));
 }
 

@@ -15,7 +15,7 @@ OPERATORS = [
     "conv2d_transpose",
     *["conv2d", "depthwise_conv2d", "fully_connected", "matmul", "add", "sub", "mul"],
     *["average_pool2d", "max_pool2d", "mean", "softmax", "logistic", "tanh", "hard_swish"],
-    *["leaky_relu", "relu", "resize"],
+    *["leaky_relu", "relu", "resize", "quantize_blocks"],
 ]
 # These kernels round ties to even, and the profile rounds them away from zero.
 MISMATCH = ["check", "--impl", "highway@onnx", "--profile", "tflite", "--op", "quantize"]

@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import re
 import subprocess
@@ -20,17 +21,28 @@ def recorded(root):
     return sorted(root.glob("testdata/*/*.jsonl"))
 
 
+def has_nan_scale(case):
+    return case["op"] == "quantize_blocks" and any(
+        math.isnan(float(scale)) for scale in values_of(case["outputs"]["scale"])
+    )
+
+
 def test_every_recorded_case_passes(qverify, root):
     report = qverify.report("replay", *recorded(root))
     count = sum(len(path.read_text().splitlines()) for path in recorded(root))
     assert report["cases"] == {"passed": count, "failed": 0, "skipped": 0}
-    assert report["elements"]["undefined"] == 0
+
+
+def test_no_recorded_element_is_undefined_but_under_a_nan_scale(qverify, root):
+    lines = [line for path in recorded(root) for line in path.read_text().splitlines()]
+    defined = "\n".join(line for line in lines if not has_nan_scale(json.loads(line)))
+    assert qverify.report("replay", "-", stdin=defined)["elements"]["undefined"] == 0
 
 
 def test_the_kernels_pass_or_decline_every_recorded_case(qverify, root):
     report = qverify.report("replay", *recorded(root), "--impl", "highway:all")
     assert report["cases"]["failed"] == 0
-    assert len({row["op"] for row in report["results"] if row["cases"]["passed"]}) == 26
+    assert len({row["op"] for row in report["results"] if row["cases"]["passed"]}) == 27
     excuses = ("position", "float-emulated", "saturate pairs", "this form")
     assert all(any(excuse in reason for excuse in excuses) for reason in report["skips"])
 

@@ -23,7 +23,7 @@ def as_small_floats(array: Array, dtype: str, shape: tuple[int, ...]) -> Array:
     Anything else stays as it is, for the gate to report.
     """
     if array.dtype == np.uint8:
-        is_packed = dtype == "float4_e2m1fn" and array.size != math.prod(shape)
+        is_packed = dtype == "float4_e2m1fn" and array.shape != shape
         bits = unpacked(array, shape) if is_packed else array
         return array if bits is None else bits.view(numpy_type(dtype))
     if array.dtype.name not in ("float16", "bfloat16", "float32", "float64"):

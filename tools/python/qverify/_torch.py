@@ -1,4 +1,4 @@
-"""Between NumPy and PyTorch, which is never imported here: a caller that has tensors has done so."""
+"""Between NumPy and PyTorch. A caller that has tensors has imported that, so this need not."""
 
 import sys
 from typing import Any
