@@ -21,6 +21,16 @@ bool SignAt(const Tensor& x, size_t index) {
   return (x.BitsAt(index) & FormatOf(x.dtype()).sign_bit()) != 0;
 }
 
+std::vector<float> PeaksOfBlocks(const MxOp& op, bool skips_nan, Bug bug) {
+  std::vector<float> peaks(ElementCount(ParameterShape(op.x.shape(), op.placement)));
+  for (size_t i = 0; i < op.x.size(); ++i) {
+    float& peak = peaks[EntryOf(op.x.shape(), op.placement, i, bug)];
+    const float magnitude = std::fabs(FloatOf(op.x, i));
+    if (magnitude > peak || (std::isnan(magnitude) && !skips_nan)) peak = magnitude;
+  }
+  return peaks;
+}
+
 // The exponent of a block's scale, before it is held to its range.
 double SharedExponent(const MxOp& op, const MxArithmetic& arithmetic, float peak, Bug bug) {
   if (bug == Bug::kPeakThroughBFloat16)
@@ -69,7 +79,7 @@ Reply Compute(const PowerQuantizeOp& op, const PowerQuantizeArithmetic& /*arithm
     const float q = std::fabs(FloatOf(op.x, i) / FloatOf(op.scale, entry));
     const double significand = q / std::exp2(static_cast<double>(std::logb(q)));
     const bool goes_up = bug == Bug::kE8M0MissesLowBits ? significand >= 1.5 : significand > 1;
-    const double code = std::logb(q) + 127 + (goes_up ? 1 : 0);
+    const double code = double{std::logb(q)} + 127 + (goes_up ? 1 : 0);
     const bool is_nan = std::isnan(q) || (!op.saturates && (code > 254 || q < 0x1p-127F));
     y[i] = is_nan ? 255 : static_cast<uint64_t>(std::clamp(code, 0.0, 254.0));
   }
@@ -95,12 +105,7 @@ Reply Compute(const FloatDequantizeOp& op, const FloatDequantizeArithmetic& /*ar
 Reply Compute(const MxOp& op, const MxArithmetic& arithmetic, Bug bug) {
   const bool is_mlx = arithmetic.exponent != MxArithmetic::Exponent::kFloor;
   const Shape shape = ParameterShape(op.x.shape(), op.placement);
-  std::vector<float> peaks(ElementCount(shape));
-  for (size_t i = 0; i < op.x.size(); ++i) {
-    float& peak = peaks[EntryOf(op.x.shape(), op.placement, i, bug)];
-    const float magnitude = std::fabs(FloatOf(op.x, i));
-    if (magnitude > peak || (std::isnan(magnitude) && !is_mlx)) peak = magnitude;
-  }
+  const std::vector<float> peaks = PeaksOfBlocks(op, /*skips_nan=*/is_mlx, bug);
   std::vector<double> exponents;
   std::vector<uint64_t> scales;
   for (const float peak : peaks) {

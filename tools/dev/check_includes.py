@@ -8,7 +8,12 @@ import re
 import sys
 from pathlib import Path
 
-PLAIN_HEADERS = ["core/arithmetic.h", "core/dtype.h", "core/layer_arithmetic.h"]
+PLAIN_HEADERS = [
+    "core/arithmetic.h",
+    "core/dtype.h",
+    "core/layer_arithmetic.h",
+    "core/small_float_arithmetic.h",
+]
 CHECKERS = ["core/", "reference/", "optimized/", "properties/"]
 
 # What a folder may include besides itself. The longest matching folder applies.

@@ -55,6 +55,11 @@ void AddClamp(OnnxGraph& graph, const OnnxNode& clamp, const CaseData& quantizer
   }
 }
 
+void RequireIntegers(bool has_float_codes, const CaseData& conversion) {
+  if (has_float_codes || IsSmallFloat(conversion.inputs.at("scale").dtype()))
+    throw NotCovered{kOnSmallFloats};
+}
+
 QuantizedNode ReadGroup(OnnxGraph& graph, const OnnxNode& node, size_t count, Layer& layer) {
   QuantizedNode group = {.node = node, .bias = node.Input(2)};
   for (size_t place = 0; place < count; ++place) {
@@ -74,16 +79,13 @@ QuantizedNode ReadGroup(OnnxGraph& graph, const OnnxNode& node, size_t count, La
     if (!codes.shape()) codes.tensor.shape = graph.Describe(node.Input(place)).shape;
     const DType dtype = codes.constant ? codes.constant->dtype() : codes.tensor.dtype.value();
     if (Bits(dtype) > 16) throw NotCovered{"its input has more than 16 bits"};
-    if (IsFloat(dtype) || IsSmallFloat(conversion.inputs.at("scale").dtype()))
-      throw NotCovered{kOnSmallFloats};
+    RequireIntegers(IsFloat(dtype), conversion);
     group.inputs.push_back({codes, conversion});
   }
   group.ending = Ending(graph, node);
   if (group.ending.empty()) throw NotCovered{"its output is not quantized"};
   group.output = graph.ConversionOf(*group.ending.back());
-  if (group.output->attrs.contains("saturate") ||
-      IsSmallFloat(group.output->inputs.at("scale").dtype()))
-    throw NotCovered{kOnSmallFloats};
+  RequireIntegers(group.output->attrs.contains("saturate"), *group.output);
   layer.outputs = {graph.Describe(group.ending.back()->Output())};
   layer.real_output = graph.Describe(node.Output());
   return group;

@@ -113,6 +113,13 @@ double DrawIntegerElement(Dice& dice, DType codes, DType data, double peak) {
   return DrawNeighbour(dice, data, level * peak / static_cast<double>(top));
 }
 
+// Halving keeps a tie, except among the subnormals.
+double BroughtUnder(double peak, DType data, double x) {
+  for (int halvings = 0; std::fabs(x) > peak; ++halvings)
+    x = halvings < 4 ? RoundedTo(data, x / 2) : std::copysign(0.0, x);
+  return x;
+}
+
 }  // namespace
 
 std::vector<double> PeaksOf(const BlocksOp& op) {
@@ -161,9 +168,7 @@ CaseData FillBlocks(Dice& dice, const Case& outline, const Arithmetic& arithmeti
       x[i] = IsFloat(op.output)
                  ? quotients.DrawTimes(unit, data_type)
                  : DrawIntegerElement(elements, op.output, data_type, std::isinf(peak) ? 1 : peak);
-      // Halving keeps a tie, except among the subnormals.
-      for (int halvings = 0; std::fabs(x[i]) > peak; ++halvings)
-        x[i] = halvings < 4 ? RoundedTo(data_type, x[i] / 2) : std::copysign(0.0, x[i]);
+      x[i] = BroughtUnder(peak, data_type, x[i]);
     }
     const auto any_member = [&] { return members[block][elements.Index(members[block].size())]; };
     for (int copies = elements.OneOf({1, 1, 1, 2}); copies > 0; --copies) {

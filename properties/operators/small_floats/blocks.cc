@@ -11,8 +11,8 @@
 namespace qverify::generators {
 namespace {
 
-// Whole blocks along the axis, among other axes that are short, or else as long as a few vectors.
-Shape DrawShapeOfBlocks(Dice& dice, const Aim& aim, int64_t block_size, size_t& axis) {
+// Extents of 1, and the axis of the blocks among them.
+Shape DrawAxes(Dice& dice, const Aim& aim, size_t& axis) {
   const std::string_view place =
       aim.Word(dice, "axis", {{12, "last"}, {2, "first"}, {1, "middle"}});
   const int64_t least_rank = place == "last" ? 1 : (place == "first" ? 2 : 3);
@@ -21,6 +21,12 @@ Shape DrawShapeOfBlocks(Dice& dice, const Aim& aim, int64_t block_size, size_t& 
       std::min<size_t>(aim.Fit(dice, "rank", std::max(usual_rank, least_rank), 1), kMaxRank), 1);
   axis = place == "last" ? shape.size() - 1
                          : std::min<size_t>(place == "first" ? 0 : 1, shape.size() - 1);
+  return shape;
+}
+
+// Whole blocks along the axis, among other axes that are short, or else as long as a few vectors.
+Shape DrawShapeOfBlocks(Dice& dice, const Aim& aim, int64_t block_size, size_t& axis) {
+  Shape shape = DrawAxes(dice, aim, axis);
   const auto [planned, size] = aim.planned();
   if (planned == "rows") {
     shape.front() = size;

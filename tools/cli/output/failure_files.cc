@@ -80,7 +80,8 @@ void SaveFailures(const RunOptions& options, const fs::path& folder, const std::
       const std::string& op = found.failure.op;
       const bool needs_naming =
           std::ranges::count(options.ops, op) > 0 && PropertiesOf(OperatorNamed(op)).is_on_request;
-      saved::SaveCounterexample(found, folder, arguments + (needs_naming ? " --op " + op : ""),
+      saved::SaveCounterexample(found, folder,
+                                needs_naming ? fmt::format("{} --op {}", arguments, op) : arguments,
                                 needs_whole_run ? whole_command : "");
       NoteInputFile(found.file);
       std::error_code ignored;

@@ -75,7 +75,7 @@ def changes_nothing(name: str, case: Case) -> bool:
     if name == "out_layout":
         return bool(attrs[name] == attrs["data_layout"])
     if "scale_dtype" in attrs:
-        usual = {
+        usual: dict[str, list[Any]] = {
             "scale_dtype": ["float8_e8m0fnu", "float16"],
             "block_size": [16 if attrs["scale_dtype"] == "float8_e4m3fn" else 32],
             "axis": [-1, case.x.ndim - 1],

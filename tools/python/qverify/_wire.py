@@ -38,7 +38,8 @@ def numpy_type(name: str) -> np.dtype[Any]:
     # An adapter that has only NumPy's types does not install it.
     import ml_dtypes
 
-    return np.dtype(getattr(ml_dtypes, name))
+    found: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
+    return found
 
 
 class Unsupported(Exception):
