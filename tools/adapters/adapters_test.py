@@ -9,9 +9,12 @@ from frameworks import FINDINGS, avoiding_defects, installed_folder, reproducers
 
 # With the number of operators that each runs.
 LIVE = {"onnxruntime": 16, "litert-reference": 22, "litert-optimized": 22, "litert-xnnpack": 21}
+LONG = ["litert-reference", "litert-optimized"]
 
 
-@pytest.mark.parametrize("adapter", LIVE)
+@pytest.mark.parametrize(
+    "adapter", [pytest.param(one, marks=[pytest.mark.long] if one in LONG else []) for one in LIVE]
+)
 def test_it_follows_its_profile_outside_the_listed_defects(qverify, adapter):
     report = qverify.report("check", "--impl", avoiding_defects(qverify, adapter), "--cases", 48)
     assert [row["cases"]["passed"] > 25 for row in report["results"]] == [True] * LIVE[adapter]
