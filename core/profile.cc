@@ -7,6 +7,7 @@
 namespace qverify {
 
 std::string Defect::NameWhere(const std::function<bool(const Arithmetic&)>& shows) const {
+  if (parts.size() < 2) return name;
   std::string names;
   for (const Part& part : parts) {
     if (shows(part.alone)) names += (names.empty() ? "" : std::string(kBetweenDefects)) + part.name;

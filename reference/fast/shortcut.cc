@@ -162,6 +162,7 @@ std::unique_ptr<Shortcut> MakeShortcut(const Case& input, const Arithmetic& arit
   const Operation& operation = input.operation();
   if (input.is_misread() || ElementCount(input.outputs().front().shape) == 0) return nullptr;
   if (IsFunctionOfOneByte(input)) return std::make_unique<Table>(input, evaluator);
+  if (const auto* mx = std::get_if<MxOp>(&operation)) return MxShortcut(*mx, evaluator);
   // Parameters that leave one element undefined, as a negative scale may, do so for all that share
   // them.
   Steps first;

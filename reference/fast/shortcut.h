@@ -41,6 +41,7 @@ std::unique_ptr<Shortcut> MakeShortcut(const Case& input, const Arithmetic& arit
 // The parts of that. Each may give null.
 std::unique_ptr<Shortcut> WeightedShortcut(const Case& input, const WeightedArithmetic& arithmetic);
 std::unique_ptr<Shortcut> ResizeShortcut(const ResizeOp& op, const ResizeArithmetic& arithmetic);
+std::unique_ptr<Shortcut> MxShortcut(const MxOp& op, Evaluator& evaluator);
 
 // Shortcuts count in units of 2^-kPointBits of a step.
 inline constexpr int kPointBits = 56;

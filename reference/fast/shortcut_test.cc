@@ -73,7 +73,7 @@ TEST_P(Shortcuts, SettleElementsAsTheDefinitionDoes) {
 INSTANTIATE_TEST_SUITE_P(Reference, Shortcuts,
                          testing::Values("quantize", "requantize", "add", "sub", "logistic",
                                          "resize", "conv2d", "depthwise_conv2d", "conv2d_transpose",
-                                         "fully_connected", "matmul"),
+                                         "fully_connected", "matmul", "quantize_blocks"),
                          [](const auto& info) { return info.param; });
 
 }  // namespace

@@ -10,15 +10,20 @@ namespace qverify::reference {
 ElementValue Blocks::Element(size_t output, size_t index, Steps& steps) {
   const size_t block = output == 0 ? map_.EntryOf(index) : index;
   const BlockScale& scale = scales_.Get(block, steps, [&](Steps& own) {
-    std::optional<Real> largest;
+    // Without their signs, the bits of floats are in the order of their magnitudes.
+    const FloatFormat& format = FormatOf(op_.x.dtype());
+    const auto magnitude = [&](uint64_t bits) { return bits & (format.sign_bit() - 1); };
+    std::optional<uint64_t> largest;
     bool has_nan = false;
     for (const size_t element : map_.ElementsOf(block)) {
-      const Real x = ValueAt(op_.x, element);
-      has_nan = has_nan || x.is_nan();
-      if (!x.is_nan() && (!largest || Abs(x) > Abs(*largest))) largest = x;
+      const uint64_t x = op_.x.BitsAt(element);
+      has_nan = has_nan || format.IsNan(x);
+      if (!format.IsNan(x) && (!largest || magnitude(x) > magnitude(*largest))) largest = x;
     }
-    if (!op_.peaks.empty()) largest = Decode(kFloat64, std::bit_cast<uint64_t>(op_.peaks[block]));
-    const Peak peak = {largest.value_or(0), has_nan};
+    const Peak peak = {op_.peaks.empty()
+                           ? Decode(format, largest.value_or(0))
+                           : Decode(kFloat64, std::bit_cast<uint64_t>(op_.peaks[block])),
+                       has_nan};
     own.Note("a", Abs(peak.value), "the largest magnitude in the block");
     return ScaleOf(peak, own);
   });
