@@ -11,5 +11,5 @@ qverify_test(bench
 if(QVERIFY_BUILD_TESTS)
   add_executable(reference_benchmark operators/reference_benchmark.cc)
   target_link_libraries(reference_benchmark PRIVATE qverify::bench qverify::gate)
-  qverify_use_headers(reference_benchmark common)
+  qverify_use_headers(reference_benchmark project)
 endif()

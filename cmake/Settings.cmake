@@ -8,11 +8,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-if(QVERIFY_BUILD_PYTHON)
-  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-  # A program could not share the libraries' precompiled headers if it had -fPIE in place of -fPIC.
-  set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
-endif()
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# A program could not share the libraries' precompiled headers if it had -fPIE in place of -fPIC.
+set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Both compilers fuse a * b + c by default, which changes results. Never add -ffast-math or
@@ -49,22 +47,22 @@ function(qverify_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-# Usage: qverify_library(NAME [SOURCE...] [HEADER_SET common|boost|json] [FOLDERS FOLDER...])
+# Usage: qverify_library(NAME [SOURCE...] [COLD] [FOLDERS FOLDER...])
 # Adds the static library qverify_NAME, whose headers are included by their path from the root.
+# A COLD one takes no time to run, so it is not optimized, and compiles in a third of the time.
 function(qverify_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER_SET" "FOLDERS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "FOLDERS")
   if(arg_FOLDERS)
     qverify_sources(found ${arg_FOLDERS})
   endif()
   add_library(qverify_${name} STATIC ${arg_UNPARSED_ARGUMENTS} ${found})
-  if(NOT arg_HEADER_SET)
-    qverify_use_headers(qverify_${name} common)
+  if(name STREQUAL "kernels")
+    qverify_use_headers(qverify_${name} kernel)
   else()
-    qverify_use_headers(qverify_${name} ${arg_HEADER_SET})
+    qverify_use_headers(qverify_${name} project)
   endif()
-  if(arg_HEADER_SET STREQUAL "json")
-    # These libraries take no time to run, but long to optimize.
-    target_compile_options(qverify_${name} PRIVATE -O1)
+  if(arg_COLD)
+    target_compile_options(qverify_${name} PRIVATE -O0)
   endif()
   if(QVERIFY_COVERAGE AND name MATCHES "^(bounds|kernels|reference)$")
     target_compile_options(qverify_${name} PRIVATE

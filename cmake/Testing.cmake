@@ -9,7 +9,7 @@ if(QVERIFY_BUILD_TESTS)
   add_library(MPFR::mpfr UNKNOWN IMPORTED)
   set_target_properties(MPFR::mpfr PROPERTIES
     IMPORTED_LOCATION ${MPFR_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${MPFR_INCLUDE_DIR})
-  qverify_header_set(test HEADERS <gmock/gmock.h> LIBRARIES GTest::gmock OPTIONS -O0)
+  qverify_header_set(test HEADERS ${QVERIFY_PROJECT_HEADERS} <gmock/gmock.h> LIBRARIES GTest::gmock)
 endif()
 
 # Usage: qverify_test(NAME SOURCES file... LIBRARIES target...)

@@ -5,7 +5,7 @@ if(NOT SKBUILD OR DEFINED ENV{CMAKE_PREFIX_PATH} OR EXISTS "$ENV{CONDA_PREFIX}/i
   return()
 endif()
 
-execute_process(COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/dev setup COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/dev setup compiler COMMAND_ERROR_IS_FATAL ANY)
 set(environment ${CMAKE_CURRENT_SOURCE_DIR}/.env)
 set(CMAKE_CXX_COMPILER ${environment}/bin/clang++ CACHE FILEPATH "")
 list(APPEND CMAKE_PREFIX_PATH ${environment})

@@ -31,7 +31,7 @@ add_executable(qverify-fuzzer
   parser_targets.cc
   seeds.cc
   session.cc)
-qverify_use_headers(qverify-fuzzer common)
+qverify_use_headers(qverify-fuzzer project)
 target_link_libraries(qverify-fuzzer PRIVATE qverify_api qverify_campaign qverify_laws qverify_model_files)
 target_link_options(qverify-fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
 # A user's instrumented library calls the sanitizers' functions in this program.

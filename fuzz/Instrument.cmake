@@ -3,7 +3,7 @@ set(QVERIFY_INSTRUMENTATION
   -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
   # It needs every class to be instrumented.
   -fno-sanitize=vptr)
-qverify_header_set(instrumented OPTIONS ${QVERIFY_INSTRUMENTATION})
+qverify_header_set(instrumented HEADERS ${QVERIFY_PROJECT_HEADERS} OPTIONS ${QVERIFY_INSTRUMENTATION})
 
 # Usage: qverify_link_instrumented(PROGRAM NAME)
 # Compiles the library qverify_NAME again, under the sanitizers and with coverage. The objects
@@ -26,6 +26,10 @@ function(qverify_link_instrumented program name)
     endif()
   endforeach()
   target_compile_options(${twin} PRIVATE ${QVERIFY_INSTRUMENTATION})
+  # Optimizing these under the sanitizers takes minutes, and few of the fuzzer's inputs reach far into them.
+  if(name MATCHES "^(api|config|hosts|reports)$")
+    target_compile_options(${twin} PRIVATE -O0)
+  endif()
   # The values that a parser compares with lead the fuzzer to magic words. Elsewhere they are not in
   # its input, and tracing them would take a quarter of the time.
   if(NOT name MATCHES "^(config|formats|model_files|reports)$")

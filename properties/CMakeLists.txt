@@ -5,7 +5,7 @@ target_link_libraries(qverify_gate PUBLIC qverify_bounds PRIVATE Threads::Thread
 qverify_library(identify FOLDERS identify)
 target_link_libraries(qverify_identify PUBLIC qverify_gate)
 
-qverify_library(compare FOLDERS compare)
+qverify_library(compare COLD FOLDERS compare)
 target_link_libraries(qverify_compare PUBLIC qverify_identify)
 
 qverify_library(layers FOLDERS model)

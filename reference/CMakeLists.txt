@@ -1,7 +1,7 @@
-qverify_library(reference HEADER_SET boost FOLDERS . fast operators)
+qverify_library(reference FOLDERS . fast operators)
 target_link_libraries(qverify_reference PUBLIC qverify_core Boost::headers)
 
-qverify_library(bounds HEADER_SET boost FOLDERS bounds bounds/operators breakpoints)
+qverify_library(bounds FOLDERS bounds bounds/operators breakpoints)
 target_link_libraries(qverify_bounds PUBLIC qverify_reference)
 
 qverify_test(bounds

@@ -1,7 +1,7 @@
 qverify_embed_files(style.cc reports/html/style.h qverify::reports::StyleSheets
   report.css=${CMAKE_CURRENT_SOURCE_DIR}/html/report.css)
 
-qverify_library(reports HEADER_SET json
+qverify_library(reports COLD
   ${CMAKE_CURRENT_BINARY_DIR}/style.cc
   FOLDERS . html json sections)
 target_link_libraries(qverify_reports

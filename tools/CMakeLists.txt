@@ -3,15 +3,15 @@ target_link_libraries(qverify_hosts
   PUBLIC qverify_formats qverify_gate
   PRIVATE tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 
-qverify_library(config FOLDERS config)
+qverify_library(config COLD FOLDERS config)
 target_link_libraries(qverify_config
   PUBLIC qverify_hosts
   PRIVATE qverify_adapters qverify_faults qverify_optimized tomlplusplus::tomlplusplus)
 
-qverify_library(saved HEADER_SET json FOLDERS saved)
+qverify_library(saved COLD FOLDERS saved)
 target_link_libraries(qverify_saved PUBLIC qverify_hosts qverify_proof qverify_reports)
 
-qverify_library(campaign HEADER_SET json FOLDERS campaign)
+qverify_library(campaign COLD FOLDERS campaign)
 target_link_libraries(qverify_campaign PUBLIC qverify_config qverify_saved)
 
 set(examples ${PROJECT_SOURCE_DIR}/examples)
@@ -33,18 +33,19 @@ qverify_embed_files(templates.cc tools/cli/output/templates.h qverify::cli::Temp
 
 configure_file(cli/version.h.in cli/version.h)
 
-qverify_sources(sources cli cli/arguments cli/commands cli/output)
-add_executable(qverify ${CMAKE_CURRENT_BINARY_DIR}/templates.cc ${sources})
-target_link_libraries(qverify PRIVATE
+qverify_library(commands COLD ${CMAKE_CURRENT_BINARY_DIR}/templates.cc
+  FOLDERS cli cli/arguments cli/commands cli/output)
+target_link_libraries(qverify_commands PRIVATE
   qverify_adapters qverify_bench qverify_campaign qverify_compare qverify_layers qverify_optimized
   qverify_peers CLI11::CLI11)
+target_include_directories(qverify_commands PRIVATE ${PROJECT_BINARY_DIR})
+
+# The linker keeps the first copy of each inline function, so the optimized objects come first.
+set(hot kernels reference core formats optimized bounds gate proof layers model_files hosts)
+list(TRANSFORM hot REPLACE ".+" "$<TARGET_OBJECTS:qverify_\\0>")
+add_executable(qverify ${hot})
+target_link_libraries(qverify PRIVATE qverify_commands)
 target_link_options(qverify PRIVATE LINKER:--export-dynamic-symbol=qv_scratch)
-target_include_directories(qverify PRIVATE ${PROJECT_BINARY_DIR})
-set_source_files_properties(cli/arguments/command_line.cc PROPERTIES
-  # Parsing arguments takes no time, but optimizing CLI11 does.
-  COMPILE_OPTIONS -O0
-  SKIP_PRECOMPILE_HEADERS ON)
-qverify_use_headers(qverify common)
 
 add_subdirectory(adapters)
 add_subdirectory(peers)
@@ -74,6 +75,7 @@ qverify_pytest(cli/commands/prove_test.py)
 qverify_pytest(cli/networks_test.py)
 qverify_pytest(cli/small_floats_test.py)
 qverify_pytest(cli/main_test.py)
+qverify_pytest(cli/help_test.py)
 qverify_pytest(cli/commands/profiles_test.py)
 qverify_pytest(cli/commands/init_test.py)
 qverify_pytest(cli/commands/record_test.py)
@@ -96,7 +98,7 @@ qverify_pytest(dev/check_generic_test.py)
 qverify_pytest(dev/check_includes_test.py)
 qverify_pytest(dev/conformance_test.py)
 qverify_pytest(dev/mutants_test.py)
-qverify_pytest(dev/profile_page_test.py)
+qverify_pytest(dev/manual_test.py)
 
 # The C sources that users are handed, and the program of a cross build, are compiled here too, for
 # the warnings and the linter.
@@ -104,7 +106,7 @@ if(QVERIFY_BUILD_TESTS)
   enable_language(C)
   add_executable(fault_survey survey/main.cc survey/truth.cc survey/uniform.cc)
   target_link_libraries(fault_survey PRIVATE qverify_faults qverify_hosts tomlplusplus::tomlplusplus)
-  qverify_use_headers(fault_survey common)
+  qverify_use_headers(fault_survey project)
   add_library(cross_sources OBJECT cross/serve_main.cc)
   target_link_libraries(cross_sources PRIVATE qverify_formats qverify_optimized)
   add_library(package_sources OBJECT ${examples}/cmake/use_kernels.cc ${examples}/cmake/use_reference.cc)

@@ -39,8 +39,6 @@ qverify_library(kernels
   thread_pool.cc)
 target_link_libraries(qverify_kernels PRIVATE hwy::hwy hwy::hwy_contrib Threads::Threads)
 target_compile_definitions(qverify_kernels PRIVATE ${QVERIFY_HIGHWAY_DEFINITIONS})
-# Highway includes a source again for each target, and `./dev mutate` replaces single objects.
-set_target_properties(qverify_kernels PROPERTIES UNITY_BUILD OFF)
 
 qverify_test(kernels
   SOURCES fake_quant_test.cc internal/float_stages_test.cc large_test.cc layers/layers_test.cc
@@ -48,3 +46,8 @@ qverify_test(kernels
   LIBRARIES qverify_kernels)
 
 include(conv/sources.cmake)
+
+set_target_properties(qverify_kernels PROPERTIES UNITY_BUILD OFF)
+if(CMAKE_UNITY_BUILD)
+  qverify_merge_vector_sources(qverify_kernels)
+endif()

@@ -8,7 +8,7 @@ file(GLOB package RELATIVE ${python} ${python}/qverify/*.py)
 list(TRANSFORM package REPLACE "^.+$" "\\0=${python}/\\0")
 qverify_embed_files(sources.cc tools/adapters/sources.h qverify::adapters::Sources ${own} ${package})
 
-qverify_library(adapters ${CMAKE_CURRENT_BINARY_DIR}/sources.cc adapters.cc)
+qverify_library(adapters COLD ${CMAKE_CURRENT_BINARY_DIR}/sources.cc adapters.cc)
 target_link_libraries(qverify_adapters PUBLIC qverify_formats)
 
 qverify_pytest(adapters_test.py)

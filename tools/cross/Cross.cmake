@@ -22,9 +22,6 @@ add_subdirectory(optimized EXCLUDE_FROM_ALL)
 # Reading cases takes little time even unoptimized, and compiles twice as fast.
 target_compile_options(qverify_core PRIVATE -O0)
 target_compile_options(qverify_formats PRIVATE -O0)
-qverify_header_set(unoptimized OPTIONS -O0)
-qverify_use_headers(qverify_core unoptimized)
-qverify_use_headers(qverify_formats unoptimized)
 
 # Only the sources that depend on the target are compiled for each variant.
 get_target_property(sources qverify_kernels SOURCES)

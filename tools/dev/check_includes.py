@@ -24,6 +24,7 @@ MAY_INCLUDE = {
     "optimized/kernels/": PLAIN_HEADERS,
     "properties/": ["core/", "reference/"],
     "fuzz/": [""],
+    "cmake/": ["core/", "reference/real.h"],
     "examples/": ["core/", "optimized/", "reference/reference.h"],
     "bench/": CHECKERS,
     "reports/": ["core/"],

@@ -1,7 +1,6 @@
 """Compiles each source that a build merges with others by itself: compile_alone.py BUILD_DIR
 
 A unity file or a precompiled header hides a missing include, which a plain build then trips over.
-Only the headers of Boost, nlohmann_json and GoogleTest stay precompiled, since they take seconds.
 """
 
 import json
@@ -14,14 +13,14 @@ from pathlib import Path
 
 from tidy import object_files, passed_before, units_of
 
-COMMON_HEADERS = re.compile(r" -Xclang -include(-pch)? -Xclang \S*/common_headers\.dir/\S+")
+PRECOMPILED = re.compile(r" -Xclang -include(-pch)? -Xclang \S+")
 
 
 def check(build: Path, source: Path, command: str, object_file: Path) -> bool:
     stamp = build / "alone" / f"{os.path.relpath(source)}.passed"
     if passed_before(stamp, object_file):
         return True
-    compiler = COMMON_HEADERS.sub("", command.split(" -o ")[0])
+    compiler = PRECOMPILED.sub("", command.split(" -o ")[0])
     script = f'{compiler} -fsyntax-only "$0"'
     if subprocess.run(["sh", "-c", script, source], cwd=build, check=False).returncode != 0:
         return False

@@ -4,7 +4,7 @@
 
 : "${root:?}"
 env_dir=$root/.env
-env_stamp=$env_dir/qverify-stamp
+stamps=$env_dir/qverify-parts
 export QVERIFY_ADAPTERS=${QVERIFY_ADAPTERS:-$env_dir/extras/adapters}
 
 say() { printf 'qverify: %s\n' "$*" >&2; }
@@ -15,80 +15,116 @@ die() {
   exit 2
 }
 
-# An environment holds its own path, so a checkout that was moved needs a new one.
-wanted_stamp() { printf '%s\n%s\n' "$env_dir" "$(<"$root/environment.yml")"; }
-
-environment_is_current() { [[ -f $env_stamp && $(<"$env_stamp") == "$(wanted_stamp)" ]]; }
-
-# Usage: create_with_rattler FILE PREFIX
-create_with_rattler() {
-  local venv=$root/.bootstrap
+# Usage: with_rattler FILE PREFIX CACHE
+with_rattler() {
+  local venv=$3/rattler
   say "no conda client found; using py-rattler from PyPI"
-  python3 -m venv --clear "$venv" &&
+  python3 -m venv "$venv" &&
     "$venv/bin/python" -m pip install --quiet --requirement "$root/tools/env/requirements.txt" &&
-    "$venv/bin/python" "$root/tools/env/create_environment.py" "$1" "$2" &&
-    rm -rf "$venv"
+    "$venv/bin/python" "$root/tools/env/create_environment.py" "$@"
 }
 
-# Usage: create_environment FILE PREFIX
-create_environment() {
-  local client
+# Usage: install_packages PREFIX FILE...
+# Brings the environment to what the files list together. The downloads are not kept.
+install_packages() (
+  local prefix=$1 client verb=create quiet=--quiet
+  cache=$(mktemp -d "$root/build/packages.XXXXXX")
+  trap 'rm -rf "$cache"' EXIT
+  export CONDA_PKGS_DIRS=$cache
+  { printf 'channels:\n  - conda-forge\ndependencies:\n' && grep -h '^  - ' "${@:2}" | grep -v conda-forge; } >"$cache/all.yml"
+  if [[ -t 2 ]]; then quiet=; fi
   if command -v micromamba >/dev/null; then
-    micromamba create --yes --quiet --prefix "$2" --file "$1"
-  elif client=$(command -v mamba || command -v conda); then
-    "$client" env create --quiet --prefix "$2" --file "$1"
+    if [[ -d $prefix/conda-meta ]]; then verb=install; fi
+    micromamba "$verb" --yes $quiet --prefix "$prefix" --file "$cache/all.yml"
+  elif client=$(command -v conda || command -v mamba); then
+    if [[ -d $prefix/conda-meta ]]; then verb=update; fi
+    "$client" env "$verb" $quiet --prefix "$prefix" --file "$cache/all.yml"
   elif command -v python3 >/dev/null; then
-    create_with_rattler "$1" "$2"
+    with_rattler "$cache/all.yml" "$prefix" "$cache"
   else
     die "installing the toolchain needs micromamba, mamba, conda or python3 on PATH"
   fi
+) >&2 </dev/null
+
+# The compiler's packages bring 600 MB of locales, and of sanitizers that nothing here uses.
+remove_unused_files() {
+  rm -rf "$env_dir"/*-conda-linux-gnu/sysroot/usr/{lib*/locale,share/{i18n,locale}} \
+    "$env_dir"/lib/{,clang/*/lib/linux/}libclang_rt.{*.so,{dfsan,hwasan,memprof,msan,nsan,rtsan,scudo,tysan,xray}*}
 }
 
-ensure_environment() {
-  environment_is_current && return
-  say "installing the toolchain from conda-forge into $env_dir (once; about 2.5 GB)"
-  # Whatever was built refers to the old environment.
-  rm -rf "$env_dir" "$root"/build/{release,sanitizers,threads,coverage}
-  create_environment "$root/environment.yml" "$env_dir" >&2 </dev/null ||
-    die "could not install the toolchain; see the messages above"
-  wanted_stamp >"$env_stamp"
+file_of_part() { if [[ $1 == compiler ]]; then echo "$root/environment.yml"; else echo "$root/tools/env/$1.yml"; fi; }
+
+# An environment holds its own path, so a checkout that was moved needs a new one.
+stamp_of_part() { echo "$env_dir" && cat "$(file_of_part "$1")"; }
+
+has_part() { [[ -f $stamps/$1 && $(<"$stamps/$1") == "$(stamp_of_part "$1")" ]]; }
+
+# Usage: locked COMMAND...
+# Runs it in a subshell, under a lock where flock exists, since several commands may start at once.
+locked() (
+  mkdir -p "$root/build" || die "cannot write to $root"
+  exec 9>"$root/build/lock" </dev/null
+  if command -v flock >/dev/null; then flock 9; fi
+  "$@"
+)
+
+add_parts() {
+  local part missing=() files=()
+  for part in compiler "$@"; do has_part "$part" || missing+=("$part"); done
+  ((${#missing[@]})) || return 0
+  if [[ ${missing[0]} == compiler ]]; then
+    # Whatever was built refers to the old environment.
+    rm -rf "$env_dir" "$root"/build/{release,sanitizers,threads,coverage,mutants}
+    missing=(compiler)
+    for part in "$@"; do [[ $part == compiler ]] || missing+=("$part"); done
+  fi
+  say "installing from conda-forge into $env_dir (once): ${missing[*]}"
+  for part in "${missing[@]}" "$stamps"/*; do
+    if [[ -f $(file_of_part "${part##*/}") ]]; then files+=("$(file_of_part "${part##*/}")"); fi
+  done
+  install_packages "$env_dir" "${files[@]}" || die "could not install them; see the messages above"
+  remove_unused_files
+  mkdir -p "$stamps"
+  for part in "${missing[@]}"; do stamp_of_part "$part" >"$stamps/$part"; done
+  # CMake must look again for what there is. The objects stay.
+  rm -f "$root"/build/{release,sanitizers,threads,coverage,mutants}/build.ninja
 }
+
+# Usage: need [PART...]
+# Installs the compiler, and the packages of each tools/env/PART.yml, unless they are there.
+need() { locked add_parts "$@"; }
 
 # Usage: use_extra NAME
-# Installs tools/env/NAME.yml, which only some developers' commands need, and adds it to PATH.
+# Installs tools/env/NAME.yml into an environment of its own, and adds it to PATH.
 use_extra() {
   local file=$root/tools/env/$1.yml prefix=$env_dir/extras/$1
-  ensure_environment
+  need
   if ! cmp -s "$file" "$prefix/qverify-stamp"; then
     say "installing $1 from conda-forge into $prefix (once)"
     rm -rf "$prefix"
-    create_environment "$file" "$prefix" >&2 </dev/null || die "could not install $1"
+    install_packages "$prefix" "$file" || die "could not install $1"
     cp "$file" "$prefix/qverify-stamp"
   fi
   export PATH=$env_dir/bin:$prefix/bin:$PATH
 }
 
-# Usage: build_unlocked PRESET TARGET...
-build_unlocked() {
-  local preset=$1 dir=$root/build/$1
+build_targets() {
+  local preset=$1 dir=$root/build/$1 options=()
   shift
-  ensure_environment
+  add_parts
   export PATH=$env_dir/bin:$PATH
   if [[ ! -f $dir/build.ninja ]]; then
     say "configuring the $preset build"
-    cmake -S "$root" --preset "$preset" --log-level=WARNING >&2 || die "could not configure $dir"
+    has_part python || options+=(-DQVERIFY_BUILD_PYTHON=OFF)
+    has_part tests || options+=(-DQVERIFY_BUILD_TESTS=OFF)
+    cmake -S "$root" --preset "$preset" --log-level=WARNING "${options[@]}" >&2 || die "could not configure $dir"
   fi
   [[ $(ninja -C "$dir" -n "$@" 2>&1) == *"no work to do"* ]] && return
   say "building $* ($preset)"
   # Huge pages take a twelfth off the compiler's time.
-  GLIBC_TUNABLES=glibc.malloc.hugetlb=1 ninja -C "$dir" "$@" >&2 || die "the build failed; see the messages above"
+  NINJA_STATUS='[%f of %t, %w] ' GLIBC_TUNABLES=glibc.malloc.hugetlb=1 ninja -C "$dir" "$@" >&2 ||
+    die "the build failed; see the messages above"
 }
 
 # Usage: build PRESET TARGET...
-# Runs in a subshell, under a lock where flock exists, since several commands may start at once.
-build() (
-  mkdir -p "$root/build" || die "cannot write to $root"
-  exec 9>"$root/build/lock" </dev/null
-  if command -v flock >/dev/null; then flock 9; fi
-  build_unlocked "$@"
-)
+build() { locked build_targets "$@"; }

@@ -15,9 +15,6 @@ namespace qverify::kernels::internal::HWY_NAMESPACE {
 
 using namespace conv;
 
-inline constexpr Int32Tag kInts;
-inline constexpr Float32Tag kFloats;
-
 // Calls action(scale), where scale(sums) is the codes less their zero point, within +-2^30.
 template <Finish kFinish, class Action>
 HWY_INLINE void WithScale(const Epilogue& epilogue, size_t slot, const Action& action) {

@@ -16,8 +16,6 @@ HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
 namespace {
 
-constexpr Float32Tag kFloats;
-
 // Writes code(i), the vector from each element i on, which has the range of an int8.
 template <class Code>
 HWY_INLINE void StoreBytes(const Tile& tile, const Code& code) {

@@ -11,8 +11,6 @@ HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
 namespace {
 
-constexpr Float32Tag kFloats;
-
 // It takes the tile by value, since a store to y might change what a reference names.
 template <class T, Spacing kSpacing>
 void DequantizeAs(const DequantizeLanes& lanes, Tile tile) {

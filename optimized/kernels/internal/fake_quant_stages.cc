@@ -15,8 +15,6 @@ namespace {
 using Q = QuantizeArithmetic;
 using Mask = hn::Mask<Float32Tag>;
 
-constexpr Float32Tag kFloats;
-
 // The two rules of most frameworks get versions without branches.
 enum class Form : uint8_t { kAny, kProduct, kFused };
 

@@ -14,9 +14,6 @@ HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
 namespace {
 
-constexpr Float32Tag kFloats;
-constexpr Float64Tag kDoubles;
-constexpr Int64Tag kIntegers;
 // As many float32 lanes as there are doubles.
 using PairedTag = hn::Rebind<float, Float64Tag>;
 using Paired = hn::Vec<PairedTag>;

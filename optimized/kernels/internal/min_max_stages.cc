@@ -14,8 +14,6 @@ namespace {
 using Scaling = MinMaxArithmetic::Scaling;
 using Mask = hn::Mask<Float32Tag>;
 
-constexpr Float32Tag kFloats;
-
 // Only x and u need flushing: a later subnormal vanishes in the sum with 1/2, and the scale and its
 // whole multiples are normal.
 //

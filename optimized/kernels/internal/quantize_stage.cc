@@ -17,9 +17,6 @@ namespace {
 
 using A = QuantizeArithmetic;
 
-constexpr Float32Tag kFloats;
-constexpr Int32Tag kInts;
-
 // Beyond this, every 16-bit zero point leaves the code saturated.
 constexpr float kLimit = 0x1p17F;
 

@@ -13,8 +13,6 @@ HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
 namespace {
 
-constexpr Int32Tag kInts;
-
 // x - zero_point, for x of the size of the signed type T.
 template <class T, Spacing kSpacing>
 class Differences {

@@ -29,6 +29,10 @@ using Float32s = hn::Vec<Float32Tag>;
 using Int32s = hn::Vec<Int32Tag>;
 using Float64s = hn::Vec<Float64Tag>;
 using Int64s = hn::Vec<Int64Tag>;
+inline constexpr Float32Tag kFloats;
+inline constexpr Int32Tag kInts;
+inline constexpr Float64Tag kDoubles;
+inline constexpr Int64Tag kIntegers;
 
 // Loads the vector that starts at element `index`. Going by bytes allows any alignment.
 template <class D>

@@ -18,9 +18,6 @@ HWY_BEFORE_NAMESPACE();
 namespace qverify::kernels::internal::HWY_NAMESPACE {
 namespace {
 
-constexpr Float64Tag kDoubles;
-constexpr Int64Tag kIntegers;
-
 // NaN gives -limit.
 HWY_INLINE Float64s ClampMagnitude(Float64s v, double limit) {
   return hn::Min(AtLeast(v, hn::Set(kDoubles, -limit)), hn::Set(kDoubles, limit));
