@@ -45,8 +45,9 @@ struct QuantizeArithmetic {
   enum class Nan : uint8_t { kUndefined, kLowest, kHighest };
   // kFlush reads subnormal operands of the quotient as zero.
   enum class Subnormals : uint8_t { kKeep, kFlush };
-  // kPositive leaves a zero or negative scale undefined.
-  enum class ScaleLimit : uint8_t { kNone, kPositive };
+  // kPositive leaves a zero or negative scale undefined. kInvertible does so for a zero scale, and
+  // for one whose reciprocal is used and overflows.
+  enum class ScaleLimit : uint8_t { kNone, kPositive, kInvertible };
   // kInt8 clamps to -128..127 whatever the output type.
   enum class Range : uint8_t { kType, kInt8 };
 

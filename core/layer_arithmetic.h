@@ -61,18 +61,27 @@ struct AddArithmetic {
     // Fused multiply-adds of the stored codes by f(s / so), onto a float32 that holds the zero
     // points.
     kFused,
-    kDequantized,  // The float32 sum of the two real numbers, which is then quantized.
+    kDequantized,        // The float32 sum of the two real numbers, which is then quantized.
+    kCommonScaleSingle,  // As kCommonScale, but each multiplication rounds once.
+    kSeparate,  // Each v is requantized by the multiplier of d(s / so), and the results are added.
   };
 
   // LiteRT's x86 kernel has vector loops, which scale an operand with a shift that rounds down.
   enum class Loops : uint8_t { kPlain, kLiteRtX86 };
+
+  // Of the three ratios of a form with a common scale.
+  enum class Ratio : uint8_t { kFloat64, kFloat32 };
 
   Form form{};
   Loops loops{};
   Rounding rounding{};  // Of the last step of each scaling.
   Dequantizing input{};
   Quantizing scaling{};
+  Ratio ratio{};
 
+  bool has_common_scale() const {
+    return form == Form::kCommonScale || form == Form::kCommonScaleSingle;
+  }
   bool operator==(const AddArithmetic&) const = default;
 };
 
@@ -105,8 +114,10 @@ struct MeanArithmetic {
     kFolded,         // f(f(f(T) * r) + f(z - f(n * zi * r))), with r = f(f(si / so) * f(1 / n)).
     kFoldedFused,    // The same, with two fused multiply-adds.
     kFloatQuotient,  // f(f(T - n * zi) * f(f(si / so) / n)).
-    kCodesReciprocal,  // As kCodes, but of f(f(T) * f(1 / n)).
-    kFloatAnyOrder,    // Dequantizes, sums in float32 in any order, divides, and quantizes.
+    kCodesReciprocal,   // As kCodes, but of f(f(T) * f(1 / n)).
+    kFloatAnyOrder,     // Dequantizes, sums in float32 in any order, divides, and quantizes.
+    kFixedPointSingle,  // As kFixedPoint, but it rounds once.
+    kRequantizedCodes,  // Each code is requantized, and the mean of those levels is truncated.
   };
 
   Form form{};
@@ -174,6 +185,10 @@ struct LeakyArithmetic {
     kFloat32,      // The ratio of f(si * alpha), with its sign.
     kAfterRatio,   // f(f(si / so) * alpha), with its sign.
     kDequantized,  // u or f(u * alpha), times f(1 / so). Of `requantize`, only the rounding counts.
+    // Every a is requantized by si / so to a level r. A negative one then gives up(r * alpha) +
+    // up(z * (1 - alpha)), with a multiplier of 31 bits for each factor.
+    kAfterRounding,
+    kFloat32Magnitude,  // The ratio of f(si * |alpha|), and the result takes alpha's sign.
   };
 
   RequantizeArithmetic requantize;
@@ -181,6 +196,9 @@ struct LeakyArithmetic {
   Dequantizing input{};
   Quantizing scaling{};
 
+  bool takes_sign_last() const {
+    return slope == Slope::kExact || slope == Slope::kFloat32Magnitude;
+  }
   bool operator==(const LeakyArithmetic&) const = default;
 };
 
@@ -195,6 +213,7 @@ struct SoftmaxArithmetic {
     kRaised,         // p is raised to just fit a float32 S, and t = f(f(p * floor(f(1 / so))) / S).
     kPolynomial,     // Whatever a float32 softmax with an inexact exponential can give.
     kRaisedFloat64,  // As kRaised, but the product and the quotient of t are float64.
+    kShifts,  // p is a straight line between the powers of two, and a share has 7 fraction bits.
   };
 
   Form form{};

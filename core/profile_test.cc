@@ -3,7 +3,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <fstream>
+#include <sstream>
+
 #include "core/input_error.h"
+#include "core/knobs.h"
+#include "core/operator.h"
 
 namespace qverify {
 namespace {
@@ -21,11 +26,30 @@ QuantizeArithmetic Chosen(const Profile& profile, int64_t elements, const std::s
 }
 
 TEST(Profile, EveryBuiltInOneSaysWhereItComesFrom) {
-  EXPECT_EQ(BuiltinProfiles().size(), 49);
+  EXPECT_EQ(BuiltinProfiles().size(), 50);
   for (const ProfilePtr& profile : BuiltinProfiles()) {
     SCOPED_TRACE(profile->name);
     EXPECT_FALSE(profile->description.empty() || profile->source.empty() ||
                  profile->version.empty() || profile->evidence.empty());
+  }
+}
+
+TEST(Profile, TheManualHasEveryGuardKnobAndSetting) {
+  std::ostringstream pages;
+  for (const char* page : {"/docs/knobs.md", "/docs/profiles.md", "/docs/small-floats.md"})
+    pages << std::ifstream(std::string(QVERIFY_SOURCE_DIR) + page).rdbuf();
+  const std::string manual = pages.str();
+  const auto expect = [&](std::string_view word) {
+    EXPECT_NE(manual.find("`" + std::string(word) + "`"), std::string::npos) << word;
+  };
+  for (const Operator& op : AllOperators()) {
+    for (const FactSpec& fact : op.facts) expect(fact.name);
+    for (Format format : op.formats) {
+      for (const Knob& knob : KnobsOf(format.default_arithmetic)) {
+        expect(knob.name);
+        for (const Setting& setting : knob.settings) expect(setting.name);
+      }
+    }
   }
 }
 
@@ -74,7 +98,7 @@ TEST(Profile, InheritsOnlyTheListedOperators) {
   const ProfilePtr profile = ParseProfile("extends = 'litert'\ninherits = ['add']", "chip.toml");
   EXPECT_EQ(*profile->RulesFor("add").at(0), *BuiltinProfile("tflite")->RulesFor("add").at(0));
   EXPECT_TRUE(profile->RulesFor("quantize").empty());
-  EXPECT_TRUE(BuiltinProfile("tflite-single")->RulesFor("conv2d").empty());
+  EXPECT_TRUE(BuiltinProfile("tflite-micro")->RulesFor("conv2d_transpose").empty());
 }
 
 TEST(Condition, NamesEachFactOnceInToml) {

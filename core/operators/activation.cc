@@ -101,13 +101,16 @@ std::string_view Conflict(const HardSwishArithmetic& a) {
 
 KnobTable TableOf(LeakyArithmetic& a) {
   KnobTable table = TableOf(a.requantize);
-  table.knobs.insert(table.knobs.begin(),
-                     {"slope",
-                      a.slope,
-                      {{"exact"},
-                       {"float32", "si * alpha is rounded to float32"},
-                       {"after-ratio", "alpha multiplies the float32 ratio of the scales"},
-                       {"dequantized", "it dequantizes, works in float32 and quantizes"}}});
+  table.knobs.insert(
+      table.knobs.begin(),
+      {"slope",
+       a.slope,
+       {{"exact"},
+        {"float32", "si * alpha is rounded to float32"},
+        {"after-ratio", "alpha multiplies the float32 ratio of the scales"},
+        {"dequantized", "it dequantizes, works in float32 and quantizes"},
+        {"after-rounding", "alpha multiplies the requantized code"},
+        {"float32-magnitude", "si * |alpha| is rounded to float32, and the sign comes last"}}});
   table.knobs.push_back(KnobOf(a.input));
   table.knobs.push_back(KnobOf(a.scaling));
   return table;

@@ -111,11 +111,17 @@ KnobTable TableOf(AddArithmetic& a) {
         {"exact", "the real sum, rounded once"},
         {"common-shift-22", "two 22-bit multipliers, and one shift"},
         {"fused", "fused multiply-adds in float32"},
-        {"dequantized", "it dequantizes, adds in float32 and quantizes"}}},
+        {"dequantized", "it dequantizes, adds in float32 and quantizes"},
+        {"common-scale-single",
+         "each operand is rescaled, and then their sum, with one rounding each"},
+        {"separate", "each operand is rounded to the output's steps before they are added"}}},
       {"loops", a.loops, {{"plain"}, {"litert-x86", "vector loops that round an operand down"}}},
       Knob(a.rounding),
       KnobOf(a.input),
       KnobOf(a.scaling),
+      {"ratio",
+       a.ratio,
+       {{"float64"}, {"float32", "the ratios of the scales are rounded to float32"}}},
   }};
 }
 
@@ -124,6 +130,8 @@ std::string_view Conflict(const AddArithmetic& a) {
       a.input == Dequantizing::kDifference && a.scaling == Quantizing::kReciprocal;
   if (!is_plain && a.form != AddArithmetic::Form::kDequantized)
     return R"(input and scaling need form = "dequantized")";
+  if (a.ratio != AddArithmetic::Ratio::kFloat64 && !a.has_common_scale())
+    return "ratio needs a form with a common scale";
   const bool is_sound =
       a.loops == AddArithmetic::Loops::kPlain || a.form == AddArithmetic::Form::kCommonScale;
   return is_sound ? "" : R"(these loops need form = "common-scale")";

@@ -116,7 +116,9 @@ KnobTable TableOf(MeanArithmetic& a) {
         {"folded-fused", "the zero points are folded into a bias, with fused multiply-adds"},
         {"float-quotient", "the float32 ratio of the scales is divided by the count"},
         {"codes-reciprocal", "the sum of the stored codes is multiplied by a float32 1 / n"},
-        {"float-any-order", "it sums in float32, in any order"}}},
+        {"float-any-order", "it sums in float32, in any order"},
+        {"fixed-point-single", "one multiplier, which holds the division, and one rounding"},
+        {"requantized-codes", "each code is requantized, and their mean is truncated"}}},
       Knob(a.rounding),
       KnobOf(a.zero_point),
   }};

@@ -12,6 +12,7 @@ Operation Validate(Validator& in) {
   op.scale = in.ScaleInput("scale");
   in.AddTypeFact("zero_point", "zero_point");
   in.AddTypeFact("scale_type", "scale");
+  in.AddFlag("scalar_scale", op.scale.rank() == 0);
   if (IsSmallFloat(in.Type())) {
     const ToSmallFloats floats(in);
     if (floats.output == DType::kFloat8E8M0Fnu) return PowerQuantizeOp{floats};
@@ -46,6 +47,7 @@ Operator QuantizeOp::Record() {
                 FactSpec::Type("output"),
                 FactSpec::TypeOrNone("zero_point"),
                 FactSpec::Type("scale_type"),
+                FactSpec::Flag("scalar_scale"),
                 {"elements"},
                 FactSpec::Flag("saturate")},
       .validate = Validate,
@@ -101,7 +103,9 @@ KnobTable TableOf(QuantizeArithmetic& a) {
       Knob(a.zero_scale),
       {"scale_limit",
        a.scale_limit,
-       {{.name = "none", .odds = 3}, {.name = "positive", .limit = 1}}},
+       {{.name = "none", .odds = 3},
+        {.name = "positive", .limit = 2},
+        {.name = "invertible", .limit = 1}}},
       {"range", a.range, {{.name = "type", .odds = 15}, {"int8"}}},
   }};
 }

@@ -38,7 +38,8 @@ KnobTable TableOf(SoftmaxArithmetic& a) {
         {"uint16", "a table of 16-bit weights"},
         {"raised", "float32 weights that are raised toward the top of their type"},
         {"polynomial", "a float32 polynomial stands in for the exponential"},
-        {"raised-float64", "raised float32 weights, whose shares are float64"}}},
+        {"raised-float64", "raised float32 weights, whose shares are float64"},
+        {"shifts", "shifts and a straight line stand in for the exponential"}}},
       Knob(a.rounding),
   }};
 }

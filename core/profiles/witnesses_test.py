@@ -1,7 +1,6 @@
 """Small inputs on which the frameworks disagree, each with the answers that they give.
 
-Each answer is asked of the reference and of the kernels. The answers of `tvm`, `tvm-tonearest` and
-`tflite-single` come from their source; the rest were seen by running the framework.
+Each answer is asked of the reference and of the kernels. Each was seen by running the framework.
 """
 
 import json
@@ -266,6 +265,14 @@ witness(
 # TVM, Burn and ToRSh.
 witness("constant-scale", quantize([0.65], 0.1), {"tvm": [7], "torsh": [6]})
 witness("per-axis-divides", quantize([0.65], [0.1], [0], axis=0), {"tvm": [6]})
+witness(
+    "constant-scale-beside-a-vector",
+    quantize([1.4168416] * 2, 0.03881758, [0, 0], dtype="uint8", axis=0),
+    {"tvm tvm-tonearest": [36, 36]},
+)
+witness("no-reciprocal", quantize([1e-39], 1e-39), {"tvm": UNDEFINED, "tvm-relax": [1]})
+witness("constant-zero-scale", quantize([1], 0), {"tvm tvm-relax": UNDEFINED})
+witness("zero-scales", quantize([1, -1], [0, 0], [0, 0], axis=0), {"tvm tvm-relax": [127, -128]})
 witness("64-elements", quantize([0.65] * 64, 0.1), {"torsh": [6] * 64})
 witness("65-elements", quantize([0.65] * 65, 0.1), {"torsh": [7] * 65})
 for dtype, x, zero_point in [("int16", 32767, -1), ("uint16", 32768, 0)]:

@@ -117,7 +117,7 @@ struct ModelFindings {
   std::vector<ModelRun> dumps;
   std::vector<LayerRow> layers;
   std::string first_divergence;         // The name of a layer.
-  std::string cause;                    // Of that, as a word of docs/reports.md.
+  std::string cause;                    // Of that: a word that docs/json.md has.
   std::vector<std::string> conclusion;  // One finding a sentence.
   std::optional<Explanation> explanation;
   std::optional<OutputChanges> outputs;

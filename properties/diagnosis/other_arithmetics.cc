@@ -61,8 +61,12 @@ std::vector<NamedChange> AllChanges(const Format& format) {
 Hypotheses KnobHypotheses(const Operator& op) {
   Hypotheses hypotheses;
   for (const Format& format : op.formats) {
-    for (const NamedChange& change : AllChanges(format))
-      hypotheses.push_back(Changed(format, {change}));
+    // Of those that fit alike, the first is printed. Another form is a whole other algorithm, and
+    // so the larger claim.
+    std::vector<NamedChange> changes = AllChanges(format);
+    std::ranges::stable_partition(
+        changes, [](const NamedChange& named) { return named.change.knob != "form"; });
+    for (const NamedChange& change : changes) hypotheses.push_back(Changed(format, {change}));
   }
   return hypotheses;
 }

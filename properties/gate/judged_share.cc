@@ -67,7 +67,9 @@ std::string SkipsText(const Report& report, std::string_view op) {
     return fmt::format("{} of {} cases of {}, by no one trait", cases.skipped, cases.total(), op);
   const size_t more = conditions.size() - std::min(conditions.size(), kMostConditionsNamed);
   conditions.resize(conditions.size() - more);
-  if (more > 0) conditions.push_back(fmt::format("one of {} more limits holds", more));
+  if (more > 0)
+    conditions.push_back(more == 1 ? "one more limit holds"
+                                   : fmt::format("one of {} more limits holds", more));
   return fmt::format("{} when {}", op, fmt::join(conditions, ", or "));
 }
 

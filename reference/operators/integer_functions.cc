@@ -54,6 +54,16 @@ Real NoteHighProduct(const Real& v, const FixedPoint& by, Steps& steps) {
   return steps.Note("t", high.Scaled(std::min(by.e, 0)), "h / 2^max(-e, 0)");
 }
 
+Real RoundedProduct(const Real& v, const Real& ratio, Rounding rounding, Steps& steps) {
+  const Real magnitude = FixedPoint::Nearest(F64(Abs(ratio))).value();
+  steps.Require(ratio.is_zero() || magnitude >= Real::PowerOfTwo(-31),
+                "each factor is 0 or at least 2^-31");
+  Real product = Round((ratio < 0 ? -v : v) * magnitude, rounding);
+  steps.Require(IsInt32(2 * v) && IsInt32(product),
+                "each product, and twice its operand, fit int32");
+  return product;
+}
+
 Tensors FixedPointInputs(const std::vector<FixedPoint>& ratios) {
   std::vector<int64_t> multipliers;
   std::vector<int64_t> shifts;

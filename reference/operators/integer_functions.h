@@ -35,6 +35,10 @@ FixedPoint NoteFixedPoint(const Real& ratio, std::string_view formula, Steps& st
 // Notes and returns "t": the high half of v by the multiplier, before the last step rounds it.
 Real NoteHighProduct(const Real& v, const FixedPoint& by, Steps& steps);
 
+// round(v * ratio), with 31 bits of d(ratio), which may be negative. No multiplier is flushed, so
+// the element is undefined if the shift would pass 31 bits, or if a step leaves int32.
+Real RoundedProduct(const Real& v, const Real& ratio, Rounding rounding, Steps& steps);
+
 // The inputs "multiplier" and "shift": scalars for one ratio, and else with an entry for each.
 Tensors FixedPointInputs(const std::vector<FixedPoint>& ratios);
 

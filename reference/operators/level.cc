@@ -40,6 +40,8 @@ LevelRule::LevelRule(const A& arithmetic, DType input, const Real& scale, Real z
     factor_ = IsWide(precision) ? InPrecision(1 / scale_) : F32(1 / scale_);
     steps.Note("r", factor_, "{}(1 / s)", Symbol(precision));
   }
+  if (arithmetic.scale_limit == A::ScaleLimit::kInvertible)
+    steps.Require(!scale_.is_zero() && factor_.is_finite(), "s is not 0, and r is finite");
   if (arithmetic.subnormals == A::Subnormals::kFlush) {
     const bool divides = arithmetic.scaling == A::Scaling::kDivide;
     // An exact quotient has no reciprocal to flush.

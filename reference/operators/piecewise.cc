@@ -19,7 +19,7 @@ class Rectifier : public Activation {
 
   Tensors DerivedInputs() const override {
     if (!arithmetic_.requantize.HasQ31Form() || !has_positive_scales() ||
-        arithmetic_.slope == Slope::kDequantized)
+        arithmetic_.slope == Slope::kDequantized || arithmetic_.slope == Slope::kAfterRounding)
       return {};
     Steps unused;
     std::vector<FixedPoint> ratios;
@@ -44,8 +44,8 @@ class Rectifier : public Activation {
       scales.output = scales.kernel;
     } else if (is_negative) {
       scales.kernel = AsTensor(steps.Note("slope", Abs(*alpha_), "|alpha|, as sk"));
-      product = arithmetic_.slope == Slope::kFloat32 ? ConvArithmetic::Product::kFloat32
-                                                     : ConvArithmetic::Product::kExact;
+      product = arithmetic_.slope == Slope::kExact ? ConvArithmetic::Product::kExact
+                                                   : ConvArithmetic::Product::kFloat32;
     }
     const Rescaling rescaling = {scales, codes().output_zero_point};
     RatioCheck(arithmetic_.requantize, product, rescaling, 1).Require(steps);
@@ -56,6 +56,27 @@ class Rectifier : public Activation {
     return rescaler;
   }
 
+  Real SlopedAfterRounding(const Real& a, Steps& steps) {
+    const Rescaler& rescaler =
+        rescalers_.Get(0, steps, [&](Steps& own) { return RescalerOf(false, own); });
+    rescaler.RequireInput(steps.Note("v", a, "a"), steps);
+    const Real r = rescaler.Level(a, steps);
+    // TVM cannot compile a fixed-point product by 1.
+    const auto is_one = [](const Real& factor) {
+      return FixedPoint::Nearest(F64(factor)).value() == 1;
+    };
+    steps.Require(!is_one(*alpha_) && !is_one(1 - *alpha_),
+                  "neither alpha nor 1 - alpha rounds to 1");
+    const Real level = RoundedProduct(r, *alpha_, Rounding::kUp, steps) +
+                       RoundedProduct(z(), 1 - *alpha_, Rounding::kUp, steps);
+    steps.Require(IsInt32(level), "the sum fits int32");
+    if (a >= 0) return Clamped(r, steps);
+    return Clamped(
+        steps.Note("level", level,
+                   "up(level * alpha) + up(z * (1 - alpha)), with 31 bits of each factor"),
+        steps);
+  }
+
   ElementValue CodeOf(const Real& a, Steps& steps) override {
     if (arithmetic_.slope == Slope::kDequantized) {
       const Real u = NoteDequantized("u", a, zi(), si(), arithmetic_.input, steps);
@@ -64,6 +85,7 @@ class Rectifier : public Activation {
       return QuantizedCode(v, arithmetic_.scaling, ZeroPointStep::kAfter,
                            arithmetic_.requantize.rounding, steps);
     }
+    if (arithmetic_.slope == Slope::kAfterRounding) return SlopedAfterRounding(a, steps);
     const bool is_negative = alpha_ && a < 0;
     const auto rescaler_of = [&](bool of_negatives, Steps& into) -> const Rescaler& {
       return rescalers_.Get(of_negatives ? 1 : 0, into,
@@ -76,7 +98,7 @@ class Rectifier : public Activation {
       steps.Require(of_other.broken_condition().empty(), "the same holds for the other sign");
     }
     const bool flips = is_negative && *alpha_ < 0;
-    const bool flips_first = flips && arithmetic_.slope != Slope::kExact;
+    const bool flips_first = flips && !arithmetic_.takes_sign_last();
     const Real v = alpha_ ? steps.Note("v", flips_first ? -a : a, flips_first ? "-a" : "a")
                           : steps.Note("v", AtLeast(a, 0), "max(a, 0)");
     // A kernel scales a negative code too, and only then clamps it.

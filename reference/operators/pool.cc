@@ -77,11 +77,15 @@ class Mean : public OnCodes {
   }
 
   Tensors DerivedInputs() const override {
-    if (arithmetic_.form != Form::kFixedPoint) return {};
+    if (!is_fixed_point()) return {};
     return FixedPointInputs({FixedPoint::Nearest(F64(si() / so())).Flushed()});
   }
 
  private:
+  bool is_fixed_point() const {
+    return arithmetic_.form == Form::kFixedPoint || arithmetic_.form == Form::kFixedPointSingle;
+  }
+
   Real CountOf(const Group& group) const { return counts_missing_ ? most_ : std::ssize(group); }
 
   Real TotalOf(const Group& group) const {
@@ -101,8 +105,29 @@ class Mean : public OnCodes {
     const FixedPoint by = {steps.Note("m", Floor(whole.m.Scaled(k) / n), "floor(m * 2^k / n)"),
                            whole.e - k};
     steps.Note("e", by.e, "e - k");
-    const Real t = NoteHighProduct(steps.Note("v", total - n * zi(), "T - n * zi"), by, steps);
+    const Real v = steps.Note("v", total - n * zi(), "T - n * zi");
+    if (arithmetic_.form == Form::kFixedPoint)
+      return RoundedCode(NoteHighProduct(v, by, steps), arithmetic_.rounding, steps);
+    const Real t = steps.Note("t", v * by.value(), "v * m * 2^(e - 31)");
+    steps.Require(whole.e <= 30 && IsInt32(Abs(t) + Abs(z()) + 1),
+                  "e <= 30, and the level fits int32");
     return RoundedCode(t, arithmetic_.rounding, steps);
+  }
+
+  Real OfRequantizedCodes(const Group& group, const Real& n, Steps& steps) {
+    Real sum = n * z();
+    for (const int64_t code : group) {
+      Steps own(steps.recording());
+      sum = sum + levels_.Get(code - RangeOf(codes().x.dtype()).min, own, [&](Steps& into) {
+        Real q = RoundedProduct(code - zi(), si() / so(), arithmetic_.rounding, into);
+        into.Require(IsInt32(most_ * (Abs(q) + Abs(z()))), "a sum of such levels fits int32");
+        return q;
+      });
+      steps.Require(own.broken_condition().empty(), "si / so >= 2^-31, and no sum leaves int32");
+    }
+    steps.Note("S", sum, "the sum of {}((x - zi) * r) + z, where r has 31 bits of f64(si / so)",
+               Name(arithmetic_.rounding));
+    return Clamped(steps.Note("level", Round(sum / n, Mode::kTruncate), "truncate(S / n)"), steps);
   }
 
   Real WithRoundedOffset(const Real& total, const Real& n, Steps& steps) const {
@@ -172,7 +197,8 @@ class Mean : public OnCodes {
     const Form form = arithmetic_.form;
     steps.Require(form == Form::kExact || (IsInt32(total) && IsInt32(n * zi())),
                   "T and n * zi fit int32");
-    if (form == Form::kFixedPoint) return InFixedPoint(total, n, steps);
+    if (is_fixed_point()) return InFixedPoint(total, n, steps);
+    if (form == Form::kRequantizedCodes) return OfRequantizedCodes(group, n, steps);
     if (form == Form::kFloatAnyOrder) return InAnyOrder(group, n, steps);
     if (form == Form::kRoundedOffset) return WithRoundedOffset(total, n, steps);
     if (form == Form::kCodesReciprocal)
@@ -195,8 +221,9 @@ class Mean : public OnCodes {
     const Real largest = 2 * Reach(RangeOf(codes().x.dtype()), 0) * si() / so() + Abs(z());
     const Real first_rounding = Real::PowerOfTwo(-2);
     // The multiplier keeps 29 bits, unless the ratio is so small that it is flushed or cut short.
-    if (form == Form::kFixedPoint)
+    if (is_fixed_point())
       return rounding + first_rounding + largest.Scaled(-28) + Real::PowerOfTwo(-14);
+    if (form == Form::kRequantizedCodes) return rounding + 1 + largest.Scaled(-30);
     const bool sums_floats = form == Form::kFloatSum || form == Form::kFloatAnyOrder;
     const Real of_floats = Gamma(10 + (sums_floats ? most_ : 0)) * largest;
     return rounding + of_floats +
@@ -207,6 +234,7 @@ class Mean : public OnCodes {
   std::function<Group(size_t)> group_of_;
   int64_t most_;
   bool counts_missing_;
+  PerEntry<Real> levels_;
 };
 
 // How far element `index` of a tensor of shape `part` lies from the start of one of shape `whole`.

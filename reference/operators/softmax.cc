@@ -40,6 +40,7 @@ class Softmax : public OnCodes {
  private:
   struct Row {
     int64_t greatest = INT64_MIN;
+    int64_t least = INT64_MAX;
     Spread sum;
   };
 
@@ -52,6 +53,47 @@ class Softmax : public OnCodes {
     return steps.Note(
         "p", is_far ? 0 : FixedExp(HighHalf(-g * (int64_t{1} << by.e), ToInt(by.m)), 26),
         "gemmlowp's exp(up(-g * m * 2^(e - 31)) / 2^26) * 2^31, or 0 if g > 31 * 2^(26 - e)");
+  }
+
+  // For Form::kShifts. An exponent counts in steps of 1 / x0, so si > 2 would leave no steps.
+  int64_t StepsOfOne() const {
+    return ToInt(Clamp(Round(F32(1 / si()), Mode::kAway), 1, INT32_MAX));
+  }
+
+  // -g * log2(e), with 1 + 1/2 - 1/16 for that factor.
+  static int64_t BinaryExponent(int64_t g) { return -g + (-g >> 1) - (-g >> 4); }
+
+  int Halvings(int64_t g) const {
+    return static_cast<int>(std::min<int64_t>(-BinaryExponent(g) / StepsOfOne(), 20));
+  }
+
+  Real ShiftedWeight(int64_t g, Steps& steps) const {
+    steps.Require(beta_ == 1 && si() <= 1, "beta is 1, and si is at most 1");
+    steps.Note("x0", StepsOfOne(), "away(f32(1 / si))");
+    steps.Note("u", BinaryExponent(g), "-g + floor(-g / 2) - floor(-g / 16)");
+    const int k = Halvings(g);
+    steps.Note("k", k, "min(floor(-u / x0), 20)");
+    const int64_t line = ((BinaryExponent(g) + k * StepsOfOne()) >> 1) + StepsOfOne();
+    return steps.Note("p", Real(line).Scaled(-k), "(floor((u + k * x0) / 2) + x0) / 2^k");
+  }
+
+  // The kernel holds the weights as whole numbers, in units of 2^-K for the row's largest k.
+  Real ShiftedCode(const Real& p, const Row& row, Steps& steps) const {
+    const int most = Halvings(row.greatest - row.least);
+    steps.Note("K", most, "the row's largest k");
+    const Real sum = row.sum.value.Scaled(most);
+    const bool fits = sum > 0 && IsInt32(sum) && IsInt32(Real(StepsOfOne()).Scaled(most));
+    steps.Require(fits, "S > 0, and S * 2^K and x0 * 2^K fit int32");
+    const Real product = fits ? Floor(Real::PowerOfTwo(30) / sum) * p.Scaled(most) : Real();
+    const Real share = steps.Note("v", Floor(product.Scaled(-23)),
+                                  "floor(floor(2^30 / (S * 2^K)) * p * 2^K / 2^23)");
+    const Real level =
+        RoundedProduct(share, Real::PowerOfTwo(-7) / so(), arithmetic_.rounding, steps) + z();
+    steps.Require(IsInt32(product) && IsInt32(level), "that product and the level fit int32");
+    return Clamped(
+        steps.Note("level", level, "{}(v * r) + z, where r has 31 bits of f64(2^-7 / so)",
+                   Name(arithmetic_.rounding)),
+        steps);
   }
 
   bool is_raised() const {
@@ -75,6 +117,7 @@ class Softmax : public OnCodes {
     if (form == Form::kExact)
       return {steps.Note("p", Exp(-beta_ * si() * g), "exp(-beta * si * g)")};
     if (form == Form::kFixedPoint) return {FixedWeight(g, steps)};
+    if (form == Form::kShifts) return {ShiftedWeight(g, steps)};
     if (is_raised()) {
       steps.Require(beta_ == 1, "beta is 1");
       return RaisedWeight(g, steps);
@@ -98,9 +141,13 @@ class Softmax : public OnCodes {
     });
   }
 
+  static bool SumsExactly(Form form) {
+    return form == Form::kExact || form == Form::kUInt16 || form == Form::kShifts;
+  }
+
   static Real Added(Form form, const Real& sum, const Real& p) {
     if (form == Form::kFixedPoint) return sum + Round(p.Scaled(-12), Mode::kAway);
-    return form == Form::kExact || form == Form::kUInt16 ? sum + p : F32(sum + p);
+    return SumsExactly(form) ? sum + p : F32(sum + p);
   }
 
   // Only the latest row is kept.
@@ -109,8 +156,10 @@ class Softmax : public OnCodes {
     if (std::exchange(number, index / length_) == index / length_) return row;
     const size_t first = index - index % length_;
     row = {};
-    for (int64_t i = 0; i < length_; ++i)
+    for (int64_t i = 0; i < length_; ++i) {
       row.greatest = std::max(row.greatest, op_.x.IntAt(first + i));
+      row.least = std::min(row.least, op_.x.IntAt(first + i));
+    }
     const bool is_one_value = form == Form::kExact || form == Form::kFixedPoint;
     for (int64_t i = 0; i < length_; ++i) {
       Steps unused(recording);
@@ -180,7 +229,8 @@ class Softmax : public OnCodes {
     steps.Note("g", g, "the row's greatest code less x");
     const Spread& p = WeightOf(form, g, steps);
     const size_t kind = form == Form::kFixedPoint ? 1 : 2;
-    steps.Note("S", row.sum.value, kSums[form == Form::kExact || form == Form::kUInt16 ? 0 : kind]);
+    steps.Note("S", row.sum.value, kSums[SumsExactly(form) ? 0 : kind]);
+    if (form == Form::kShifts) return ShiftedCode(p.value, row, steps);
     const auto code = [&](const Real& weight, const Real& sum, Steps& own) {
       const Real t = Share(weight, sum, own);
       own.Require(form == Form::kExact || IsInt32(t), "t fits int32");
@@ -207,6 +257,8 @@ class Softmax : public OnCodes {
     Real rounding = RoundingError(arithmetic_.rounding);
     if (form == Form::kExact) return rounding;
     if (form == Form::kPolynomial) return rounding + SlackOf(1 / so());
+    // Past 20 halvings its line falls below 0, so a share can be anything.
+    if (form == Form::kShifts) return std::nullopt;
     const Real each = Real::PowerOfTwo(form == Form::kUInt16 ? -16 : -19);
     if (length_ * each > Real::PowerOfTwo(-2) || !IsOrdinaryScale(beta_)) return std::nullopt;
     const Real bound = rounding + (Real(length_ + 4) * each / (1 - length_ * each)) / so();

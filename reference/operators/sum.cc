@@ -71,6 +71,8 @@ class Add : public Evaluator {
       return steps.NoteClamp("y", DequantizedLevel(index, steps), op_.output.range);
     const Real va = steps.Note("va", Difference(0, index), "a - za");
     const Real vb = steps.Note("vb", Difference(1, index), "b - zb");
+    if (arithmetic_.form == Form::kSeparate)
+      return steps.NoteClamp("y", SeparateLevel({va, vb}, steps), op_.output.range);
     const Real q = steps.Note("q", Round(Sum(va, vb, m, index, steps), arithmetic_.rounding),
                               "{}(t)", Name(arithmetic_.rounding));
     const Real level = steps.Note("level", q + z_, "q + z");
@@ -93,8 +95,9 @@ class Add : public Evaluator {
     Real bound = RoundingError(arithmetic_.rounding);
     // The sum's first rounding is off by 2^e / 2 at most, and each operand by 3/2 on the common
     // scale.
-    if (arithmetic_.form == Form::kCommonScale)
+    if (arithmetic_.has_common_scale())
       bound = bound + Real::PowerOfTwo(m.of_sum.e - 1) + 3 * m.of_sum.value();
+    if (arithmetic_.form == Form::kSeparate) bound = 2 * bound;
     for (const size_t k : {0, 1}) {
       const BinaryOp::Operand& operand = op_.operands[k];
       bound = bound + Abs(m.in_effect[k] - s_[k] / so_) *
@@ -114,7 +117,7 @@ class Add : public Evaluator {
   }
 
   Tensors DerivedInputs() const override {
-    if (arithmetic_.form != Form::kCommonScale || !(so_ > 0 && s_[0] > 0 && s_[1] > 0)) return {};
+    if (!arithmetic_.has_common_scale() || !(so_ > 0 && s_[0] > 0 && s_[1] > 0)) return {};
     Steps unused;
     const Multipliers m = WithCommonScale(unused);
     return FixedPointInputs({m.of_operand[0], m.of_operand[1], m.of_sum});
@@ -123,10 +126,12 @@ class Add : public Evaluator {
  private:
   struct Multipliers {
     Pair in_effect;  // What stands in for each s / so.
-    // These are for Form::kCommonScale.
+    // These are for the forms with a common scale.
     std::array<FixedPoint, 2> of_operand;
     FixedPoint of_sum;
   };
+
+  bool rounds_once() const { return arithmetic_.form == Form::kCommonScaleSingle; }
 
   Real Difference(size_t k, size_t index) const {
     const BinaryOp::Operand& operand = op_.operands[k];
@@ -142,6 +147,10 @@ class Add : public Evaluator {
                 Steps& steps) const {
     const std::string_view name = letter == 'a' ? "ta" : "tb";
     const Real wide = v.Scaled(kSpareBits);
+    if (rounds_once())
+      return steps.Note(name, Round(wide * by.value(), arithmetic_.rounding),
+                        "{0}(v{1} * 2^20 * m{1} * 2^(e{1} - 31))", Name(arithmetic_.rounding),
+                        letter);
     if (!runs_.InVector(index)) {
       return steps.Note(name, Round(HighProduct(wide, by.m).Scaled(by.e), arithmetic_.rounding),
                         "{0}(up(v{1} * 2^20 * m{1} / 2^31) * 2^e{1})", Name(arithmetic_.rounding),
@@ -156,13 +165,28 @@ class Add : public Evaluator {
 
   // The number that the last step rounds.
   Real Sum(const Real& va, const Real& vb, const Multipliers& m, size_t index, Steps& steps) const {
-    if (arithmetic_.form != Form::kCommonScale)
+    if (!arithmetic_.has_common_scale())
       return steps.Note("t", va * m.in_effect[0] + sign_ * vb * m.in_effect[1],
                         "va * ra {} vb * rb", join_);
     const Real ta = Rescaled(va, m.of_operand[0], 'a', index, steps);
     const Real tb = Rescaled(vb, m.of_operand[1], 'b', index, steps);
+    if (rounds_once())
+      return steps.Note("t", (ta + sign_ * tb) * m.of_sum.value(), "(ta {} tb) * m * 2^(e - 31)",
+                        join_);
     return steps.Note("t", HighProduct(ta + sign_ * tb, m.of_sum.m).Scaled(m.of_sum.e),
                       "up((ta {} tb) * m / 2^31) * 2^e", join_);
+  }
+
+  Real SeparateLevel(const Pair& v, Steps& steps) const {
+    const auto term = [&](size_t k, std::string_view name) {
+      const Real t = RoundedProduct(v[k], s_[k] / so_, arithmetic_.rounding, steps);
+      steps.Require(IsInt32(t + z_), "each term fits int32 with z");
+      return steps.Note(name, t, "{0}(v{1} * r{1})", Name(arithmetic_.rounding), name.back());
+    };
+    const Real ta = term(0, "ta");
+    const Real sum = ta + sign_ * term(1, "tb");
+    steps.Require(IsInt32(Abs(sum) + 2 * Abs(z_)), "their sum fits int32 with 2 * z");
+    return steps.Note("level", sum + z_, "ta {} tb + z", join_);
   }
 
   // b comes first, unless a varies along the innermost axis of more than one element, and that is
@@ -206,10 +230,9 @@ class Add : public Evaluator {
       Pair r = {own.Note("sa", s_[0]), own.Note("sb", s_[1])};
       own.Note("so", so_);
       own.Note("z", z_);
-      for (Real& ratio : r)
-        ratio = arithmetic_.form == Form::kExact || arithmetic_.form == Form::kCommonScale
-                    ? ratio / so_
-                    : F32(ratio / so_);
+      const bool is_wide = arithmetic_.form == Form::kExact ||
+                           arithmetic_.form == Form::kSeparate || arithmetic_.has_common_scale();
+      for (Real& ratio : r) ratio = is_wide ? ratio / so_ : F32(ratio / so_);
       own.Require(r[0].is_finite() && r[1].is_finite(), "each s / so is finite");
       if (arithmetic_.form == Form::kExact)
         return Multipliers{{own.Note("ra", r[0], "sa / so"), own.Note("rb", r[1], "sb / so")}};
@@ -219,7 +242,11 @@ class Add : public Evaluator {
       if (arithmetic_.form == Form::kFused)
         return Multipliers{
             {own.Note("ra", r[0], "f32(sa / so)"), own.Note("rb", r[1], "f32(sb / so)")}};
-      if (arithmetic_.form == Form::kCommonScale) return WithCommonScale(own);
+      if (arithmetic_.form == Form::kSeparate)
+        return Multipliers{
+            {own.Note("ra", FixedPoint::Nearest(F64(r[0])).value(), "31 bits of f64(sa / so)"),
+             own.Note("rb", FixedPoint::Nearest(F64(r[1])).value(), "31 bits of f64(sb / so)")}};
+      if (arithmetic_.has_common_scale()) return WithCommonScale(own);
       return WithCommonShift(r, kSpareBits + (arithmetic_.form == Form::kCommonShift22 ? 1 : 0),
                              own);
     });
@@ -236,13 +263,16 @@ class Add : public Evaluator {
   }
 
   Multipliers WithCommonScale(Steps& steps) const {
+    const bool is_narrow = arithmetic_.ratio == AddArithmetic::Ratio::kFloat32;
     const auto split = [&](std::string_view m_name, std::string_view e_name, const Real& ratio,
                            std::string_view formula) {
-      const FixedPoint fixed = FixedPoint::Nearest(F64(ratio)).Flushed();
+      const FixedPoint fixed = FixedPoint::Nearest(is_narrow ? F32(ratio) : F64(ratio)).Flushed();
+      steps.Require(!is_narrow || F32(ratio).is_finite(), "each ratio is finite");
       steps.Note(e_name, fixed.e,
                  "the exponent that makes 2^30 <= {} < 2^31; both are 0 if it is below -31",
                  m_name);
-      steps.Note(m_name, fixed.m, "away(f64({}) * 2^(31 - {}))", formula, e_name);
+      steps.Note(m_name, fixed.m, "away({}({}) * 2^(31 - {}))", is_narrow ? "f32" : "f64", formula,
+                 e_name);
       return fixed;
     };
     const Real u = steps.Note("u", 2 * AtLeast(s_[0], s_[1]), "2 * max(sa, sb)");

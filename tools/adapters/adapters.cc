@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
+#include <sstream>
 #include <system_error>
 
 #include "core/formats/signatures.h"
@@ -25,12 +26,16 @@ namespace fs = std::filesystem;
 // NAME.txt pins the packages of NAME_adapter.py. NAME/Cargo.toml is that of a Rust program.
 constexpr std::string_view kPins = ".txt";
 constexpr std::string_view kManifest = "/Cargo.toml";
+// Pins that start with this install nothing. The adapter runs in a Python of the user's, which must
+// be able to run that line.
+constexpr std::string_view kOwnPython = "# import ";
 
 struct Adapter {
   std::string_view name;
   EmbeddedFile pins;
 
   bool is_rust() const { return pins.name.ends_with(kManifest); }
+  bool uses_own_python() const { return pins.text.starts_with(kOwnPython); }
 };
 
 std::vector<Adapter> All() {
@@ -110,9 +115,42 @@ void Execute(std::vector<std::string> command) {
     throw InputError(fmt::format("`{}` failed; see its messages above", fmt::join(command, " ")));
 }
 
+// Has `python` write down where it is, if it has what the adapter needs.
+void AdoptPython(const Adapter& adapter, const std::string& python) {
+  const std::string_view text = adapter.pins.text.substr(kOwnPython.size());
+  const std::string_view module = text.substr(0, text.find('\n'));
+  try {
+    Execute({python, "-c",
+             fmt::format("import sys, {}; open(sys.argv[1], 'w').write(sys.executable)", module),
+             FolderOf(adapter.name) / "python"});
+  } catch (const InputError&) {
+    throw InputError(
+        fmt::format("{} cannot import {}, which no package on PyPI has; give --python one that can",
+                    Quoted(python), module));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string_view> Names() { return NamesOf(All()); }
+
+std::vector<std::string> NamesWithVariants() {
+  // A script lists them on a line that starts so.
+  constexpr std::string_view kMark = "\n# Variants:";
+  std::vector<std::string> names;
+  for (const Adapter& adapter : All()) {
+    names.emplace_back(adapter.name);
+    const auto script = std::ranges::find(Sources(), fmt::format("{}_adapter.py", adapter.name),
+                                          &EmbeddedFile::name);
+    const size_t at = script == Sources().end() ? std::string_view::npos : script->text.find(kMark);
+    if (at == std::string_view::npos) continue;
+    const std::string_view rest = script->text.substr(at + kMark.size());
+    std::istringstream variants{std::string(rest.substr(0, rest.find('\n')))};
+    for (std::string variant; variants >> variant;)
+      names.push_back(fmt::format("{}-{}", adapter.name, variant));
+  }
+  return names;
+}
 
 fs::path FolderOf(std::string_view name) {
   fs::path root = Variable("QVERIFY_ADAPTERS");
@@ -126,17 +164,18 @@ bool IsInstalled(std::string_view name) {
   return Contents(FolderOf(name) / "installed") == Stamp(Named(name));
 }
 
-void Install(std::string_view adapter, const std::string& python) {
+void Install(std::string_view adapter, const std::optional<std::string>& python) {
   const Adapter found = Named(adapter);
   WriteSources(found);
-  if (IsInstalled(found.name)) return;
+  if (IsInstalled(found.name) && !(found.uses_own_python() && python)) return;
   const fs::path folder = FolderOf(found.name);
-  fs::remove(folder / "installed");
-  if (found.is_rust()) {
+  if (found.uses_own_python()) {
+    AdoptPython(found, python.value_or("python3"));
+  } else if (fs::remove(folder / "installed"); found.is_rust()) {
     Execute({"cargo", "build", "--quiet", "--manifest-path", folder / found.pins.name,
              "--target-dir", folder / "target"});
   } else {
-    Execute({python, "-m", "venv", "--clear", folder / "env"});
+    Execute({python.value_or("python3"), "-m", "venv", "--clear", folder / "env"});
     Execute({folder / "env/bin/python", "-m", "pip", "install", "--quiet", "--no-compile",
              "--disable-pip-version-check", "--requirement", folder / found.pins.name});
   }
@@ -147,15 +186,19 @@ std::vector<std::string> CommandOf(std::string_view adapter) {
   const Adapter found = Named(adapter);
   if (!IsInstalled(found.name)) {
     throw InputError(fmt::format(
-        "the adapter {0} is not installed, or is out of date; run `qverify install {0}`",
-        found.name));
+        "the adapter {0} is not installed, or is out of date; run `qverify install {0}{1}`",
+        found.name, found.uses_own_python() ? " --python PATH" : ""));
   }
   const fs::path folder = FolderOf(found.name);
   WriteSources(found);
   std::vector<std::string> command = {folder / "target/debug/adapter"};
-  // The caller's own settings for Python are not meant for this environment.
-  if (!found.is_rust())
-    command = {folder / "env/bin/python", "-E", folder / fmt::format("{}_adapter.py", found.name)};
+  const std::string script = folder / fmt::format("{}_adapter.py", found.name);
+  if (found.uses_own_python()) {
+    command = {Contents(folder / "python"), script};
+  } else if (!found.is_rust()) {
+    // The caller's own settings for Python are not meant for this environment.
+    command = {folder / "env/bin/python", "-E", script};
+  }
   if (adapter != found.name) command.emplace_back(adapter.substr(found.name.size() + 1));
   return command;
 }

@@ -1,6 +1,7 @@
 """Two frameworks, live. `./dev frameworks` runs them all."""
 
 import json
+import sys
 
 import pytest
 from avoid_defects import DEFECTS
@@ -49,6 +50,23 @@ def test_a_failed_installation_does_not_count(qverify, monkeypatch):
     assert qverify.run("install", "litert", "--python", "false").returncode == 2
     assert "installed in" not in qverify.run("install").stdout
     assert "onnxruntime" in qverify.run("install", "caffe").stderr
+
+
+def test_tvm_runs_in_the_users_own_python(qverify, monkeypatch):
+    monkeypatch.setenv("QVERIFY_ADAPTERS", "adapters")
+    assert "install tvm --python PATH" in qverify.run("check", "--impl", "adapter:tvm").stderr
+    refused = qverify.run("install", "tvm", "--python", sys.executable)
+    assert (refused.returncode, "cannot import tvm.relay" in refused.stderr) == (2, True)
+    assert "installed in" not in qverify.run("install").stdout
+
+    # A build of TVM is found through PYTHONPATH, so that must reach the adapter.
+    (qverify.folder / "mine/tvm").mkdir(parents=True)
+    (qverify.folder / "mine/tvm/relay.py").write_text("")
+    monkeypatch.setenv("PYTHONPATH", str(qverify.folder / "mine"))
+    assert qverify.run("install", "tvm", "--python", sys.executable).returncode == 0
+    (qverify.folder / "mine/tvm/relay.py").write_text("raise SystemExit('my own TVM')")
+    assert qverify.run("install", "tvm").returncode == 0
+    assert "my own TVM" in qverify.run("check", "--impl", "adapter:tvm-tonearest").stderr
 
 
 @pytest.mark.parametrize(("kernel_scale", "skipped"), [(524288.0, 0), (524288.125, 1)])

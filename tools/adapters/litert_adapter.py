@@ -135,6 +135,7 @@ class LiteRt:
         yield self.prepared(file, file.with_outputs(codes), inputs, codes)()
 
 
+# Variants: reference optimized xnnpack
 def main(variant: str = "") -> None:
     if variant not in KERNELS:
         sys.exit("the adapters are litert-reference, litert-optimized and litert-xnnpack")

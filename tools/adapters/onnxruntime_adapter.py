@@ -65,6 +65,7 @@ def profile_of_cpu() -> str:
     return "onnxruntime-latest" + ("" if run(graph.model(sums))[0].item() == 64770 else "-avx2")
 
 
+# Variants: unoptimized precise float
 def main(variant: str = "") -> None:
     if variant not in VARIANTS:
         sys.exit("the adapters are onnxruntime, and onnxruntime-unoptimized, -precise and -float")

@@ -286,6 +286,7 @@ def profile_of(engine: str) -> str:
     return "pytorch" if engine in ("x86", "onednn") else f"pytorch-{engine}"
 
 
+# Variants: x86 fbgemm qnnpack onednn
 def main(engine: str = "x86") -> None:
     engines = torch.backends.quantized.supported_engines
     if engine not in engines:

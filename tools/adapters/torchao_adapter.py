@@ -70,6 +70,7 @@ def is_mended() -> bool:
     return bool(codes.float()[0, 0] == 256)
 
 
+# Variants: floor ceil even rceil nvfp4
 def main(variant: str = "floor") -> None:
     if variant not in (*MODES, "nvfp4"):
         sys.exit("the adapters are torchao-floor, -ceil, -even, -rceil and -nvfp4")

@@ -191,6 +191,7 @@ FUNCTIONS = {
 }
 
 
+# Variants: double
 def main(variant: str = "") -> None:
     if variant not in ROUNDINGS:
         sys.exit("the adapters are tosa and tosa-double")

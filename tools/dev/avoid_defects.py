@@ -160,6 +160,16 @@ def is_relu6(attrs: Json, _inputs: Json) -> bool:
     return bool(attrs["qmax"] < 127)
 
 
+def pads_with_code_0(attrs: Json, inputs: Json) -> bool:
+    has_zero_point = "output_zero_point" in inputs and any(values_of(inputs["output_zero_point"]))
+    return attrs["count_padding"] and any(attrs["padding"]) and has_zero_point
+
+
+def has_zero_scale(_attrs: Json, inputs: Json) -> bool:
+    return not inputs["scale"]["shape"] and values_of(inputs["scale"]) == [0]
+
+
+RELAY = ["tvm", "tvm-tonearest"]
 ON_ONEDNN = ["pytorch-x86", "pytorch-onednn"]
 PYTORCH = [*ON_ONEDNN, "pytorch-fbgemm", "pytorch-qnnpack"]
 ORT = ["onnxruntime", "onnxruntime-float"]
@@ -202,6 +212,8 @@ DEFECTS = [
     Defect("levels beyond 2^24", PYTORCH, ["fake_quant", "fake_quant_grad"], has_wide_levels),
     Defect("a learnable vector", PYTORCH, ["fake_quant_grad"], learns_along_a_vector),
     Defect("an empty tensor has a gradient", PYTORCH, ["fake_quant_grad"], learns_from_nothing),
+    Defect("padding counts as code 0", RELAY, ["average_pool2d"], pads_with_code_0),
+    Defect("a zero scale loses the sign", [*RELAY, "tvm-relax"], ["dequantize"], has_zero_scale),
     Defect("an odd number of blocks", ["mlx"], ["quantize_blocks", "dequantize"], has_half_a_run),
     Defect("a tiny range panics", ["burn"], ["choose_qparams"], has_tiny_range),
 ]

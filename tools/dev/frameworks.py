@@ -3,7 +3,8 @@
 Usage: frameworks.py QVERIFY PAGE [--cases N] [--op OP]... [ADAPTER...]
 
 It replaces the rows that it ran in the page. It fails if a case fails outside the listed
-defects, or if a listed defect is no longer there.
+defects, or if a listed defect is no longer there. TVM's Relay must be installed first, with
+`qverify install tvm --python PATH`.
 """
 
 import argparse
@@ -27,8 +28,10 @@ ADAPTERS = [
     *("onnxruntime", "onnxruntime-float", "onnx", "onednn", "tosa", "tosa-double"),
     *(f"torchao-{mode}" for mode in ("floor", "ceil", "even", "rceil", "nvfp4")),
     *("gguf", "mlx"),
+    *("tvm", "tvm-tonearest", "tvm-relax"),
     *("burn", "burn-latest", "torsh"),
 ]
+TVM_CASES = 50
 FINDINGS = Path(__file__).parents[2] / "docs/findings.md"
 PROFILES = Path(__file__).parents[2] / "core/profiles"
 REPRODUCER = re.compile(r"```python\n# (\S+)(?: on (\w+))?\n(.*?)```", re.DOTALL)
@@ -50,18 +53,19 @@ def installed_folder(qverify: Qverify, adapter: str) -> Path:
     return Path(folders.get(adapter) or folders[adapter.partition("-")[0]])
 
 
+def python_of(folder: Path) -> list[str]:
+    """An adapter's interpreter: the user's own, or else that of its environment."""
+    own = folder / "python"
+    return [own.read_text()] if own.exists() else [str(folder / "env/bin/python"), "-E"]
+
+
 def avoiding_defects(qverify: Qverify, adapter: str) -> str:
     """The --impl that declines the cases in which a listed defect may show."""
     folder = installed_folder(qverify, adapter)
     if not defects_of(adapter):
         return f"adapter:{adapter}"
     script = folder / f"{folder.name}_adapter.py"
-    command = [
-        folder / "env/bin/python",
-        "-E",
-        script,
-        *adapter.removeprefix(folder.name).split("-")[1:],
-    ]
+    command = [*python_of(folder), script, *adapter.removeprefix(folder.name).split("-")[1:]]
     if not script.exists():
         command = [folder / "target/debug/adapter"]
     proxy = [sys.executable, Path(__file__).with_name("avoid_defects.py"), adapter]
@@ -75,8 +79,8 @@ def reproducers_of(adapter: str) -> list[str]:
 
 
 def reproduces(qverify: Qverify, adapter: str, code: str) -> bool:
-    python = installed_folder(qverify, adapter) / "env/bin/python"
-    result = subprocess.run([python, "-Ec", code], capture_output=True, text=True, check=False)
+    python = python_of(installed_folder(qverify, adapter))
+    result = subprocess.run([*python, "-c", code], capture_output=True, text=True, check=False)
     last_line = result.stderr.strip().rpartition("\n")[2]
     seen = f"{result.returncode} {last_line}"
     return code.strip().rpartition("  # ")[2] in seen and result.returncode != 0
@@ -113,6 +117,9 @@ def rewrite(page: Path, rows: list[str]) -> None:
 
 
 def passes(qverify: Qverify, adapter: str, choices: list[str], page: Path) -> bool:
+    if adapter.startswith("tvm"):
+        # Each case is compiled, which takes up to seconds.
+        choices = [f"--cases={TVM_CASES}", *choices[1:]]
     options = [*choices, "--start-timeout", "2m", "--timeout", "1m", "--json", "-"]
     result = qverify.run("check", "--impl", avoiding_defects(qverify, adapter), *options)
     print(result.stderr if result.returncode else f"{adapter} passes", flush=True)

@@ -149,14 +149,15 @@ Result<Multiplier> SlopeOf(const CodesParams& params, float alpha,
   const float so = params.output.scale;
   if (arithmetic.slope == kAfterRatio)
     return MultiplierOfScales(si / so * std::abs(alpha), 1, arithmetic.requantize);
-  const auto rule = arithmetic.slope == kFloat32 ? ConvArithmetic::Product::kFloat32
-                                                 : ConvArithmetic::Product::kExact;
+  const auto rule = arithmetic.slope == kExact ? ConvArithmetic::Product::kExact
+                                               : ConvArithmetic::Product::kFloat32;
   return MultiplierOfScales(ScaleProduct(si, std::abs(alpha), rule), so, arithmetic.requantize);
 }
 
 Result<LevelOf> Rectifier(const CodesParams& params, float alpha, const LeakyArithmetic& arithmetic,
                           Target target) {
   const RequantizeArithmetic& requantize = arithmetic.requantize;
+  if (arithmetic.slope == LeakyArithmetic::Slope::kAfterRounding) return kFormNotOffered;
   if (arithmetic.slope == LeakyArithmetic::Slope::kDequantized) {
     return InFloats(params, arithmetic.input,
                     {params.output.scale, params.output.zero_point, arithmetic.scaling,
@@ -170,9 +171,9 @@ Result<LevelOf> Rectifier(const CodesParams& params, float alpha, const LeakyAri
           FirstFailure({CheckArithmetic(requantize), ratio.status(), slope.status()});
       !status.ok())
     return status;
-  // The sign of alpha goes into the result of an exact slope, and into the operand of the others.
+  // The sign of alpha goes either into the result or into the operand.
   const int sign = alpha < 0 ? -1 : 1;
-  const int early_sign = arithmetic.slope == LeakyArithmetic::Slope::kExact ? 1 : sign;
+  const int early_sign = arithmetic.takes_sign_last() ? 1 : sign;
   return LevelOf([=](int32_t a) {
     return params.output.zero_point +
            (a < 0

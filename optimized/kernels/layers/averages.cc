@@ -11,7 +11,10 @@ namespace qverify::kernels::internal {
 using enum MeanArithmetic::Form;
 
 Status MeanRule::Check(double most) const {
-  if (arithmetic.form == kExact || arithmetic.form == kFloatAnyOrder) return kFormNotOffered;
+  if (arithmetic.form == kExact || arithmetic.form == kFloatAnyOrder ||
+      arithmetic.form == kRequantizedCodes ||
+      (arithmetic.form == kFixedPointSingle && arithmetic.rounding != Rounding::kUp))
+    return kFormNotOffered;
   if (most > 0x1p23) return Status::Unsupported("the sum of more than 2^23 codes may leave int32");
   const bool is_on_codes = arithmetic.form == kCodes || arithmetic.form == kCodesReciprocal;
   if (is_on_codes && params.input != params.output) return kMustKeepQuantization;
@@ -80,14 +83,17 @@ int64_t Averages::Scale() {
                    [=](float sum) { return sum / n / so + real(z); });
     return 0;
   }
-  if (form == kFixedPoint) {
+  if (form == kFixedPoint || form == kFixedPointSingle) {
     // The division by n goes into the multiplier, which is first raised by about as much.
     const Multiplier whole = Q31Of(double{si} / so);
     const int raise = std::min(static_cast<int>(std::bit_width(static_cast<uint64_t>(size_))) - 1,
                                31 + whole.exponent);
     const int64_t mantissa = (int64_t{whole.mantissa} << raise) / size_;
+    const int exponent = whole.exponent - raise;
+    const int shift = std::clamp(31 - exponent, 1, 62);
     FromTotals([=](int32_t total) {
-      return HighProductShifted(total - offset, mantissa, whole.exponent - raise);
+      if (form == kFixedPoint) return HighProductShifted(total - offset, mantissa, exponent);
+      return static_cast<double>((((total - offset) * mantissa >> (shift - 1)) + 1) >> 1);
     });
     return z;
   }

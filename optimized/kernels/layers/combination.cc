@@ -41,11 +41,17 @@ std::optional<FastFixedPoint> FastFormOf(const Result<Multiplier>& multiplier,
                           {-kLargestDifference, kLargestDifference});
 }
 
-Result<Combination> OnCommonScale(const BinaryParams& params, Rounding rounding, int sign) {
-  const RequantizeArithmetic twice = {.steps = RequantizeArithmetic::Steps::kDouble,
-                                      .rounding = rounding};
+Result<Combination> OnCommonScale(const BinaryParams& params, const AddArithmetic& arithmetic,
+                                  int sign) {
+  using enum RequantizeArithmetic::Steps;
+  using Ratio = RequantizeArithmetic::Ratio;
+  const RequantizeArithmetic each = {
+      .ratio =
+          arithmetic.ratio == AddArithmetic::Ratio::kFloat32 ? Ratio::kFloat32 : Ratio::kFloat64,
+      .steps = arithmetic.form == AddArithmetic::Form::kCommonScale ? kDouble : kSingle,
+      .rounding = arithmetic.rounding};
   const auto fast = [&](double input, float output) {
-    return FastFormOf(MultiplierOfScales(input, output, twice), twice,
+    return FastFormOf(MultiplierOfScales(input, output, each), each,
                       kLargestDifference << kSpareBits);
   };
   const double sa = params.operands[0].codes.scale;
@@ -122,7 +128,8 @@ Result<Combination> SumOf(const BinaryParams& params, const AddArithmetic& arith
                              static_cast<float>(sign) * params.operands[1].codes.scale / so};
   switch (arithmetic.form) {
     case kCommonScale:
-      return OnCommonScale(params, arithmetic.rounding, sign);
+    case kCommonScaleSingle:
+      return OnCommonScale(params, arithmetic, sign);
     case kCommonShift:
       return WithCommonShift(params, ratios, kSpareBits, arithmetic.rounding);
     case kCommonShift22:
@@ -133,6 +140,7 @@ Result<Combination> SumOf(const BinaryParams& params, const AddArithmetic& arith
       return EndingIn({so, z, arithmetic.scaling, ZeroPointStep::kAfter, arithmetic.rounding},
                       Dequantized(params, Form::kRealSum, arithmetic.input, sign));
     case kExact:
+    case kSeparate:
       break;
   }
   return kFormNotOffered;

@@ -112,7 +112,7 @@ Result<CodesLayer> PrepareSoftmax(const CodesParams& params, size_t rows, size_t
   if (!std::isfinite(beta)) return Status::Invalid("beta must be finite");
   if (const Status status = CheckParams(params); !status.ok()) return status;
   if (form == kExact || form == kUInt16 || form == kPolynomial || form == kRaisedFloat64 ||
-      (form == kRaised && beta != 1))
+      form == kShifts || (form == kRaised && beta != 1))
     return kFormNotOffered;
   const Result<Weights> weights =
       form == kFixedPoint ? FixedPointWeights(params, beta, arithmetic.rounding)

@@ -21,8 +21,9 @@ float DrawAlpha(Dice& dice, const Aim& aim) {
 }
 
 // In a long row of like codes every share rounds to 0, and the sum passes the limit of fixed point.
-// So mostly each gets a peak, and a steeper scale.
-void SharpenLongRows(Dice& dice, CaseData& data) {
+// So mostly each gets a peak, and a steeper scale; but not under shifts, where that would take most
+// weights below 0.
+void SharpenLongRows(Dice& dice, const SoftmaxArithmetic& arithmetic, CaseData& data) {
   const Tensor x = DataOf(data);
   const auto length = static_cast<size_t>(x.shape().back());
   if (length <= 256 || dice.Chance(1, 12)) return;
@@ -33,6 +34,7 @@ void SharpenLongRows(Dice& dice, CaseData& data) {
       codes[row + places.Index(length)] = RangeOf(x.dtype()).max - places.Between(0, 1);
   }
   SetInts(data.inputs, "x", codes);
+  if (arithmetic.form == SoftmaxArithmetic::Form::kShifts) return;
   const Tensor& scale = data.inputs.at("input_scale");
   SetFloats(data.inputs, "input_scale", {Representable(scale.dtype(), 8 * scale.FloatAt(0))});
 }
@@ -88,9 +90,10 @@ OperatorProperties ActivationProperties(std::string_view name) {
       data.attrs["beta"] = dice.OneOf({0.5F, 2.0F, 0.1F, 1.7F});
     return data;
   };
-  properties.fill = [](Dice& dice, const Case& outline, const Arithmetic&) {
+  properties.fill = [](Dice& dice, const Case& outline, const Arithmetic& arithmetic) {
     CaseData data = FillOnCodes(dice, outline, kUsual, kIsNonlinear);
-    if (data.op == "softmax") SharpenLongRows(dice, data);
+    if (const auto* softmax = std::get_if<SoftmaxArithmetic>(&arithmetic))
+      SharpenLongRows(dice, *softmax, data);
     return data;
   };
   properties.shrink = [](Shrinking& shrinking) {

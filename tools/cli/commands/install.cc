@@ -16,7 +16,7 @@ struct InstallOptions : Options {
 
 int RunInstall(const InstallOptions& options) {
   for (const std::string& adapter : options.files) {
-    adapters::Install(adapter, options.python.value_or("python3"));
+    adapters::Install(adapter, options.python);
     std::cout << Printable(fmt::format("Installed. Try: qverify check --impl adapter:{}", adapter))
               << "\n"
               << std::flush;
@@ -37,9 +37,11 @@ void DeclareInstall(CommandLine& line) {
   auto [options, flags] =
       line.Add("install", "Install a framework's adapter, or list them", RunInstall);
   flags.Words("ADAPTER", options.files, "Each gets an environment of its own")
-      .Text("--python", "PATH", options.python, "What makes the environment (default: python3)")
+      .Text("--python", "PATH", options.python,
+            "What makes the environment; for tvm, a Python that has TVM's Relay (default: python3)")
       .Examples(R"(
-  qverify install litert && qverify check --impl adapter:litert-xnnpack)");
+  qverify install litert && qverify check --impl adapter:litert-xnnpack
+  qverify install tvm --python ~/tvm/env/bin/python)");
 }
 
 }  // namespace qverify::cli

@@ -1,5 +1,6 @@
 """Runs the program's commands. A function under test stays in the caller's process and thread."""
 
+import contextlib
 import json
 import os
 import re
@@ -10,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,7 @@ class Run:
         self.keeps_files = out is not None
         self.options = ["--json", folder / "report.json", "--out", out or folder / "out"]
 
-    @contextmanager
+    @contextlib.contextmanager
     def started(self, *arguments: object) -> Iterator[subprocess.Popen[bytes]]:
         command = [str(word) for word in (PROGRAM, *arguments, *self.options)]
         with (self.folder / "text").open("w") as text, (self.folder / "log").open("w") as log:
@@ -83,7 +83,7 @@ class Run:
         return report
 
 
-@contextmanager
+@contextlib.contextmanager
 def running(out: PathName | None) -> Iterator[Run]:
     with tempfile.TemporaryDirectory(prefix="qverify") as folder:
         yield Run(Path(folder), out)
@@ -103,7 +103,7 @@ def answer_until_it_ends(
             continue
         with (
             listener.accept()[0] as connection,
-            suppress(ConnectionError),
+            contextlib.suppress(ConnectionError),
             connection.makefile("r") as requests,
             connection.makefile("w") as replies,
         ):
@@ -122,7 +122,7 @@ def question(run: Run, server: Server, *arguments: str) -> None:
     config.write_text("\n".join(["[[implementation]]", *lines]), encoding="utf-8")
     with socket.socket(socket.AF_UNIX) as listener:
         # A socket's path may have only 107 bytes.
-        with chdir(run.folder):
+        with contextlib.chdir(run.folder):
             listener.bind("socket")
         listener.listen()
         with run.started(*arguments, *flags(config=config, op=op)) as process:
