@@ -33,7 +33,7 @@ void AddParting(const std::string& first, const Node& parting, Page& page) {
   if (!parting.contains("steps"))
     return page.Heading(fmt::format("{} and {} agree at every step that they share{}.", first, own,
                                     agrees ? "" : ", but do not promise the same"));
-  page.Heading(fmt::format("{} and {} part at {}{}:", first, own, TextAt(parting, "step"),
+  page.Heading(fmt::format("{} and {} first differ at {}{}:", first, own, TextAt(parting, "step"),
                            agrees ? ", though their results agree" : ""));
   page.Rows({PartingCells(first, parting.at("steps").at(0)),
              PartingCells(own, parting.at("steps").at(1))},

@@ -93,7 +93,9 @@ void AddNotCovered(const Node& report, Page& page) {
     std::vector<std::string> counts;
     counts.reserve(kinds.size());
     for (const auto& [kind, count] : kinds) counts.push_back(fmt::format("{} {}", count, kind));
-    page.Line("Not covered, since {}: {}", reason, fmt::join(counts, ", "));
+    page.Line("{}, since {}: {}",
+              reason.ends_with("only moves data") ? "No kernel to check" : "Not covered", reason,
+              fmt::join(counts, ", "));
   }
   for (const auto& [reason, count] : MembersAt(report, "skips")) {
     const bool is_gap = !reason.starts_with("not covered") && !reason.ends_with("part of a group");
@@ -106,8 +108,9 @@ void AddLayers(const Node& report, bool verbose, Page& page) {
   const size_t covered = ListAt(report, "layers").size();
   const Node::array_t& implementations = ListAt(report, "implementations");
   page.Line(
-      "{}: {} layers, {} of them covered{}", model.empty() ? "One operator" : model,
-      covered + ListAt(report, "not_covered").size(), covered,
+      "{}: {} layers, {} of them operators that qverify has{}",
+      model.empty() ? "One operator" : model, covered + ListAt(report, "not_covered").size(),
+      covered,
       implementations.empty() ? "" : "; checked on " + TextAt(implementations.front(), "name"));
   AddLayerTable(report, verbose, page);
   page.Gap();

@@ -4,7 +4,6 @@
 #include <new>
 
 #include "core/formats/signatures.h"
-#include "core/input_error.h"
 #include "core/support/text.h"
 #include "tools/cli/arguments/model_runner.h"
 #include "tools/cli/commands/commands.h"
@@ -16,15 +15,20 @@
 namespace qverify::cli {
 namespace {
 
-constexpr const char* kFooter = R"(Examples:
-  qverify check                 verify every kernel on every target of this CPU
-  qverify init c my-kernel      start to check a kernel of your own
-  qverify model m.tflite --run litert --run xnnpack    why do two runtimes differ?
-  qverify replay cases.jsonl     judge recorded outputs
-  qverify campaign --help       check, prove or fuzz on a cluster, in the Python package
-  qverify check --help          one command's options
-
-Exit status: 0 all agreed; 1 a mismatch or an error; 2 bad usage or input; 3 too little was checked.)";
+// The help lists them in this order.
+void DeclareCommands(CommandLine& line) {
+  const auto for_job = [&](const char* job,
+                           std::initializer_list<void (*)(CommandLine&)> commands) {
+    line.StartJob(job);
+    for (const auto declare : commands) declare(line);
+  };
+  for_job("Check a kernel", {DeclareInit, DeclareCheck, DeclareProve, DeclareFuzz, DeclareRecord,
+                             DeclareReplay, DeclareBench});
+  for_job("Find out why numbers differ", {DeclareModel, DeclareRun, DeclareCompare, DeclareIdentify,
+                                          DeclareExplain, DeclareBounds, DeclareProfiles});
+  for_job("Run in CI, or on many machines", {DeclareReport, DeclareMerge, DeclareCampaign});
+  for_job("Connect other tools", {DeclareInstall, DeclareServe, DeclareCompletion});
+}
 
 // Before a command, this does only what precedes its run: it removes earlier reports, and checks
 // the usage and the destinations. `qverify campaign` runs the rest on other machines.
@@ -40,21 +44,13 @@ int Main(int argc, char** argv) {
     std::cout << SignaturesJson();
     return kExitPass;
   }
-  if (argc > 1 && argv[1] == std::string_view("campaign"))
-    throw InputError("campaign is a command of the Python package, and of ./qverify in a checkout");
   // A reader that has gone must not end the run before its files are written.
   std::signal(SIGPIPE, SIG_IGN);
   const bool only_prepares = argc > 1 && argv[1] == kPrepareCommand;
   const std::vector<std::string> arguments(argv + (only_prepares ? 2 : 1), argv + argc);
   RemoveEarlierReports(arguments);
-  CommandLine line("Verifies quantized kernels against each framework's exact arithmetic.",
-                   kFooter);
-  for (const auto declare :
-       {DeclareCheck, DeclareReplay, DeclareProve, DeclareBounds, DeclareIdentify, DeclareCompare,
-        DeclareModel, DeclareRun, DeclareExplain, DeclareFuzz, DeclareBench, DeclareRecord,
-        DeclareMerge, DeclareReport, DeclareProfiles, DeclareInit, DeclareInstall, DeclareServe}) {
-    declare(line);
-  }
+  CommandLine line;
+  DeclareCommands(line);
   const Command command = line.Parse(arguments);
   if (command.options) CheckDestinations(*command.options);
   if (only_prepares) return kExitPass;

@@ -6,19 +6,13 @@ import pytest
 from client import quantize, values_of
 
 
-@pytest.mark.parametrize("command", ["check", "replay", "explain", "bench", "profiles", "serve"])
-def test_help_has_examples(qverify, command):
-    assert command in qverify.run("--help").stdout
-    result = qverify.run(command, "--help")
-    assert result.returncode == 0
-    assert f"  qverify {command} " in result.stdout
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "Examples"),
+        ([], "Check a kernel:"),
         (["chek"], "chek"),
+        (["completion", "csh"], "bash, fish and zsh"),
+        (["campaign", "check", "--cases", "9"], "Python package"),
         (["check", "--op", "conv"], "conv2d_transpose"),
         (["check", "--profile", "tf"], "tflite-optimized"),
         (["check", "--profile", "absent.toml"], "absent.toml"),

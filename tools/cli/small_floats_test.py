@@ -88,7 +88,7 @@ def test_identify_names_the_rules_for_the_scale_and_for_ties(qverify):
 def test_explain_shows_where_two_blocks_part(qverify):
     path = qverify.write_cases("block.json", block([7]))
     shown = qverify.run("explain", path, "--profile", "ocp", "--profile", "torchao-ceil").stdout
-    assert "ocp and torchao-ceil part at e:" in shown
+    assert "ocp and torchao-ceil first differ at e:" in shown
 
 
 def test_a_program_that_declares_nothing_is_sent_no_small_float(qverify, proxy):

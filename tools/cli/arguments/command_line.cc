@@ -30,6 +30,27 @@ uint64_t WholeNumber(const std::string& text, uint64_t least, uint64_t most) {
   return number;
 }
 
+CommandHelp HelpOf(const CLI::App& command) {
+  CommandHelp help = {command.get_group(), command.get_name(), command.get_description(),
+                      command.get_footer()};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr()) continue;
+    OptionHelp own = {.text = option->get_description(),
+                      .is_required = option->get_required(),
+                      .repeats = option->get_items_expected_max() > 1};
+    if (option->get_positional()) {
+      help.options.push_back(own);
+      help.options.back().value = option->get_name(/*positional=*/true);
+      own.text = "The same as " + help.options.back().value;
+    }
+    for (const std::string& name : option->get_snames()) own.flags.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) own.flags.push_back("--" + name);
+    if (option->get_items_expected_max() > 0) own.value = option->get_type_name();
+    if (!own.flags.empty()) help.options.push_back(own);
+  }
+  return help;
+}
+
 }  // namespace
 
 Flags& Flags::Parsed(Name flag, Name type, const std::function<void(const std::string&)>& parse,
@@ -42,7 +63,7 @@ Flags& Flags::Parsed(Name flag, Name type, const std::function<void(const std::s
 }
 
 Flags& Flags::Words(Name name, std::vector<std::string>& values, Help help, Arity arity) {
-  CLI::Option* option = command_.add_option(name, values, help);
+  CLI::Option* option = command_.add_option(name, values, help)->type_name("FILE...");
   if (arity == Arity::kSome || arity == Arity::kOne) option->required();
   if (arity == Arity::kOne) option->expected(1);
   if (arity == Arity::kAtMostOne) option->expected(0, 1);
@@ -74,7 +95,7 @@ Flags& Flags::Count(Name flag, std::optional<size_t>& value, Help help) {
 
 Flags& Flags::Duration(Name flag, std::optional<double>& seconds, Help help) {
   const auto parse = [&seconds](const std::string& text) { seconds = config::ParseDuration(text); };
-  return Parsed(flag, "30s", parse, help);
+  return Parsed(flag, "TIME", parse, help);
 }
 
 Flags& Flags::Switch(Name flag, bool& value, Help help) {
@@ -82,7 +103,12 @@ Flags& Flags::Switch(Name flag, bool& value, Help help) {
   return *this;
 }
 
-void Flags::Examples(const std::string& lines) { command_.footer("Examples:" + lines); }
+Flags& Flags::PassOnTheRest() {
+  command_.allow_extras();
+  return *this;
+}
+
+void Flags::Examples(const std::string& lines) { command_.footer(lines); }
 
 Flags& Flags::Ops() {
   return Repeated("--op", "OP", run().ops, "Only this operator; may be repeated");
@@ -134,14 +160,15 @@ Flags& Flags::Parameters(ParameterOptions& options, Help of_two_profiles) {
       .Repeated("--op", "OP", options.ops, "The operator; with files, only this one")
       .Repeated("--set", "NAME=VALUE", options.settings,
                 "A parameter or an attribute; x=TYPE gives the type of the input")
-      .Repeated("--profile", "P", options.profiles, "Default: the case's own. " + of_two_profiles)
+      .Repeated("--profile", "PROFILE", options.profiles,
+                "Default: the case's own. " + of_two_profiles)
       .DataRoot(options.data_root);
 }
 
 Flags& Flags::Dumps(DumpOptions& options, Help how_often, Help of_input) {
   return Repeated(
-             "--dump", "DIR", options.dumps,
-             "The tensors of one run, named as in the model: .npy, .npz or raw files" + how_often)
+             "--dump", "PATH", options.dumps,
+             "The tensors of one run, named as in the model: an .npz file, or a folder" + how_often)
       .Repeated("--input", "FILE", options.inputs, of_input)
       .Repeated("--output", "FILE", options.outputs, "Its y" + how_often)
       .Text("--scale", "S", options.scale, "Its scale: a number, a list or a .npy file")
@@ -154,17 +181,18 @@ Flags& Flags::Hosting() {
   return Text("--config", "FILE", run().config,
               "Implementations, profiles and waivers (default: qverify.toml)")
       .Duration("--timeout", run().timeout,
-                fmt::format("For one case of cmd: or lib: (default: {}s)", hosts::kDefaultTimeout))
+                fmt::format("For one case of cmd: or lib: (default: {}s), or a whole model (15m)",
+                            hosts::kDefaultTimeout))
       .Duration("--start-timeout", run().start_timeout,
                 "For its start (default: 3 timeouts, and at least 10s)");
 }
 
-CommandLine::CommandLine(const std::string& summary, const std::string& footer)
-    : app_(std::make_unique<CLI::App>(summary, "qverify")) {
-  app_->get_formatter()->enable_footer_formatting(false);
+CommandLine::CommandLine() : app_(std::make_unique<CLI::App>("", "qverify")) {
+  app_->formatter_fn([this](const CLI::App* app, const std::string&, CLI::AppFormatMode) {
+    return app == app_.get() ? ProgramHelp(Helps()) : HelpText(HelpOf(*app));
+  });
   app_->set_version_flag("--version", fmt::format("qverify {}", kRelease));
   app_->require_subcommand(0, 1);
-  app_->footer(footer);
 }
 
 CommandLine::~CommandLine() = default;
@@ -172,8 +200,16 @@ CommandLine::~CommandLine() = default;
 Flags CommandLine::Add(const std::string& name, const std::string& summary, Command command) {
   Options& options = *command.options;
   options.command = name;
-  return {*commands_.emplace_back(app_->add_subcommand(name, summary), std::move(command)).first,
-          options};
+  CLI::App* parser = app_->add_subcommand(name, summary)->group(job_);
+  commands_.emplace_back(parser, std::move(command));
+  return {*parser, options};
+}
+
+std::vector<CommandHelp> CommandLine::Helps() const {
+  std::vector<CommandHelp> helps;
+  helps.reserve(commands_.size());
+  for (const auto& [parser, command] : commands_) helps.push_back(HelpOf(*parser));
+  return helps;
 }
 
 Command CommandLine::Parse(const std::vector<std::string>& arguments) {

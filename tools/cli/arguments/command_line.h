@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tools/cli/arguments/help.h"
 #include "tools/cli/arguments/options.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -37,7 +38,9 @@ class Flags {
   Flags& Count(Name flag, std::optional<size_t>& value, Help help);
   Flags& Duration(Name flag, std::optional<double>& seconds, Help help);
   Flags& Switch(Name flag, bool& value, Help help);
-  // `lines` starts with a line end.
+  // For a command that another program runs: any options are taken.
+  Flags& PassOnTheRest();
+  // `lines` starts with a line end, and then has the most common use.
   void Examples(const std::string& lines);
 
   // The options that several commands have.
@@ -49,8 +52,8 @@ class Flags {
   Flags& DataRoot(std::string& root);
 
   // These need a command that has RunOptions.
-  Flags& Impl(Help help) { return Text("--impl", "I", run().impl, help); }
-  Flags& Profile(Help help) { return Text("--profile", "P", run().profile, help); }
+  Flags& Impl(Help help) { return Text("--impl", "IMPL", run().impl, help); }
+  Flags& Profile(Help help) { return Text("--profile", "PROFILE", run().profile, help); }
   Flags& Time(Help help) { return Duration("--time", run().seconds, help); }
   Flags& Shard(Help help) { return Text("--shard", "I/N", run().shard, help); }
   Flags& Ops();
@@ -80,8 +83,11 @@ struct Command {
 
 class CommandLine {
  public:
-  CommandLine(const std::string& summary, const std::string& footer);
+  CommandLine();
   ~CommandLine();
+
+  // The heading of the commands that are added next.
+  void StartJob(std::string job) { job_ = std::move(job); }
 
   // Gives the command's own options, and the means to declare their flags.
   template <class Own>
@@ -95,10 +101,13 @@ class CommandLine {
   // The command that the arguments name, or the printing of help. Throws InputError.
   Command Parse(const std::vector<std::string>& arguments);
 
+  std::vector<CommandHelp> Helps() const;
+
  private:
   Flags Add(const std::string& name, const std::string& summary, Command command);
 
   std::unique_ptr<CLI::App> app_;
+  std::string job_;
   std::vector<std::pair<CLI::App*, Command>> commands_;
 };
 

@@ -77,8 +77,8 @@ class LiveRuns {
     ModelFindings& findings = report.Own<ModelFindings>();
     if (findings.outputs) findings.outputs = changes_;
     if (inputs_.size() > 1) {
-      findings.conclusion.push_back(fmt::format(
-          "What follows is for input {}, of which there is the most to tell.", shown.index + 1));
+      findings.conclusion.push_back(
+          fmt::format("What follows is for input {}, which shows the most.", shown.index + 1));
       if (changes_.outputs_differ > 0) {
         std::erase_if(report.scope,
                       [](const std::string& part) { return part.starts_with("the outputs "); });

@@ -161,9 +161,8 @@ void DeclareBench(CommandLine& line) {
       .Baseline()
       .Renderings()
       .Examples(R"(
+  qverify bench --op conv2d --peers
   qverify bench net.tflite --peers
-  qverify bench --peers --op conv2d_transpose
-  qverify bench net.tflite --impl reference --peers
   qverify bench --peer onednn --random 30 --threads 2
   qverify bench --impl highway:avx2 --profile xnnpack --filter 16k)");
 }

@@ -78,17 +78,18 @@ int RunBounds(const ParameterOptions& options) {
 
 void DeclareBounds(CommandLine& line) {
   auto [options, flags] =
-      line.Add("bounds", "Certify worst errors and accumulator ranges", RunBounds);
+      line.Add("bounds", "Give the worst error over all inputs, and say whether a sum can overflow",
+               RunBounds);
   flags.Parameters(options, "Give two for their largest difference")
       .Out("Where witnesses are saved (default: qverify-witnesses)")
       .Jobs()
       .Verbose("The accumulators of every channel")
       .Renderings()
       .Examples(R"(
-  qverify bounds testdata/models/unet_int8.jsonl
+  qverify bounds net.tflite
+  qverify bounds net.tflite --profile tflite --profile xnnpack    # a tolerance that you can justify
   qverify bounds --op fake_quant_min_max --set min=-0.1 --set max=6
-  qverify bounds --op quantize_blocks --set dtype=float4_e2m1fn --profile torchao-even
-  qverify bounds layer.json --profile tflite --profile xnnpack    (a tolerance that you can justify))");
+  qverify bounds --op quantize_blocks --set dtype=float4_e2m1fn --profile torchao-even)");
 }
 
 }  // namespace qverify::cli

@@ -179,8 +179,8 @@ int RunCheck(const CheckOptions& options) {
 }  // namespace
 
 void DeclareCheck(CommandLine& line) {
-  auto [options, flags] =
-      line.Add("check", "The gate: generated cases against the reference", RunCheck);
+  auto [options, flags] = line.Add(
+      "check", "Give a kernel generated cases, and hold each answer to the reference", RunCheck);
   flags
       .Impl(
           "cmd:PROGRAM, lib:PATH, adapter:NAME, a name in qverify.toml, fault:NAME, reference, or "
@@ -205,11 +205,11 @@ void DeclareCheck(CommandLine& line) {
       .Baseline()
       .Renderings()
       .Examples(R"(
-  qverify check
+  qverify check    # the kernel that qverify.toml names, or else qverify's own
   qverify check --impl 'cmd:python3 kernel.py' --profile onnx --op quantize
   qverify check --impl lib:./libkernel.so --profile tflite --time 1m
-  qverify check --impl fault:ties-away                     (what a failure looks like)
-  qverify check --impl highway@xnnpack --profile tflite    (where do they differ?))");
+  qverify check --impl fault:ties-away    # what a failure looks like
+  qverify check --impl highway@xnnpack --profile tflite    # where do these two differ?)");
 }
 
 }  // namespace qverify::cli

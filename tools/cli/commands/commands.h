@@ -24,5 +24,7 @@ void DeclareProfiles(CommandLine& line);
 void DeclareInit(CommandLine& line);
 void DeclareInstall(CommandLine& line);
 void DeclareServe(CommandLine& line);
+void DeclareCampaign(CommandLine& line);
+void DeclareCompletion(CommandLine& line);
 
 }  // namespace qverify::cli

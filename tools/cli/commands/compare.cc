@@ -210,9 +210,9 @@ int RunCompare(const CompareOptions& options) {
 
 void DeclareCompare(CommandLine& line) {
   auto [options, flags] =
-      line.Add("compare", "Where, and by how much, implementations differ", RunCompare);
+      line.Add("compare", "Show where, and by how much, kernels or profiles differ", RunCompare);
   flags
-      .Words("I", options.files,
+      .Words("RUN", options.files,
              "Two or more implementations or profiles; then any case files or models", Arity::kSome)
       .Profile("For the implementations that have none of their own")
       .Ops()

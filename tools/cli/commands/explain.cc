@@ -150,7 +150,7 @@ void DeclareExplain(CommandLine& line) {
   auto [options, flags] =
       line.Add("explain", "Show the exact steps behind an output element", RunExplain);
   flags.Words("FILE", options.files, "A case file", Arity::kOne)
-      .Repeated("--profile", "P", options.profiles,
+      .Repeated("--profile", "PROFILE", options.profiles,
                 "Default: the case's own. Give two to see the step where they part")
       .Text("--index", "I", options.index,
             "A row-major index, or coordinates such as 0,2,1 (default: the first disagreement)")
@@ -159,8 +159,9 @@ void DeclareExplain(CommandLine& line) {
       .DataRoot(options.data_root)
       .Renderings()
       .Examples(R"(
-  qverify explain testdata/vectors/tflite.jsonl --case 40 --index 3
-  qverify explain case.json --profile tflite --profile xnnpack)");
+  qverify explain qverify-failures/requantize-dfe0f372.json
+  qverify explain case.json --profile tflite --profile xnnpack    # at which step do they part?
+  qverify explain recorded.jsonl --case 40 --index 3)");
 }
 
 }  // namespace qverify::cli

@@ -199,7 +199,8 @@ int RunFuzz(const FuzzOptions& options) {
 }  // namespace
 
 void DeclareFuzz(CommandLine& line) {
-  auto [options, flags] = line.Add("fuzz", "Run a fuzz campaign, or go on with one", RunFuzz);
+  auto [options, flags] =
+      line.Add("fuzz", "Fuzz a kernel for hours or days, and keep what was found", RunFuzz);
   flags
       .Impl(
           "As for check (default: that of qverify.toml, or else highway:all and qverify's own "

@@ -249,7 +249,8 @@ int RunIdentify(const IdentifyOptions& options) {
 }  // namespace
 
 void DeclareIdentify(CommandLine& line) {
-  auto [options, flags] = line.Add("identify", "Find which arithmetic this is", RunIdentify);
+  auto [options, flags] = line.Add(
+      "identify", "Find which arithmetic a kernel, or a recorded output, follows", RunIdentify);
   flags.Words("FILE", options.files, "Cases with outputs, or with --dump a model")
       .Impl("A black box to question, as for check")
       .Ops()

@@ -45,7 +45,7 @@ int RunInit(const InitOptions& options) {
 void DeclareInit(CommandLine& line) {
   auto [options, flags] =
       line.Add("init", "Write a working example kernel, and a qverify.toml", RunInit);
-  flags.Text("LANGUAGE", "TEXT", options.language, "c, python (the default) or rust")
+  flags.Text("LANGUAGE", "LANGUAGE", options.language, "c, python (the default) or rust")
       .Text("DIR,--out", "DIR", options.out, "Where to write them (default: here)")
       .Text("--op", "OP", options.op,
             "conv2d, for a convolution with scratch in c (default: requantize)")

@@ -43,8 +43,7 @@ void DeclareMerge(CommandLine& line) {
       .Baseline()
       .Renderings()
       .Examples(R"(
-  qverify check --shard 1/2 --json 1.json; qverify check --shard 2/2 --json 2.json
-  qverify merge 1.json 2.json --junit all.xml)");
+  qverify merge 1.json 2.json --junit all.xml    # after check --shard 1/2 --json 1.json, and 2/2)");
 }
 
 }  // namespace qverify::cli

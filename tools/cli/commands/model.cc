@@ -134,12 +134,13 @@ int RunModel(const ModelOptions& options) {
 
 void DeclareModel(CommandLine& line) {
   auto [options, flags] = line.Add(
-      "model", "Say why two runs of a model differ; or check, bound and time its layers", RunModel);
+      "model", "Say why two runs of a model differ, or check a kernel on each of its layers",
+      RunModel);
   flags.Words("FILE", options.files, "A .tflite or .onnx file", Arity::kAtMostOne)
       .Impl("As for check (default: that of qverify.toml, or else highway)")
       .Profile("The arithmetic to judge by (default: tflite or onnxruntime, by the format)")
       .Ops()
-      .Repeated("--run", "I", options.runs,
+      .Repeated("--run", "RUN", options.runs,
                 "Run the model on an implementation, or under a profile; give two, or one and a "
                 "--dump, to compare them")
       .Dumps(options, "; give two to compare them",
@@ -159,11 +160,11 @@ void DeclareModel(CommandLine& line) {
       .Verbose("Every layer of a large model")
       .Renderings()
       .Examples(R"(
-  qverify model unet.tflite
-  qverify model net.tflite --run adapter:litert --run adapter:litert-xnnpack    (why do they differ?)
-  qverify model net.tflite --run xnnpack --run tflite-micro --input images.npy    (what does it cost?)
-  qverify model unet.tflite --dump cpu --dump npu
-  qverify model unet.tflite --impl lib:./libkernel.so --export node4)");
+  qverify model net.tflite --run litert --run xnnpack    # why do these two runtimes differ?
+  qverify model net.tflite --run adapter:litert --run adapter:litert-xnnpack    # the same, live
+  qverify model net.tflite --run xnnpack --run tflite-micro --input images.npy    # on your data
+  qverify model net.tflite --dump cpu.npz --dump npu.npz    # two runs that you recorded
+  qverify model net.tflite --impl lib:./libkernel.so    # check a kernel on each layer)");
 }
 
 }  // namespace qverify::cli

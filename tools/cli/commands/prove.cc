@@ -205,7 +205,7 @@ int RunProve(const ProveOptions& options) {
 
 void DeclareProve(CommandLine& line) {
   auto [options, flags] =
-      line.Add("prove", "Run every possible input, for given parameters", RunProve);
+      line.Add("prove", "Try a kernel on every possible input, for given scales", RunProve);
   flags.Parameters(options, "Give two to list the inputs on which they differ")
       .Impl("As for check (default: those of qverify.toml, or else highway:all)")
       .Shard("Only the I-th of N shares of the inputs, for `qverify merge`")
@@ -219,12 +219,10 @@ void DeclareProve(CommandLine& line) {
       .Baseline()
       .Renderings()
       .Examples(R"(
-  qverify prove --op quantize --set scale=0.1 --set dtype=int8
-  qverify prove --op requantize --set input_scale=0.002 --set output_scale=0.05 \
-      --impl lib:./libkernel.so --profile tflite --resume progress.json
+  qverify prove --op requantize --set input_scale=0.002 --set output_scale=0.05
+  qverify prove net.tflite --impl lib:./libkernel.so --profile tflite --resume progress.json
   qverify prove --op quantize --set scale=0.1 --profile onnx --profile pytorch
-  qverify prove --op quantize_blocks --set dtype=float4_e2m1fn --profile torchao-rceil
-  qverify prove layers.jsonl --shard 1/4)");
+  qverify prove --op quantize_blocks --set dtype=float4_e2m1fn --profile torchao-rceil)");
 }
 
 }  // namespace qverify::cli

@@ -254,11 +254,12 @@ int RunRecord(const RecordOptions& options) {
 }  // namespace
 
 void DeclareRecord(CommandLine& line) {
-  auto [options, flags] = line.Add("record", "Write a short suite, chosen for coverage", RunRecord);
+  auto [options, flags] =
+      line.Add("record", "Write a short suite of cases, as files or as C for a board", RunRecord);
   flags
       .Words("MODEL", options.files, "Record the layers of a .tflite or .onnx file instead",
              Arity::kAtMostOne)
-      .Text("--format", "F", options.format, "jsonl (the default), npy, or c for a board")
+      .Text("--format", "FORMAT", options.format, "jsonl (the default), npy, or c for a board")
       .Text("--flash", "SIZE", options.flash, "Keep to so much of a board's flash, such as 64K")
       .Text("--ram", "SIZE", options.ram, "Keep to so much of its RAM, with the scratch")
       .Impl("Keep to what this takes, and record its outputs instead of the reference's")
@@ -272,8 +273,8 @@ void DeclareRecord(CommandLine& line) {
       .Hosting()
       .Jobs()
       .Examples(R"(
-  qverify record --profile tflite --op requantize --out suite.jsonl
-  qverify record --format c --out board    (with the subset and profiles of qverify.toml))");
+  qverify record --format c --out board    # with the subset and the profiles of qverify.toml
+  qverify record --profile tflite --op requantize --out suite.jsonl)");
 }
 
 }  // namespace qverify::cli

@@ -210,7 +210,8 @@ int RunReplay(const ReplayOptions& options) {
 }  // namespace
 
 void DeclareReplay(CommandLine& line) {
-  auto [options, flags] = line.Add("replay", "Judge recorded cases", RunReplay);
+  auto [options, flags] =
+      line.Add("replay", "Judge recorded outputs, or run a kernel on saved cases", RunReplay);
   flags.Words("FILE", options.files, "Cases, as .jsonl or .json; - is standard input", Arity::kSome)
       .Impl("Judge this implementation on the inputs, instead of the recorded outputs")
       .Profile("Judge by this profile, instead of each case's own")
@@ -226,10 +227,9 @@ void DeclareReplay(CommandLine& line) {
       .Baseline()
       .Renderings()
       .Examples(R"(
-  qverify replay testdata/vectors/tflite.jsonl
-  qverify replay testdata/models/*.jsonl --impl highway:all
-  qverify replay board/cases.jsonl --log serial.txt
-  qverify replay dump.jsonl --profile my-npu.toml --json report.json)");
+  qverify replay qverify-failures/*.json --impl lib:./libkernel.so    # is it fixed?
+  qverify replay recorded.jsonl --profile tflite
+  qverify replay board/cases.jsonl --log serial.txt)");
 }
 
 }  // namespace qverify::cli

@@ -31,8 +31,8 @@ int RunServe(const RunOptions& options) {
 }  // namespace
 
 void DeclareServe(CommandLine& line) {
-  auto [options, flags] =
-      line.Add("serve", "Answer cases from standard input, one a line", RunServe);
+  auto [options, flags] = line.Add(
+      "serve", "Answer cases on standard input, as the reference or the kernels", RunServe);
   flags.Impl("reference (the default), highway, highway:TARGET, fault:NAME or lib:PATH")
       .Profile("Answer by this profile, instead of each request's own")
       .DataRoot(options.data_root)

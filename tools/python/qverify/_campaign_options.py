@@ -10,10 +10,17 @@ SECONDS_IN = {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 REPORT_OPTIONS = ("--json", "--junit", "--markdown", "--html", "--baseline", "--max-loss")
 OWN_ACTIONS = ("--shard", "--resume", "--minimize", "--absorb", "--promote", "--rerun", "--summary")
 
-EXAMPLES = """The command's own options follow it. Examples:
+INTRODUCTION = """Run check, prove or fuzz on a Dask cluster.
+
   qverify campaign check --cases 1000000 --junit all.xml
   qverify campaign --scheduler tcp://head:8786 fuzz --time 8h --impl lib:./libkernel.so
+
 """
+
+
+class ExamplesFirst(argparse.ArgumentParser):
+    def format_help(self) -> str:
+        return INTRODUCTION + super().format_help()
 
 
 @dataclass(frozen=True)
@@ -46,13 +53,7 @@ def duration(text: str) -> float:
 
 
 def cluster_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="qverify campaign",
-        description="Run check, prove or fuzz in shards on Dask, and join the reports",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
+    parser = ExamplesFirst(prog="qverify campaign", allow_abbrev=False)
     add = parser.add_argument
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler (default: a cluster on loopback)")
     add("--workers", type=count, metavar="N", help="how many to start (one a core), or wait for")
