@@ -1,4 +1,4 @@
-// The JSON renderings. docs/reports.md lists their keys, which are a promise to users' scripts.
+// The JSON renderings. docs/json.md lists their keys, which are a promise to users' scripts.
 #pragma once
 
 #include <string>

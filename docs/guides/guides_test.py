@@ -23,6 +23,7 @@ def blocks(guide, language):
 def test_a_guide_does_what_it_says(qverify, root, guide):
     tools = [qverify.program.parent, Path(sys.executable).parent, os.environ["PATH"]]
     (qverify.folder / "testdata").symlink_to(root / "testdata")
+    assert set(re.findall(r"^```(\w*)", guide.read_text(), re.M)) <= {"sh", "text", ""}
     commands = "".join(blocks(guide, "sh"))
     script = re.sub(r"^(.*?) +# exit status (\d)$", r"ends_with \2 \1", commands, flags=re.M)
     result = subprocess.run(

@@ -1,7 +1,7 @@
 // Each type of a report lists its fields once. That one list shows it to users' scripts, stores it
 // for a shard or a campaign, and loads it again.
 //
-// docs/reports.md promises the keys that are shown. A stored key that is missing takes its default,
+// docs/json.md promises the keys that are shown. A stored key that is missing takes its default,
 // so one may be added, but renaming one needs a migration.
 #pragma once
 

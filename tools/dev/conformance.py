@@ -156,7 +156,7 @@ def page(qverify: Qverify, quick: bool = False) -> str:
         f"{inputs:,} inputs of these {len(reports)} proofs, under {len(sections)} arithmetics.\n\n"
         "The arithmetics are those of the built-in profiles, without their known defects. The\n"
         "limits that only leave inputs undefined are at their\n"
-        "[defaults](../../docs/profiles.md#knobs). "
+        "[defaults](../../docs/knobs.md). "
         "`x` is float32, or int32 for requantize, unless it is given."
     )
     return "\n\n".join([introduction, *sections]) + "\n"

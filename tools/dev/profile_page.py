@@ -1,12 +1,7 @@
-"""Writes the page that sets the profiles side by side: profile_page.py QVERIFY PAGE
-
-Every answer on it comes from the reference, and a test holds the page to this script's output.
-"""
+"""Makes the page that sets the profiles side by side. Each answer comes from the reference."""
 
 import math
-import sys
 from collections import defaultdict
-from pathlib import Path
 
 from client import (
     Json,
@@ -27,11 +22,16 @@ from client import (
 
 INTRODUCTION = """# The profiles side by side
 
-`./dev docs` generates this page from the profiles. Codes are int8, scales 1 and zero points 0
-unless stated. A profile that lacks an operator is left out of its tables. `qverify profiles NAME`
-prints a profile's formulas, and `qverify explain` the step where two of them part.
+This page has small inputs on which the frameworks give different answers. Run one on your own
+kernel to see which [profile](profiles.md) it follows, or let [`identify`](identify.md) do that.
 
-A block has zeros after the values that are given. Its answer is the codes' values, times its scale.
+```sh
+qverify compare tflite xnnpack --op requantize    # finds such an input for any two
+```
+
+Codes are int8, scales 1 and zero points 0 unless stated. A profile that lacks an operator is left
+out of its tables. A block has zeros after the values that are given, and its answer is the codes'
+values, times its scale. `./dev docs` generates the page.
 """
 
 NVFP4 = {"scale_dtype": "float8_e4m3fn"}
@@ -179,22 +179,12 @@ def answers_table(qverify: Qverify, names: list[str], case: Json) -> str:
     return table(["answer", "profiles"], [[key, ", ".join(group)] for key, group in groups.items()])
 
 
-def overview(profiles: list[Json]) -> str:
-    keys = ["description", "version", "evidence"]
-    rows = [[f"`{p['name']}`", *(p[key] for key in keys), ", ".join(p["ops"])] for p in profiles]
-    return table(["profile", "describes", "version", "evidence", "operators"], rows)
-
-
-def page(qverify: Qverify) -> str:
+def disagreements_page(qverify: Qverify) -> str:
     profiles = qverify.report("profiles")["profiles"]
     names = [profile["name"] for profile in profiles]
-    parts = [INTRODUCTION, overview(profiles)]
+    parts = [INTRODUCTION]
     for op, examples in EXAMPLES.items():
         parts.append(f"## {op}\n")
         for topic, words, case in examples:
             parts += [f"**{topic}:** {words}.\n", answers_table(qverify, names, case)]
     return "\n".join(parts)
-
-
-if __name__ == "__main__":
-    Path(sys.argv[2]).write_text(page(Qverify(Path(sys.argv[1]))))
