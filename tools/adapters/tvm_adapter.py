@@ -1,6 +1,7 @@
 """The `qnn` operators of TVM's Relay. Each case is compiled, with all but its data as constants."""
 
 import logging
+import os
 import platform
 import sys
 from collections.abc import Callable
@@ -81,7 +82,7 @@ class Graph:
         return [one for side in sides for one in (self.scale(side), self.zero_point(side))]
 
     def axis(self) -> int:
-        """Counted from the front, since a requantize with an axis below -1 fails its type check."""
+        """Counted from the front, since under TONEAREST an axis below -1 fails a type check."""
         return int(self.case.attrs.get("axis", -1) % max(self.case.x.ndim, 1))
 
     def run(self, y: Any) -> Any:
@@ -236,6 +237,8 @@ def main(variant: str = "") -> None:
     if variant not in ROUNDINGS:
         sys.exit("the adapters are tvm, tvm-tonearest and tvm-relax")
     rounding, profile = ROUNDINGS[variant]
+    # Otherwise each build would try to download tuning logs.
+    os.environ["TOPHUB_LOCATION"] = "NONE"
     # It warns of each layer that has not been tuned.
     logging.disable(logging.WARNING)
     functions: dict[str, Any] = dict.fromkeys(EXPRESSIONS, run)

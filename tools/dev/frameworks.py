@@ -9,6 +9,7 @@ defects, or if a listed defect is no longer there. TVM's Relay must be installed
 
 import argparse
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -139,6 +140,8 @@ def main() -> int:
     parser.add_argument("--cases", type=int, default=30000, help="for each operator")
     parser.add_argument("--op", action="append", default=[], help="only this operator")
     options = parser.parse_intermixed_args()
+    # Otherwise TVM's reproducers would try to download tuning logs.
+    os.environ["TOPHUB_LOCATION"] = "NONE"
     choices = [f"--cases={options.cases}", *(f"--op={op}" for op in options.op)]
     with tempfile.TemporaryDirectory() as folder:
         qverify = Qverify(options.qverify.resolve(), Path(folder))

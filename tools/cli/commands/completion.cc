@@ -17,13 +17,14 @@ struct CompletionOptions : Options {
   const CommandLine* line = nullptr;
 };
 
-// Bash breaks a word at a colon, and then replaces only the part after the last one.
+// zsh runs this too. Bash breaks a word at a colon, and then replaces only the part after the last
+// one.
 constexpr const char* kBashScript = R"(_qverify() {{
-  local line=${{COMP_LINE:0:COMP_POINT}} words choices flags
+  local line=${{COMP_LINE:0:$COMP_POINT}} choices flags program command last rest
   local current=${{line##* }}
-  read -ra words <<<"${{line%"$current"}}"
-  local last=${{words[${{#words[@]}} - 1]}} program command
-  read -r program command _ <<<"${{words[*]}}"
+  read -r line <<<"${{line%"$current"}}"
+  read -r program command rest <<<"$line"
+  last=${{line##* }}
   case $command in
     '') choices='{}' flags='--help --version' ;;
 {}  esac
