@@ -124,6 +124,14 @@ LARGE = {
     "vector-rounds-otherwise": 68,
 }
 
+# A suite has small floats only for a board that declares them.
+DECLARED = {
+    "float4-ties-away": 'output = "float4_e2m1fn"',
+    "top-binade-saturates": 'output = "float8_e4m3fn"',
+    "e8m0-misses-low-bits": 'output = "float8_e8m0fnu"',
+    "subnormal-scale-as-normal": 'input = "float4_e2m1fn"\nscale_type = "float8_e4m3fn"',
+}
+
 # A check has only a few dozen cases of these, so a short one may have none.
 RARE = {*LARGE, "keeps-weights", "cache-key-lacks-zero-points", "padding-past-input"}
 COMMON = [name for name in FAULTS if name not in RARE]
@@ -230,7 +238,15 @@ def test_the_fuzzer_finds_it_from_an_empty_corpus(qverify, name):
 def test_the_recorded_suites_catch_every_fault_of_a_small_case(qverify):
     for profile, op in {place for places, _ in FAULTS.values() for place in places}:
         qverify.run("record", "--profile", profile, "--op", op, "--out", f"{profile}-{op}.jsonl")
-    for name in FAULTS.keys() - LARGE:
+    for name in sorted(FAULTS.keys() - LARGE):
         for profile, op in FAULTS[name][0]:
+            suite = f"{profile}-{op}.jsonl"
+            if name in DECLARED:
+                suite = f"{name}.jsonl"
+                board = f'[[implementation]]\nname = "board"\n[implementation.supports.{op}]\n'
+                (qverify.folder / "board.toml").write_text("version = 1\n" + board + DECLARED[name])
+                qverify.run(
+                    "record", "--config", "board.toml", "--profile", profile, "--out", suite
+                )
             options = ["--impl", f"fault:{name}", "--shrink-calls", 0]
-            assert qverify.run("replay", f"{profile}-{op}.jsonl", *options).returncode == 1, name
+            assert qverify.run("replay", suite, *options).returncode == 1, name
