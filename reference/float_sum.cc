@@ -62,7 +62,7 @@ ElementValue FloatSum::Result(std::string_view formula, Steps& steps) const {
   const bool may_flush = terms_ == Terms::kFlushedFloats && !Identical(Flushed(sum), sum);
   if (Roundings() <= 1 && sum.is_finite() && !may_flush) return F32(sum);
 
-  const bool is_short = Roundings() < (int64_t{1} << (kFloat32.mantissa_bits));
+  const bool is_short = Roundings() < (int64_t{1} << kFloat32.mantissa_bits);
   steps.Require(is_short, "the sum has fewer than 2^23 terms");
   if (!is_short) return F32(sum);
   const Real error = WorstError();

@@ -24,8 +24,7 @@ class FloatSum {
 
   void Add(const Real& term);
   // Adds `count` finite terms other than 0 at once. All are multiples of 2^lowest_bit. The positive
-  // ones
-  // add up to `positive`, and the others to -`negative`.
+  // ones add up to `positive`, and the others to -`negative`.
   void AddMany(int64_t count, int lowest_bit, const Real& positive, const Real& negative);
 
   // One value if every order agrees, otherwise an enclosure. `formula` describes the terms.

@@ -24,8 +24,8 @@ void AddOutput(Evaluation& evaluation, const OutputSpec& spec, const std::vector
   // These stay empty until there is an enclosure.
   ByteVector lows;
   ByteVector highs;
-  std::vector<std::optional<bool>> clamped(
-      size);  // Absent where nothing defined is clamped or masked.
+  // Absent where nothing defined is clamped or masked.
+  std::vector<std::optional<bool>> clamped(size);
   const auto store = [&](size_t index, const AllowedElement& element) {
     std::memcpy(&values[index * width], &element.value, width);
     if (lows.empty()) return;

@@ -30,7 +30,7 @@ Real RoundToMultiple(const Real& x, int exponent, Mode mode) {
 
 // The exponent of the last significand bit of a finite `x` other than 0.
 int UlpExponent(const FloatFormat& format, const Real& x) {
-  return std::max(x.Log2(), format.min_exponent()) - (format.mantissa_bits);
+  return std::max(x.Log2(), format.min_exponent()) - format.mantissa_bits;
 }
 
 Real Overflowed(const FloatFormat& format, bool negative, Mode mode) {
@@ -66,7 +66,7 @@ Real Flushed(const Real& x) {
 
 Real F32Flushed(const Real& x) {
   if (!x.is_finite() || x.is_zero()) return x;
-  return F32(Flushed(RoundToMultiple(x, x.Log2() - (kFloat32.mantissa_bits), Mode::kEven)));
+  return F32(Flushed(RoundToMultiple(x, x.Log2() - kFloat32.mantissa_bits, Mode::kEven)));
 }
 
 Real EffectiveScale(const Real& scale, ZeroScale rule) {

@@ -40,7 +40,7 @@ Real Flushed(const Real& x);
 // the exponent had no lower limit.
 Real F32Flushed(const Real& x);
 
-// f(0.1), which some frameworks put in place of a zero scale.
+// The scale, or f32(0.1), which some frameworks put in place of a zero one.
 Real EffectiveScale(const Real& scale, ZeroScale rule);
 
 Real Decode(const FloatFormat& format, uint64_t bits);
@@ -52,5 +52,8 @@ Real ValueAt(const Tensor& tensor, size_t index);
 // The bits of a value of that type. Only an undefined element can lie outside an integer type; it
 // is clamped, and NaN becomes 0.
 uint64_t BitsOf(DType dtype, const Real& x);
+
+// Needs a whole number that fits.
+inline int64_t ToInt(const Real& x) { return static_cast<int64_t>(BitsOf(DType::kInt64, x)); }
 
 }  // namespace qverify::reference

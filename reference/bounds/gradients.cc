@@ -77,7 +77,7 @@ void OfferSumBound(const Case& input, BestBounds& best) {
   const size_t sums = ElementCount(input.outputs().back().shape);
   if (sums == 0) return;
   const auto terms = static_cast<int64_t>(ElementCount(input.outputs().front().shape) / sums);
-  const bool is_short = terms <= int64_t{1} << (kFloat32.mantissa_bits);
+  const bool is_short = terms <= int64_t{1} << kFloat32.mantissa_bits;
   best.Offer({.name = "sum_error",
               .value = is_short ? Gamma(std::max<int64_t>(terms - 1, 0)) : Real::Infinity(),
               .unit = "of the terms' magnitudes",

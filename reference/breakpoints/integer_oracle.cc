@@ -147,9 +147,9 @@ class Requantize final : public IntegerOracle {
   Requantize(const Pointwise& reference, const R& arithmetic)
       : arithmetic_(arithmetic),
         multiplier_(*reference.Derived("multiplier")),
-        first_input_(RangeOf(DType::kInt32).min - Whole(*reference.Derived("zx"))),
-        z_(Whole(*reference.Derived("z"))),
-        exponent_(static_cast<int>(Whole(reference.Derived("e").value_or(0)))) {}
+        first_input_(RangeOf(DType::kInt32).min - ToInt(*reference.Derived("zx"))),
+        z_(ToInt(*reference.Derived("z"))),
+        exponent_(static_cast<int>(ToInt(reference.Derived("e").value_or(0)))) {}
 
   std::optional<uint64_t> At(int64_t position) const override {
     const Dyadic v = {first_input_ + position};
@@ -163,8 +163,6 @@ class Requantize final : public IntegerOracle {
   }
 
  private:
-  static int64_t Whole(const Real& x) { return static_cast<int64_t>(BitsOf(DType::kInt64, x)); }
-
   R arithmetic_;
   Factor multiplier_;
   int64_t first_input_;  // Less its zero point.

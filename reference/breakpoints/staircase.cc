@@ -22,7 +22,7 @@ std::vector<int64_t> CutsOf(const ScalarFunction& function) {
   return {0, zero, zero + 1, domain.size()};
 }
 
-// The oracle is the only arithmetic that is written twice, so it is tried before each use.
+// The oracle repeats the reference's arithmetic, so it is tried against that before each use.
 void CheckOracle(const IntegerOracle& oracle, const Stair& stair, Pointwise& reference) {
   for (int64_t sample = 0; sample <= kOracleSamples; ++sample) {
     const int64_t position = stair.begin + (stair.size() - 1) * sample / kOracleSamples;

@@ -33,7 +33,7 @@ class CodeReader {
   int32_t sign_bit_;
 };
 
-// That of such codes, which may be one for all channels.
+// A channel's zero point, for codes of up to 16 bits. A scalar serves every channel.
 inline int32_t ZeroPointAt(const Tensor& zero_points, size_t channel) {
   return static_cast<int32_t>(zero_points.IntAt(zero_points.rank() == 0 ? 0 : channel));
 }

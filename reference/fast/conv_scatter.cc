@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "reference/fast/accumulators.h"
+#include "reference/fast/code_reader.h"
 
 namespace qverify::reference {
 namespace {
@@ -86,16 +87,8 @@ Operands::Operands(const TransposedConvOp& op, const Band& band)
                       {0, op.width.kernel},
                       {group * inputs_, (group + 1) * inputs_}}};
     Append(op.w, op.kernel_layout, "OHWI", box, weights_);
+    Subtract(ZeroPointAt(op.kernel_zero_point, channel), std::span(weights_).last(TermsOf(op)));
   }
-  RecodeWeights([&](size_t channel, std::span<int32_t> weights) {
-    Subtract(op.kernel_zero_point.IntAt(op.kernel_zero_point.rank() == 0 ? 0 : channel), weights);
-  });
-}
-
-void Operands::RecodeWeights(const std::function<void(size_t, std::span<int32_t>)>& recode) {
-  const size_t terms = TermsOf(op_);
-  for (int64_t i = 0; i < band_.channels.size(); ++i)
-    recode(band_.channels.begin + i, std::span(weights_).subspan(i * terms, terms));
 }
 
 // `pixel` counts the input's pixels that are held, and `landing` those of the band.
@@ -115,7 +108,7 @@ void Operands::ScatterPixel(size_t pixel, size_t tap, size_t landing,
     const int64_t end = std::min((group + 1) * outputs_, band_.channels.end);
     for (int64_t channel = first; channel < end; ++channel) {
       const size_t row = (channel - band_.channels.begin) * terms;
-      add({output, static_cast<size_t>(channel), {data, inputs}, {weights + row, inputs}});
+      add({output, {data, inputs}, {weights + row, inputs}});
       output += channels_last ? 1 : plane;
     }
   }

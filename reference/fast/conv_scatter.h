@@ -17,8 +17,7 @@ namespace qverify::reference {
 
 // What one input pixel adds through one tap to one output element: the products of these pairs.
 struct Contribution {
-  size_t output;  // Its index within the band.
-  size_t channel;
+  size_t output;                     // Its index within the band.
   std::span<const int32_t> data;     // For each input channel of the group.
   std::span<const int32_t> weights;  // Likewise.
 };
@@ -27,10 +26,6 @@ struct Contribution {
 class Operands {
  public:
   Operands(const TransposedConvOp& op, const Band& band);
-
-  // Lets the caller put something else in the place of each value.
-  void RecodeData(const std::function<void(std::span<int32_t>)>& recode) { recode(data_); }
-  void RecodeWeights(const std::function<void(size_t channel, std::span<int32_t>)>& recode);
 
   // Calls `add` for every contribution to the band, by ascending (kh, kw).
   void Scatter(const std::function<void(const Contribution&)>& add) const;

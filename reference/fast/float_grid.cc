@@ -24,7 +24,7 @@ Scale ScaleAt(const Tensor& scales, size_t entry) {
   const Real scale = ValueAt(scales, scales.rank() == 0 ? 0 : entry);
   if (scale.is_zero()) return {0, 0};
   const int exponent = std::max(scale.Log2(), kFloat32.min_exponent()) - (kPrecision - 1);
-  return {static_cast<int64_t>(BitsOf(DType::kInt64, scale.Scaled(-exponent))), exponent};
+  return {ToInt(scale.Scaled(-exponent)), exponent};
 }
 
 // Rounds to a multiple of 2^dropped, ties to even: adds just under a half, and one more if the part

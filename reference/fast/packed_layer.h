@@ -28,7 +28,7 @@ class PackedLayer {
   virtual PackedTerms At(size_t index) = 0;
 };
 
-// Every difference of the operation's types must fit int16.
+// Every x - zx and w - zw of the operation must fit int16.
 std::unique_ptr<PackedLayer> Packed(const Operation& weighted);
 
 }  // namespace qverify::reference

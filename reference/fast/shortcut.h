@@ -31,7 +31,7 @@ class Shortcut {
   virtual std::optional<SureElement> At(size_t index) = 0;
 };
 
-// Whether 256 elements at most are unlike each other.
+// Whether each output depends only on one byte of the data, so that a table of 256 gives them all.
 bool IsFunctionOfOneByte(const Case& input);
 
 // Null if the case has none. It refers to the case, and to its evaluator under that arithmetic.

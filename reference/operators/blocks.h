@@ -46,11 +46,11 @@ class FloatBlocks : public Blocks {
   std::string_view Refusal() const override;
 
  protected:
-  // Whether the block's scale is NaN for its having one.
+  // Whether a NaN in the block makes its scale NaN.
   bool SpreadsNan(const Peak& peak, Steps& steps) const;
   Real Max() const { return LargestFinite(FormatOf(op().output)); }
   bool is_narrow() const { return elements_.precision == BlockElements::Precision::kInput; }
-  // P(f(exact)), and the name of that rounding in a formula.
+  // f32(exact), rounded again to the type of x if is_narrow(); and its name in a formula.
   Real Narrow(const Real& exact) const;
   std::string_view narrow_name() const { return is_narrow() ? "as_x" : "f32"; }
   // The code for the quotient q of x. `distance` is from x to a value, for kFirstNearest.

@@ -12,9 +12,6 @@ namespace qverify::reference {
 // a * b / 2^31, with ties up.
 inline int64_t HighHalf(int64_t a, int64_t b) { return (a * b + (int64_t{1} << 30)) >> 31; }
 
-// Needs a whole number that fits.
-inline int64_t ToInt(const Real& x) { return static_cast<int64_t>(BitsOf(DType::kInt64, x)); }
-
 // a / 2^bits, rounded.
 inline int64_t ShiftedRight(int64_t a, int bits, Rounding rounding = Rounding::kAway) {
   return ToInt(Round(Real(a).Scaled(-bits), rounding));

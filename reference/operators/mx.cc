@@ -35,7 +35,7 @@ class Mx : public FloatBlocks {
   }
 
   static Real PowerOf(const Real& whole) {
-    return Real::PowerOfTwo(static_cast<int>(static_cast<int64_t>(BitsOf(DType::kInt32, whole))));
+    return Real::PowerOfTwo(static_cast<int>(ToInt(whole)));
   }
 
   // The number whose logarithm is taken.

@@ -1,4 +1,4 @@
-// From an integer to its level under a ratio of scales. Shared by requantize and conv2d_transpose.
+// From an integer to its level under a ratio of scales.
 #pragma once
 
 #include <cstddef>
@@ -39,7 +39,7 @@ std::vector<size_t> FirstAlikeEntries(const Rescaling& rescaling, size_t entries
 // a framework cannot even prepare the operator, and the whole case is undefined.
 class RatioCheck {
  public:
-  // `product` is absent for requantize, which has no kernel scale.
+  // `product` is absent where there is no kernel scale, as in requantize.
   RatioCheck(const RequantizeArithmetic& arithmetic, std::optional<ConvArithmetic::Product> product,
              const Rescaling& rescaling, size_t entries);
 

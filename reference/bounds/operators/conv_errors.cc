@@ -40,8 +40,7 @@ class Rule {
   // The runs of sums for which that channel's output is constant.
   std::vector<Stair> StairsOf(size_t channel) {
     const IntRange range = survey_.channels[channel].range();
-    const auto zero =
-        static_cast<int64_t>(BitsOf(DType::kInt64, Clamp(-survey_.IntegerBias(channel), range)));
+    const int64_t zero = ToInt(Clamp(-survey_.IntegerBias(channel), range));
     std::vector<int64_t> cuts = {range.min, 0, 1, zero, zero + 1, range.max + 1};
     std::ranges::sort(cuts);
     return Bisect(cuts, [&](int64_t sum) {

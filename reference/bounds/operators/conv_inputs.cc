@@ -48,8 +48,7 @@ bool Adjust(const std::vector<Term>& terms, IntRange data, int64_t rest, GroupIm
     int64_t by = 0;
   };
   // A search over changes of the sum. For each change that is reached, this has the last move that
-  // led to
-  // it, so the path can be traced back. No path moves an input twice.
+  // led to it, so the path can be traced back. No path moves an input twice.
   std::map<int64_t, Move> moves = {{0, {}}};
   const int64_t window = terms.empty() ? 0 : 4 * std::abs(terms.front().weight);
   const int64_t reach = terms.size() < 8 ? 64 : 2;

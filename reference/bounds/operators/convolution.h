@@ -28,7 +28,7 @@ void AddAccumulators(const ConvSurvey& survey, const Profile& profile, LayerBoun
 // Needs the layer's accumulators.
 void AddHazards(const ConvSurvey& survey, LayerBounds& layer);
 
-// Against the real-number convolution. These two throw NoBounds.
+// Against the real-number result. These two throw NoBounds.
 void OfferConvError(const ConvSurvey& survey, const Profile& profile, bool corrected,
                     BestBounds& best);
 void OfferConvDifference(const ConvSurvey& survey, const Profile& first, const Profile& second,
