@@ -4,27 +4,15 @@
 #include <cmath>
 
 #include "optimized/kernels/internal/arguments.h"
+#include "optimized/kernels/layers/scalars.h"
 
 namespace qverify::kernels {
 namespace {
 
+using internal::Rounded;
 using A = QParamsArithmetic;
 
 constexpr float kEpsilon = 0x1p-23F;
-
-double Round(double value, Rounding rounding) {
-  switch (rounding) {
-    case Rounding::kEven:
-      return std::nearbyint(value);
-    case Rounding::kAway:
-      return std::round(value);
-    case Rounding::kTruncate:
-      return std::trunc(value);
-    case Rounding::kUp:
-      break;
-  }
-  return std::floor(value) + (value - std::floor(value) >= 0.5 ? 1 : 0);
-}
 
 // `span` is the width of the observed range, or its peak under the rules that go by that.
 float PlainScale(float span, IntRange range, A::Span rule) {
@@ -76,11 +64,11 @@ double AffineZeroPoint(float low, float scale, IntRange range, const A& arithmet
   const float steps = low / scale;
   double code = 0;
   if (arithmetic.zero_point == A::ZeroPoint::kOffsetThenRound) {
-    code = Round(static_cast<float>(range.min) - steps, arithmetic.rounding);
+    code = Rounded(static_cast<float>(range.min) - steps, arithmetic.rounding);
   } else {
     // A double cannot hold every int64, so the high bits go first, where they may cancel.
     const int64_t low_bits = range.min & 0xFFFFFFFF;
-    code = static_cast<double>(range.min - low_bits) - Round(steps, arithmetic.rounding);
+    code = static_cast<double>(range.min - low_bits) - Rounded(steps, arithmetic.rounding);
     code += static_cast<double>(low_bits);
   }
   return std::clamp(code, static_cast<double>(range.min), static_cast<double>(range.max));

@@ -6,8 +6,7 @@
 namespace qverify::kernels::internal::conv {
 
 PhasedAxis::PhasedAxis(const ConvAxis& axis, Direction direction)
-    : input_(axis.input),
-      output_(OutputOf(axis, direction)),
+    : output_(OutputOf(axis, direction)),
       stride_(direction == Direction::kForward ? 1 : axis.stride),
       step_(axis.stride / stride_) {
   for (int64_t index = 0; index < axis.kernel; ++index) {
@@ -15,7 +14,7 @@ PhasedAxis::PhasedAxis(const ConvAxis& axis, Direction direction)
     const int64_t phase = (reach % stride_ + stride_) % stride_;
     const int64_t offset = direction == Direction::kForward ? reach : (phase - reach) / stride_;
     const bool connects =
-        phase < output_ && offset < input_ && offset + (Positions(phase) - 1) * step_ >= 0;
+        phase < output_ && offset < axis.input && offset + (Positions(phase) - 1) * step_ >= 0;
     if (connects) taps_.push_back({phase, index, offset});
   }
   std::ranges::sort(taps_, [](const Tap& a, const Tap& b) {

@@ -38,7 +38,6 @@ class PhasedAxis {
  public:
   PhasedAxis(const ConvAxis& axis, Direction direction);
 
-  int64_t input() const { return input_; }
   int64_t output() const { return output_; }
   int64_t stride() const { return stride_; }
   int64_t step() const { return step_; }
@@ -55,7 +54,6 @@ class PhasedAxis {
   }
 
  private:
-  int64_t input_;
   int64_t output_;
   int64_t stride_;
   int64_t step_;
@@ -73,7 +71,6 @@ class Window {
     int64_t halo = 0;    // From the first input of a position to its last.
   };
 
-  Window() = default;
   Window(const PhasedAxis& axis, int64_t positions);
 
   int64_t length() const { return length_; }
@@ -89,7 +86,7 @@ class Window {
 
  private:
   int64_t length_ = 0;
-  int64_t step_ = 1;
+  int64_t step_;
   std::vector<Segment> segments_;
 };
 

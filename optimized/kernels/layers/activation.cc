@@ -33,7 +33,7 @@ Result<CodesLayer> Tabulated(const CodesParams& params, size_t elements, Target 
 
 // Dequantizes, applies the function and quantizes, all in float32.
 Result<LevelOf> InFloats(const CodesParams& params, Dequantizing input,
-                         const FloatQuantizer& quantizer,
+                         const LevelQuantizer& quantizer,
                          const std::function<float(float)>& function) {
   if (!quantizer.is_offered()) return kFormNotOffered;
   const float si = params.input.scale;

@@ -23,7 +23,7 @@ Combination Outlined(const BinaryParams& params, Form form) {
   return how;
 }
 
-Result<Combination> EndingIn(const FloatQuantizer& quantizer, Combination how) {
+Result<Combination> EndingIn(const LevelQuantizer& quantizer, Combination how) {
   if (!quantizer.is_offered()) return kFormNotOffered;
   how.quantizer = quantizer;
   if (quantizer.step != ZeroPointStep::kAfter) how.zero_point = 0;
@@ -148,7 +148,7 @@ Result<Combination> SumOf(const BinaryParams& params, const AddArithmetic& arith
 
 Result<Combination> ProductOf(const BinaryParams& params, const MulArithmetic& arithmetic) {
   const RequantizeArithmetic& requantize = arithmetic.requantize;
-  FloatQuantizer quantizer(params.output.scale, params.output.zero_point, arithmetic.scaling,
+  LevelQuantizer quantizer(params.output.scale, params.output.zero_point, arithmetic.scaling,
                            arithmetic.zero_point, requantize.rounding);
   if (arithmetic.operands == MulArithmetic::Operands::kDequantized)
     return EndingIn(quantizer,

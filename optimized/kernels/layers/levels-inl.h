@@ -44,7 +44,7 @@ HWY_INLINE Int32s LevelsOf(Float32s t, Rounding rounding) {
                                      : hn::ConvertInRangeTo(Int32Tag(), RoundBy(rounding, clamped));
 }
 
-HWY_INLINE Int32s Quantized(Float32s v, const FloatQuantizer& by) {
+HWY_INLINE Int32s Quantized(Float32s v, const LevelQuantizer& by) {
   const Float32s factor = FloatsOf(by.factor);
   Float32s t = by.divides ? hn::Div(v, factor) : hn::Mul(v, factor);
   if (by.step == ZeroPointStep::kBefore) t = hn::Add(t, FloatsOf(by.zero_point));

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "optimized/kernels/internal/arguments.h"
 #include "optimized/kernels/layers/averages.h"
 #include "optimized/kernels/layers/plan.h"
 

@@ -40,9 +40,9 @@ inline double HighProductShifted(int64_t v, int64_t mantissa, int exponent) {
 }
 
 // How a real number v becomes a level in float32.
-struct FloatQuantizer {
-  FloatQuantizer() = default;
-  FloatQuantizer(float output_scale, int32_t z, Quantizing scaling, ZeroPointStep own_step,
+struct LevelQuantizer {
+  LevelQuantizer() = default;
+  LevelQuantizer(float output_scale, int32_t z, Quantizing scaling, ZeroPointStep own_step,
                  Rounding own_rounding)
       : divides(scaling == Quantizing::kDivide),
         factor(divides ? output_scale : 1 / output_scale),

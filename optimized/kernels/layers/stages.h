@@ -39,7 +39,7 @@ struct Combination {
   FastFixedPoint of_result;
   int shift = 1;
   bool ties_away = false;  // Or else up.
-  FloatQuantizer quantizer;
+  LevelQuantizer quantizer;
   int32_t zero_point = 0;  // Of the forms that are not in floats.
 };
 
