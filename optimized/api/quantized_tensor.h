@@ -75,7 +75,7 @@ class QuantizedTensor {
   Device device_;
   bool require_grad_ = false;
   bool knows_clamping_ = true;
-  std::shared_ptr<const std::vector<bool>> unclamped_;  // Null if nothing was clamped.
+  std::shared_ptr<const std::vector<bool>> unclamped_;  // Null if every gradient passes.
 };
 
 }  // namespace qverify::api

@@ -27,7 +27,8 @@ struct BinaryParams {
 
 class BinaryLayer {
  public:
-  // The exact form, and loops whose results depend on an element's position, are declined.
+  // These decline the exact form, a sum's kSeparate, and loops whose results depend on an element's
+  // position.
   static Result<BinaryLayer> PrepareAdd(const BinaryParams& params, const AddArithmetic& arithmetic,
                                         Target target = Target::Best());
   static Result<BinaryLayer> PrepareSub(const BinaryParams& params, const AddArithmetic& arithmetic,

@@ -22,7 +22,8 @@ struct PoolGeometry {
 Result<CodesLayer> PrepareMaxPool(const CodesParams& params, const PoolGeometry& geometry,
                                   Target target = Target::Best());
 
-// These two decline the exact form, a sum in any order, and groups of more than 2^23 codes.
+// These two decline the forms kExact, kFloatAnyOrder and kRequantizedCodes, kFixedPointSingle
+// unless its ties go up, and groups of more than 2^23 codes.
 Result<CodesLayer> PrepareAveragePool(const CodesParams& params, const PoolGeometry& geometry,
                                       bool counts_padding, const MeanArithmetic& arithmetic,
                                       Target target = Target::Best());

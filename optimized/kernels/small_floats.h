@@ -32,8 +32,8 @@ struct FloatQuantizeSpec {
 // y = x / scale, rounded to a small float.
 class FloatQuantizer {
  public:
-  // Copies the parameters. An Overflow other than kByType is a defect, and unsupported. So is a
-  // zero point other than 0 that is to be added exactly.
+  // Copies the parameters. An Overflow other than kByType is a defect, and unsupported. A zero
+  // point other than 0 that is to be added exactly is unsupported too.
   static Result<FloatQuantizer> Create(const FloatQuantizeSpec& spec,
                                        Target target = Target::Best());
 

@@ -7,7 +7,8 @@
 
 namespace qverify::kernels {
 
-// Declines the forms kExact, kUInt16 and kPolynomial.
+// Declines the forms kExact, kUInt16, kPolynomial, kRaisedFloat64 and kShifts, and kRaised with a
+// beta other than 1.
 Result<CodesLayer> PrepareSoftmax(const CodesParams& params, size_t rows, size_t length, float beta,
                                   const SoftmaxArithmetic& arithmetic,
                                   Target target = Target::Best());

@@ -21,8 +21,8 @@ constexpr int64_t kMaxBlockVectors = 16;
 // Positions that lie further apart share no input, and the gaps between them would be staged.
 constexpr int64_t kMaxBlockStep = 4;
 
-// A depthwise microkernel makes as many vectors of sums at a time as a word has terms, and that of
-// a lone block a power of two.
+// The span's vectors, rounded up to what its microkernel takes: a power of two for a lone block,
+// and a multiple of a word's terms for a depthwise panel.
 int64_t FiltersOf(const BlockPlan& plan, Blocking::Span span) {
   const int64_t vectors = DivideUp(span.elements, plan.setup.lanes());
   if (plan.blocking.use == LaneUse::kLoneBlock)

@@ -39,7 +39,7 @@ struct Panel {
   };
 
   Microkernel multiply = nullptr;
-  Placer place = nullptr;  // Takes the place of that, and of the finishers.
+  Placer place = nullptr;  // If not null, it replaces `multiply` and the finishers.
   size_t filters = 0;
   size_t slot = 0;  // Of the epilogue's constants for its first lane.
   size_t step_bytes = 0;

@@ -35,7 +35,7 @@ struct Product {
   // LaneUse::kPixels there is no list, and the blocks are consecutive vectors.
   const size_t* sources = nullptr;
   size_t blocks = 0;
-  std::span<const size_t> offsets;     // For each step, from a block to its word or its two terms.
+  std::span<const size_t> offsets;     // For each step, from a block to its word, or to each term.
   const std::byte* weights = nullptr;  // [step][filter], a vector or a word each.
   const int32_t* start = nullptr;      // [filter][lane].
   int32_t* sums = nullptr;             // [filter][block][lane].

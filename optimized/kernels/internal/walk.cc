@@ -16,7 +16,7 @@ size_t SlabCount(const Layout& layout) {
   return layout.inner() == 1 ? layout.outer() : layout.outer() * layout.blocks();
 }
 
-// A longer one is a uniform group by itself.
+// Whether a run can take Spacing::kBlocks. One longer than a tile is a uniform group by itself.
 bool IsBlockOfVectors(size_t run) {
   return std::has_single_bit(run) && run * (kSpareParameters + 1) >= kGranule && run <= kTileLanes;
 }

@@ -29,7 +29,7 @@ struct Combination {
     uint8_t flip = 0;
     int32_t zero_point = 0;
     FastFixedPoint of_operand;
-    int32_t multiplier = 1;  // It has the sign of a difference, and so has the factor.
+    int32_t multiplier = 1;  // This and the factor are negative if it is subtracted.
     float factor = 1;
     float addend = 0;
   };
@@ -40,7 +40,7 @@ struct Combination {
   int shift = 1;
   bool ties_away = false;  // Or else up.
   LevelQuantizer quantizer;
-  int32_t zero_point = 0;  // Of the forms that are not in floats.
+  int32_t zero_point = 0;  // Added to the levels. 0 if they include it already.
 };
 
 // Rows of codes, each a run of `count` that are summed up side by side.
