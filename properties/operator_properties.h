@@ -2,10 +2,10 @@
 // Its file in properties/operators/ fills this in.
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
-#include <functional>
 #include "core/case.h"
 #include "core/operator.h"
 #include "properties/diagnosis/output_axes.h"
@@ -62,7 +62,7 @@ struct OperatorProperties {
   // Most programs do not offer it. If one gives the same reason for every refusal, the search for a
   // case that it takes is short, unless the operator was asked for.
   bool is_seldom_offered = false;
-  // Its types are unknown to older programs, so one gets it only if that is declared or asked for.
+  // An outside program may not know its types, so gets it only if that is declared or asked for.
   bool is_on_request = false;
 
   std::vector<TimingSample> timing_samples;  // The first stands for the operator in a quick run.

@@ -1,10 +1,10 @@
 // TensorFlow Lite's transposed convolution, one output at a time.
+#include <algorithm>
 #include <numeric>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
-#include <string>
 #include "properties/faults/fixed_point.h"
 #include "properties/faults/kernels.h"
 #include "properties/faults/operand.h"

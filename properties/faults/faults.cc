@@ -38,7 +38,7 @@ class FaultyKernels : public Implementation {
     if (supports.contains("resize")) supports["resize"] = {{"input", Guard::Words{"int8"}}};
     if (supports.contains(kBlocks))
       supports[std::string(kBlocks)] = {Guard::Equal("scale_type", "float8_e8m0fnu")};
-    // The faults in integer codes are from kernels that have no others.
+    // Bugs before kFloat4TiesAway are in integer kernels, which declare no small floats.
     if (fault_.bug != Bug::kNone && fault_.bug < Bug::kFloat4TiesAway) return supports;
     for (const auto& [op, codes] :
          {std::pair("quantize", "output"), std::pair("dequantize", "input")}) {

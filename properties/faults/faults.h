@@ -18,7 +18,7 @@ struct Fault {
   std::string_view name;
   Bug bug;
   std::vector<std::string_view> ops;
-  std::string_view profile;  // Empty for each operator's usual one.
+  std::string_view profile;  // Of the first of `ops`. Empty for that of the sound kernel.
 
   // The profile that it follows but for its fault, and so is judged by.
   ProfilePtr ProfileFor(std::string_view op) const;

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/trait_makers.h"
 
 namespace qverify::generators {

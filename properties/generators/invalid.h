@@ -1,10 +1,10 @@
 #pragma once
 
-#include <string>
-
 #include <functional>
+#include <string>
 #include <utility>
 #include <vector>
+
 #include "core/case.h"
 #include "properties/generators/dice.h"
 

@@ -9,8 +9,8 @@
 namespace qverify {
 
 // The case with another x. Reals lie across the range of the codes, half of them beside a tie. The
-// data of a convolution spans 1 / 2^quietness of its type, since full-range noise makes most real
-// layers saturate.
+// data of an operator with weights lies within 1 / 2^quietness of its type's range from the zero
+// point, since full-range noise makes most real layers saturate.
 Case WithDrawnData(const Case& layer, int quietness, Dice& dice);
 
 // The case with other weights and another bias, if it has any. Only the bias's power of two is

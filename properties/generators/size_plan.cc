@@ -17,7 +17,8 @@ constexpr std::array<int, 8> kThresholdBits = {7, 8, 10, 12, 15, 16, 17, 18};
 constexpr int kCasesOfASize = 7;
 constexpr int kCasesOfARealSize = 2;
 
-// Those past 2^16 are past 2^15 too. Only threads need more than that, and only of the elements.
+// How many cases to plan just past 2^bits. Those past 2^16 are past 2^15 too, so 2^15 gets only
+// one. Sizes from 2^17 on are for kernels that start threads.
 int CasesPast(int bits, const Dimension& dimension, const Operator& op) {
   if (bits < 15) return kCasesOfASize;
   // The sums of a gradient make it several times as slow, and all its dimensions add to its

@@ -5,11 +5,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include <optional>
-#include <string>
 #include "core/case.h"
 #include "core/guard.h"
 #include "core/operator.h"

@@ -16,7 +16,7 @@
 
 namespace qverify::laws {
 
-// The layers without weights have kernels for the forms of these, and for some others.
+// The profiles whose binary operators and operators on codes the kernels cover; see MayDecline().
 inline constexpr std::array<std::string_view, 4> kProfilesWithAllKernels = {
     "litert", "tflite-micro", "xnnpack", "onnxruntime"};
 

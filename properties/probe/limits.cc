@@ -17,7 +17,7 @@ constexpr size_t kLeastSupport = 3;
 constexpr size_t kLeastPairSupport = 6;
 constexpr double kMostChanceOfPair = 1e-5;
 
-// Some of a list of cases.
+// A subset of a list of cases, with one bit for each.
 class Cases {
  public:
   // Those whose value passes `test`.

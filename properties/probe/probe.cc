@@ -17,7 +17,7 @@ namespace {
 
 constexpr uint64_t kSeed = 0x70726f6265;
 
-// Nothing is learned about a program that refuses so few of so many ordinary cases.
+// The probe ends early if at most kFewRefusals of the first kOpeningCases are refused.
 constexpr size_t kOpeningCases = 24;
 constexpr size_t kFewRefusals = 2;
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/operator.h"
-#include "properties/generators/internal/numbers.h"
 
 namespace qverify::generators {
 namespace {

@@ -15,12 +15,7 @@ namespace {
 
 // For each element of x, its entry in the parameters.
 std::vector<size_t> EntriesOf(const Case& input) {
-  const auto placement = []<class Op>(const Op& op) {
-    if constexpr (requires { op.placement; }) return op.placement;
-    return Placement{};
-  };
-  return generators::ParameterEntries(input.data().inputs.at("x").shape(),
-                                      std::visit(placement, input.operation()));
+  return generators::ParameterEntries(input.data().inputs.at("x").shape(), input.placement());
 }
 
 double Parameter(const Tensor& tensor, size_t entry) {

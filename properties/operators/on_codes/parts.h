@@ -10,7 +10,7 @@
 
 namespace qverify::generators {
 
-// Those of the data and of the output. The traits are "input", "output" and "same_types".
+// The types of the data and of the output. The traits are "input", "output" and "same_types".
 std::pair<DType, DType> DrawCodeTypes(Dice& dice, const Aim& aim);
 
 // How the output's parameters are usually set.

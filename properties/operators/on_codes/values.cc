@@ -13,7 +13,7 @@
 namespace qverify::generators {
 namespace {
 
-// Of some outputs, in steps, before the zero point and the rounding.
+// The exact results of those output elements, in steps, before the zero point and the rounding.
 std::vector<double> RealResults(const CaseData& data, const std::vector<size_t>& elements) {
   static const ProfilePtr kExact = BuiltinProfile("exact");
   std::vector<double> results;
@@ -121,7 +121,7 @@ void FitOutputScale(Dice& dice, double base, CaseData& data) {
   if (aimed / scale >= 2 && dice.Chance(1, 2))
     scale = DrawNeighbour(dice, scale_type,
                           Representable(scale_type, aimed / (std::floor(aimed / scale) + 0.5)));
-  SetScale(data, "output_scale", Representable(scale_type, scale));
+  SetScale(data, "output_scale", scale);
 }
 
 CaseData FillOnCodes(Dice& dice, const Case& outline, UsualOutput usual, bool is_nonlinear) {

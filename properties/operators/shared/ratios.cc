@@ -243,6 +243,21 @@ void UseMultipliers(Dice& dice, std::vector<double>& ratios, Tensors& inputs) {
   inputs["shift"] = Tensor::OfInts(DType::kInt32, solved.shape(), shifts);
 }
 
+// The ratio of each entry of the scales, or one for all.
+std::vector<double> RatiosOf(const Tensors& inputs) {
+  const std::vector<double> input = inputs.at("input_scale").Floats();
+  const std::vector<double> output = inputs.at("output_scale").Floats();
+  const auto found = inputs.find("kernel_scale");
+  const std::vector<double> kernel =
+      found != inputs.end() ? found->second.Floats() : std::vector{1.0};
+  if (input.empty() || output.empty()) return {1};
+  std::vector<double> ratios(std::max({input.size(), kernel.size(), output.size()}));
+  for (size_t i = 0; i < ratios.size(); ++i) {
+    ratios[i] = At(input, i) * At(kernel, i) / At(output, i);
+  }
+  return ratios;
+}
+
 // The largest shift to the left (1) or to the right (-1) of any ratio m * 2^(shift - 31).
 int64_t LargestShift(const Case& input, int direction) {
   if (const Tensor* shifts = input.Find("shift")) {
@@ -259,20 +274,6 @@ int64_t LargestShift(const Case& input, int direction) {
 }
 
 }  // namespace
-
-std::vector<double> RatiosOf(const Tensors& inputs) {
-  const std::vector<double> input = inputs.at("input_scale").Floats();
-  const std::vector<double> output = inputs.at("output_scale").Floats();
-  const auto found = inputs.find("kernel_scale");
-  const std::vector<double> kernel =
-      found != inputs.end() ? found->second.Floats() : std::vector{1.0};
-  if (input.empty() || output.empty()) return {1};
-  std::vector<double> ratios(std::max({input.size(), kernel.size(), output.size()}));
-  for (size_t i = 0; i < ratios.size(); ++i) {
-    ratios[i] = At(input, i) * At(kernel, i) / At(output, i);
-  }
-  return ratios;
-}
 
 std::vector<double> FillRatios(Dice& dice, const RequantizeArithmetic& arithmetic,
                                const RatioWishes& wishes, Tensors& inputs) {

@@ -1,4 +1,4 @@
-// Ratios of scales for requantize and the convolution.
+// Ratios of scales for requantize and the operators with weights.
 #pragma once
 
 #include <vector>
@@ -16,9 +16,6 @@ struct RatioWishes {
   bool long_totals = false;      // What is scaled will have 31 bits or more.
   bool exact_products = false;   // The input and kernel scales are powers of two.
 };
-
-// The ratio of each entry of the scales, or one for all.
-std::vector<double> RatiosOf(const Tensors& inputs);
 
 // Fills "input_scale", "output_scale" and, if the outline has it, "kernel_scale". Returns the
 // ratio of each entry, or one for all.

@@ -98,8 +98,8 @@ CaseData OutlineOfBlocks(Dice& dice, const Aim& aim) {
   return data;
 }
 
-// Whole blocks go first, since most kernels take no others. A last block is then scaled by a power
-// of two, to a peak from 4 to 8, which keeps its codes.
+// Whole blocks go first, since most kernels take no others. If one block is left, it is scaled by a
+// power of two, to a peak from 4 to 8, which keeps its codes.
 void ShrinkBlocks(Shrinking& shrinking) {
   const Placement blocks = shrinking.best().placement();
   const int64_t extent = DataOf(shrinking.data()).shape()[blocks.axis];

@@ -1,11 +1,11 @@
 #include "properties/operators/weighted/geometry.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
 
-#include <cmath>
 #include "properties/generators/internal/outline.h"
 
 namespace qverify::generators {
@@ -38,8 +38,7 @@ enum class Feature : uint8_t {
 // For a forward window, the input that it needs at least stands in for the output.
 int64_t Uncropped(const ConvExtent& extent) {
   if (extent.is_forward) return std::max(extent.input, extent.span());
-  return (extent.input - 1) * extent.stride + extent.dilation * (extent.kernel - 1) + 1 +
-         extent.output_padding;
+  return (extent.input - 1) * extent.stride + extent.span() + extent.output_padding;
 }
 
 int64_t Elements(const Geometry& g) {
@@ -265,7 +264,7 @@ void DrawPadding(Dice& dice, ConvExtent& extent) {
   if (dice.Chance(2, 5)) {
     extent.output_padding = dice.Between(0, std::max(extent.stride, extent.dilation) - 1);
   }
-  const int64_t reach = extent.dilation * (extent.kernel - 1);
+  const int64_t reach = extent.span() - 1;
   if (reach > kLongestWholeReach) {
     const int64_t cropped = Uncropped(extent) - dice.Between(4, 24);
     extent.pad_begin = dice.Chance(3, 4) ? cropped : dice.Between(0, cropped);

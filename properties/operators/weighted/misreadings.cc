@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "properties/diagnosis/misreading.h"
-#include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/tensor_edits.h"
 #include "properties/operators/weighted/parts.h"
 #include "reference/fast/accumulators.h"

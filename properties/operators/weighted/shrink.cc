@@ -1,8 +1,8 @@
 // The shrinking moves of the operators with weights.
 #include <algorithm>
+#include <array>
 #include <string>
 
-#include <array>
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/tensor_edits.h"

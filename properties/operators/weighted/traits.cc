@@ -1,8 +1,9 @@
 // The traits of the operators with weights.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string>
 
-#include <fmt/format.h>
 #include "properties/generators/activation.h"
 #include "properties/generators/internal/trait_makers.h"
 #include "properties/operators/shared/ratios.h"
@@ -179,7 +180,7 @@ bool IsSame(const ConvExtent& extent) {
   return extent.output == extent.input * extent.stride && extent.pad_begin == total / 2;
 }
 
-int64_t Reach(const ConvExtent& extent) { return extent.dilation * (extent.kernel - 1); }
+int64_t Reach(const ConvExtent& extent) { return extent.span() - 1; }
 
 bool CropsInputs(const ConvExtent& extent) {
   return std::max(extent.pad_begin, extent.pad_end) > Reach(extent);
@@ -221,7 +222,7 @@ Traits AxisRelationTraits() {
        "span_w",
        {1, 17},
        "dilation_{0} * (kernel_{0} - 1) + 1",
-       [](E e) { return Reach(e) + 1; }},
+       [](E e) { return e.span(); }},
       {"gap",
        "gap_h",
        "gap_w",
