@@ -36,8 +36,8 @@ void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const P
                                        opening.skips.begin()->first));
     }
     const Subset narrowed = streams.front().Narrowed();
-    std::ranges::copy(narrowed.required, std::back_inserter(taken.required));
-    std::ranges::copy(narrowed.forbidden, std::back_inserter(taken.forbidden));
+    AppendAll(narrowed.required, taken.required);
+    AppendAll(narrowed.forbidden, taken.forbidden);
   }
 
   const auto draw = [&](size_t index) -> std::optional<Trial> {

@@ -26,9 +26,9 @@ struct Cause {
   Hypotheses rivals;     // Those of the other causes.
   std::string obstacle;  // Why the hypotheses were not all tried. Empty if they were.
   bool has_unexplained_neighbour = false;  // Another cause has its symptom, and no hypothesis.
-  Group stragglers;  // Failures that are taken to be its own, though the hypothesis does not give
-                     // them.
-  Subset within;     // The cases to which it is confined.
+  // Failures that are taken to be its own, though the hypothesis does not give them.
+  Group stragglers;
+  Subset within;  // The cases to which it is confined.
 
   // Whether another observation has this cause too, as far as one can tell.
   bool Shows(const Observation& seen) const;

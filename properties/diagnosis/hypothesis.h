@@ -47,9 +47,9 @@ struct Account {
   bool exact = false;    // It predicts the other elements of those too.
   double precision = 0;  // The mean share of the elements that it changes which are wrong.
   Hypotheses rivals;     // Those that account for the same failures as well.
-  size_t inexact =
-      0;  // Of an exact account: the few failures in which it gives only the wrong elements.
-  bool is_challenged = false;  // New cases were tried, to tell it from them.
+  // Of an exact account: the few failures in which it gives only the wrong elements.
+  size_t inexact = 0;
+  bool is_challenged = false;  // New cases were tried, to tell it from its rivals.
 };
 
 // Absent if none accounts for enough of them. The failures are of one operator, smallest first.

@@ -126,7 +126,7 @@ class Investigation {
     std::vector<const Finding*> starts = cause.members;
     if (starts.front()->failure.kind == FailureKind::kHang || starts.front()->culprit == nullptr)
       return {starts.front()};
-    // The same implementation and profile throughout, since one witness serves them all.
+    // The same implementation and profile throughout, since one questioner serves them all.
     std::erase_if(starts, [&](const Finding* other) {
       return other->culprit != cause.members[0]->culprit ||
              other->seen.profile != cause.members[0]->seen.profile;
@@ -240,7 +240,7 @@ class Investigation {
     sample = SampleOf(cause_.members, kFailuresToLocate);
     if (is_too_large || start_->culprit != nullptr) sample.push_back(&smallest_);
     const Whereabouts whereabouts = Locate(sample);
-    std::ranges::copy(whereabouts.sentences, std::back_inserter(found.diagnosis));
+    AppendAll(whereabouts.sentences, found.diagnosis);
     if (whereabouts.is_positional || (!account && whereabouts.sentences.empty()))
       found.picture = Picture(sample);
     if (account || !cause_.obstacle.empty()) return;

@@ -119,7 +119,7 @@ class Search {
     }
   }
 
-  // An implementation may do anything on a case that is not, and to the cases after it.
+  // An implementation may do anything on an undefined case, and to the cases after it.
   bool IsDefined(const Case& input, size_t place) const {
     const std::optional<Expectation> expectation = TryExpect(input, *best_.earlier[place]->profile);
     return expectation && MayBeAsked(*expectation);

@@ -13,8 +13,8 @@ namespace qverify::diagnosis {
 struct TriggerFinding {
   Trigger trigger;
   std::vector<std::string> sentences;  // The evidence for it, and what its traits mean.
-  bool may_be_several =
-      false;  // Its alternatives have too little in common to be surely one fault.
+  // Its alternatives have too little in common to be surely one fault.
+  bool may_be_several = false;
 };
 
 // Mines a condition from the evidence, and searches for a failure outside each of its parts: among

@@ -55,7 +55,7 @@ std::optional<Trial> BeyondALimit(const Stream& stream, const ProfilePtr& profil
   const Condition& doubted = stream.limits[ordinal % stream.limits.size()];
   Wishes wishes = {stream.Narrowed(), {}, kAttemptsAtADoubt};
   std::erase(wishes.subset.forbidden, doubted);
-  wishes.subset.required.insert(wishes.subset.required.end(), doubted.begin(), doubted.end());
+  AppendAll(doubted, wishes.subset.required);
   return DrawTrial(*stream.op, profile, wishes, stream.for_outside, dice);
 }
 
@@ -72,7 +72,7 @@ std::optional<Trial> OfPlannedSize(const Stream& stream, const ProfilePtr& profi
 
 Subset Stream::Narrowed() const {
   Subset subset = declared;
-  subset.forbidden.insert(subset.forbidden.end(), limits.begin(), limits.end());
+  AppendAll(limits, subset.forbidden);
   return subset;
 }
 

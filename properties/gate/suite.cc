@@ -139,14 +139,12 @@ std::vector<Trial> ChooseSuite(const Stream& stream, uint64_t seed, size_t count
   const Stream narrowed = {stream.op, stream.profiles, stream.Narrowed(), {}, /*for_outside=*/true};
   std::vector<std::optional<Trial>> drawn(
       std::max(kLeastCandidates, std::min(kCandidatesForEachCase * count, count + 2000)));
-  ParallelFor(drawn.size(), jobs,
-              [&](size_t index) {  // A suite is for a small board, and gets its siblings once its
-                                   // cases are chosen.
-                const Slot::Kind kind = SlotAt(index).kind;
-                const bool is_replaced =
-                    kind == Slot::Kind::kPlannedSize || kind == Slot::Kind::kSibling;
-                drawn[index] = narrowed.TrialAt(seed, index, is_replaced ? 1 : 0);
-              });
+  ParallelFor(drawn.size(), jobs, [&](size_t index) {
+    // A suite is for a small board, and gets its siblings once its cases are chosen.
+    const Slot::Kind kind = SlotAt(index).kind;
+    const bool is_replaced = kind == Slot::Kind::kPlannedSize || kind == Slot::Kind::kSibling;
+    drawn[index] = narrowed.TrialAt(seed, index, is_replaced ? 1 : 0);
+  });
   std::vector<Trial> candidates;
   for (std::optional<Trial>& trial : drawn) {
     // A suite has one right value for every element.

@@ -24,7 +24,7 @@ Box::Box(const Operator& op, const Format& format, const Subject& subject)
       subject_(subject),
       subset_(subject.SubsetOf(op)),
       takes_any_(subject.Offers(op.name)) {
-  subset_.required.insert(subset_.required.end(), format.cases.begin(), format.cases.end());
+  AppendAll(format.cases, subset_.required);
   if (!takes_any_) refusal_ = std::string(op.name) + " is not among the declared operators";
 }
 
@@ -55,7 +55,7 @@ void Box::LearnLimits() {
       [&](const Trial& trial) { return JudgeTrial(trial, {Call(trial)}, subject_); },
       [&] { return IsOpen(); });
   takes_any_ = calls_ > declined_;
-  subset_.forbidden.insert(subset_.forbidden.end(), learned.limits.begin(), learned.limits.end());
+  AppendAll(learned.limits, subset_.forbidden);
 }
 
 }  // namespace qverify::identify

@@ -33,7 +33,8 @@ struct Judgement {
 bool ChecksSomething(const Expectation& expectation);
 
 bool IsWhollyDefined(const Expectation& expectation);
-// Whether somebody else's code must take the case: it is so but for elements under a NaN scale.
+// Whether somebody else's code may be given the case: only elements under a NaN scale are
+// undefined.
 bool MayBeAsked(const Expectation& expectation);
 
 // Whether an element of `got` is one of the values that are expected.

@@ -8,6 +8,7 @@
 #include "core/support/interrupt.h"
 #include "properties/gate/draw_trial.h"
 #include "properties/gate/gate.h"
+#include "properties/gate/judged_share.h"
 #include "properties/gate/parallel.h"
 #include "properties/gate/throughput.h"
 #include "properties/model/forms.h"
@@ -41,8 +42,7 @@ class LayerCheck {
     if (!plan_.Takes(layer)) return;
     std::vector<Trial> trials = TrialsOf(model_, layer, plan_);
     if (!subject_.Declares(trials.front().input)) {
-      row.reason = subject_.is_outside() ? "outside the declared subset"
-                                         : "qverify has no kernel of its own for it";
+      row.reason = subject_.is_outside() ? kUndeclared : "qverify has no kernel of its own for it";
       gate_.Count(layer.op, row.profile, CaseVerdict::kSkipped, trials.front().where, row.reason);
       return;
     }

@@ -54,6 +54,17 @@ std::vector<LayerRow>::const_iterator FirstDivergence(const std::vector<LayerRow
 
 std::string NameText(const LayerRow& row) { return fmt::format("{} ({})", row.name, row.kind); }
 
+// For example "3 of 10 elements, by at most 2 steps".
+std::string DistanceText(const Distance& distance) {
+  const std::string count =
+      fmt::format("{} of {} elements", distance.differing(), distance.elements.elements);
+  if (distance.steps > 0)
+    return fmt::format("{}, by at most {} step{}", count, *distance.steps,
+                       distance.steps == 1 ? "" : "s");
+  return distance.largest > 0 ? fmt::format("{}, by at most {:.3g}", count, distance.largest)
+                              : count;
+}
+
 std::string OutputsText(const OutputChanges& changes) {
   const bool has_several = changes.inputs > 1;
   if (changes.distance.elements.elements == 0) return "The outputs could not be compared.";
@@ -115,8 +126,9 @@ class Answer {
     if (unseen.empty()) return;
     std::vector<std::string> names;
     for (const LayerRow* one : unseen | std::views::take(kMostNames)) names.push_back(one->name);
-    Say("It may begin earlier, since a dump lacks the outputs of {} layers before it: {}{}.",
-        unseen.size(), fmt::join(names, ", "), unseen.size() > kMostNames ? ", ..." : "");
+    Say("It may begin earlier, since a dump lacks the outputs of {} layer{} before it: {}{}.",
+        unseen.size(), unseen.size() == 1 ? "" : "s", fmt::join(names, ", "),
+        unseen.size() > kMostNames ? ", ..." : "");
     const auto uncovered = std::ranges::find_if(unseen, [&](const LayerRow* one) {
       const Layer& layer = model_.layers[one - rows_.data()];
       return layer.computes && !layer.is_covered() && !layer.move;
@@ -296,16 +308,6 @@ void SayWhatFitsThroughout(size_t side, ModelFindings& findings) {
 
 bool IsMisfit(const DumpFinding& finding) {
   return finding.status == Status::kDiverges && finding.arithmetic.matches.empty();
-}
-
-std::string DistanceText(const Distance& distance) {
-  const std::string count =
-      fmt::format("{} of {} elements", distance.differing(), distance.elements.elements);
-  if (distance.steps > 0)
-    return fmt::format("{}, by at most {} step{}", count, *distance.steps,
-                       distance.steps == 1 ? "" : "s");
-  return distance.largest > 0 ? fmt::format("{}, by at most {:.3g}", count, distance.largest)
-                              : count;
 }
 
 void AddAnswer(const std::vector<DumpedRun>& runs, const ModelPlan& plan, Report& report) {

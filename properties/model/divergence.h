@@ -15,7 +15,4 @@ void AddAnswer(const std::vector<DumpedRun>& runs, const ModelPlan& plan, Report
 // Whether a dump does what no known arithmetic does, in this layer.
 bool IsMisfit(const DumpFinding& finding);
 
-// For example "3 of 10 elements, by at most 2 steps".
-std::string DistanceText(const Distance& distance);
-
 }  // namespace qverify::model

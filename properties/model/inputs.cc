@@ -114,8 +114,8 @@ class InputSets {
     const TensorList runs = RunsIn(array, input);
     const size_t count = open_.empty() ? runs.size() : open_.begin()->second.size();
     if (runs.size() != count)
-      throw InputError(array.where(), fmt::format("holds {} inputs, but the array before it {}",
-                                                  runs.size(), count));
+      throw InputError(array.where(), fmt::format("holds {} input{}, but the array before it {}",
+                                                  runs.size(), runs.size() == 1 ? "" : "s", count));
     if (!open_.emplace(input.name, runs).second)
       throw InputError(
           array.where(),

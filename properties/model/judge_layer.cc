@@ -131,7 +131,7 @@ void CompareSides(const Layer& layer, const Dump& first, const Dump& second, Jud
     if (!comparison) return std::nullopt;
     (comparison->distance.differing() > 0 ? judged.differing : judged.agreeing)
         .push_back(tensor.name);
-    if (!has_faults) std::ranges::copy(comparison->faults, std::back_inserter(judged.bad_dumps));
+    if (!has_faults) AppendAll(comparison->faults, judged.bad_dumps);
     return comparison->distance;
   };
   std::optional<Distance>& all = judged.row.difference;

@@ -82,7 +82,7 @@ bool InputsDiffer(const DumpedRun& first, const DumpedRun& second, Report& repor
                                         comparison->distance.differing(),
                                         comparison->distance.elements.elements));
     }
-    if (comparison) std::ranges::copy(comparison->faults, std::back_inserter(report.bad_dumps));
+    if (comparison) AppendAll(comparison->faults, report.bad_dumps);
   }
   for (const std::string& difference : differences)
     report.bad_dumps.push_back("The runs had different inputs: " + difference);

@@ -67,10 +67,12 @@ void DescribeResult(const SweepPlan& plan, const SweepResult& result, ProofResul
 // These hold sums, so they are written only once any shards are joined.
 void AddNotesWithCounts(Proof& proof) {
   if (proof.declined > 0)
-    proof.notes.push_back(fmt::format("It declined {} inputs: {}", proof.declined, proof.refusal));
+    proof.notes.push_back(fmt::format("It declined {} input{}: {}", proof.declined,
+                                      proof.declined == 1 ? "" : "s", proof.refusal));
   if (proof.enclosed > 0)
-    proof.notes.push_back(fmt::format(
-        "{} inputs may give either of two codes, as the C library rounds.", proof.enclosed));
+    proof.notes.push_back(
+        fmt::format("{} input{} may give either of two codes, as the C library rounds.",
+                    proof.enclosed, proof.enclosed == 1 ? "" : "s"));
   if (proof.one_sided > 0)
     proof.notes.push_back(
         fmt::format("Of the undefined inputs, one of the two defines {}.", proof.one_sided));

@@ -5,7 +5,6 @@
 #include "core/support/interrupt.h"
 #include "properties/generators/traits.h"
 #include "properties/judge/judge.h"
-#include "properties/judge/knob_change.h"
 #include "properties/proof/expected.h"
 #include "properties/proof/tally.h"
 #include "reference/reference.h"
@@ -18,7 +17,7 @@ constexpr std::array<size_t, 2> kRowLengths = {1024, 7};
 // The unit of shards.
 constexpr int64_t kTableSlice = 4096;
 
-// An input keeps the last of these that it has met in any row.
+// What became of an input. If its rows disagree, the greatest value counts.
 enum class Fate : uint8_t {
   kUnasked,
   kUndefined,

@@ -12,10 +12,10 @@
 
 namespace qverify::proof {
 
-// That a report lists.
+// The most ranges of wrong inputs that a report lists.
 inline constexpr size_t kMostRanges = 1000;
 
-// Those of one shard, in order.
+// The slices of one shard, in order.
 std::vector<Stretch> SlicesOf(const Domain& domain, Shard shard);
 
 // A set of inputs, of which only the first ranges are kept.
