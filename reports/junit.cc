@@ -43,10 +43,12 @@ TestCase TestOfCases(const Node& report, const std::string& op, const std::strin
                      const CaseCounts& cases) {
   if (cases.failed > 0)
     return {op, name, Result::kFailure,
-            fmt::format("{} of {} cases failed", cases.failed, cases.checked()),
+            fmt::format("{} of {} failed", cases.failed, Plural(cases.checked(), "case")),
             FailuresOf(report, op)};
   if (cases.passed == 0)
-    return {op, name, Result::kSkipped, fmt::format("all {} cases were skipped", cases.skipped)};
+    return {op, name, Result::kSkipped,
+            cases.skipped == 1 ? "its one case was skipped"
+                               : fmt::format("all {} cases were skipped", cases.skipped)};
   return {op, name};
 }
 
@@ -67,7 +69,8 @@ void AddResultTests(const Node& report, std::vector<TestCase>& tests) {
     // JUnit counts tests and not cases, so the skips among a test's cases are a test of their own.
     if (const CaseCounts cases = CasesAt(row); cases.skipped > 0 && cases.checked() > 0) {
       tests.push_back({op, name + ", skipped cases", Result::kSkipped,
-                       fmt::format("{} of {} cases were skipped", cases.skipped, cases.total())});
+                       fmt::format("{} of {} cases {} skipped", cases.skipped, cases.total(),
+                                   cases.skipped == 1 ? "was" : "were")});
     }
   }
 }

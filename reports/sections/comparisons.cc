@@ -22,14 +22,16 @@ void AddSides(const Node& comparison, Page& page) {
 }
 
 std::string DifferencesText(const Node& pair) {
-  const size_t elements = CountAt(pair, "elements");
-  if (CountAt(pair, "differing") == 0) return fmt::format("none of {} elements differs", elements);
+  const std::string elements = Plural(CountAt(pair, "elements"), "element");
+  const size_t differing = CountAt(pair, "differing");
+  if (differing == 0) return fmt::format("none of {} differs", elements);
   std::vector<std::string> bars;
   bars.reserve(MembersAt(pair, "histogram").size());
   for (const auto& [difference, count] : MembersAt(pair, "histogram"))
     bars.push_back(fmt::format("{} by {}", CountOf(count), difference));
-  return fmt::format("{} of {} elements differ ({:.3g}%): {}", CountAt(pair, "differing"), elements,
-                     100 * RealAt(pair, "share"), fmt::join(bars, ", "));
+  return fmt::format("{} of {} {} ({:.3g}%): {}", differing, elements,
+                     differing == 1 ? "differs" : "differ", 100 * RealAt(pair, "share"),
+                     fmt::join(bars, ", "));
 }
 
 }  // namespace

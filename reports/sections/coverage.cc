@@ -102,7 +102,7 @@ void AddLimits(const Node& report, Page& page) {
 void AddWaiver(const Node& row, Page& page) {
   const size_t matched = CountAt(row, "matched");
   if (CountAt(row, "waived") > 0)
-    page.Line("Waived {} of {} cases of {} ({}): {}", CountAt(row, "waived"), matched,
+    page.Line("Waived {} of {} of {} ({}): {}", CountAt(row, "waived"), Plural(matched, "case"),
               TextAt(row, "op"), TextAt(row, "where"), TextAt(row, "reason"));
   const Node::array_t& excused = ListAt(row, "excused");
   const size_t shown = std::min(excused.size(), kMostExcusedShown);
@@ -112,7 +112,7 @@ void AddWaiver(const Node& row, Page& page) {
   if (!FlagAt(row, "stale")) return;
   page.Line("FAIL the waiver at {} no longer fires: {}. Remove it.", TextAt(row, "where"),
             matched == 0 ? "no case met its condition"
-                         : fmt::format("none of its {} cases needed it", matched));
+                         : fmt::format("none of its {} needed it", Plural(matched, "case")));
 }
 
 }  // namespace
@@ -141,9 +141,9 @@ void AddWaiversAndRequirements(const Node& report, Page& page) {
   for (const Node& row : ListAt(report, "requirements")) {
     if (CountAt(row, "checked") >= CountAt(row, "needed")) continue;
     const std::string when = TextAt(row, "when");
-    page.Line("Too few cases of {}{}: {} were checked, and {} needs {}", TextAt(row, "op"),
-              when.empty() ? "" : " where " + when, CountAt(row, "checked"), TextAt(row, "where"),
-              CountAt(row, "needed"));
+    page.Line("Too few cases of {}{}: {} checked, and {} needs {}", TextAt(row, "op"),
+              when.empty() ? "" : " where " + when, Plural(CountAt(row, "checked"), "was", "were"),
+              TextAt(row, "where"), CountAt(row, "needed"));
   }
 }
 

@@ -109,7 +109,7 @@ void AddDumpTable(const Node& report, bool is_whole, Page& page) {
   if (!shown.empty())
     page.Table(rows, dumps.size() == 2 ? "<<<>>><<<" : std::string(rows[0].size(), '<'));
   if (shown.size() < all)
-    page.Line("--verbose and --html show {} more layers.", all - shown.size());
+    page.Line("--verbose and --html show {}.", Plural(all - shown.size(), "more layer"));
 }
 
 void AddSwitches(const Node& report, bool is_whole, Page& page) {
@@ -133,7 +133,8 @@ void AddSwitches(const Node& report, bool is_whole, Page& page) {
   }
   page.Table(rows, "<<>>>>", 2);
   if (shown < switches.size())
-    page.Line("  {} more layers change the outputs, by less.", switches.size() - shown);
+    page.Line("  {} the outputs, by less.",
+              Plural(switches.size() - shown, "more layer changes", "more layers change"));
 }
 
 // The profile that stood in for a dump while its case was shrunk. Empty for a dump's own outputs.

@@ -49,9 +49,10 @@ void AddNearest(const Node& found, Page& page) {
   if (fits) page.Line("  No built-in profile fits, but this does:");
   page.Verbatim(LinesOf(TextAt(found, "rules")), "    ");
   const Node nearest = found.value("nearest", Node());
-  page.Line("  {}The nearest is {}, under which {} of {} elements are wrong.",
-            fits ? "" : "No arithmetic fits. ", TextAt(nearest, "profile"),
-            CountAt(nearest, "wrong"), CountAt(nearest, "checked"));
+  const size_t wrong = CountAt(nearest, "wrong");
+  page.Line("  {}The nearest is {}, under which {} of {} {} wrong.",
+            fits ? "" : "No arithmetic fits. ", TextAt(nearest, "profile"), wrong,
+            Plural(CountAt(nearest, "checked"), "element"), wrong == 1 ? "is" : "are");
 }
 
 void AddOpenChanges(const Node& found, bool verbose, Page& page) {
@@ -69,10 +70,11 @@ void AddOperator(const Node& found, bool verbose, Page& page) {
   const bool was_called = CountAt(found, "calls") > 0;
   const size_t declined = CountAt(found, "declined");
   page.Heading(fmt::format(
-      "{}{}: {} {}{}, {} elements", TextAt(found, "op"),
+      "{}{}: {}{}, {}", TextAt(found, "op"),
       found.contains("format") ? ", format " + TextAt(found, "format") : "",
-      CountAt(found, was_called ? "calls" : "observations"), was_called ? "calls" : "cases",
-      declined == 0 ? "" : fmt::format(", {} declined", declined), CountAt(found, "elements")));
+      Plural(CountAt(found, was_called ? "calls" : "observations"), was_called ? "call" : "case"),
+      declined == 0 ? "" : fmt::format(", {} declined", declined),
+      Plural(CountAt(found, "elements"), "element")));
   if (ListAt(found, "matches").empty()) {
     AddNearest(found, page);
   } else {

@@ -30,8 +30,8 @@ std::string ErrorText(const Node& layer) {
 std::string AccumulatorText(const Node& layer) {
   if (!layer.contains("accumulator")) return "";
   const Node& range = layer.at("accumulator");
-  return fmt::format("{} to {} ({} bits)", range.at("min").dump(), range.at("max").dump(),
-                     CountAt(range, "bits"));
+  return fmt::format("{} to {} ({})", range.at("min").dump(), range.at("max").dump(),
+                     Plural(CountAt(range, "bits"), "bit"));
 }
 
 void AddLayerTable(const Node& report, bool verbose, Page& page) {
@@ -56,7 +56,8 @@ void AddLayerTable(const Node& report, bool verbose, Page& page) {
   }
   page.Gap();
   if (!shown.empty()) page.Table(rows, "<<<<<><<");
-  if (shown.size() < all) page.Line("--verbose shows {} more layers.", all - shown.size());
+  if (shown.size() < all)
+    page.Line("--verbose shows {}.", Plural(all - shown.size(), "more layer"));
 }
 
 void AddPossibleHazards(const Node& report, Page& page) {
@@ -108,9 +109,9 @@ void AddLayers(const Node& report, bool verbose, Page& page) {
   const size_t covered = ListAt(report, "layers").size();
   const Node::array_t& implementations = ListAt(report, "implementations");
   page.Line(
-      "{}: {} layers, {} of them operators that qverify has{}",
-      model.empty() ? "One operator" : model, covered + ListAt(report, "not_covered").size(),
-      covered,
+      "{}: {}, {} that qverify has{}", model.empty() ? "One operator" : model,
+      Plural(covered + ListAt(report, "not_covered").size(), "layer"),
+      Plural(covered, "of them an operator", "of them operators"),
       implementations.empty() ? "" : "; checked on " + TextAt(implementations.front(), "name"));
   AddLayerTable(report, verbose, page);
   page.Gap();

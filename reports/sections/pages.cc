@@ -83,8 +83,8 @@ void AddElements(const Node& elements, Page& page) {
       {"either", "could also have the value that a known defect of the framework gives"},
       {"enclosed",
        "could have any value that an order of adding, or a library's exp or tanh, gives"},
-      {"undefined", "were not judged, since the profile promises nothing for them"},
-      {"waived", "were wrong, and passed only through a waiver"}};
+      {"undefined", "went unjudged, where the profile promises nothing"},
+      {"waived", "differed, and passed only through a waiver"}};
   std::vector<Cells> rows;
   for (const auto& [key, text] : kinds) {
     if (CountAt(elements, key) > 0) rows.push_back({std::to_string(CountAt(elements, key)), text});
@@ -119,9 +119,10 @@ void WriteProve(const Node& report, bool verbose, Page& page) {
   AddProofs(report, verbose, page);
   AddSkips(report, verbose, page);
   AddNotes(report, page);
-  page.verdict = fmt::format("{}: {} inputs checked, {} mismatches, {} undefined",
-                             VerdictText(report), CountAt(report, "inputs_checked"),
-                             CountAt(report, "mismatches"), CountAt(report, "inputs_undefined"));
+  page.verdict = fmt::format("{}: {} checked, {}, {} undefined", VerdictText(report),
+                             Plural(CountAt(report, "inputs_checked"), "input"),
+                             Plural(CountAt(report, "mismatches"), "mismatch", "mismatches"),
+                             CountAt(report, "inputs_undefined"));
 }
 
 void WriteIdentify(const Node& report, bool verbose, Page& page) {
@@ -141,13 +142,13 @@ void WriteDumps(const Node& report, bool verbose, Page& page) {
   const std::vector<const Node*> layers = LayersInOrder(report);
   const auto inherited = std::ranges::count_if(
       layers, [](const Node* layer) { return TextAt(*layer, "origin") == "inherited"; });
-  std::string counts = fmt::format("{} layers passed, {} failed", cases.passed, cases.failed);
+  std::string counts =
+      fmt::format("{} passed, {} failed", Plural(cases.passed, "layer"), cases.failed);
   if (ListAt(report, "dumps").size() == 2) {
-    counts = cases.failed == 1 ? "1 layer adds a difference or fails"
-                               : fmt::format("{} layers add a difference or fail", cases.failed);
+    counts = Plural(cases.failed, "layer adds a difference or fails",
+                    "layers add a difference or fail");
     if (cases.failed == 0) counts = "no layer adds a difference";
-    if (inherited > 0)
-      counts += fmt::format(", and {} inherit{} one", inherited, inherited == 1 ? "s" : "");
+    if (inherited > 0) counts += ", and " + Plural(inherited, "inherits one", "inherit one");
   }
   page.verdict = fmt::format("{}: {}", VerdictText(report), counts);
 }
@@ -167,8 +168,8 @@ void WriteCompare(const Node& report, bool verbose, Page& page) {
   AddWaiversAndRequirements(report, page);
   AddNotes(report, page);
   const CaseCounts cases = CasesAt(report);
-  page.verdict = fmt::format("{}: {} {} {}, {} {}, {} skipped", VerdictText(report), cases.passed,
-                             cases.passed == 1 ? "case" : "cases", has_model ? "passed" : "agreed",
+  page.verdict = fmt::format("{}: {} {}, {} {}, {} skipped", VerdictText(report),
+                             Plural(cases.passed, "case"), has_model ? "passed" : "agreed",
                              cases.failed, has_model ? "failed" : "differed", cases.skipped);
 }
 
@@ -192,9 +193,9 @@ void WriteFuzz(const Node& report, bool verbose, Page& page) {
   AddWaiversAndRequirements(report, page);
   AddNotes(report, page);
   const CaseCounts cases = CasesAt(report);
-  page.verdict =
-      fmt::format("{}: {} inputs passed, {} skipped; {} open finding{}", VerdictText(report),
-                  cases.passed, cases.skipped, cases.failed, cases.failed == 1 ? "" : "s");
+  page.verdict = fmt::format("{}: {} passed, {} skipped; {}", VerdictText(report),
+                             Plural(cases.passed, "input"), cases.skipped,
+                             Plural(cases.failed, "open finding"));
 }
 
 }  // namespace

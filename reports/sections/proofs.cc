@@ -36,7 +36,7 @@ void AddRanges(const Node& proof, bool verbose, Page& page) {
   page.Gap();
   page.Line("  The mismatches of {}:", TextAt(proof, "implementation"));
   page.Table(rows, std::string(">><>>>", rows[0].size()), 4);
-  if (rest > 0) page.Line("    ... and {} more inputs.", rest);
+  if (rest > 0) page.Line("    ... and {}.", Plural(rest, "more input"));
 }
 
 // What all the proofs of one function say is said once.
@@ -47,11 +47,12 @@ void AddRemarks(std::span<const Node> proofs, Page& page) {
   };
   for (const Node& proof : proofs) {
     if (CountAt(proof, "lengths") > 0)
-      add(fmt::format("The {} inputs beside a breakpoint also ran in every lane, at {} lengths.",
-                      CountAt(proof, "edges"), CountAt(proof, "lengths")));
+      add(fmt::format("The {} beside a breakpoint also ran in every lane, at {}.",
+                      Plural(CountAt(proof, "edges"), "input"),
+                      Plural(CountAt(proof, "lengths"), "length")));
     if (CountAt(proof, "inputs_undeclared") > 0)
-      add(fmt::format("{} inputs lie outside the declared subset.",
-                      CountAt(proof, "inputs_undeclared")));
+      add(fmt::format("{} outside the declared subset.",
+                      Plural(CountAt(proof, "inputs_undeclared"), "input lies", "inputs lie")));
     if (proof.contains("stopped"))
       add(TextAt(proof, "implementation") + " stopped: " + TextAt(proof, "stopped"));
     for (const std::string& note : TextsAt(proof, "notes")) add(note);

@@ -6,6 +6,7 @@
 
 #include "core/case.h"
 #include "reports/page.h"
+#include "reports/plural.h"
 #include "reports/read.h"
 
 namespace qverify::reports {

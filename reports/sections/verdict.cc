@@ -23,8 +23,8 @@ void AddWaiverClauses(const Node& report, std::vector<std::string>& clauses) {
   const size_t elements = CountAt(report.at("elements"), "waived");
   clauses.insert(
       clauses.begin(),
-      fmt::format("{} of the passes are waived{}", cases,
-                  elements > 0 ? fmt::format(", with {} wrong elements", elements) : ""));
+      fmt::format("{} of the passes {} waived{}", cases, cases == 1 ? "is" : "are",
+                  elements > 0 ? ", with " + Plural(elements, "wrong element") : ""));
 }
 
 // What fails a run although no case does.

@@ -8,6 +8,7 @@
 #include "core/input_error.h"
 #include "core/support/interrupt.h"
 #include "properties/gate/check.h"
+#include "reports/plural.h"
 #include "tools/campaign/triage.h"
 #include "tools/campaign/upkeep.h"
 #include "tools/hosts/files.h"
@@ -97,9 +98,10 @@ class Supervisor {
     });
     const double seconds = schedule_.elapsed();
     const size_t executions = executions_;
-    return fmt::format("{:.0f} s: {} runs, {:.0f}/s; {} edges, corpus {}; {} findings", seconds,
-                       executions, static_cast<double>(executions) / seconds, sum.edges, sum.corpus,
-                       findings);
+    return fmt::format("{:.0f} s: {}, {:.0f}/s; {} edges, corpus {}; {}", seconds,
+                       reports::Plural(executions, "run"),
+                       static_cast<double>(executions) / seconds, sum.edges, sum.corpus,
+                       reports::Plural(findings, "finding"));
   }
 
   void TakeTurns() {
@@ -217,7 +219,8 @@ Report Run(const CampaignPlan& plan, const Subject& subject, Folder& folder,
   supervisor.RequireWork(report);
   if (!subject.waivers.empty())
     report.scope.push_back(
-        fmt::format("the passes include any that the {} waivers allow", subject.waivers.size()));
+        "the passes include any that the " +
+        reports::Plural(subject.waivers.size(), "waiver allows", "waivers allow"));
   subject.Finish(report);
   return report;
 }

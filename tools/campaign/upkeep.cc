@@ -9,6 +9,7 @@
 #include "core/input_error.h"
 #include "core/support/interrupt.h"
 #include "properties/judge/trial.h"
+#include "reports/plural.h"
 #include "tools/campaign/triage.h"
 #include "tools/hosts/files.h"
 #include "tools/hosts/fuzzer.h"
@@ -170,7 +171,7 @@ std::string Minimize(const CampaignPlan& plan, Folder& folder) {
     after += hosts::EntriesOf(folder.CorpusOf(target)).size();
   }
   folder.Save();
-  return fmt::format("The corpus went from {} inputs to {}.", before, after);
+  return fmt::format("The corpus went from {} to {}.", reports::Plural(before, "input"), after);
 }
 
 std::string Absorb(const fs::path& other_path, Folder& folder) {
@@ -227,9 +228,9 @@ std::string Promote(Folder& folder, const fs::path& destination) {
     saved::SaveCounterexample(copy, destination, state.replay_arguments);
   }
   return fmt::format(
-      "Promoted {} findings to {}. `qverify replay --impl I` runs its .json files, and `qverify "
+      "Promoted {} to {}. `qverify replay --impl I` runs its .json files, and `qverify "
       "fuzz --rerun` its .input files.",
-      state.campaign.findings.size(), destination.string());
+      reports::Plural(state.campaign.findings.size(), "finding"), destination.string());
 }
 
 Report Rerun(const CampaignPlan& plan, const std::vector<std::string>& files,

@@ -180,7 +180,7 @@ def test_waived_elements_are_counted_apart_and_measured(qverify):
     assert (report["elements"]["exact"], report["elements"]["waived"]) == (1, 2)
     assert report["results"][0]["error"]["seen"] == 100
     verdict = qverify.run(*replay).stdout.splitlines()[-1]
-    assert "1 of the passes are waived, with 2 wrong elements" in verdict
+    assert "1 of the passes is waived, with 2 wrong elements" in verdict
 
 
 def test_a_waiver_of_an_operator_that_never_ran_is_reported(qverify):

@@ -8,6 +8,7 @@
 
 #include "core/formats/wire.h"
 #include "core/input_error.h"
+#include "reports/plural.h"
 
 namespace qverify::hosts {
 
@@ -121,8 +122,8 @@ void BoardLog::CheckBelongs() const {
                      "answers none of these cases; is it the log of another suite?");
   if (by_id_.empty() && starts_.empty() && found_ < without_id_.size()) {
     throw InputError(path_.string(),
-                     fmt::format("has {} replies without an id, but there are {} cases",
-                                 without_id_.size(), found_));
+                     fmt::format("has {} replies without an id, for {}", without_id_.size(),
+                                 reports::Plural(found_, "case")));
   }
 }
 

@@ -100,7 +100,7 @@ def test_a_library_with_address_sanitizer_needs_no_preloading(qverify, root, com
     result = qverify.run(*CHECK[:-1], 3, "--shrink-calls", 0)
     assert result.returncode == 1
     assert (
-        "memory fault: AddressSanitizer found a stack-buffer-overflow: it wrote 1 bytes"
+        "memory fault: AddressSanitizer found a stack-buffer-overflow: it wrote 1 byte"
         in result.stdout
     )
     assert re.search(r"\| +#0 .* in overrun_stack", result.stdout)

@@ -63,8 +63,9 @@ std::string BadAccessIn(const std::string& report) {
   if (!std::regex_search(report, access, kAccess)) return "";
   std::smatch distance;
   const bool is_located = std::regex_search(report, distance, kDistance);
-  return fmt::format("AddressSanitizer found a {}: it {} {} bytes{}{}", access.str(1),
-                     access.str(2) == "READ" ? "read" : "wrote", access.str(3), PlaceIn(report),
+  return fmt::format("AddressSanitizer found a {}: it {} {} {}{}{}", access.str(1),
+                     access.str(2) == "READ" ? "read" : "wrote", access.str(3),
+                     access.str(3) == "1" ? "byte" : "bytes", PlaceIn(report),
                      is_located ? fmt::format(", {} a {}", distance.str(1), distance.str(2)) : "");
 }
 

@@ -10,6 +10,7 @@
 #include "core/support/interrupt.h"
 #include "core/support/text.h"
 #include "properties/model/inputs.h"
+#include "reports/plural.h"
 #include "reports/sections/sections.h"
 #include "tools/cli/arguments/model_source.h"
 #include "tools/config/impl_spec.h"
@@ -91,13 +92,13 @@ DumpRemarks ModelRunner::Dump(const Tensors& inputs, const fs::path& path,
         "{} ran only the operators that --op names, and the reference the others.", name_));
   if (const auto& [elements, first] = executed.enclosed; elements > 0) {
     remarks.notes.push_back(fmt::format(
-        "Under {}, {} elements could have another value, with another order of float sums or "
+        "Under {}, {} could have another value, with another order of float sums or "
         "another library's exp or tanh. The first are in {}, and later layers depend on them.",
-        name_, elements, first));
+        name_, reports::Plural(elements, "element"), first));
   }
   if (const auto& [elements, first] = executed.undefined; elements > 0)
-    remarks.undefined =
-        fmt::format("{} promises nothing for {} elements, first in {}", name_, elements, first);
+    remarks.undefined = fmt::format("{} promises nothing for {}, first in {}", name_,
+                                    reports::Plural(elements, "element"), first);
   return remarks;
 }
 

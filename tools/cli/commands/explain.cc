@@ -12,6 +12,7 @@
 #include "properties/judge/judge.h"
 #include "reference/reference.h"
 #include "reports/json.h"
+#include "reports/plural.h"
 #include "tools/cli/arguments/profile_source.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/output/output.h"
@@ -57,8 +58,9 @@ size_t ParseIndex(const std::string& text, const OutputSpec& output) {
   const auto size = static_cast<int64_t>(ElementCount(output.shape));
   const Shape extents = text.find(',') == std::string::npos ? Shape{size} : output.shape;
   const std::string problem =
-      fmt::format("{} is not an element of {}, whose shape is {} ({} elements, counted from 0)",
-                  Quoted(text), output.name, ShapeText(output.shape), size);
+      fmt::format("{} is not an element of {}, whose shape is {} ({}, counted from 0)",
+                  Quoted(text), output.name, ShapeText(output.shape),
+                  reports::Plural(size, "element"));
   if (static_cast<size_t>(std::ranges::count(text, ',')) + 1 != extents.size()) {
     throw InputError("--index", problem);
   }

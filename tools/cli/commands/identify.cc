@@ -16,6 +16,7 @@
 #include "properties/model/fit_profile.h"
 #include "properties/model/judge_layer.h"
 #include "properties/model/share.h"
+#include "reports/plural.h"
 #include "tools/cli/arguments/model_source.h"
 #include "tools/cli/arguments/subjects.h"
 #include "tools/cli/commands/commands.h"
@@ -217,9 +218,9 @@ void AddCaveat(const IdentifyOptions& options, const std::string& arguments, Rep
   const std::vector<std::string> common = CommonMatches(report.Own<Identifications>().operators);
   if (common.empty() && report.Own<Identifications>().profile_file.empty()) return;
   report.notes.push_back(
-      fmt::format("This names an arithmetic from {} cases. It is no proof, and a fault in what was "
+      fmt::format("This names an arithmetic from {}. It is no proof, and a fault in what was "
                   "not probed would not show.",
-                  report.Cases().checked()));
+                  reports::Plural(report.Cases().checked(), "case")));
   if (report.implementations.empty()) return;
   std::string command = fmt::format(
       "qverify check --impl {} --profile {}{}",

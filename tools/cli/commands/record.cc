@@ -12,6 +12,7 @@
 #include "properties/gate/suite.h"
 #include "properties/judge/knob_change.h"
 #include "properties/model/share.h"
+#include "reports/plural.h"
 #include "tools/cli/arguments/model_source.h"
 #include "tools/cli/arguments/profile_source.h"
 #include "tools/cli/commands/commands.h"
@@ -92,7 +93,9 @@ class Recording {
     } else {
       files_[path_] = std::move(lines);
       WriteFiles(files_, options_.force);
-      std::cout << Printable(fmt::format("Wrote {} cases to {}", questions_.size(), path_.string()))
+      std::cout << Printable(fmt::format("Wrote {} to {}",
+                                         reports::Plural(questions_.size(), "case"),
+                                         path_.string()))
                 << "\n"
                 << needs;
     }
@@ -119,7 +122,8 @@ class Recording {
     const size_t left_out = questions_.size() - suite.questions.size();
     questions_ = suite.questions;
     return suite.NeedsText() + ".\n" +
-           (left_out > 0 ? fmt::format("{} more cases did not fit the budget.\n", left_out) : "");
+           (left_out > 0 ? reports::Plural(left_out, "more case") + " did not fit the budget.\n"
+                         : "");
   }
 
   // Returns whether the case belongs in the suite.
