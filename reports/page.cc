@@ -14,7 +14,7 @@ Tone ToneOf(std::string_view word) {
                                                           {"DIFFERS", kBad},
                                                           {"NEW", kBad},
                                                           {"WRONG", kBad},
-                                                          {"NOTHING FITS", kBad},
+                                                          {"NO ARITHMETIC", kBad},
                                                           {"INCONCLUSIVE", kDoubtful},
                                                           {"incomplete", kDoubtful},
                                                           {"none", kDoubtful},

@@ -10,7 +10,7 @@
 namespace qverify::reports {
 namespace {
 
-// A table any longer shows only the convolutions, and the layers that did not pass.
+// A longer table shows only the layers that have weights, and the first few that failed.
 constexpr size_t kMostRowsShown = 40;
 
 bool HasFailed(const Node& layer) { return TextAt(layer, "verdict") == "fail"; }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <set>
 
 #include "core/formats/case_file.h"
@@ -17,24 +16,6 @@
 
 namespace qverify::campaign {
 namespace {
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path_(fs::temp_directory_path() / "qverify-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw InputError(path_, "cannot create this folder");
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  fs::path path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 State StateOf(Folder& folder) {
   return folder.With([](const State& state) { return state; });
@@ -53,7 +34,7 @@ CaseVerdict VerdictOfCase(const fs::path& file, const Subject& subject) {
 
 CaseVerdict VerdictOfInput(const fs::path& file, const Job& job) {
   if (!hosts::FindFuzzer()) return CaseVerdict::kSkipped;
-  const TemporaryFolder place;
+  const hosts::TemporaryFolder place;
   const Worker worker(place.path(), job);
   if (worker.Rerun(hosts::ReadFile(file))) return CaseVerdict::kFailed;
   return worker.Skipped() ? CaseVerdict::kSkipped : CaseVerdict::kPassed;
@@ -239,7 +220,7 @@ Report Rerun(const CampaignPlan& plan, const std::vector<std::string>& files,
   for (const std::string& file : files) {
     const std::string input = hosts::ReadFile(file);
     const std::string target = TargetOfInput(file);
-    const TemporaryFolder place;
+    const hosts::TemporaryFolder place;
     const Worker worker(place.path(), plan.JobFor(target));
     const std::optional<Mishap> mishap = worker.Rerun(input);
     if (Interrupted()) break;

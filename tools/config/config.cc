@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <map>
 
-#include <array>
 #include "core/input_error.h"
 #include "core/knobs.h"
 #include "core/support/text.h"

@@ -17,7 +17,7 @@ struct BoardBudget {
 };
 
 struct BoardSuite {
-  // For example "needs at most 91,000 bytes of flash and ...".
+  // For example "With the runner, they need at most 91000 bytes of flash and ...".
   std::string NeedsText() const;
 
   std::vector<Question> questions;

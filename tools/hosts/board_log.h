@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "core/case.h"
 #include "core/formats/data_folders.h"
 #include "core/implementation.h"

@@ -1,4 +1,4 @@
-// Conditions on traits, as qverify.toml spells them. Both functions throw InputError.
+// Conditions on traits, as qverify.toml spells them. All of these throw InputError.
 
 #pragma once
 

@@ -7,13 +7,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <deque>
 #include <iostream>
+#include <mutex>
 #include <utility>
 
-#include <bit>
-#include <mutex>
 #include "core/formats/wire.h"
 #include "core/input_error.h"
 #include "core/support/text.h"

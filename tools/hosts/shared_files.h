@@ -17,7 +17,7 @@ namespace qverify::hosts {
 std::unique_ptr<Repeater> RepeatThroughFiles(Question question, const OutputSpec& output,
                                              std::function<Reply(const Question&)> ask);
 
-// For the program's side. The file exists, and has that size. These throw InputError.
+// For both sides. The file exists, and has that size. These throw InputError.
 void ReadSharedFile(const std::string& path, std::span<std::byte> bytes);
 void WriteSharedFile(const std::string& path, std::span<const std::byte> bytes);
 

@@ -1,8 +1,8 @@
 #include "tools/survey/truth.h"
 
 #include <algorithm>
-
 #include <array>
+
 #include "core/profile_file/toml_fields.h"
 #include "tools/hosts/conditions.h"
 

@@ -1,7 +1,8 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
 #include "core/formats/case_file.h"
 #include "core/input_error.h"
 #include "core/operator.h"

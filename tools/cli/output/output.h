@@ -23,7 +23,7 @@ std::vector<std::string> RegressionsIn(const std::string& json, const Options& o
 void Emit(const Options& options, const std::string& json);
 
 // Saves the counterexamples, and emits the report. Returns the exit status.
-int Conclude(const RunOptions& options, Report report, const std::string& replay_arguments = "");
+int Conclude(const RunOptions& options, Report report, const std::string& replay_arguments);
 
 // The same for a report whose counterexamples have been saved.
 int Publish(const Options& options, Report report);
