@@ -54,8 +54,9 @@ OPERATORS = {
     "choose_qparams": ["choose_qparams"],
     "requantize.cc": ["requantize"],
     "requantize_stage": ["requantize"],
-    "byte_": ["requantize"],
+    "byte_": ["requantize", "logistic", "tanh", "hard_swish", "leaky_relu", "relu"],
     "dequantize": ["dequantize"],
+    "quantize_blocks": ["quantize_blocks"],
     "/quantize": ["quantize"],
 }
 
