@@ -1,4 +1,4 @@
-"""Writes a .tflite model of one operator, for LiteRT's adapter and for its peer."""
+"""Writes a .tflite model of one operator, for the adapters and the peers that run such files."""
 
 from typing import Any
 

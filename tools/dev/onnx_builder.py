@@ -10,12 +10,6 @@ from onnx_writer import attribute, field, stored, value
 STANDARD = {"QLinearConv", "QLinearMatMul", "QuantizeLinear"}
 
 
-def encoded(name: str, given: Any) -> bytes:
-    if isinstance(given, str):
-        return field(1, name) + field(4, given) + field(20, 3)
-    return attribute(name, given)
-
-
 class OnnxGraph:
     """A node is called after its first output."""
 
@@ -42,7 +36,7 @@ class OnnxGraph:
             + field(2, *outputs)
             + field(3, *outputs[:1])
             + field(4, kind)
-            + field(5, *(encoded(*pair) for pair in attributes.items()))
+            + field(5, *(attribute(*pair) for pair in attributes.items()))
             + field(7, "com.microsoft" if is_extension else "")
         )
         return outputs[0] if outputs else ""

@@ -53,7 +53,7 @@ def stored(name: str, dtype: str, shape: Sequence[int], data: bytes) -> bytes:
 
 def attribute(name: str, given: Any) -> bytes:
     values = given if isinstance(given, list) else [given]
-    single = {float: (2, 1), int: (3, 2), bytes: (6, 5)}
+    single = {float: (2, 1), int: (3, 2), str: (4, 3), bytes: (6, 5)}
     listed = {float: (7, 6), int: (8, 7)}
     number, kind = (listed if isinstance(given, list) else single)[type(values[0])]
     return field(1, name) + field(number, *values) + field(20, kind)

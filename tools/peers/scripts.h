@@ -6,7 +6,7 @@
 
 namespace qverify::peers {
 
-// The Python files of this folder, by their names.
+// The peers' Python files, and those of tools/adapters/ that they import, by their names.
 const std::vector<EmbeddedFile>& Scripts();
 
 }  // namespace qverify::peers

@@ -185,7 +185,7 @@ class Campaign:
         idle = [outcome for outcome in last_round if outcome.status == INCONCLUSIVE]
         if not (failed or idle) or run_quietly(*summary) == FAIL:
             return run_here(*summary, *self.options.for_report)
-        # The campaign keeps neither that, nor a program's bad exit.
+        # The summary shows neither an inconclusive round nor a program's bad exit.
         worst = (failed or idle)[0]
         report = self.saved("worst", worst)
         return run_here("report", report, *self.options.for_report) or worst.status

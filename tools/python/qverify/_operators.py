@@ -27,7 +27,7 @@ class Operators:
     """
 
     def __init__(self, implementation: str) -> None:
-        """That is "reference", "highway" or "highway:TARGET"."""
+        """`implementation` is "reference", "highway" or "highway:TARGET"."""
         self._implementation = implementation
 
     def _run(self, op: str, profile: Profile, **arguments: Any) -> tuple[Array, ...]:

@@ -1,4 +1,4 @@
-"""Between NumPy and PyTorch. A caller that has tensors has imported that, so this need not."""
+"""Between NumPy and PyTorch. It never imports torch: a caller that has tensors has done so."""
 
 import sys
 from typing import Any

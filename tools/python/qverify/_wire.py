@@ -91,8 +91,8 @@ def read_case(request: Json) -> Case:
 def stored(array: Array, wanted: str | None = None) -> tuple[str, Array]:
     """Its type's name, and its elements as the case format stores them.
 
-    It has the `wanted` type if NumPy lacks that and it is what holds that. It may also have a type
-    of the package ml_dtypes.
+    An array of the type that holds `wanted` (see HOLDERS) is stored as `wanted`: int8 as int4, for
+    example. The array may also have a type of the package ml_dtypes.
     """
     name = array.dtype.name
     if name not in (*NATIVE_TYPES, *HOLDERS, *SMALL_FLOATS):
