@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "core/case.h"
 #include "core/guard.h"
@@ -37,8 +38,8 @@ struct Reply {
   std::string message;
   std::optional<double> seconds;  // The kernel's own time, where it is known.
   std::string log;                // The end of what it wrote to standard error.
-  // Those of a second run on other buffers, if they were not the same. They must pass too.
-  std::optional<Tensors> other_outputs;
+  // Those of further runs on other buffers, where they were not the same. They must pass too.
+  std::vector<Tensors> other_outputs;
 };
 
 // What an implementation says that it takes, for each operator that it offers.

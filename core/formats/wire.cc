@@ -79,8 +79,9 @@ Reply ReadReply(const Json& json, const std::vector<OutputSpec>& wanted,
     return {is_memory ? Reply::Kind::kMemory : Reply::Kind::kError, {}, MessageOf(*error)};
   }
   Reply reply = Reply::Outputs(internal::ReadOutputs(*outputs, wanted, folder));
-  if (const Json* other = json.Find(kOtherOutputsKey)) {
-    reply.other_outputs = internal::ReadOutputs(*other, wanted, folder);
+  if (const Json* others = json.Find(kOtherOutputsKey)) {
+    for (const Json& other : others->AsList())
+      reply.other_outputs.push_back(internal::ReadOutputs(other, wanted, folder));
   }
   if (const Json* note = json.Find("note")) reply.message = MessageOf(*note);
   const Json* seconds = json.Find("seconds");
@@ -133,7 +134,10 @@ std::string ReplyJson(const Reply& reply, std::string_view id) {
     object.Add(declined ? "unsupported" : "error", internal::QuoteJson(reply.message));
   }
   if (reply.kind == Reply::Kind::kMemory) object.Add(kMemoryKey, "true");
-  if (reply.other_outputs) object.Add(kOtherOutputsKey, TensorsJson(*reply.other_outputs));
+  std::vector<std::string> others;
+  others.reserve(reply.other_outputs.size());
+  for (const Tensors& other : reply.other_outputs) others.push_back(TensorsJson(other));
+  if (!others.empty()) object.Add(kOtherOutputsKey, internal::ListJson(others));
   if (reply.seconds && std::isfinite(*reply.seconds)) {
     object.Add("seconds", fmt::format("{}", *reply.seconds));
   }

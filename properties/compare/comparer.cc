@@ -79,7 +79,7 @@ Reply Comparer::AskSide(size_t side, const Trial& trial) const {
   const Subject& subject = sides_[side];
   if (!subject.Declares(trial.input)) return Reply::Unsupported(std::string(kUndeclared));
   identify::Sample sample = {
-      trial.input, Ask(*subject.implementations.front(), trial.input, *ProfileOf(subject, trial))};
+      trial.input, AskForOneAnswer(*subject.implementations.front(), trial.input, *ProfileOf(subject, trial))};
   if (!HasOutputs(sample.reply) || sample.IsWellFormed()) return std::move(sample.reply);
   return {Reply::Kind::kMalformed, {}, "its outputs have the wrong names, types or shapes"};
 }

@@ -72,15 +72,17 @@ TEST(Gate, AWaiverForOneRunDoesNotCoverAnother) {
   const CaseRecord record = ParseCase(
       R"({"op": "quantize", "attrs": {"dtype": "int8"}, "inputs": {"x": 5, "scale": 1}})");
   const Subject subject = {.waivers = {{.op = "quantize", .allowed = Waiver::Steps{1}}}};
-  const auto verdict = [&](int64_t first, int64_t second) {
-    Reply reply = Reply::Outputs({{"y", Tensor::OfInts(DType::kInt8, {}, {first})}});
-    reply.other_outputs = {{"y", Tensor::OfInts(DType::kInt8, {}, {second})}};
+  const auto outputs = [](int64_t y) { return Tensors{{"y", Tensor::OfInts(DType::kInt8, {}, {y})}}; };
+  const auto verdict = [&](int64_t first, int64_t second, int64_t third) {
+    Reply reply = Reply::Outputs(outputs(first));
+    reply.other_outputs = {outputs(second), outputs(third)};
     return JudgeTrial({*record.input, BuiltinProfile("onnx")}, {reply}, subject)
         .judgement()
         .verdict;
   };
-  EXPECT_EQ(verdict(6, 4), CaseVerdict::kPassed);
-  EXPECT_EQ(verdict(6, 9), CaseVerdict::kFailed);
+  EXPECT_EQ(verdict(6, 4, 5), CaseVerdict::kPassed);
+  EXPECT_EQ(verdict(6, 9, 4), CaseVerdict::kFailed);
+  EXPECT_EQ(verdict(6, 4, 9), CaseVerdict::kFailed);
 }
 
 Judgement JudgeRecorded(std::string_view json) {

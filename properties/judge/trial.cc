@@ -41,13 +41,14 @@ auto Gravity(const Judgement& judgement) {
                     judgement.elements.waived);
 }
 
-// Of a reply's two sets of outputs, the one that decides is left in `outputs`.
+// Of a reply's sets of outputs, the one that decides is left in `outputs`.
 void JudgeAndWaive(const Subject& subject, Observation& seen, TrialResult& result) {
   seen.judgement = JudgeReply(seen.expectation, seen.reply, subject.is_outside());
   if (seen.failed()) Waive(subject, seen, result);
-  if (seen.judgement.verdict != CaseVerdict::kPassed || !seen.reply.other_outputs) return;
+  if (seen.judgement.verdict != CaseVerdict::kPassed || seen.reply.other_outputs.empty()) return;
   Observation other = seen;
-  other.reply.outputs = *std::exchange(other.reply.other_outputs, std::nullopt);
+  other.reply.outputs = std::move(other.reply.other_outputs.back());
+  other.reply.other_outputs.pop_back();
   JudgeAndWaive(subject, other, result);
   if (Gravity(other.judgement) >= Gravity(seen.judgement)) seen = std::move(other);
 }
@@ -85,6 +86,13 @@ Reply Ask(const Implementation& implementation, const Case& input, const Profile
 Reply Ask(const Implementation& implementation, const Trial& trial) {
   for (const auto& call : trial.earlier) Ask(implementation, call->input, *call->profile);
   return Ask(implementation, trial.input, *trial.profile);
+}
+
+Reply AskForOneAnswer(const Implementation& implementation, const Case& input,
+                      const Profile& profile) {
+  Reply reply = Ask(implementation, input, profile);
+  if (reply.other_outputs.empty()) return reply;
+  return Reply::Error("its outputs change with the buffers' alignment, or with what they held before");
 }
 
 std::vector<Reply> Replies(const Trial& trial, const Subject& subject) {

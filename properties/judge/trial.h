@@ -2,11 +2,11 @@
 
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <memory>
 #include "core/case.h"
 #include "core/implementation.h"
 #include "core/profile.h"
@@ -56,6 +56,10 @@ Reply Ask(const Implementation& implementation, const Case& input, const Profile
 
 // The same for a trial, after its earlier calls.
 Reply Ask(const Implementation& implementation, const Trial& trial);
+
+// For a caller that does not judge each set of outputs: a reply with several becomes an error.
+Reply AskForOneAnswer(const Implementation& implementation, const Case& input,
+                      const Profile& profile);
 
 // Of each implementation, or else the recorded one.
 std::vector<Reply> Replies(const Trial& trial, const Subject& subject);

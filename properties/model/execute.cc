@@ -41,7 +41,7 @@ Tensors OnReference(const Layer& layer, const Form& form, Executed& executed) {
 Tensors OnSubject(const Layer& layer, const Form& form, const Subject& subject) {
   const Implementation& implementation = *subject.implementations.front();
   Reply reply = subject.Declares(form.input)
-                    ? Ask(implementation, form.input, *form.profile)
+                    ? AskForOneAnswer(implementation, form.input, *form.profile)
                     : Reply::Unsupported("it is outside the declared subset");
   if (reply.kind == Reply::Kind::kUnsupported) {
     throw Stopped(fmt::format(

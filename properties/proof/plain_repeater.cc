@@ -29,27 +29,29 @@ class PlainRepeater final : public Repeater {
     x = Tensor(x.dtype(), x.shape(), x_);
     Reply reply = Ask(implementation_, Case(data_), profile_);
     if (reply.kind != Reply::Kind::kOutputs) return reply;
-    const Tensors& others = reply.other_outputs ? *reply.other_outputs : reply.outputs;
-    for (const Tensors* outputs : {&std::as_const(reply.outputs), &others}) {
-      if (const auto fault = FormFault(outputs_, *outputs))
+    std::vector<Tensors> runs = std::move(reply.other_outputs);
+    runs.push_back(std::move(reply.outputs));
+    for (const Tensors& outputs : runs) {
+      if (const auto fault = FormFault(outputs_, outputs))
         return Reply{Reply::Kind::kMalformed, {}, *fault};
     }
-    for (size_t i = 0; i < outputs_.size(); ++i)
-      Keep(reply.outputs.find(outputs_[i].name)->second, others.find(outputs_[i].name)->second,
-           y_[i]);
+    for (size_t i = 0; i < outputs_.size(); ++i) Keep(runs, outputs_[i].name, y_[i]);
     return std::nullopt;
   }
 
  private:
   // Where two runs disagree one is wrong, so that element counts as unwritten.
-  static void Keep(const Tensor& y, const Tensor& other, std::vector<std::byte>& kept) {
-    if (&y == &other) {
+  static void Keep(const std::vector<Tensors>& runs, std::string_view name,
+                   std::vector<std::byte>& kept) {
+    const Tensor& y = runs.front().find(name)->second;
+    if (runs.size() == 1) {
       std::ranges::copy(y.bytes(), kept.begin());
       return;
     }
     const size_t width = Bytes(y.dtype());
     for (size_t i = 0; i < y.size(); ++i) {
-      if (SameElement(y, other, i)) std::copy_n(&y.bytes()[i * width], width, &kept[i * width]);
+      const auto agrees = [&](const Tensors& run) { return SameElement(y, run.find(name)->second, i); };
+      if (std::ranges::all_of(runs, agrees)) std::copy_n(&y.bytes()[i * width], width, &kept[i * width]);
     }
   }
 

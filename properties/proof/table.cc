@@ -94,9 +94,11 @@ class Table {
       for (const int64_t position : positions) Meet(position, Fate::kUndeclared);
       return;
     }
-    Record(
-        positions, input, expected,
-        others ? Reply::Outputs(others->Values()) : Ask(*implementation_, input, *claim_.profile));
+    const Reply reply =
+        others ? Reply::Outputs(others->Values()) : Ask(*implementation_, input, *claim_.profile);
+    Record(positions, input, expected, reply);
+    for (const Tensors& outputs : reply.other_outputs)
+      Record(positions, input, expected, Reply::Outputs(outputs));
   }
 
   void Record(const std::vector<int64_t>& positions, const Case& input, const Expectation& expected,

@@ -109,8 +109,8 @@ void AddErrorHistogram(const Node& result, Element gallery) {
                                   ? fmt::format("up to {}", static_cast<double>(i) / bins_in_a_step)
                                   : "beyond 2";
     chart.Rectangle("ours", kLeft + bin * static_cast<double>(i), kFloor - height, bin - 1, height)
-        .Tooltip(fmt::format("{} element{}, {} steps", counts[i], counts[i] == 1 ? "" : "s",
-                             upper));
+        .Tooltip(
+            fmt::format("{} element{}, {} steps", counts[i], counts[i] == 1 ? "" : "s", upper));
   }
   chart.Segment("axis", kLeft, kFloor, kLeft + kWidth, kFloor);
   for (const double share : {0.0, 0.25, 0.5, 0.75, 1.0})

@@ -15,8 +15,8 @@ void AddBoundRows(const Node& layer, Page& page) {
   page.Rows(rows, "<><<<", 2);
   for (const auto& [name, bound] : MembersAt(layer, "bounds")) {
     for (const Node& range : ListAt(bound, "ranges"))
-      page.Line("  {}: x from {} to {} ({})", name, TextAt(range, "first"),
-                TextAt(range, "last"), Plural(CountAt(range, "count"), "input"));
+      page.Line("  {}: x from {} to {} ({})", name, TextAt(range, "first"), TextAt(range, "last"),
+                Plural(CountAt(range, "count"), "input"));
   }
 }
 

@@ -145,8 +145,8 @@ void WriteDumps(const Node& report, bool verbose, Page& page) {
   std::string counts =
       fmt::format("{} passed, {} failed", Plural(cases.passed, "layer"), cases.failed);
   if (ListAt(report, "dumps").size() == 2) {
-    counts = Plural(cases.failed, "layer adds a difference or fails",
-                    "layers add a difference or fail");
+    counts =
+        Plural(cases.failed, "layer adds a difference or fails", "layers add a difference or fail");
     if (cases.failed == 0) counts = "no layer adds a difference";
     if (inherited > 0) counts += ", and " + Plural(inherited, "inherits one", "inherit one");
   }

@@ -21,10 +21,9 @@ void AddWaiverClauses(const Node& report, std::vector<std::string>& clauses) {
   }
   if (cases == 0) return;
   const size_t elements = CountAt(report.at("elements"), "waived");
-  clauses.insert(
-      clauses.begin(),
-      fmt::format("{} of the passes {} waived{}", cases, cases == 1 ? "is" : "are",
-                  elements > 0 ? ", with " + Plural(elements, "wrong element") : ""));
+  clauses.insert(clauses.begin(),
+                 fmt::format("{} of the passes {} waived{}", cases, cases == 1 ? "is" : "are",
+                             elements > 0 ? ", with " + Plural(elements, "wrong element") : ""));
 }
 
 // What fails a run although no case does.

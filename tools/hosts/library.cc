@@ -200,19 +200,21 @@ Reply Answer(const Request& request, Kernel kernel) {
     if (reply.kind != Reply::Kind::kOutputs) return reply;
     for (size_t i = 0; i < wanted.size(); ++i) written[i][run] = call.Output(i);
   }
-  Tensors others;
+  std::vector<Tensors> outputs(kSettings.size());
   for (size_t i = 0; i < wanted.size(); ++i) {
     const Runs& runs = written[i];
     if (std::string fault = Unwritten(wanted[i], runs); !fault.empty())
       return {Reply::Kind::kMemory, {}, std::move(fault)};
-    reply.outputs.emplace(wanted[i].name, Tensor(wanted[i].dtype, wanted[i].shape, runs[0]));
-    others.emplace(wanted[i].name,
-                   Tensor(wanted[i].dtype, wanted[i].shape, runs[runs[1] != runs[0] ? 1 : 2]));
+    for (size_t run = 0; run < runs.size(); ++run)
+      outputs[run].emplace(wanted[i].name, Tensor(wanted[i].dtype, wanted[i].shape, runs[run]));
   }
-  if (others == reply.outputs) return reply;
+  reply.outputs = std::move(outputs.front());
+  outputs.erase(outputs.begin());
+  std::erase(outputs, reply.outputs);
+  if (outputs.empty()) return reply;
   std::cerr
       << "qverify: the outputs change with the buffers' alignment, or with what they held before\n";
-  reply.other_outputs = std::move(others);
+  reply.other_outputs = std::move(outputs);
   return reply;
 }
 

@@ -68,6 +68,30 @@ def test_each_fault_is_caught_named_and_shrunk(qverify, build, fault, kind, said
     assert qverify.run(*shlex.split(found["replay"])[1:]).returncode == 1
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["prove", "cases.jsonl", "--impl"],
+        ["compare", "onnx", "cases.jsonl"],
+        ["record", "--op", "dequantize", "--cases", 30, "--impl"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_no_command_overlooks_the_run_on_misaligned_buffers(qverify, build, command):
+    x = {"dtype": "int8", "shape": [5], "values": [1, 2, 3, 4, 5]}
+    qverify.write_cases("cases.jsonl", {"op": "dequantize", "inputs": {"x": x, "scale": 0.5}})
+    for fault, status in ("alignment_matters", 1), ("none", 0):
+        build(fault)
+        result = qverify.run(*command, "lib:kernel.so", "--profile", "onnx", "--out", fault)
+        assert result.returncode == status, result.stderr
+
+
+def test_invalid_cases_that_cannot_be_sent_are_no_pass(qverify, build):
+    build("none")
+    [reason] = qverify.report(*CHECK, "--invalid", status=3)["unjudged"]
+    assert "no invalid case was sent" in reason
+
+
 def test_what_is_no_plug_in_cannot_start(qverify, build, compile_c):
     def refusal():
         result = qverify.run(*CHECK)

@@ -57,10 +57,9 @@ size_t OutputNamed(const Case& input, const std::string& name) {
 size_t ParseIndex(const std::string& text, const OutputSpec& output) {
   const auto size = static_cast<int64_t>(ElementCount(output.shape));
   const Shape extents = text.find(',') == std::string::npos ? Shape{size} : output.shape;
-  const std::string problem =
-      fmt::format("{} is not an element of {}, whose shape is {} ({}, counted from 0)",
-                  Quoted(text), output.name, ShapeText(output.shape),
-                  reports::Plural(size, "element"));
+  const std::string problem = fmt::format(
+      "{} is not an element of {}, whose shape is {} ({}, counted from 0)", Quoted(text),
+      output.name, ShapeText(output.shape), reports::Plural(size, "element"));
   if (static_cast<size_t>(std::ranges::count(text, ',')) + 1 != extents.size()) {
     throw InputError("--index", problem);
   }

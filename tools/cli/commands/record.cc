@@ -132,7 +132,7 @@ class Recording {
     if (source_ != nullptr && !source_->introduction().version.empty())
       question.source += ", " + source_->introduction().version;
     Reply reply = source_ == nullptr ? Reply::Outputs(trial.expectation->Values())
-                                     : Ask(*source_, trial.input, *trial.profile);
+                                     : AskForOneAnswer(*source_, trial.input, *trial.profile);
     question.outputs = std::move(reply.outputs);
     if (reply.kind > Reply::Kind::kUnsupported) {
       ++failures_;
