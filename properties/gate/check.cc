@@ -68,11 +68,8 @@ CheckPart CheckStreams(const CheckPlan& plan, const Subject& subject,
   report.required_ops = plan.ops;
   report.is_of_outside = subject.is_outside();
   MarkStaleWaivers(completed_ops, report);
-  if (!sent_invalid) {
-    report.notes.emplace_back(
-        "No invalid case was sent: only a cmd: program can be given one that qverify has not "
-        "validated.");
-  }
+  if (!sent_invalid)
+    report.unjudged.emplace_back("no invalid case was sent, since only a program can be given one");
   PutInOrder(report);
   return {.is_whole = shard.count == 1 || streams.empty(), .report = std::move(report)};
 }

@@ -20,11 +20,20 @@ class HeldImplementation : public Implementation {
   std::unique_ptr<Repeater> Repeat(const Case& input, const Profile& /*judged_by*/) const override {
     return inner_->Repeat(input, *profile_);
   }
+  std::unique_ptr<Implementation> Twin() const override {
+    std::unique_ptr<Implementation> twin = inner_->Twin();
+    return twin ? HeldTo(std::move(twin), profile_, name_) : nullptr;
+  }
   bool is_outside() const override { return inner_->is_outside(); }
   std::optional<Supports> supports() const override { return inner_->supports(); }
   Introduction introduction() const override { return inner_->introduction(); }
+  Reply DumpModel(const Attrs& files) const override { return inner_->DumpModel(files); }
   void Restart() const override { inner_->Restart(); }
   std::optional<Reply> Finish() const override { return inner_->Finish(); }
+  std::optional<Reply> RunInvalid(const CaseData& invalid,
+                                  const Profile& /*judged_by*/) const override {
+    return inner_->RunInvalid(invalid, *profile_);
+  }
 
  private:
   std::unique_ptr<Implementation> inner_;
