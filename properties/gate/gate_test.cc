@@ -85,6 +85,24 @@ TEST(Gate, AWaiverForOneRunDoesNotCoverAnother) {
   EXPECT_EQ(verdict(6, 4, 9), CaseVerdict::kFailed);
 }
 
+TEST(Gate, AStepBelowTheLargestFloatIsFinite) {
+  const CaseRecord record = ParseCase(R"({"op": "fake_quant_min_max_grad",
+      "inputs": {"min": -1, "max": 1, "x": 0, "gradients": 3.4028234663852886e38}})");
+  const Subject subject = {
+      .waivers = {{.op = "fake_quant_min_max_grad", .allowed = Waiver::Steps{1}}}};
+  const auto verdict = [&](float got) {
+    const ProfilePtr profile = BuiltinProfile("tensorflow");
+    Tensors outputs = std::get<Expectation>(reference::Expect(*record.input, *profile)).Values();
+    outputs.at(std::string(record.input->outputs().front().name)) = Tensor::Scalar(got);
+    return JudgeTrial({*record.input, profile}, {Reply::Outputs(outputs)}, subject)
+        .judgement()
+        .verdict;
+  };
+  EXPECT_EQ(verdict(0x1.fffffcp127F), CaseVerdict::kPassed);
+  EXPECT_EQ(verdict(0x1.fffffap127F), CaseVerdict::kFailed);
+  EXPECT_EQ(verdict(0), CaseVerdict::kFailed);
+}
+
 Judgement JudgeRecorded(std::string_view json) {
   const CaseRecord record = ParseCase(json);
   const auto expected = reference::Expect(*record.input, *BuiltinProfile(record.profile));

@@ -26,7 +26,11 @@ double RealDistance(DType dtype, double want, double got, std::optional<double> 
     return std::fabs(rank(got) - rank(want));
   }
   if (!step || !(*step > 0)) {
-    return std::fabs(got - want) / (Neighbour(dtype, std::fabs(want), 1) - std::fabs(want));
+    // Above the largest float is infinity, so its step is the one below it.
+    const double size = std::fabs(want);
+    const double above = Neighbour(dtype, size, 1);
+    return std::fabs(got - want) /
+           (std::isfinite(above) ? above - size : size - Neighbour(dtype, size, -1));
   }
   const double steps = std::fabs(got - want) / *step;
   const double last_place = (largest - Neighbour(dtype, largest, -1)) / *step;
