@@ -24,7 +24,8 @@ struct StoredArray {
 // Functions throw InputError, naming the file.
 class ArrayFile {
  public:
-  // The one array of a file, or each of an .npz. The content says which kind it is.
+  // The one array of a file, or each of an .npz. A .npy is known by its content, whatever its
+  // name. An archive needs the suffix .npz or .npy. Any other file is bare bytes.
   static std::vector<ArrayFile> In(const std::filesystem::path& path);
 
   // Of a member of an .npz, without ".npy". Empty for a whole file.

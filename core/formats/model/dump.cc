@@ -139,8 +139,10 @@ Dump MatchArrays(const fs::path& path, const Model& model) {
       std::vector<std::string> keys;
       if (!array.member().empty()) keys.push_back(array.member());
       // A slash in a tensor's name may have become a subfolder.
-      if (arrays.size() == 1) keys.push_back(fs::path(relative).replace_extension().string());
-      if (arrays.size() == 1) keys.push_back(file.stem().string());
+      if (arrays.size() == 1) {
+        keys.push_back(fs::path(relative).replace_extension().string());
+        keys.push_back(file.stem().string());
+      }
       Match(array, keys, names, dump);
     }
   }

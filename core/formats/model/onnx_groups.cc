@@ -61,6 +61,7 @@ void RequireIntegers(bool has_float_codes, const CaseData& conversion) {
 }
 
 QuantizedNode ReadGroup(OnnxGraph& graph, const OnnxNode& node, size_t count, Layer& layer) {
+  if (layer.outputs.size() > 1) throw NotCovered{"it has a second output"};
   QuantizedNode group = {.node = node, .bias = node.Input(2)};
   for (size_t place = 0; place < count; ++place) {
     const OnnxNode* dequantizer = DequantizerOf(graph, node.Input(place));
@@ -231,7 +232,8 @@ void AddRewrites(const OnnxGraph& graph, const QuantizedNode& group, const CaseD
     const Rewrite fused_as_stored = {.by = by, .inputs = rounded};
     const bool fuses = may_fuse && (is_x86 ? suits_x86 : suits_arm);
     if (fuses) layer.rewrites.push_back(on_x86 == DType::kUInt8 ? fused : fused_as_stored);
-    // Its options, its version and the dumping itself can each change that.
+    // The other forms follow, since the runtime's options, its version and the dumping itself can
+    // each change whether it fuses the group.
     if (!rounded.empty())
       layer.rewrites.push_back({.by = by, .is_left = is_left, .inputs = rounded});
     layer.rewrites.push_back({.by = by, .is_left = is_left});

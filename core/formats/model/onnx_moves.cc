@@ -74,8 +74,11 @@ Move SliceMove(const OnnxNode& node) {
     if (end.size() != begin.size() || along.size() != begin.size() || step.size() != begin.size())
       throw InputError("needs an end, an axis and a step for each start");
     std::vector<Stride> strides(in[0].rank());
-    for (size_t i = 0; i < begin.size(); ++i)
-      strides[Counted(along[i], in[0].rank())] = {begin[i], end[i], step[i]};
+    for (size_t i = 0; i < begin.size(); ++i) {
+      const size_t axis = Counted(along[i], in[0].rank());
+      // Unlike in Python, a start before the axis is its first element even when going backward.
+      strides[axis] = {std::max(begin[i], -in[0].shape()[axis]), end[i], step[i]};
+    }
     return {Sliced(in[0], strides)};
   };
 }

@@ -20,7 +20,7 @@ void DescribePool(const OnnxNode& node, CaseData data, const Operand& x, Layer& 
   SetWindows(node, window, std::move(data), {{"x", x}}, kOpenExtent, layer);
 }
 
-// Before opset 13 it takes in all axes from its own on.
+// Checks a Softmax's axis. Before opset 13 the default is 1, and a row spans every axis from it on.
 std::function<void(CaseData&)> AlongLastAxis(const OnnxGraph& graph, const OnnxNode& node) {
   const int64_t axis = node.Int("axis", node.Int("opset", graph.opset()) < 13 ? 1 : -1);
   return [axis](CaseData& data) {

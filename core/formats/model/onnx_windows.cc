@@ -76,7 +76,7 @@ Extent WithPadding(Extent extent, int64_t input) {
     extent.begin = extent.auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
     extent.end = total - extent.begin;
   }
-  // That window must start inside the image.
+  // Under ceil_mode, a last window that is cut short counts if it starts before the image ends.
   const int64_t reach = input + extent.begin + extent.end - span;
   const int64_t missing = extent.stride - reach % extent.stride;
   if (extent.rounds_up && missing < extent.stride && reach + missing < input + extent.begin)

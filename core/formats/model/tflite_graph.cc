@@ -58,7 +58,12 @@ TfliteGraph::TfliteGraph(std::string_view file, const tflite::Model& model, size
   }
   for (size_t i = 0; i < names_.size(); ++i) {
     const bool is_unique = !names_[i].empty() && uses[names_[i]] == 1;
-    names_[i] = prefix_ + (is_unique ? names_[i] : fmt::format("tensor_{}", i));
+    if (!is_unique) {
+      names_[i] = fmt::format("tensor_{}", i);
+      // Tensors are wired by name, and another may really have this one.
+      while (uses.contains(names_[i])) names_[i] += '_';
+    }
+    names_[i].insert(0, prefix_);
   }
 }
 

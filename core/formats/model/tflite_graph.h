@@ -78,4 +78,12 @@ const Options& OptionsOf(const tflite::Node& node) {
   return *options;
 }
 
+// That which is fused into an ADD, a SUB or a MUL.
+inline tflite::Activation ActivationOfBinary(const tflite::Node& node) {
+  if (const auto* add = node.options_as_AddOptions()) return add->activation();
+  if (const auto* sub = node.options_as_SubOptions()) return sub->activation();
+  if (const auto* mul = node.options_as_MulOptions()) return mul->activation();
+  return tflite::Activation::NONE;
+}
+
 }  // namespace qverify::internal

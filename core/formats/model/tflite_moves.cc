@@ -241,6 +241,8 @@ TfliteMove CountingOf(const TfliteNode& node) {
   if (kind == Builtin::CAST && Bits(*dtype) >= 32)
     return [=](In in) -> TensorList { return {Converted(in[0], *dtype)}; };
   if (!kSymbols.contains(kind) || Bits(*dtype) < 32) return {};
+  if (ActivationOfBinary(node.stored) != tflite::Activation::NONE)
+    throw NotCovered{"it has a fused activation"};
   return [symbol = kSymbols.at(kind)](In in) -> TensorList {
     return {Combined(symbol, in[0], in[1])};
   };

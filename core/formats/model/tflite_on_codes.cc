@@ -37,16 +37,8 @@ float ScalarOf(const CaseData& data, const char* input) {
   return static_cast<float>(data.inputs.at(input).FloatAt(0));
 }
 
-template <class Options>
-Activation ActivationOf(const TfliteNode& node) {
-  const auto* options = node.stored.options_as<Options>();
-  return options == nullptr ? Activation::NONE : options->activation();
-}
-
 void DescribeBinary(const TfliteNode& node) {
-  const Activation activation =
-      std::max({ActivationOf<tflite::AddOptions>(node), ActivationOf<tflite::SubOptions>(node),
-                ActivationOf<tflite::MulOptions>(node)});
+  const Activation activation = ActivationOfBinary(node.stored);
   CaseData data = node.WithOutput(activation);
   node.AddInput(0, "a_", data);
   node.AddInput(1, "b_", data);
@@ -58,7 +50,8 @@ void DescribeBinary(const TfliteNode& node) {
   GuessAlikeShapes(a, b, node.layer);
 }
 
-// Its kernels work on the stored codes, whatever parameters the file gives the input.
+// Pools and resizes work on the stored codes, so the input takes the output's parameters,
+// whatever the file gives it.
 CaseData OnStoredCodes(const TfliteNode& node, Activation activation) {
   CaseData data = node.WithOutput(activation);
   node.graph.QuantizationOf(node.Output()).AddTo(data, "input_");
@@ -103,7 +96,7 @@ void DescribeMean(const TfliteNode& node) {
   CaseData data = node.WithOutput(Activation::NONE);
   node.AddInput(0, "input_", data);
   data.attrs["keep_dims"] = options != nullptr && options->keep_dims();
-  // The runtime takes an axis that is there twice.
+  // The runtime accepts a repeated axis, but a case does not.
   const auto fit = [stated = ConstantInts(node, 1, "its axes are")](CaseData& bound) {
     std::set<int64_t> axes;
     for (const int64_t axis : stated)
@@ -134,7 +127,7 @@ void TfliteNode::AddInput(size_t place, const std::string& side, CaseData& data)
   graph.QuantizationOf(Input(place)).AddTo(data, side);
 }
 
-// It has even(f32(f32(b / scale) + zero_point)).
+// In the delegate, a bound b becomes the code even(f32(f32(b / scale) + zero_point)).
 void TfliteNode::NoteDelegatesClamp(Activation activation, const CaseData& data) const {
   const Attrs own = ClampOf(activation, [&](float bound) {
     return WithinType(std::nearbyint(bound / ScalarOf(data, "output_scale") +

@@ -229,3 +229,15 @@ def test_a_node_that_is_malformed_or_unusual_stops_a_run(qverify, kind, inputs, 
     result = qverify.run("run", model, "--out", "dump.npz")
     assert result.returncode in (2, 3)
     assert f"({kind})" in result.stderr
+
+
+def test_the_indices_of_a_max_pool_do_not_pass_unjudged(qverify):
+    graph = OnnxGraph()
+    real = graph.node("DequantizeLinear", ["image", SX, ZX], "real")
+    graph.node("MaxPool", [real], "most", "indices", kernel_shape=[3, 3], strides=[3, 3])
+    graph.node("QuantizeLinear", ["most", SX, ZX], "y")
+    model = graph.save(qverify.folder / "m.onnx", {"image": IMAGE}, ["y", "indices"])
+    y = IMAGE.reshape(1, 4, 3, 3, 3, 3).max((3, 5))
+    dump = save(qverify, "a.npz", {"image": IMAGE, "y": y, "indices": np.zeros(y.shape, np.int64)})
+    qverify.report("model", model, "--dump", dump, status=3)
+    assert "second output" in qverify.run("run", model, "--out", "dump.npz").stderr

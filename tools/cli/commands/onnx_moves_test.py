@@ -34,6 +34,7 @@ MOVES = [
     ("Slice", ["x", [-3, 1], [-1, 9], [-1, 0]], {}, X[1:9, ..., -3:-1]),
     ("Slice", ["ties", [-1, FAR], [0, -FAR - 1], "", [-1, -2]], {}, TIES[-1:0:-1, ::-2]),
     ("Slice", ["ties", [0], [FAR], [1], [FAR]], {}, TIES[:, :1]),
+    ("Slice", ["ties", [-10], [-FAR - 1], [1], [-1]], {}, TIES[:, :1]),
     ("Split", ["x"], {"axis": -1, "num_outputs": 2}, np.split(X, 2, -1)),
     ("Split", ["x"], {"axis": 2, "num_outputs": 2}, np.split(X, [2], 2)),
     ("Split", ["x", [1, 2, 1]], {"axis": 3}, np.split(X, [1, 3], 3)),

@@ -168,3 +168,21 @@ def test_a_concatenation_that_litert_refuses_is_not_covered(qverify, dtype, opti
     assert result.returncode == 3
     assert "node0 (CONCATENATION) is not covered" in result.stderr
     assert why in result.stderr
+
+
+def test_a_sum_of_counts_with_a_fused_activation_is_not_covered(qverify):
+    model, _ = write(qverify, ("ADD", [[-5], [2]], {"activation": RELU}, np.int32([0])))
+    result = qverify.run("run", model, "--out", "dump.npz")
+    assert (result.returncode, "fused activation" in result.stderr) == (3, True)
+
+
+def test_a_tensor_without_a_name_does_not_take_that_of_another(qverify):
+    graph = TfliteGraph()
+    for name, shape in ("tensor_1", (2, 2)), ("turned", (2, 2)), ("y", (4, 2)):
+        graph.tensor(name, np.int8, shape, 0.5)
+    graph.tensors["turned"][3] = ""
+    graph.node("TRANSPOSE", ["tensor_1", [1, 0]], "turned")
+    graph.node("CONCATENATION", ["tensor_1", "turned"], "y")
+    model = graph.save(qverify.folder / "m.tflite", ["tensor_1"], ["y"])
+    x = np.int8([[1, 2], [3, 4]])
+    assert_same(dump_of(qverify, model, inputs={"tensor_1": x}), {"y": np.concatenate([x, x.T])})
