@@ -65,6 +65,9 @@ struct EarlierCall {
 
 // One cause, and the smallest case that shows it.
 struct Counterexample {
+  // Whether the saved case, with its earlier calls, is enough to see the failure again.
+  bool ShowsAlone() const { return !intermittent && failure.kind != FailureKind::kInconsistent; }
+
   Failure failure;  // The first with this cause.
   CaseData input;   // Shrunk, where there is an implementation to ask.
   std::vector<EarlierCall> earlier_calls;

@@ -116,6 +116,19 @@ def test_a_finding_is_marked_once_the_kernel_is_fixed(qverify, proxy):
     assert "no coverage" in report["notes"][0]
 
 
+def test_a_finding_that_needs_an_earlier_call_stays_open(qverify, proxy):
+    keeps_outputs = """
+    if "outputs" not in right: return
+    kept = globals().setdefault("kept", {})
+    return right | {"outputs": kept.setdefault(json.dumps(case["attrs"]), right["outputs"])}
+    """
+    options = ["--impl", proxy(keeps_outputs), "--profile", "tflite", *QUANTIZE]
+    before = qverify.report("fuzz", *options, "--cases", 100, status=1)
+    assert any("earlier_calls" in found for found in before["counterexamples"])
+    after = qverify.report("fuzz", *options, "--cases", 1, status=1)
+    assert not any(finding["fixed"] for finding in after["campaign"]["findings"])
+
+
 def test_a_folder_of_something_else_is_left_alone(qverify):
     qverify.report("fuzz", *QUANTIZE, "--cases", 20)
     saved = state(qverify.folder)

@@ -24,11 +24,16 @@ State StateOf(Folder& folder) {
 CaseVerdict VerdictOfCase(const fs::path& file, const Subject& subject) {
   const std::optional<CaseRecord> record = CaseReader(file).Next();
   if (!record || !record->input) throw InputError(file.string(), "holds no case");
-  const std::string profile = NamesProfileFile(record->profile)
-                                  ? (file.parent_path() / record->profile).string()
-                                  : record->profile;
-  const Trial trial = {*record->input, LoadProfile(profile)};
+  const auto profile_of = [&](const CaseRecord& call) {
+    return LoadProfile(NamesProfileFile(call.profile) ? (file.parent_path() / call.profile).string()
+                                                      : call.profile);
+  };
+  Trial trial = {*record->input, profile_of(*record)};
   if (!subject.Declares(trial.input)) return CaseVerdict::kSkipped;
+  for (const CaseRecord& call : record->earlier_calls)
+    trial.earlier.push_back(std::make_shared<PriorCall>(PriorCall{*call.input, profile_of(call)}));
+  // What other findings have left behind could hide this one.
+  for (const auto& implementation : subject.implementations) implementation->Restart();
   return JudgeTrial(trial, Replies(trial, subject), subject).judgement().verdict;
 }
 
@@ -53,7 +58,8 @@ bool IsFixed(const FuzzFinding& finding, const State& state, const CampaignPlan&
              const Subject& subject, const fs::path& file) {
   const auto found = state.cases.find(finding.file);
   const bool is_case = found != state.cases.end();
-  if (is_case && !HasAllThatFailed(subject, found->second)) return finding.fixed;
+  if (is_case && (!found->second.ShowsAlone() || !HasAllThatFailed(subject, found->second)))
+    return finding.fixed;
   const CaseVerdict verdict =
       is_case ? VerdictOfCase(file, subject) : VerdictOfInput(file, plan.JobFor(finding.target));
   return verdict == CaseVerdict::kSkipped ? finding.fixed : verdict == CaseVerdict::kPassed;

@@ -70,11 +70,9 @@ void AnnounceFailure(const RunOptions& options, Counterexample found) {
 void SaveFailures(const RunOptions& options, const fs::path& folder, const std::string& arguments,
                   const std::string& whole_command, Report& report) {
   for (Counterexample& found : report.counterexamples) {
-    // One case alone does not show a fault that needs earlier ones. And a recording is put right
-    // by making it again, which only a run that reads it again can see.
-    const bool needs_whole_run = found.intermittent ||
-                                 found.failure.kind == FailureKind::kInconsistent ||
-                                 found.failure.implementations.empty() || options.JudgesDumps();
+    // A recording is put right by making it again, which only a run that reads it again can see.
+    const bool needs_whole_run =
+        !found.ShowsAlone() || found.failure.implementations.empty() || options.JudgesDumps();
     // The verdict matters more than the file, and the report holds the case as well.
     try {
       const std::string& op = found.failure.op;
