@@ -78,8 +78,8 @@ Comparer::Comparer(const std::vector<Subject>& sides, Settings settings, const s
 Reply Comparer::AskSide(size_t side, const Trial& trial) const {
   const Subject& subject = sides_[side];
   if (!subject.Declares(trial.input)) return Reply::Unsupported(std::string(kUndeclared));
-  identify::Sample sample = {
-      trial.input, AskForOneAnswer(*subject.implementations.front(), trial.input, *ProfileOf(subject, trial))};
+  identify::Sample sample = {trial.input, AskForOneAnswer(*subject.implementations.front(),
+                                                          trial.input, *ProfileOf(subject, trial))};
   if (!HasOutputs(sample.reply) || sample.IsWellFormed()) return std::move(sample.reply);
   return {Reply::Kind::kMalformed, {}, "its outputs have the wrong names, types or shapes"};
 }

@@ -17,10 +17,9 @@ namespace {
 constexpr size_t kCasesInARound = 32;
 constexpr int kDrawsForACase = 8;
 
-}  // namespace
-
-void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const ProfilePtr& common,
-                  uint64_t seed, size_t cases, Comparer& comparer) {
+// Adds to `mishaps` the cases on which a side crashed, hung or erred while its limits were learned.
+void RunDrawn(const Operator& op, const std::vector<Subject>& sides, const ProfilePtr& common,
+              uint64_t seed, size_t cases, Comparer& comparer, std::vector<Trial>& mishaps) {
   Subset taken;
   std::vector<ProfilePtr> aims;
   for (const Subject& side : sides) {
@@ -30,8 +29,12 @@ void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const P
         {&op, {aims.back()}, side.SubsetOf(op), {}, /*for_outside=*/true}};
     Gate gate(side, {.investigation = {.calls = 0}, .may_give_up = true});
     OpenStreams(streams, side, gate, [] { return !Interrupted(); });
+    const Report opening = std::move(gate).Finish();
+    for (const Counterexample& found : opening.counterexamples) {
+      if (found.failure.kind != FailureKind::kWrong)
+        mishaps.push_back({Case(found.input), common, found.failure.where});
+    }
     if (streams.empty()) {
-      const Report opening = std::move(gate).Finish();
       return comparer.Skip(fmt::format("{}: {}", side.implementations.front()->name(),
                                        opening.skips.begin()->first));
     }
@@ -61,6 +64,15 @@ void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const P
     comparer.Run(count, [&](size_t i) { return draw(drawn + i); });
     drawn += count;
   }
+}
+
+}  // namespace
+
+void RunGenerated(const Operator& op, const std::vector<Subject>& sides, const ProfilePtr& common,
+                  uint64_t seed, size_t cases, Comparer& comparer) {
+  std::vector<Trial> mishaps;
+  RunDrawn(op, sides, common, seed, cases, comparer, mishaps);
+  comparer.Run(mishaps.size(), [&](size_t i) { return mishaps[i]; });
 }
 
 }  // namespace qverify::compare

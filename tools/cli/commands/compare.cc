@@ -62,7 +62,9 @@ void AddSides(const std::string& word, CompareOptions options, std::vector<Subje
   if (entry.run.empty()) throw InputError(Quoted(word), "has no `run`, so it cannot be compared");
   Subject subject = config::MakeSubject(entry);
   for (std::unique_ptr<Implementation>& implementation : subject.implementations) {
-    sides.push_back({.supports = subject.supports, .profiles = subject.profiles});
+    sides.push_back({.supports = subject.supports,
+                     .profiles = subject.profiles,
+                     .asked_for = subject.asked_for});
     sides.back().implementations.push_back(std::move(implementation));
   }
 }

@@ -54,6 +54,22 @@ def test_an_error_is_a_difference_and_a_refusal_is_no_agreement(qverify, proxy):
     qverify.report("compare", "onnx", declines, "-", stdin=TIES, status=3)
 
 
+def test_a_crash_while_limits_are_learned_is_a_difference(qverify, proxy):
+    crashes = proxy("""
+    if case["op"] == "hello": return
+    if not os.path.exists("first"): json.dump(case["inputs"], open("first", "w"))
+    if case["inputs"] == json.load(open("first")): os.abort()
+    """)
+    options = ["--op", "quantize", "--profile", "onnx", "--cases", 1, "--shrink-calls", 0]
+    report = qverify.report("compare", "onnx", crashes, *options, status=1)
+    assert [found["kind"] for found in report["counterexamples"]] == ["crash"]
+
+
+def test_a_program_is_compared_on_blocks_if_they_are_asked_for(qverify, proxy):
+    options = ["--op", "quantize_blocks", "--profile", "ggml", "--cases", 5]
+    assert qverify.report("compare", "ggml", proxy(), *options)["cases"]["passed"] == 5
+
+
 def test_one_implementation_is_too_few(qverify):
     result = qverify.run("compare", "onnx")
     assert (result.returncode, "two implementations" in result.stderr) == (2, True)
