@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
 namespace qverify::reports {
 namespace {
 
@@ -66,6 +68,11 @@ size_t CountAt(const Node& node, const char* key) {
 double RealAt(const Node& node, const char* key) {
   const Node* found = Find(node, key);
   return found != nullptr ? found->get<double>() : 0;
+}
+
+double BoundOf(const Node& error) {
+  return error.at("bound").is_null() ? std::numeric_limits<double>::infinity()
+                                     : RealAt(error, "bound");
 }
 
 CaseCounts CasesOf(const Node& counts) {

@@ -40,6 +40,9 @@ bool FlagAt(const Node& node, const char* key);
 const Node::array_t& ListAt(const Node& node, const char* key);
 const Node::object_t& MembersAt(const Node& node, const char* key);
 
+// An error's `bound`, which JSON writes as null if it is infinite.
+double BoundOf(const Node& error);
+
 size_t CountOf(const Node& number);
 CaseCounts CasesOf(const Node& counts);
 inline CaseCounts CasesAt(const Node& node) { return CasesOf(node.at("cases")); }

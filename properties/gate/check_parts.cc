@@ -74,8 +74,10 @@ void PutInOrder(Report& report) {
   std::ranges::stable_sort(report.failures, {}, place);
   std::ranges::stable_sort(report.counterexamples, {},
                            [&](const Counterexample& found) { return place(found.failure); });
-  std::ranges::sort(report.notes);
-  report.notes.erase(std::ranges::unique(report.notes).begin(), report.notes.end());
+  for (std::vector<std::string>* texts : {&report.notes, &report.unjudged}) {
+    std::ranges::sort(*texts);
+    texts->erase(std::ranges::unique(*texts).begin(), texts->end());
+  }
 }
 
 }  // namespace qverify

@@ -72,7 +72,9 @@ TEST(Gate, AWaiverForOneRunDoesNotCoverAnother) {
   const CaseRecord record = ParseCase(
       R"({"op": "quantize", "attrs": {"dtype": "int8"}, "inputs": {"x": 5, "scale": 1}})");
   const Subject subject = {.waivers = {{.op = "quantize", .allowed = Waiver::Steps{1}}}};
-  const auto outputs = [](int64_t y) { return Tensors{{"y", Tensor::OfInts(DType::kInt8, {}, {y})}}; };
+  const auto outputs = [](int64_t y) {
+    return Tensors{{"y", Tensor::OfInts(DType::kInt8, {}, {y})}};
+  };
   const auto verdict = [&](int64_t first, int64_t second, int64_t third) {
     Reply reply = Reply::Outputs(outputs(first));
     reply.other_outputs = {outputs(second), outputs(third)};

@@ -90,7 +90,7 @@ void AddErrorHistogram(const Node& result, Element gallery) {
   const Node& error = result.at("error");
   const std::vector<double> counts = error.value("histogram", std::vector<double>());
   if (counts.empty() || std::ranges::max(counts) <= 0) return;
-  const double bound = error.at("bound").is_null() ? INFINITY : RealAt(error, "bound");
+  const double bound = BoundOf(error);
   const auto bins_in_a_step = static_cast<double>(kErrorBinsInAStep);
   const double steps = std::max(bound, RealAt(error, "seen")) < 0.95 ? 1 : 2;
   // The first bin holds the errors of 0, and the last all beyond two steps.

@@ -61,7 +61,7 @@ void AddBounds(const Node& report, bool verbose, Page& page) {
       page.Line("  To run its witnesses: qverify replay {} --impl I",
                 ShellWord(TextAt(layer, "witness_file")));
   }
-  if (!report.contains("scope")) return;
+  if (!report.contains("scope") && TextAt(report, "verdict") == "pass") return;
   page.Gap();
   page.verdict = VerdictText(report);
 }

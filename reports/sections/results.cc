@@ -81,9 +81,7 @@ void ExplainErrors(const std::vector<ResultSum>& sums, Page& page) {
       "bits.");
   bool is_first = true;
   for (const ResultSum& sum : sums) {
-    if (sum.error == nullptr ||
-        (!sum.error->at("bound").is_null() && RealAt(*sum.error, "bound") <= kLargestUsualBound))
-      continue;
+    if (sum.error == nullptr || BoundOf(*sum.error) <= kLargestUsualBound) continue;
     if (std::exchange(is_first, false))
       page.Line(
           "A bound is above one step where the profile itself is that rough, in extreme cases:");
@@ -106,7 +104,7 @@ std::vector<std::string> OperatorsOf(const Node& report) {
 // That of the profile which was timed, or else the one with the largest bound.
 const Node* TellingResult(const Node& report, const std::string& op) {
   const Node* timed = TimedBenchmark(report, op);
-  const auto bound = [](const Node& row) { return RealAt(row.at("error"), "bound"); };
+  const auto bound = [](const Node& row) { return BoundOf(row.at("error")); };
   const Node* worst = nullptr;
   for (const Node& row : ListAt(report, "results")) {
     if (TextAt(row, "op") != op) continue;

@@ -34,10 +34,35 @@ void SaveWitnesses(LayerBounds& layer, const fs::path& folder) {
   layer.witness_file = SaveByContent(folder, layer.op, ".jsonl", lines);
 }
 
-bool HasBounds(const std::vector<LayerBounds>& layers, const std::string& op) {
-  return std::ranges::any_of(layers, [&](const LayerBounds& layer) {
-    return layer.skipped.empty() && (op.empty() || layer.op == op);
-  });
+// Every layer of a model must have bounds, half of the cases of files, and each named operator.
+Report ShareOf(const std::vector<LayerBounds>& layers, const Given& given,
+               const std::vector<std::string>& ops) {
+  std::vector<bool> is_bounded(layers.size());
+  for (size_t i = 0; i < layers.size(); ++i) is_bounded[i] = layers[i].skipped.empty();
+  Report share;
+  given.AddShares("bounded", ops, is_bounded, share);
+
+  size_t cases = layers.size();
+  auto bounded = static_cast<size_t>(std::ranges::count(is_bounded, true));
+  const bool has_any = bounded > 0;
+  for (const auto& [model, places] : given.models) {
+    for (const std::optional<size_t> place : places) {
+      cases -= place ? 1 : 0;
+      bounded -= place && is_bounded[*place] ? 1 : 0;
+    }
+  }
+  if (2 * bounded < cases)
+    share.unjudged.push_back(fmt::format("only {} of {} cases were bounded", bounded, cases));
+  if (!share.unjudged.empty()) return share;
+  for (const std::string& op : ops) {
+    const auto is_its = [&](const LayerBounds& layer) {
+      return layer.op == op && layer.skipped.empty();
+    };
+    if (std::ranges::none_of(layers, is_its))
+      share.unjudged.push_back("no case of " + op + " was bounded");
+  }
+  if (!has_any && ops.empty()) share.unjudged.emplace_back("nothing was bounded");
+  return share;
 }
 
 int RunBounds(const ParameterOptions& options) {
@@ -59,17 +84,8 @@ int RunBounds(const ParameterOptions& options) {
     ReportLostOutput(fmt::format("the witnesses were not saved: {}", error.what()));
   }
 
-  std::vector<bool> is_bounded(layers.size());
-  for (size_t i = 0; i < layers.size(); ++i) is_bounded[i] = layers[i].skipped.empty();
-  Report share;
-  given.AddShares("bounded", options.ops, is_bounded, share);
-  const auto bounded = static_cast<size_t>(std::ranges::count(is_bounded, true));
-  if (given.models.empty() && bounded > 0 && 2 * bounded < layers.size())
-    share.unjudged.push_back(
-        fmt::format("only {} of {} cases were bounded", bounded, layers.size()));
-  const auto has_bounds = [&](const std::string& op) { return HasBounds(layers, op); };
-  const bool is_done =
-      has_bounds("") && std::ranges::all_of(options.ops, has_bounds) && share.unjudged.empty();
+  const Report share = ShareOf(layers, given, options.ops);
+  const bool is_done = share.unjudged.empty();
   Emit(options, reports::Json(layers, is_done ? Verdict::kPass : Verdict::kInconclusive, share));
   return is_done ? kExitPass : kExitNothingChecked;
 }

@@ -65,3 +65,11 @@ def test_a_file_that_is_mostly_without_bounds_is_inconclusive(qverify):
     cases = [pointwise_conv([0], [1, 1, 1]), choose_qparams(0, 1), choose_qparams(0, 2)]
     report = qverify.report("bounds", qverify.write_cases("c.jsonl", *cases), status=3)
     assert report["unjudged"] == ["only 1 of 3 cases were bounded"]
+
+
+def test_a_model_does_not_hide_a_file_without_bounds(qverify, root):
+    cases = qverify.write_cases("c.jsonl", choose_qparams(0, 1), choose_qparams(0, 2))
+    for model in [], [root / "testdata/models/layers/moves_data.tflite"]:
+        result = qverify.run("bounds", *model, cases)
+        assert result.returncode == 3
+        assert "INCONCLUSIVE (only 0 of 2 cases were bounded)" in result.stdout

@@ -94,6 +94,14 @@ def test_record_says_how_much_its_suite_holds(qverify, models, partly_covered):
     assert "recorded 6 of 11 layers" in qverify.run("record", partly_covered, "--out", "-").stderr
 
 
+def test_a_layer_that_does_not_fit_the_board_is_not_in_the_share(qverify, models):
+    options = ["--op", CONV, "--format", "c", "--flash", "12K"]
+    result = qverify.run("record", models / "unet_int8.tflite", *options)
+    kept = len((qverify.folder / "qverify-suite/cases.jsonl").read_text().splitlines())
+    assert "did not fit" in result.stdout
+    assert f"recorded {kept} of 11 layers" in result.stderr
+
+
 def test_moving_data_is_no_computing_unless_it_rescales(qverify, models):
     line = verdict_line(qverify, "model", models / "layers/moves_data.tflite", status=0)
     assert "judged 1 of 3 layers (2 only move data)" in line

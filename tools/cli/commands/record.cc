@@ -57,24 +57,29 @@ class Recording {
     path_ = names_file ? out : out / "cases.jsonl";
   }
 
-  // Returns whether the suite now has the case.
-  bool Add(const Trial& trial, const std::string& prefix = "") {
-    const std::string name = fmt::format("{}{}-{:08x}", prefix, trial.input.op().name,
-                                         static_cast<uint32_t>(Digest(trial.input.data())));
-    if (!names_.insert(name).second) return true;
+  // Returns the case's name.
+  std::string Add(const Trial& trial, const std::string& prefix = "") {
+    std::string name = fmt::format("{}{}-{:08x}", prefix, trial.input.op().name,
+                                   static_cast<uint32_t>(Digest(trial.input.data())));
+    if (!names_.insert(name).second) return name;
     Question question = hosts::Pose(trial.input, *trial.profile);
     question.id = JsonString(name);
     if (NamesProfileFile(question.profile)) {
       question.profile =
           ("." / fs::proximate(question.profile, fs::absolute(path_).parent_path())).string();
     }
-    if (!AddOutputs(trial, question)) return false;
+    if (!AddOutputs(trial, question)) return name;
     if (options_.format == "npy") AddNpyFiles(name, question);
     questions_.push_back(std::move(question));
-    return true;
+    return name;
   }
 
-  int Write(const Subject& subject) && {
+  // A case may have been declined, or in Write() found too large for the board.
+  bool Has(const std::string& name) const {
+    return std::ranges::count(questions_, JsonString(name), &Question::id) > 0;
+  }
+
+  int Write(const Subject& subject) {
     Report ending;
     subject.Finish(ending);
     for (const BadExit& exit : ending.exits) {
@@ -168,18 +173,18 @@ class Recording {
 };
 
 // A board gets only cases whose every output is defined.
-void AddLayers(const RecordOptions& options, const Subject& subject, Recording& recording) {
+int RecordLayers(const RecordOptions& options, const Subject& subject, Recording& recording) {
   const Model model = OpenModel(options.files.front());
   const model::ModelPlan plan =
       PlanFor(model, options, GivenProfile(options.profile), subject.profiles);
-  model::LayersDone share = {.verb = "recorded", .ops = options.ops, .whose = "of " + model.path};
+  std::vector<std::string> names;
   for (const Layer& layer : model.layers) {
-    share.is_done.push_back(false);
+    names.emplace_back();
     if (!plan.Takes(layer)) continue;
     Trial trial = model::TrialsOf(model, layer, plan).front();
     trial.expectation = TryExpect(trial.input, *trial.profile);
     if (trial.expectation && IsWhollyDefined(*trial.expectation) && subject.Declares(trial.input)) {
-      share.is_done.back() = recording.Add(trial, fmt::format("node{}-", layer.node));
+      names.back() = recording.Add(trial, fmt::format("node{}-", layer.node));
     } else {
       std::cerr << Printable(fmt::format(
                        "qverify: {} is left out: it is not declared, or {} does not define it",
@@ -188,9 +193,13 @@ void AddLayers(const RecordOptions& options, const Subject& subject, Recording& 
     }
   }
   SayWhatIsNotCovered(model);
+  const int status = recording.Write(subject);
+  model::LayersDone share = {.verb = "recorded", .ops = options.ops, .whose = "of " + model.path};
+  for (const std::string& name : names) share.is_done.push_back(recording.Has(name));
   Report report;
   AddShare(model, share, report);
   std::cerr << Printable("qverify: " + report.scope.front()) << "\n";
+  return status;
 }
 
 void CheckFormat(const RecordOptions& options) {
@@ -227,10 +236,7 @@ int RunRecord(const RecordOptions& options) {
   const bool records_own_outputs = options.impl && !subject.implementations.empty();
   Recording recording(options,
                       records_own_outputs ? subject.implementations.front().get() : nullptr);
-  if (!options.files.empty()) {
-    AddLayers(options, subject, recording);
-    return std::move(recording).Write(subject);
-  }
+  if (!options.files.empty()) return RecordLayers(options, subject, recording);
 
   const ProfilePtr profile = GivenProfile(options.profile);
   if (!profile && subject.profiles.empty())
@@ -252,7 +258,7 @@ int RunRecord(const RecordOptions& options) {
                                           options.cases.value_or(kDefaultSuiteCases), options.jobs))
       recording.Add(trial);
   }
-  return std::move(recording).Write(subject);
+  return recording.Write(subject);
 }
 
 }  // namespace
