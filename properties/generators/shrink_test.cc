@@ -101,6 +101,17 @@ TEST(ShrinkTest, ATieBecomesOneHalf) {
   EXPECT_EQ(Shrink(tie, fails, kCalls).data(), expected.data());
 }
 
+TEST(ShrinkTest, ALargeSumIsTradedForALargerScale) {
+  const Predicate fails = Differs("tflite", "tflite-single", [](CaseData&) {});
+  const Case tie({.op = "requantize",
+                  .attrs = {{"dtype", std::string("int8")}},
+                  .inputs = {{"x", Tensor::OfInts(DType::kInt32, {1}, {-21889358})},
+                             {"input_scale", Tensor::Scalar(3.814639e-06F)},
+                             {"output_scale", Tensor::Scalar(1.0F)}}});
+  ASSERT_TRUE(fails(tie));
+  EXPECT_LE(std::abs(Shrink(tie, fails, kCalls).data().inputs.at("x").IntAt(0)), 2);
+}
+
 TEST(ShrinkTest, AFaultInATailKeepsOneVectorAndOneElement) {
   const Predicate fails = [](const Case& input) {
     const std::vector<double> x = input.data().inputs.at("x").Floats();

@@ -126,6 +126,7 @@ void Shrink(Shrinking& shrinking) {
                                 "output_zero_point", "multiplier", "shift"});
   ShrinkBySubtracting(shrinking, "x", "input_zero_point");
   ShrinkByDividing(shrinking, "input_scale", "output_scale");
+  ShrinkByMultiplying(shrinking, "x", "input_scale");
 }
 
 Traits OwnTraits() {

@@ -191,6 +191,23 @@ void ShrinkByDividing(Shrinking& shrinking, std::string_view dividend, std::stri
   }
 }
 
+void ShrinkByMultiplying(Shrinking& shrinking, std::string_view codes, std::string_view scale) {
+  const Tensor* scalar = FindScalar(shrinking.data(), scale);
+  if (scalar == nullptr || !std::isnormal(scalar->FloatAt(0))) return;
+  const double old_scale = scalar->FloatAt(0);
+  for (int exponent = 0; exponent >= -8 && PowerOfTwo(exponent) > std::fabs(old_scale);
+       --exponent) {
+    const bool done = shrinking.TryEdit([&](CaseData& data) {
+      std::vector<int64_t> values = data.inputs.find(codes)->second.Ints();
+      const double factor = old_scale / PowerOfTwo(exponent);
+      for (int64_t& value : values) value = std::llround(static_cast<double>(value) * factor);
+      SetInts(data.inputs, codes, values);
+      SetFloats(data.inputs, scale, {PowerOfTwo(exponent)});
+    });
+    if (done) return;
+  }
+}
+
 void ShrinkBySubtracting(Shrinking& shrinking, std::string_view codes,
                          std::string_view zero_point) {
   const Tensor* scalar = FindScalar(shrinking.data(), zero_point);

@@ -52,6 +52,10 @@ void ShrinkElementwise(Shrinking& shrinking, std::initializer_list<std::string_v
 // Keeps the quotient of two inputs, and makes the scalar `divisor` 1.
 void ShrinkByDividing(Shrinking& shrinking, std::string_view dividend, std::string_view divisor);
 
+// Keeps the product of integer codes and a scalar scale as nearly as it can, and makes the scale a
+// larger power of two, so that the codes become smaller.
+void ShrinkByMultiplying(Shrinking& shrinking, std::string_view codes, std::string_view scale);
+
 // Keeps the difference of two integer inputs, and makes the scalar `zero_point` 0.
 void ShrinkBySubtracting(Shrinking& shrinking, std::string_view codes, std::string_view zero_point);
 
