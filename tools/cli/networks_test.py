@@ -273,4 +273,4 @@ def test_init_writes_a_convolution_whose_scratch_is_guarded(qverify):
         )
         report = qverify.report("check", "--cases", 100, "--shrink-calls", 0, status=status)
     assert "'scratch'" in report["failures"][0]["reason"]
-    assert "conv2d, in c" in qverify.run("init", "rust", "--op", "conv2d").stderr
+    assert "conv2d in c" in qverify.run("init", "rust", "--op", "conv2d").stderr

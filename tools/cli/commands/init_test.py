@@ -40,3 +40,12 @@ def test_nothing_is_overwritten_without_force(qverify):
     assert (result.returncode, "exists already" in result.stderr) == (2, True)
     assert [path.name for path in qverify.folder.iterdir()] == ["qverify.toml"]
     assert qverify.run("init", "c", "--force").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("language", "op"), [("c", "requantize"), ("python", "quantize"), ("rust", "dequantize")]
+)
+def test_an_example_may_be_asked_for_by_its_operator(qverify, language, op):
+    assert qverify.run("init", language, "--op", op).returncode == 0
+    assert op in (qverify.folder / "qverify.toml").read_text()
+    assert "the examples are" in qverify.run("init", language, "--op", "tanh").stderr
