@@ -136,6 +136,28 @@ TEST(RunBenchmarks, TakesAPeersOverheadOffAndShowsHowItsOutputsDiffer) {
   EXPECT_FALSE(results[1].ratio());
 }
 
+class NanPeer final : public Peer {
+ public:
+  std::string name() const override { return "nan"; }
+  bool is_interpreted() const override { return false; }
+  Prepared Prepare(const Case& input, std::string_view /*slot*/) override {
+    const OutputSpec& y = input.outputs().front();
+    return {[](int64_t calls) { return 1e-6 * static_cast<double>(calls); }, "",
+            Tensor::OfFloats(y.dtype, y.shape, std::vector<double>(ElementCount(y.shape), NAN))};
+  }
+  Prepared PrepareModel(const std::string& /*path*/, const Tensors& /*inputs*/,
+                        const OutputSpec& /*output*/, size_t /*threads*/) override {
+    throw InputError("no models");
+  }
+};
+
+TEST(RunBenchmarks, APeerThatGivesNanIsWrong) {
+  NanPeer peer;
+  const std::vector<Benchmark> results =
+      RunBenchmarks({.filter = "dequantize_16k", .seconds = 0, .peers = {&peer}});
+  EXPECT_TRUE(results.at(0).peers.at("nan").is_wrong);
+}
+
 TEST(RunBenchmarks, RandomLayersPassTheirChecksOnTwoThreads) {
   const std::vector<Benchmark> results =
       RunBenchmarks({.seconds = 0, .threads = 2, .random_layers = 4, .seed = 1});

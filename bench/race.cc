@@ -12,13 +12,19 @@ namespace {
 // Two noisy times that nearly cancel must not make a peer infinitely fast.
 constexpr double kMostOverhead = 0.9;
 
+// A NaN is equal to a NaN, and infinitely far from a number.
+double Distance(double a, double b) {
+  if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
+  return std::isnan(a - b) ? HUGE_VAL : std::abs(a - b);
+}
+
 Benchmark::Difference Compare(const Tensor& theirs, const Tensor& ours) {
   // A sample is enough. The step is odd, so it visits every lane and channel.
   const size_t step = ours.size() >> 16 | 1;
   Benchmark::Difference difference;
   double count = 0;
   for (size_t i = 0; i < ours.size(); i += step, ++count) {
-    const double distance = std::abs(theirs.FloatAt(i) - ours.FloatAt(i));
+    const double distance = Distance(theirs.FloatAt(i), ours.FloatAt(i));
     difference.share += distance == 0 ? 0 : 1;
     difference.largest = std::max(difference.largest, distance);
   }
@@ -106,6 +112,7 @@ void Race::AddPeer(Peer& peer, const std::string& model, const Tensors& inputs,
 
 void Race::Enter(const Peer& peer, const Tensor& ours,
                  const std::function<Peer::Prepared()>& prepare) {
+  const size_t others = entrants();
   try {
     const Peer::Prepared prepared = prepare();
     Benchmark::Peer& entry = result_.peers[peer.name()];
@@ -119,6 +126,8 @@ void Race::Enter(const Peer& peer, const Tensor& ours,
       entry.spread = timing.spread();
     });
   } catch (const InputError& error) {
+    contenders_.resize(others);
+    records_.resize(others);
     result_.declined[peer.name()] = error.what();
   }
 }
