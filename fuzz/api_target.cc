@@ -47,8 +47,7 @@ class ApiProgram {
   }
 
   DType Type() {
-    return dice_.Chance(1, 2) ? static_cast<DType>(dice_.UpTo(static_cast<uint64_t>(DType::kInt64)))
-                              : DType::kInt8;
+    return dice_.Chance(1, 2) ? kDTypes[dice_.Index(kDTypes.size())].dtype : DType::kInt8;
   }
 
   Shape SmallShape(size_t rank) {

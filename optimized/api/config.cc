@@ -106,6 +106,7 @@ Status ValidateEffect(const QuantConfig& config) {
 }
 
 Status ValidateType(const QuantConfig& config, DType dtype) {
+  if (IsSmallFloat(dtype)) return Status::Invalid("a float dtype needs 16 bits or more");
   if (IsFloat(dtype)) return {};
   if (dtype == DType::kInt64) return Status::Invalid("codes have at most 32 bits");
   if (const Status status = UnreducedScheme(config, dtype).Validate(); !status.ok()) return status;

@@ -40,6 +40,7 @@ TEST(QuantConfig, ReportsEachRule) {
       {Builder().group_size(4), "group_size needs channel_axis"},
       {Builder().precision_rule("a", DType::kInt4), "mixed-precision"},
       {Builder().dtype(DType::kFloat16), "float dtype"},
+      {Builder::MixedPrecision().precision_rule("a", DType::kFloat4E2M1Fn), "16 bits or more"},
       {Builder().dtype(DType::kInt64), "at most 32 bits"},
       {Builder::Int4().dtype(DType::kInt16), "4 or 8 bits"},
       {Builder::Binary().dtype(DType::kUInt8), "int8 or int2"},
