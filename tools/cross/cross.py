@@ -19,7 +19,7 @@ ENV = Path(".env").resolve()
 ARM = ENV / "extras/aarch64"
 BUILD = Path("build/cross").resolve()
 HEADERS = ["fmt", "hwy", "nlohmann", "toml++"]
-CI_PROFILES = ["tflite", "xnnpack", "onnxruntime", "pytorch-fbgemm", "tensorflow"]
+CI_PROFILES = ["tflite", "xnnpack", "onnxruntime", "pytorch-fbgemm", "tensorflow", "torchao-floor"]
 OLDEST_QEMU = 10  # 7.2 aborts on the truncating conversions of RVV.
 DEBIAN_PACKAGES = "g++-aarch64-linux-gnu g++-riscv64-linux-gnu qemu-user"
 
@@ -141,20 +141,30 @@ def report_of(qverify: str, *arguments: str) -> Any:
     return json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
 
 
-def offered_ops(qverify: str, profile: str) -> list[str]:
-    """Those that the kernels mostly take. Learning the others' limits is slow under qemu."""
-    options = ["--impl", "highway", "--profile", profile, "--cases", "20"]
-    rows = report_of(qverify, "check", *options)["results"]
-    return [row["op"] for row in rows if row["cases"]["skipped"] < 10]
+def declaration(qverify: str, profile: str) -> str:
+    """The operators that the kernels mostly take, as tables of qverify.toml.
+
+    Learning the others' limits is slow under qemu. Small floats are sent only if they are named.
+    """
+    report = report_of(qverify, "check", "--impl", "highway", "--profile", profile, "--cases", "20")
+    lines = []
+    for op in (row["op"] for row in report["results"] if row["cases"]["skipped"] < 10):
+        lines.append(f"[implementation.supports.{op}]")
+        for trait, values in report["coverage"][op].items():
+            if trait in ("input", "output", "scale_type") and "float8_e4m3fn" in values:
+                lines.append(f"{trait} = {json.dumps(list(values))}")
+    return "\n".join(lines)
 
 
-def passes(qverify: str, machine: Machine, profiles: dict[str, list[str]], cases: int) -> bool:
+def passes(qverify: str, machine: Machine, profiles: dict[str, str], cases: int) -> bool:
     label = f"{machine.target}, {machine.bits} bits, by {machine.toolchain.name}"
-    command = [qverify, "check", "--impl", machine.implementation(), "--cases", str(cases)]
+    settings = BUILD / f"{machine.toolchain.name}-{machine.target}-{machine.bits}.toml"
+    entry = f'[[implementation]]\nname = "emulated"\nrun = {json.dumps(machine.implementation())}'
+    command = [qverify, "check", "--config", str(settings), "--cases", str(cases)]
     passed = 0
-    for seed, (profile, ops) in enumerate(profiles.items()):
+    for seed, (profile, declared) in enumerate(profiles.items()):
+        settings.write_text(f"version = 1\n{entry}\n{declared}\n")
         options = ["--profile", profile, "--seed", str(seed), "--timeout", "1m", "--json", "-"]
-        options += [word for op in ops for word in ("--op", op)]
         result = subprocess.run([*command, *options], capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(f"{result.stderr}\nFAIL {label}, under {profile}", flush=True)
@@ -176,7 +186,7 @@ def main() -> int:
         build(toolchain, [machine for machine in machines if machine.toolchain == toolchain])
     builtin = [profile["name"] for profile in report_of(options.qverify, "profiles")["profiles"]]
     names = builtin if options.all else CI_PROFILES
-    profiles = {name: ops for name in names if (ops := offered_ops(options.qverify, name))}
+    profiles = {name: text for name in names if (text := declaration(options.qverify, name))}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = pool.map(lambda m: passes(options.qverify, m, profiles, options.cases), machines)
         failed = list(results).count(False)

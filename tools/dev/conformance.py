@@ -1,6 +1,7 @@
 """Proves every target under each arithmetic, and writes the report: conformance.py QVERIFY PAGE"""
 
 import json
+import re
 import sys
 import tempfile
 from collections import defaultdict
@@ -27,6 +28,14 @@ LONG = {
         "scale=0.5 zero_point=1 dtype=int4",
         "scale=1234.567 zero_point=-128 dtype=int8 qmin=-127",
     ],
+    "quantize float": [
+        "scale=0.1 dtype=float8_e4m3fn",
+        "scale=3 dtype=float8_e5m2 saturate=false",
+        "scale=0.25 dtype=float4_e2m1fn",
+        "scale=1e-3 dtype=float8_e4m3fnuz",
+        "scale=7.3 dtype=float6_e3m2fn",
+    ],
+    "quantize e8m0": ["scale=1 dtype=float8_e8m0fnu"],
     "requantize": [
         "input_scale=0.000062 output_scale=0.05 output_zero_point=-3",
         "input_scale=1 output_scale=256 output_zero_point=128 dtype=uint8",
@@ -42,6 +51,16 @@ SHORT = {
         "x=float16 scale=0.001 zero_point=40000 dtype=uint16",
         "x=bfloat16 scale=1e-30 dtype=int8",
         "x=bfloat16 scale=3 zero_point=2 dtype=uint2",
+    ],
+    "quantize float": [
+        "x=float16 scale=0.1 dtype=float8_e5m2fnuz",
+        "x=bfloat16 scale=3 dtype=float6_e2m3fn",
+    ],
+    "quantize e8m0": ["x=bfloat16 scale=1 dtype=float8_e8m0fnu saturate=false"],
+    "dequantize float": [
+        "x=float8_e4m3fn scale=0.1",
+        "x=float8_e5m2 scale=7.3 dtype=float16",
+        "x=float4_e2m1fn scale=-0.007 dtype=bfloat16",
     ],
     "dequantize": [
         "x=int8 scale=0.1 zero_point=-3",
@@ -74,6 +93,10 @@ class Arithmetic:
     def label(self) -> str:
         return ", ".join(f"{knob} = {value}" for knob, value in self.knobs.items()) or "defaults"
 
+    def family(self) -> str:
+        """Its key in LONG and SHORT."""
+        return f"{self.op.removesuffix('_grad')} {self.knobs.get('format', '')}".strip()
+
     def toml(self) -> str:
         lines = [f'{knob} = "{value}"' for knob, value in self.knobs.items()]
         return "\n".join([f"[[{self.op}]]", *lines])
@@ -90,7 +113,9 @@ def formulas(qverify: Qverify) -> list[Arithmetic]:
                 knobs = dict(knob.split(" = ") for knob in formula["axes"])
                 if op not in PROVED or "defect" in formula["label"]:
                     continue
-                if knobs.get("pipeline") not in WITHOUT_REQUANTIZE:
+                if small := re.match(r"format is (\w+)", rule["when"]):
+                    found.append(Arithmetic(op, {"format": small[1]} | knobs, [profile["name"]]))
+                elif knobs.get("pipeline") not in WITHOUT_REQUANTIZE:
                     kept = {knob: knobs[knob] for knob in knobs if knob not in CONV_ONLY | LIMITS}
                     found.append(Arithmetic(op, kept, [profile["name"]]))
     return found
@@ -135,7 +160,7 @@ def page(qverify: Qverify, quick: bool = False) -> str:
     sections, reports = [], []
     for arithmetic in arithmetics(qverify):
         print(heading(arithmetic), file=sys.stderr, flush=True)
-        family = arithmetic.op.removesuffix("_grad")
+        family = arithmetic.family()
         rows = []
         for settings in ([next(turns[family])] if family in turns else []) + SHORT[family]:
             report = prove(qverify, arithmetic, settings, not quick or settings.startswith("x="))
@@ -154,7 +179,8 @@ def page(qverify: Qverify, quick: bool = False) -> str:
         "[`qverify prove`](../../docs/proofs.md) on every target of the CPU.\n\n"
         f"Each of {targets} gave the reference's output on all\n"
         f"{inputs:,} inputs of these {len(reports)} proofs, under {len(sections)} arithmetics.\n\n"
-        "The arithmetics are those of the built-in profiles, without their known defects. The\n"
+        "The arithmetics are those of the built-in profiles for the conversions, the fake\n"
+        "quantizations and the transposed convolution's requantizing, without known defects. The\n"
         "limits that only leave inputs undefined are at their\n"
         "[defaults](../../docs/knobs.md). "
         "`x` is float32, or int32 for requantize, unless it is given."
