@@ -1,4 +1,4 @@
-"""Compiles each source that a build merges with others by itself: compile_alone.py BUILD_DIR
+"""Compiles each source without its unity file and precompiled header: compile_alone.py BUILD_DIR
 
 A unity file or a precompiled header hides a missing include, which a plain build then trips over.
 """
@@ -34,7 +34,11 @@ def main() -> int:
     entries = json.loads((build / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
     objects = object_files(build)
-    jobs = [(source, commands[unit], objects[unit]) for source, unit in units_of(objects).items()]
+    units = units_of(objects)
+    for source, command in commands.items():
+        if PRECOMPILED.search(command) and not source.is_relative_to(build.resolve()):
+            units[source] = source
+    jobs = [(source, commands[unit], objects[unit]) for source, unit in units.items()]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         passed = list(pool.map(lambda job: check(build, *job), jobs))
     print(f"{sum(passed)} of {len(passed)} sources compile alone")

@@ -20,7 +20,8 @@ LEAST_SHARE = 0.95
 
 # The command line reaches the explanations, the formulas and the proofs. The other tests in Python
 # are about processes and files.
-SKIPPED_TESTS = "^(?!(bounds|main|model|profiles|prove|replay|witnesses)_test)\\w+_test$"
+KEPT = "bounds|main|model|networks|profiles|prove|replay|run|small_floats|(small_float_)?witnesses"
+SKIPPED_TESTS = rf"^(?!({KEPT})_test)\w+_test$"
 
 
 def run_tests(build: Path) -> None:

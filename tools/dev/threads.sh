@@ -29,7 +29,10 @@ run 0 replay "$root/testdata/vectors/tflite.jsonl" --impl highway --jobs 4
 run 1 prove "${faulty[@]}" "${sixteen_bits[@]}" --resume progress
 run 0 identify --impl highway@onnx --op quantize --jobs 4
 run 1 compare highway@tflite highway@xnnpack --op requantize --cases 100 --jobs 4
-run 3 model "$model.tflite" --jobs 4
+run 0 model "$model.tflite" --jobs 4
+run 0 run "$model.tflite" --impl highway --out dump.npz
+run 1 model "$model.tflite" --run litert --run xnnpack --jobs 4
+run 0 bench "$model.tflite" --threads 4 --time 20ms
 run 0 bench --threads 4 --time 20ms
 run 1 fuzz "${faulty[@]}" --op quantize --time 8s
 echo "ThreadSanitizer found nothing."
