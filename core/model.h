@@ -65,9 +65,9 @@ struct Layer {
   std::string kind;  // As the format calls it.
   std::vector<ModelTensor> inputs;
   std::vector<ModelTensor> outputs;
-  std::string not_covered;  // Why no case describes it, as far as the file and the dump tell. Empty
-                            // if one does.
-  std::string op;           // That of its kind, covered or not. Empty if qverify has none.
+  // Why no case describes it, as far as the file and the dump tell. Empty if one does.
+  std::string not_covered;
+  std::string op;  // The operator for its kind, covered or not. Empty if qverify has none.
 
   bool computes = true;                     // False if it only moves data, or works out a shape.
   bool is_nested = false;                   // It lies outside the main graph.

@@ -18,7 +18,7 @@ class Validator;
 
 // What an input is to its operator.
 enum class Role : uint8_t {
-  kReals,  // Data. So is the next.
+  kReals,  // This and kCodes are data.
   kCodes,
   kWeights,
   kGradients,

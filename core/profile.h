@@ -27,7 +27,7 @@ struct Body {
   bool operator==(const Body&) const = default;
 };
 
-// Parts the names where a result shows several defects.
+// The separator between names, where a result shows several defects.
 inline constexpr std::string_view kBetweenDefects = ", ";
 
 // A known fault of the framework, which the rule's own arithmetic imitates.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <stdexcept>
+#include <string>
 #include <utility>
 
 namespace qverify::optimized {
@@ -12,7 +14,9 @@ PreparedCall::PreparedCall(BoundKernel kernel, std::vector<OutputSpec> outputs)
 std::optional<PreparedCall> PreparedCall::OtherStrategy(size_t rank) const {
   if (!kernel_.other_strategy) return std::nullopt;
   kernels::Result<BoundKernel> other = kernel_.other_strategy(rank);
-  if (!other.ok()) return std::nullopt;
+  if (other.status().code() == kernels::Status::Code::kUnsupported) return std::nullopt;
+  if (!other.ok())
+    throw std::logic_error("another strategy fails: " + std::string(other.status().message()));
   return PreparedCall(*std::move(other), outputs_);
 }
 

@@ -29,7 +29,7 @@ inline double RoundedTo(DType dtype, double value) {
 bool HasValue(DType dtype, double value);
 
 // The value of `dtype` that lies `steps` places above the one nearest to `value`, or below it if
-// `steps` is negative. Stops at the infinities.
+// `steps` is negative. Stops at the infinities, or at the ends of a type that has none.
 double Neighbour(DType dtype, double value, int64_t steps);
 
 // 2^exponent, for an exponent from -1022 to 1023.

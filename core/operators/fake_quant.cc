@@ -1,7 +1,5 @@
 #include "core/operators/fake_quant.h"
 
-#include <cmath>
-
 #include <utility>
 #include "core/knobs.h"
 #include "core/operators/validator.h"
@@ -43,9 +41,7 @@ Operation ValidateGradient(Validator& in) {
   op.forward = ReadForward(in);
   op.gradients = in.InputOfType("gradients", op.forward.x.dtype());
   in.RequireSameShape("gradients", "x");
-  const float grad_factor = in.Get<float>("grad_factor", 1.0F);
-  if (!std::isfinite(grad_factor)) BadAttr("grad_factor", "must be finite");
-  op.grad_factor = Tensor::Scalar(grad_factor);
+  op.grad_factor = Tensor::Scalar(in.FiniteNumber("grad_factor", 1.0F));
   in.AddOutput("dx", op.gradients.dtype(), op.gradients.shape());
   if (op.forward.learnable) {
     in.AddOutput("dscale", DType::kFloat32, op.forward.scale.shape());

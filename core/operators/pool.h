@@ -1,4 +1,4 @@
-// The operators that sum up a group of codes: the two pools, and the mean over axes.
+// The operators that reduce a group of codes to one: the two pools, and the mean over axes.
 
 #pragma once
 

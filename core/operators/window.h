@@ -53,7 +53,7 @@ inline constexpr int64_t kLargestAttr = RangeOf(DType::kInt32).max;
 // An input of codes with four positive extents.
 const Tensor& ReadImages(const Validator& in, std::string_view name);
 
-// From "x" and "data_layout": all but the kernel, and what follows from it.
+// Reads the layout, and the batch, channels, height and width of x.
 void ReadImageSizes(Validator& in, Windows& windows);
 
 // Reads "strides" and "padding". It needs the kernel and the dilation. A forward window gets its

@@ -70,7 +70,8 @@ Attr OtherAttr(Dice& dice, const Operator& op, std::string_view name, Attr attr)
   if (auto* flag = std::get_if<bool>(&attr)) return !*flag;
   if (auto* real = std::get_if<float>(&attr)) return *real * dice.OneOf({2.0F, 0.5F});
   if (auto* number = std::get_if<int64_t>(&attr)) {
-    const int64_t most = dice.Chance(2, 3) ? std::max<int64_t>(std::abs(*number / 2) * 2, 128) : 1;
+    const int64_t half = std::clamp<int64_t>(std::abs(*number / 2), 64, INT32_MAX);
+    const int64_t most = dice.Chance(2, 3) ? 2 * half : 1;
     return Moved(dice, *number, most, RangeOf(DType::kInt64));
   }
   if (auto* list = std::get_if<std::vector<int64_t>>(&attr)) {

@@ -92,7 +92,8 @@ Reply AskForOneAnswer(const Implementation& implementation, const Case& input,
                       const Profile& profile) {
   Reply reply = Ask(implementation, input, profile);
   if (reply.other_outputs.empty()) return reply;
-  return Reply::Error("its outputs change with the buffers' alignment, or with what they held before");
+  return Reply::Error(
+      "its outputs change with the buffers' alignment, or with what they held before");
 }
 
 std::vector<Reply> Replies(const Trial& trial, const Subject& subject) {

@@ -50,8 +50,11 @@ class PlainRepeater final : public Repeater {
     }
     const size_t width = Bytes(y.dtype());
     for (size_t i = 0; i < y.size(); ++i) {
-      const auto agrees = [&](const Tensors& run) { return SameElement(y, run.find(name)->second, i); };
-      if (std::ranges::all_of(runs, agrees)) std::copy_n(&y.bytes()[i * width], width, &kept[i * width]);
+      const auto agrees = [&](const Tensors& run) {
+        return SameElement(y, run.find(name)->second, i);
+      };
+      if (std::ranges::all_of(runs, agrees))
+        std::copy_n(&y.bytes()[i * width], width, &kept[i * width]);
     }
   }
 

@@ -47,8 +47,10 @@ Shape DrawShapeOfBlocks(Dice& dice, const Aim& aim, int64_t block_size, size_t& 
       aim.Wants("short_block", size % block_size == 0 ? "false" : "true"))
     return shape;
   shape[axis] = (shape[axis] + block_size - 1) / block_size * block_size;
-  if (aim.Flag(dice, "short_block", 15) && block_size > 1)
-    shape[axis] += dice.Between(1, block_size - 1) - (dice.Chance(1, 4) ? block_size : 0);
+  if (aim.Flag(dice, "short_block", 15) && block_size > 1) {
+    shape[axis] += dice.Between(1, block_size - 1);
+    if (dice.Chance(1, 4)) shape[axis] -= block_size;
+  }
   return shape;
 }
 

@@ -21,7 +21,7 @@ GroupImage BlankImage(const ConvTerms& terms) {
 GroupImage ImageBySign(const ConvTerms& terms, const ConvPlace& place, int64_t positive,
                        int64_t negative) {
   GroupImage image = BlankImage(terms);
-  for (const Term& term : terms.TermsAt(place))
+  for (const WeightedInput& term : terms.TermsAt(place))
     image[term.input] = term.weight > 0 ? positive : negative;
   return image;
 }
@@ -29,10 +29,11 @@ GroupImage ImageBySign(const ConvTerms& terms, const ConvPlace& place, int64_t p
 // Chooses inputs whose sum comes near `rest`, from the largest weight down. Each is chosen so that
 // what is still missing lies in the middle of what the later terms can give. Returns what is
 // missing at the end.
-int64_t Approach(const std::vector<Term>& terms, IntRange data, int64_t rest, GroupImage& image) {
+int64_t Approach(const std::vector<WeightedInput>& terms, IntRange data, int64_t rest,
+                 GroupImage& image) {
   int64_t later_weights = 0;
-  for (const Term& term : terms) later_weights += term.weight;
-  for (const Term& term : terms) {
+  for (const WeightedInput& term : terms) later_weights += term.weight;
+  for (const WeightedInput& term : terms) {
     later_weights -= term.weight;
     const int64_t middle = later_weights * (data.min + data.max) / 2;
     image[term.input] = std::clamp((rest - middle) / term.weight, data.min, data.max);
@@ -42,9 +43,10 @@ int64_t Approach(const std::vector<Term>& terms, IntRange data, int64_t rest, Gr
 }
 
 // Moves the inputs of the smallest weights a little each, so that the sum grows by `rest`.
-bool Adjust(const std::vector<Term>& terms, IntRange data, int64_t rest, GroupImage& image) {
+bool Adjust(const std::vector<WeightedInput>& terms, IntRange data, int64_t rest,
+            GroupImage& image) {
   struct Move {
-    const Term* term = nullptr;
+    const WeightedInput* term = nullptr;
     int64_t by = 0;
   };
   // A search over changes of the sum. For each change that is reached, this has the last move that
@@ -53,7 +55,7 @@ bool Adjust(const std::vector<Term>& terms, IntRange data, int64_t rest, GroupIm
   const int64_t window = terms.empty() ? 0 : 4 * std::abs(terms.front().weight);
   const int64_t reach = terms.size() < 8 ? 64 : 2;
   for (size_t i = 0; i < std::min(terms.size(), kMostAdjustedTerms) && !moves.contains(rest); ++i) {
-    const Term& term = terms[terms.size() - 1 - i];
+    const WeightedInput& term = terms[terms.size() - 1 - i];
     const int64_t value = image[term.input];
     std::map<int64_t, Move> next;
     for (const auto& [offset, move] : moves) {
@@ -92,10 +94,10 @@ GroupImage ImageOfGreatest(const ConvTerms& terms, const ConvPlace& place) {
 }
 
 std::optional<GroupImage> ImageOfSum(const ConvTerms& terms, const ConvPlace& place, int64_t sum) {
-  std::vector<Term> by_size = terms.TermsAt(place);
-  std::erase_if(by_size, [](const Term& term) { return term.weight == 0; });
+  std::vector<WeightedInput> by_size = terms.TermsAt(place);
+  std::erase_if(by_size, [](const WeightedInput& term) { return term.weight == 0; });
   std::ranges::stable_sort(by_size, std::greater(),
-                           [](const Term& term) { return std::abs(term.weight); });
+                           [](const WeightedInput& term) { return std::abs(term.weight); });
   GroupImage image = BlankImage(terms);
   const int64_t rest = Approach(by_size, terms.data(), sum, image);
   if (!Adjust(by_size, terms.data(), rest, image)) return std::nullopt;

@@ -89,9 +89,9 @@ int64_t ConvTerms::ZeroPointOf(size_t channel) const {
   return op_.kernel_zero_point.IntAt(op_.kernel_zero_point.rank() == 0 ? 0 : channel);
 }
 
-std::vector<Term> ConvTerms::TermsAt(const ConvPlace& place) const {
+std::vector<WeightedInput> ConvTerms::TermsAt(const ConvPlace& place) const {
   const int64_t zero_point = ZeroPointOf(place.channel);
-  std::vector<Term> terms;
+  std::vector<WeightedInput> terms;
   for (const int64_t row_tap : place.row->taps) {
     for (const int64_t column_tap : place.column->taps) {
       const int64_t pixel = op_.height.Source(place.row->output, row_tap) * op_.width.input +

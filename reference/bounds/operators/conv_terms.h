@@ -26,7 +26,7 @@ struct ConvPlace {
   const TapSet* column = nullptr;
 };
 
-struct Term {
+struct WeightedInput {
   size_t input = 0;    // Into one group's image, as [channel][row][column].
   int64_t weight = 0;  // Less its zero point.
 };
@@ -62,7 +62,7 @@ class ConvTerms {
   }
 
   // No two terms have the same input.
-  std::vector<Term> TermsAt(const ConvPlace& place) const;
+  std::vector<WeightedInput> TermsAt(const ConvPlace& place) const;
 
   // The least and greatest sum, without the bias, of each place in that channel.
   std::vector<Reachable> RangesOf(size_t channel) const;

@@ -145,9 +145,11 @@ void OfferBlockBounds(const Survey& peaks, const std::string& mark, BestBounds& 
     for (const Stair& stair : ordinary) OfferErrorsUnder(peaks, stair, block, mark, best);
   }
   if (!mark.empty()) return;
-  for (const auto& [name, end] : {std::pair("peak_min", ordinary.front().begin),
-                                  std::pair("peak_max", ordinary.back().last())}) {
+  for (const auto& [name, end, worst] :
+       {std::tuple("peak_min", ordinary.front().begin, Worst::kGreatest),
+        std::tuple("peak_max", ordinary.back().last(), Worst::kLeast)}) {
     Candidate candidate = peaks.Attained(name, peaks.X(end), "x", end);
+    candidate.worst = worst;
     candidate.text = peaks.function().domain().TextAt(end);
     best.Offer(std::move(candidate));
   }
