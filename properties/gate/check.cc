@@ -8,6 +8,7 @@
 #include "core/support/interrupt.h"
 #include "properties/gate/draws.h"
 #include "properties/gate/gate.h"
+#include "properties/gate/judged_share.h"
 #include "properties/gate/sequence.h"
 #include "properties/gate/stream.h"
 #include "properties/generators/invalid.h"
@@ -68,8 +69,7 @@ CheckPart CheckStreams(const CheckPlan& plan, const Subject& subject,
   report.required_ops = plan.ops;
   report.is_of_outside = subject.is_outside();
   MarkStaleWaivers(completed_ops, report);
-  if (!sent_invalid)
-    report.unjudged.emplace_back("no invalid case was sent, since only a program can be given one");
+  if (!sent_invalid) report.unjudged.emplace_back(kNoInvalidCaseWasSent);
   PutInOrder(report);
   return {.is_whole = shard.count == 1 || streams.empty(), .report = std::move(report)};
 }

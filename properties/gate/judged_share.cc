@@ -82,7 +82,8 @@ std::string ShareText(const CaseCounts& cases, std::string_view what) {
 void WeighGeneratedCases(Report& report) {
   std::erase_if(report.limits, [](const LimitRow& limit) { return limit.taken > 0; });
   report.limits = Joined(report.limits);
-  report.unjudged.clear();
+  std::erase_if(report.unjudged,
+                [](const std::string& why) { return why != kNoInvalidCaseWasSent; });
   report.scope.clear();
   std::vector<std::string_view> left_out;
   for (const Operator& op : AllOperators()) {

@@ -15,6 +15,9 @@ inline constexpr size_t kDrawsForEachJudgedCase = 10;
 // Reasons for skipping a case that was not part of the question.
 inline constexpr std::string_view kUndeclared = "outside the declared subset";
 inline constexpr std::string_view kInvalidIsNotSent = "only a cmd: program is given invalid cases";
+// Why `check --invalid` is inconclusive for a plug-in or the kernels.
+inline constexpr std::string_view kNoInvalidCaseWasSent =
+    "no invalid case was sent, since only a program can be given one";
 
 // Half the quota must be judged. Once the draws have run out, that is one of every
 // 2 * kDrawsForEachJudgedCase, and a run that a time limit ends is held to the same rate.
