@@ -1,6 +1,7 @@
 // The layers of well-known networks, as int8 NHWC. The weights have a scale for each channel.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 

@@ -8,6 +8,7 @@
 #include "core/operator.h"
 #include "core/support/interrupt.h"
 #include "properties/gate/parallel.h"
+#include "properties/generators/traits.h"
 
 namespace qverify {
 namespace {

@@ -49,7 +49,6 @@ italics is modelled by the profile, which accepts both its value and the right o
 
 
 def installed_folder(qverify: Qverify, adapter: str) -> Path:
-    subprocess.run([qverify.program, "install", adapter], check=True, stdout=sys.stderr)
     folders = dict(re.findall(r"(\S+) +installed in (.*)", qverify.run("install").stdout))
     return Path(folders.get(adapter) or folders[adapter.partition("-")[0]])
 
@@ -118,6 +117,8 @@ def rewrite(page: Path, rows: list[str]) -> None:
 
 
 def passes(qverify: Qverify, adapter: str, choices: list[str], page: Path) -> bool:
+    if subprocess.call([qverify.program, "install", adapter], stdout=sys.stderr) != 0:
+        return False
     if adapter.startswith("tvm"):
         # Each case is compiled, which takes up to seconds.
         choices = [f"--cases={TVM_CASES}", *choices[1:]]

@@ -23,7 +23,9 @@ HWY_INLINE void ConvertFrom(size_t done, const std::byte* from, size_t count, ui
   const hn::Rebind<From, decltype(d)> narrow;
   const auto flips = hn::Set(d, static_cast<To>(flip << (8 * (sizeof(From) - 1))));
   const size_t lanes = hn::Lanes(d);
+#if HWY_COMPILER_CLANG  // GCC 12 takes no template parameter here.
   HWY_UNROLL(kLanes > 8 ? 2 : 1)
+#endif
   for (; done + lanes <= count; done += lanes) {
     if constexpr (sizeof(From) == sizeof(To)) {
       StoreElements(hn::Xor(LoadElements(d, from, done), flips), d, to, done);

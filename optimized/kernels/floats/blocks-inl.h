@@ -6,6 +6,8 @@
 #define QVERIFY_OPTIMIZED_KERNELS_FLOATS_BLOCKS_INL_H_
 #endif
 
+#include <utility>
+
 #include "optimized/kernels/floats/codes-inl.h"
 #include "optimized/kernels/internal/fast_requantize-inl.h"
 #include "optimized/kernels/internal/pack-inl.h"
