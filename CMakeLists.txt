@@ -45,8 +45,8 @@ add_subdirectory(tools)
 add_subdirectory(fuzz)
 
 include(cmake/Install.cmake)
-qverify_pytest(docs/guides/guides_test.py)
 if(QVERIFY_BUILD_PYTHON)
-  # Like the Python package, the archive is only tried where no sanitizer is built in.
+  # Like the Python package, which a guide imports, these are only tried without a sanitizer.
+  qverify_pytest(docs/guides/guides_test.py)
   qverify_pytest(cmake/package/archive_test.py)
 endif()

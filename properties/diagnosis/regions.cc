@@ -81,8 +81,9 @@ void AddRoleRegions(size_t which, std::string_view name, std::vector<Region>& re
         [k](int64_t at, R axis) { return at >= axis.extent - axis.extent % k; });
     add(fmt::format("in whole vectors of {} {}, and never in the tail", k, name),
         [k](int64_t at, R axis) { return at < axis.extent - axis.extent % k; });
-
-    for (int64_t lane = 0; lane < k && k <= 64; ++lane) {
+    // Keep this out of the loop's condition, where clang 22's sanitizers make the loop endless.
+    if (k > 64) continue;
+    for (int64_t lane = 0; lane < k; ++lane) {
       add(fmt::format("in {} whose index mod {} is {}", name, k, lane),
           [=](int64_t at, R) { return at % k == lane; });
     }

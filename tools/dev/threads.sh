@@ -5,6 +5,8 @@ root=$PWD
 bin=$(readlink -f "$1")
 QVERIFY_FUZZER=$(readlink -f "$2")
 export QVERIFY_FUZZER TSAN_OPTIONS="halt_on_error=1 exitcode=66"
+# Without it, each mktime() of miniz frees a string, under a lock of glibc that the sanitizer cannot see.
+export TZ=UTC
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
