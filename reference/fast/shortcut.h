@@ -54,14 +54,14 @@ std::optional<Int128> InUnits(const Real& steps);
 inline std::optional<SureElement> NearestCode(Int128 level, Int128 margin, IntRange range) {
   const auto code_at = [&](Int128 offset) {
     const Int128 nearest = (level + offset + kOneStep / 2) >> kPointBits;
-    return static_cast<int64_t>(std::clamp<Int128>(nearest, range.min - 1, range.max + 1));
+    return std::clamp(nearest, Int128{range.min} - 1, Int128{range.max} + 1);
   };
   // This covers the errors of InUnits(), times any integer below 2^34.
   margin += kOneStep >> 20;
-  const int64_t code = code_at(-margin);
+  const Int128 code = code_at(-margin);
   if (code != code_at(margin)) return std::nullopt;
-  return SureElement{static_cast<uint64_t>(std::clamp(code, range.min, range.max)),
-                     !range.Contains(code)};
+  const Int128 clamped = std::clamp<Int128>(code, range.min, range.max);
+  return SureElement{static_cast<uint64_t>(clamped), clamped != code};
 }
 
 }  // namespace qverify::reference

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <string>
+#include <utility>
 
 #include "core/formats/case_file.h"
 #include "core/operator.h"
@@ -43,6 +44,16 @@ size_t ExpectShortcutToEqualDefinition(const Case& input, const Profile& profile
     }
   }
   return settled;
+}
+
+TEST(Shortcut, ClampsToEveryRangeOfInt64) {
+  const auto code_of = [](int64_t level, IntRange range) {
+    const SureElement sure = NearestCode(level * kOneStep, 0, range).value();
+    return std::pair(static_cast<int64_t>(sure.value), sure.clamped.value());
+  };
+  EXPECT_EQ(code_of(-7, {INT64_MIN, INT64_MAX}), std::pair(int64_t{-7}, false));
+  EXPECT_EQ(code_of(-7, {0, INT64_MAX}), std::pair(int64_t{0}, true));
+  EXPECT_EQ(code_of(7, {INT64_MIN, 6}), std::pair(int64_t{6}, true));
 }
 
 TEST(Shortcut, SettlesNothingUnderAScaleThatTheArithmeticRefuses) {
