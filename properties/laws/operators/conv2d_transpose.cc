@@ -137,7 +137,9 @@ Ruling IsLinear(const Case& input, const Profile& profile, const Implementation&
     const std::optional<Observed> rest = Observe(second, profile, subject);
     if (!AllPinned(part) || !AllPinned(rest)) return Ruling::Silent();
     for (size_t i = 0; i < whole->y.size(); ++i) {
-      if (part->y.IntAt(i) + rest->y.IntAt(i) == whole->y.IntAt(i)) continue;
+      int64_t sum = 0;
+      const bool overflows = __builtin_add_overflow(part->y.IntAt(i), rest->y.IntAt(i), &sum);
+      if (!overflows && sum == whole->y.IntAt(i)) continue;
       return Ruling::Broken(fmt::format("y[{}] is not the sum of its parts in {}", i, operand));
     }
   }
