@@ -19,23 +19,26 @@ struct InitOptions : Options {
   bool force = false;
 };
 
+// Its configuration declares its operator, or gives that a profile.
+bool IsUsualExample(const std::string& language, const std::string& op) {
+  const std::string settings = TemplatesOf(language, "").at("qverify.toml");
+  return settings.find("supports." + op + "]") != std::string::npos ||
+         settings.find("[profiles]\n" + op + " =") != std::string::npos;
+}
+
 int RunInit(const InitOptions& options) {
-  struct Example {
-    std::string op;
-    std::string build;
-  };
-  const std::map<std::string, Example> examples = {
-      {"c", {"requantize", "cc -std=c99 -O2 -shared -fPIC kernel.c -o libkernel.so"}},
-      {"python", {"quantize", ""}},
-      {"rust", {"dequantize", "rustc -O --edition 2021 --crate-type cdylib kernel.rs"}}};
+  const std::map<std::string, std::string> builds = {
+      {"c", "cc -std=c99 -O2 -shared -fPIC kernel.c -o libkernel.so"},
+      {"python", ""},
+      {"rust", "rustc -O --edition 2021 --crate-type cdylib kernel.rs"}};
   const std::string language = options.language.value_or("python");
-  const auto found = examples.find(Lowercase(language));
-  if (found == examples.end())
+  const auto build = builds.find(Lowercase(language));
+  if (build == builds.end())
     throw InputError(UnknownChoice("language", language, {"c", "python", "rust"}));
-  const auto& [name, example] = *found;
-  const std::string op = Lowercase(options.op.value_or(example.op));
+  const std::string op = Lowercase(options.op.value_or(""));
+  const bool is_usual = op.empty() || IsUsualExample(build->first, op);
   const Files files =
-      TemplatesOf(name + (op == example.op ? "" : "-" + op), options.out.value_or(""));
+      TemplatesOf(build->first + (is_usual ? "" : "-" + op), options.out.value_or(""));
   if (files.empty())
     throw InputError(
         "--op",
@@ -44,7 +47,7 @@ int RunInit(const InitOptions& options) {
   for (const auto& file : files) std::cout << "Wrote " << Printable(file.first.string()) << "\n";
   std::cout << "Check it as it is, and then put your own kernel in its place:\n";
   if (options.out) std::cout << "  cd " << Printable(ShellWord(*options.out)) << "\n";
-  if (!example.build.empty()) std::cout << "  " << example.build << "\n";
+  if (!build->second.empty()) std::cout << "  " << build->second << "\n";
   std::cout << "  qverify check\n";
   return kExitPass;
 }
