@@ -101,26 +101,35 @@ TEST(CheckOutputs, CatchesOneWrongBitInAnyRowOfALayer) {
   }
 }
 
-// Takes 5 microseconds for a call, of which its interpreter takes 1, and gives zeros.
+// Takes 5 microseconds for a call, of which its interpreter takes 1. It has one operator, and gives
+// codes of 0, or floats that are NaN.
 class SlowPeer final : public Peer {
  public:
+  explicit SlowPeer(const char* op) : op_(op) {}
+
   std::string name() const override { return "slow"; }
   bool is_interpreted() const override { return true; }
   Prepared Prepare(const Case& input, std::string_view slot) override {
-    if (input.op().name != "quantize") throw InputError("only quantize");
+    if (input.op().name != op_) throw InputError("only " + op_);
     const double seconds = slot == "token" ? 1e-6 : 5e-6;
     const OutputSpec& y = input.outputs().front();
-    return {[=](int64_t calls) { return seconds * static_cast<double>(calls); }, "",
-            Tensor::OfInts(y.dtype, y.shape, std::vector<int64_t>(ElementCount(y.shape)))};
+    return {
+        [=](int64_t calls) { return seconds * static_cast<double>(calls); }, "",
+        IsFloat(y.dtype)
+            ? Tensor::OfFloats(y.dtype, y.shape, std::vector<double>(ElementCount(y.shape), NAN))
+            : Tensor::OfInts(y.dtype, y.shape, std::vector<int64_t>(ElementCount(y.shape)))};
   }
   Prepared PrepareModel(const std::string& /*path*/, const Tensors& /*inputs*/,
                         const OutputSpec& /*output*/, size_t /*threads*/) override {
-    throw InputError("only quantize");
+    throw InputError("only " + op_);
   }
+
+ private:
+  std::string op_;
 };
 
 TEST(RunBenchmarks, TakesAPeersOverheadOffAndShowsHowItsOutputsDiffer) {
-  SlowPeer slow;
+  SlowPeer slow("quantize");
   const std::vector<Benchmark> results =
       RunBenchmarks({.filter = "quantize_16k", .seconds = 0, .peers = {&slow}});
   ASSERT_EQ(results.size(), 2);
@@ -136,26 +145,11 @@ TEST(RunBenchmarks, TakesAPeersOverheadOffAndShowsHowItsOutputsDiffer) {
   EXPECT_FALSE(results[1].ratio());
 }
 
-class NanPeer final : public Peer {
- public:
-  std::string name() const override { return "nan"; }
-  bool is_interpreted() const override { return false; }
-  Prepared Prepare(const Case& input, std::string_view /*slot*/) override {
-    const OutputSpec& y = input.outputs().front();
-    return {[](int64_t calls) { return 1e-6 * static_cast<double>(calls); }, "",
-            Tensor::OfFloats(y.dtype, y.shape, std::vector<double>(ElementCount(y.shape), NAN))};
-  }
-  Prepared PrepareModel(const std::string& /*path*/, const Tensors& /*inputs*/,
-                        const OutputSpec& /*output*/, size_t /*threads*/) override {
-    throw InputError("no models");
-  }
-};
-
 TEST(RunBenchmarks, APeerThatGivesNanIsWrong) {
-  NanPeer peer;
+  SlowPeer peer("dequantize");
   const std::vector<Benchmark> results =
       RunBenchmarks({.filter = "dequantize_16k", .seconds = 0, .peers = {&peer}});
-  EXPECT_TRUE(results.at(0).peers.at("nan").is_wrong);
+  EXPECT_TRUE(results.at(0).peers.at("slow").is_wrong);
 }
 
 TEST(RunBenchmarks, RandomLayersPassTheirChecksOnTwoThreads) {
