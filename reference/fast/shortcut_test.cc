@@ -56,6 +56,20 @@ TEST(Shortcut, ClampsToEveryRangeOfInt64) {
   EXPECT_EQ(code_of(7, {INT64_MIN, 6}), std::pair(int64_t{6}, true));
 }
 
+// A plain draw seldom has this type.
+TEST(Shortcut, SettlesCodesOfInt64AsTheDefinitionDoes) {
+  const ProfilePtr exact = BuiltinProfile("exact");
+  Wishes wishes;
+  wishes.subset.required = {Guard::Equal("output", "int64")};
+  size_t settled = 0;
+  for (uint64_t index = 0; index < 100; ++index) {
+    Dice dice(3, index);
+    const Case input = Generate(OperatorNamed("add"), *exact, wishes, dice).value();
+    settled += ExpectShortcutToEqualDefinition(input, *exact);
+  }
+  EXPECT_GT(settled, 100);
+}
+
 TEST(Shortcut, SettlesNothingUnderAScaleThatTheArithmeticRefuses) {
   std::vector<double> values(1000);
   std::iota(values.begin(), values.end(), 0.125);

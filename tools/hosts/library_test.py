@@ -3,7 +3,9 @@ import shlex
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
+from onnx_builder import OnnxGraph
 
 CHECK = [
     "check",
@@ -84,6 +86,18 @@ def test_no_command_overlooks_the_run_on_misaligned_buffers(qverify, build, comm
         build(fault)
         result = qverify.run(*command, "lib:kernel.so", "--profile", "onnx", "--out", fault)
         assert result.returncode == status, result.stderr
+
+
+def test_a_model_is_not_run_by_a_kernel_that_depends_on_alignment(qverify, build):
+    graph = OnnxGraph()
+    graph.node("DequantizeLinear", ["x", 0.5], "y")
+    model = graph.save(qverify.folder / "net.onnx", {"x": np.zeros(5, np.int8)}, ["y"])
+    command = ["run", model, "--impl", "lib:kernel.so", "--out", "dump.npz"]
+    build("alignment_matters")
+    assert "change with the buffers' alignment" in qverify.run(*command).stderr
+    assert not (qverify.folder / "dump.npz").exists()
+    build("none")
+    assert qverify.run(*command).returncode == 0
 
 
 def test_invalid_cases_that_cannot_be_sent_are_no_pass(qverify, build):
