@@ -17,6 +17,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # -march=native either.
 add_compile_options(-ffp-contract=off)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# g++ 12 crashes in this pass on the kernels for SVE2. They are vectorized by hand.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
 
 if(QVERIFY_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
