@@ -85,7 +85,11 @@ witness("float-difference", dequantize(WIDE_CODE, [1], [1], axis=0), {"pytorch":
 witness(
     "empty-range",
     choose_qparams(0, 0, "uint8"),
-    {"onnx": {"scale": [1 / 255]}, "onnxruntime": {"scale": [1]}, "pytorch": {"scale": [2**-23]}},
+    {
+        "onnx": {"scale": [1 / 255]},
+        "onnx-latest onnxruntime": {"scale": [1], "zero_point": [0]},
+        "pytorch": {"scale": [2**-23]},
+    },
 )
 witness(
     "symmetric-half-step",

@@ -16,7 +16,7 @@ def run(model: Any) -> list[Any]:
 if __name__ == "__main__":
     qverify.serve(
         version=f"onnx {onnx.__version__}",
-        profile="onnx",
+        profile="onnx-latest",
         supports=onnx_graphs.SUPPORTS,
         **onnx_graphs.functions(run),
     )
