@@ -49,6 +49,8 @@ italics is modelled by the profile, which accepts both its value and the right o
 
 
 def installed_folder(qverify: Qverify, adapter: str) -> Path:
+    """Installs the adapter, if that has not been done."""
+    subprocess.run([qverify.program, "install", adapter], check=True, stdout=sys.stderr)
     folders = dict(re.findall(r"(\S+) +installed in (.*)", qverify.run("install").stdout))
     return Path(folders.get(adapter) or folders[adapter.partition("-")[0]])
 
@@ -117,13 +119,15 @@ def rewrite(page: Path, rows: list[str]) -> None:
 
 
 def passes(qverify: Qverify, adapter: str, choices: list[str], page: Path) -> bool:
-    if subprocess.call([qverify.program, "install", adapter], stdout=sys.stderr) != 0:
+    try:
+        impl = avoiding_defects(qverify, adapter)
+    except subprocess.CalledProcessError:
         return False
     if adapter.startswith("tvm"):
         # Each case is compiled, which takes up to seconds.
         choices = [f"--cases={TVM_CASES}", *choices[1:]]
     options = [*choices, "--start-timeout", "2m", "--timeout", "1m", "--json", "-"]
-    result = qverify.run("check", "--impl", avoiding_defects(qverify, adapter), *options)
+    result = qverify.run("check", "--impl", impl, *options)
     print(result.stderr if result.returncode else f"{adapter} passes", flush=True)
     if result.stdout:
         rewrite(page, rows_of(adapter, json.loads(result.stdout)))
