@@ -26,7 +26,7 @@ QuantizeArithmetic Chosen(const Profile& profile, int64_t elements, const std::s
 }
 
 TEST(Profile, EveryBuiltInOneSaysWhereItComesFrom) {
-  EXPECT_EQ(BuiltinProfiles().size(), 51);
+  EXPECT_EQ(BuiltinProfiles().size(), 54);
   for (const ProfilePtr& profile : BuiltinProfiles()) {
     SCOPED_TRACE(profile->name);
     EXPECT_FALSE(profile->description.empty() || profile->source.empty() ||

@@ -32,6 +32,7 @@ WITNESSES = [
         {"onnx pytorch": [INF], "onnxruntime": [NAN]},
     ),
     (convert([1.25], "float8_e8m0fnu", saturate=False), {"onnx onnxruntime": [2], "pytorch": [1]}),
+    (convert([1.25 * 2**-127], "float8_e8m0fnu", saturate=False), {"pytorch-latest": [2**-127]}),
     (with_zero_point("bfloat16"), {"onnx": [4]}),
     (with_zero_point("float16"), {"onnx": [4.5]}),
     (block([4]), {"mlx-nearest": ([6], 0.5), f"{FLOOR} {ROUNDED_UP} ggml": ([4], 1)}),

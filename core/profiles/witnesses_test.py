@@ -39,6 +39,14 @@ def int8(values):
     return tensor("int8", values)
 
 
+def uint8(values):
+    return tensor("uint8", values)
+
+
+def parameters(side, pair):
+    return {f"{side}_scale": pair[0], f"{side}_zero_point": pair[1]}
+
+
 def half_quantize(x, **attrs):
     scale = tensor("float16", [0.1], [1] if attrs else [])
     return quantize(tensor("float16", [x]), scale, **attrs)
@@ -137,6 +145,26 @@ witness(
     {"onnxruntime": [100, 127], "onnxruntime-latest": [101, 127]},
 )
 
+# Since PyTorch 2.16, a last element is computed as in the vector loop.
+LATEST = "pytorch-latest pytorch-latest-fbgemm"
+SCALES = {"a_scale": 1.4556046, "b_scale": 0.03883362, "output_scale": 0.15533447}
+witness(
+    "last-of-add",
+    case("add", {}, a=uint8([157]), b=uint8([2]), a_zero_point=157, **SCALES),
+    {"pytorch": [0], LATEST: [1]},
+)
+for op, attrs, x, given, wanted, before, since in [
+    ("logistic", {}, 63, (0.04146299, 0), (1 / 256, 0), 238, 239),
+    ("tanh", {}, 100, (2560.3257, 100), (1 / 128, 128), 128, 129),
+    ("hard_swish", {}, 117, (0.031496063, 124), (0.012015868, 9), 1, 0),
+    ("leaky_relu", {"alpha": 0.5}, 131, (0.3322667, 52), (1.2804424, 0), 21, 20),
+]:
+    inputs = case(
+        op, attrs, x=uint8([x]), **parameters("input", given), **parameters("output", wanted)
+    )
+    qnnpack = " pytorch-latest-qnnpack" if op == "leaky_relu" else ""
+    witness(f"last-of-{op}", inputs, {"pytorch": [before], LATEST + qnnpack: [since]})
+
 # Inputs on which a framework has a defect that no profile imitates: the right answers.
 ONES = {"input_scale": 1, "kernel_scale": 1, "output_scale": 1}
 witness(
@@ -169,6 +197,16 @@ witness(
         **ONES,
     ),
     {"pytorch": [100, 100]},
+)
+witness(
+    "two-rows",
+    raw_conv(
+        ([1] * 16, [1, 8, 2, 1]),
+        ([1] * 256, [8, 8, 2, 2]),
+        {"dtype": "uint8", "strides": [2, 2]},
+        **ONES,
+    ),
+    {"pytorch-latest-fbgemm": [8] * 64},
 )
 witness(
     "two-bit-neighbours",

@@ -282,8 +282,8 @@ def supports(engine: str) -> dict[str, dict[str, Any]]:
 def profile_of(engine: str) -> str:
     """The engine x86 hands a convolution to oneDNN only on a CPU with VNNI."""
     if engine == "x86" and not torch.cpu._is_vnni_supported():
-        return "pytorch-fbgemm"
-    return "pytorch" if engine in ("x86", "onednn") else f"pytorch-{engine}"
+        return "pytorch-latest-fbgemm"
+    return "pytorch-latest" + ("" if engine in ("x86", "onednn") else f"-{engine}")
 
 
 # Variants: x86 fbgemm qnnpack onednn

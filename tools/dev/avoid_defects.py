@@ -134,6 +134,16 @@ def cannot_repack(_attrs: Json, inputs: Json) -> bool:
     return any(not 2.0**-128 < abs(scale) < 2.0**120 for scale in scales)
 
 
+def steps_wrongly_on_direct_path(attrs: Json, inputs: Json) -> bool:
+    all_inputs, outputs, height, width = inputs["w"]["shape"]
+    batch, _, rows, _ = inputs["x"]["shape"]
+    has_whole_blocks = attrs["groups"] == 1 and all_inputs % 8 == outputs % 8 == 0
+    is_plain = max(attrs["strides"]) <= 2 and max(attrs["dilation"]) == 1
+    is_direct = has_whole_blocks and is_plain and height == 2 and width <= 6
+    has_steps = batch > 1 or (attrs["strides"][0] == 2 and rows > 1)
+    return bool(is_direct and not any(attrs["padding"]) and has_steps)
+
+
 def has_tiny_range(_attrs: Json, inputs: Json) -> bool:
     pairs = zip(values_of(inputs["min"]), values_of(inputs["max"]), strict=True)
     return any(max(-low, high) < 2**16 * SMALLEST_NORMAL and low < 0 for low, high in pairs)
@@ -171,6 +181,7 @@ def has_zero_scale(_attrs: Json, inputs: Json) -> bool:
 
 RELAY = ["tvm", "tvm-tonearest"]
 ON_ONEDNN = ["pytorch-x86", "pytorch-onednn"]
+ON_FBGEMM = ["pytorch-x86", "pytorch-fbgemm"]
 PYTORCH = [*ON_ONEDNN, "pytorch-fbgemm", "pytorch-qnnpack"]
 ORT = ["onnxruntime", "onnxruntime-float"]
 CONV = ["conv2d_transpose"]
@@ -208,7 +219,8 @@ DEFECTS = [
     Defect("gaps with a zero point", [*ON_ONEDNN, "onednn"], CONV, has_gaps_and_zero_point),
     Defect("a ragged width", ["onednn"], CONV, has_ragged_width),
     Defect("a stride past the kernel", ["onednn"], CONV, strides_past_kernel),
-    Defect("weights are requantized", ["pytorch-x86", "pytorch-fbgemm"], CONV, cannot_repack),
+    Defect("weights are requantized", ON_FBGEMM, CONV, cannot_repack),
+    Defect("a kernel of two rows", ON_FBGEMM, CONV, steps_wrongly_on_direct_path),
     Defect("levels beyond 2^24", PYTORCH, ["fake_quant", "fake_quant_grad"], has_wide_levels),
     Defect("a learnable vector", PYTORCH, ["fake_quant_grad"], learns_along_a_vector),
     Defect("an empty tensor has a gradient", PYTORCH, ["fake_quant_grad"], learns_from_nothing),
