@@ -116,8 +116,10 @@ def may_saturate_a_pair(attrs: Json, inputs: Json) -> bool:
     is_signed = inputs["x"]["dtype"] == "int8"
     if is_signed and "strides" in attrs:
         return False
-    # Padding holds the zero point, and a product of matrices adds 128 to signed data.
-    names = ["x", "input_zero_point"] if any(attrs.get("padding", [])) else ["x"]
+    # Padding holds the zero point, as do the borders and gaps of a transposed convolution.
+    # A product of matrices adds 128 to signed data.
+    is_padded = any(attrs.get("padding", [])) or "output_padding" in attrs
+    names = ["x", "input_zero_point"] if is_padded else ["x"]
     codes = [code for name in names if name in inputs for code in values_of(inputs[name])]
     pixel = max(codes, default=0) + 128 * is_signed
     weight = max(map(abs, values_of(inputs["w"])), default=0)
