@@ -79,3 +79,17 @@ def test_litert_declines_only_a_bias_scale_that_it_refuses(qverify, kernel_scale
     options = ["--impl", "adapter:litert", "--profile", "litert"]
     report = qverify.report("replay", "-", *options, stdin=json.dumps(request), status=3 * skipped)
     assert report["cases"] == {"passed": 1 - skipped, "failed": 0, "skipped": skipped}
+
+
+def test_litert_declines_only_a_padding_that_it_refuses(qverify):
+    installed_folder(qverify, "litert")
+    attrs = {"dtype": "int8", "data_layout": "NHWC", "kernel_layout": "OHWI"}
+    scales = {"input_scale": 1, "kernel_scale": 1, "output_scale": 1}
+    x, requests = tensor("int8", [2], [1, 1, 1, 1]), []
+    for top, left in [(32767, 0), (0, 32767), (32768, 0), (0, 32768)]:
+        w = tensor("int8", [3] * (2 * (top + left) + 1), [1, 2 * top + 1, 2 * left + 1, 1])
+        padded = {**attrs, "padding": [top, left, top, left]}
+        requests.append(json.dumps(case("conv2d_transpose", padded, x=x, w=w, **scales)))
+    options = ["--impl", "adapter:litert", "--profile", "litert"]
+    report = qverify.report("replay", "-", *options, stdin="\n".join(requests))
+    assert report["cases"] == {"passed": 2, "failed": 0, "skipped": 2}

@@ -37,6 +37,8 @@ def supports(variant: str) -> dict[str, dict[str, Any]]:
     if variant == "xnnpack":
         networks["matmul"]["left_shift"] = {"max": 7}
     usable = {"scales": ["ordinary", "extreme"]} if variant == "xnnpack" else {}
+    # LiteRT's own kernels hold the padding in 16 bits, and refuse more.
+    padding = {"padding_top": {"max": 32767}, "padding_left": {"max": 32767}}
     # The delegate does not take FAKE_QUANT.
     plain = {"form": "args", "granularity": "tensor", "narrow_range": False, "rank": {"max": 6}}
     return ({} if variant == "xnnpack" else {"fake_quant_min_max": plain}) | {
@@ -59,7 +61,7 @@ def supports(variant: str) -> dict[str, dict[str, Any]]:
             "dilation": 1,
             "bias": ["none", "int32", "int64"],
             **FUSED,
-            **usable,
+            **(usable if variant == "xnnpack" else padding),
         },
     }
 

@@ -89,7 +89,7 @@ class Graph:
         """Runs a sum of products, and the RESCALE after it if the case has one."""
         zero_points = [self.zero_point(side, "int8") for side in ("input_", "kernel_")]
         sums = self.add(op, [*inputs, *zero_points], attribute, shape, "int32")
-        is_raw = "output_scale" not in self.case.inputs
+        is_raw = self.case.attrs["dtype"] == "int32"
         return self.run(sums if is_raw else self.rescale(sums, self.constant([0], "int32")))
 
     def operands(self, x: Any, w: Any) -> list[Any]:

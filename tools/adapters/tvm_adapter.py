@@ -124,7 +124,7 @@ def finish(graph: Graph, sums: Any, axis: int, channels: int) -> Any:
     if "bias" in case.inputs:
         bias = np.broadcast_to(case.inputs["bias"], channels).copy()
         sums = relay.nn.bias_add(sums, relay.const(bias), axis)
-    if "output_scale" in case.inputs:
+    if case.attrs["dtype"] != "int32":
         with np.errstate(over="ignore"):
             product = relay.const(np.array(case.scale("input_") * case.scale("kernel_")))
         parameters = product, relay.const(0), *graph.parameters("output_")
