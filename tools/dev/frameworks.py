@@ -1,8 +1,8 @@
 """Checks every adapter, and runs the reproducers of docs/findings.md.
 
-Usage: frameworks.py QVERIFY PAGE [--cases N] [--op OP]... [ADAPTER...]
+Usage: frameworks.py QVERIFY PAGE [--cases N] [ADAPTER...]
 
-It replaces the rows that it ran in the page. It fails if a case fails outside the listed
+It replaces those adapters' rows in the page. It fails if a case fails outside the listed
 defects, or if a listed defect is no longer there. TVM's Relay must be installed first, with
 `qverify install tvm --python PATH`.
 """
@@ -110,27 +110,27 @@ def rows_of(adapter: str, report: Json) -> list[str]:
     return rows
 
 
-def rewrite(page: Path, rows: list[str]) -> None:
+def rewrite(page: Path, adapter: str, rows: list[str]) -> None:
     old = page.read_text().splitlines() if page.exists() else []
-    # A row starts with its adapter and its operator.
-    latest = {tuple(row.split()[1:4:2]): row for row in old + rows if row.startswith("| `")}
-    ordered = sorted(latest, key=lambda key: ADAPTERS.index(key[0].strip("`")))
-    page.write_text(INTRODUCTION + "".join(latest[key] + "\n" for key in ordered))
+    by_adapter = {name: [row for row in old if row.startswith(f"| `{name}`")] for name in ADAPTERS}
+    by_adapter[adapter] = rows
+    lines = (f"{row}\n" for own in by_adapter.values() for row in own)
+    page.write_text(INTRODUCTION + "".join(lines))
 
 
-def passes(qverify: Qverify, adapter: str, choices: list[str], page: Path) -> bool:
+def passes(qverify: Qverify, adapter: str, cases: int, page: Path) -> bool:
     try:
         impl = avoiding_defects(qverify, adapter)
     except subprocess.CalledProcessError:
         return False
     if adapter.startswith("tvm"):
         # Each case is compiled, which takes up to seconds.
-        choices = [f"--cases={TVM_CASES}", *choices[1:]]
-    options = [*choices, "--start-timeout", "2m", "--timeout", "1m", "--json", "-"]
+        cases = TVM_CASES
+    options = [f"--cases={cases}", "--start-timeout", "2m", "--timeout", "1m", "--json", "-"]
     result = qverify.run("check", "--impl", impl, *options)
     print(result.stderr if result.returncode else f"{adapter} passes", flush=True)
     if result.stdout:
-        rewrite(page, rows_of(adapter, json.loads(result.stdout)))
+        rewrite(page, adapter, rows_of(adapter, json.loads(result.stdout)))
     gone = [code for code in reproducers_of(adapter) if not reproduces(qverify, adapter, code)]
     for code in gone:
         print(f"This does not fail as docs/findings.md says:\n{code}", flush=True)
@@ -143,14 +143,12 @@ def main() -> int:
     parser.add_argument("page", type=Path)
     parser.add_argument("adapters", nargs="*", default=ADAPTERS)
     parser.add_argument("--cases", type=int, default=30000, help="for each operator")
-    parser.add_argument("--op", action="append", default=[], help="only this operator")
     options = parser.parse_intermixed_args()
     # Otherwise TVM's reproducers would try to download tuning logs.
     os.environ["TOPHUB_LOCATION"] = "NONE"
-    choices = [f"--cases={options.cases}", *(f"--op={op}" for op in options.op)]
     with tempfile.TemporaryDirectory() as folder:
         qverify = Qverify(options.qverify.resolve(), Path(folder))
-        results = [passes(qverify, name, choices, options.page) for name in options.adapters]
+        results = [passes(qverify, name, options.cases, options.page) for name in options.adapters]
     return 0 if all(results) else 1
 
 
