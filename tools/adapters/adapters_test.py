@@ -93,3 +93,14 @@ def test_litert_declines_only_a_padding_that_it_refuses(qverify):
     options = ["--impl", "adapter:litert", "--profile", "litert"]
     report = qverify.report("replay", "-", *options, stdin="\n".join(requests))
     assert report["cases"] == {"passed": 2, "failed": 0, "skipped": 2}
+
+
+@pytest.mark.long
+def test_an_int32_result_is_the_raw_sum_whatever_the_scales(qverify):
+    installed_folder(qverify, "tosa")
+    attrs = {"data_layout": "NHWC", "kernel_layout": "OHWI"}
+    operands = {"x": tensor("int8", [6], [1] * 4), "w": tensor("int8", [1], [1] * 4)}
+    request = case("conv2d", attrs, **operands, input_scale=1, kernel_scale=0.5, output_scale=1)
+    options = ["--impl", "adapter:tosa", "--profile", "tosa"]
+    report = qverify.report("replay", "-", *options, stdin=json.dumps(request))
+    assert report["cases"] == {"passed": 1, "failed": 0, "skipped": 0}
