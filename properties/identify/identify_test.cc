@@ -37,8 +37,9 @@ Identification Identify(const std::string& op, const Answerer& answer, uint64_t 
 // Every profile that was found must survive cases that the search never saw.
 void ExpectIdentified(const Profile& truth, uint64_t seed) {
   const std::string op = truth.rules.front().op;
+  const Format& format = OperatorNamed(op).FormatOf(truth.rules.front().choice.arithmetic);
   const bool is_outside =
-      OperatorNamed(op).FormatOf(truth.rules.front().choice.arithmetic).telling_knobs.empty();
+      format.telling_knobs.empty() && &format == OperatorNamed(op).formats.data();
   const Identification found = Identify(op, Following(truth), seed, is_outside);
   SCOPED_TRACE(ProfileToml(truth.rules) + "was taken for\n" + ProfileToml(found.rules));
   ASSERT_TRUE(found.fits());
@@ -75,6 +76,23 @@ TEST(Identify, FindsARuleForEachType) {
                                  "rounding = 'truncate'\n[[quantize]]\n",
                                  "split.toml"),
                    0);
+}
+
+// This slope takes no `input_limit` but the default, which is not `none`.
+TEST(Identify, FindsAnArithmeticThatNeedsADefaultLimit) {
+  ExpectIdentified(
+      *ParseProfile("[[leaky_relu]]\nslope = 'dequantized'\nrounding = 'away'", "slope.toml"), 0);
+}
+
+// A fused dequantization leaves the enclosure of tanh only where the input's scale is huge.
+TEST(Identify, FindsADifferenceThatOnlyAnExtremeScaleShows) {
+  if (std::getenv("QVERIFY_SEEDS") == nullptr) GTEST_SKIP() << "./dev identify runs this.";
+  const ProfilePtr fused = ParseProfile(
+      "[[tanh]]\nform = 'polynomial'\nscaling = 'divide'\nrounding = 'away'\ninput = 'fused'",
+      "a.toml");
+  const Identification found = Identify("tanh", Following(*fused), 183);
+  EXPECT_TRUE(found.fits());
+  EXPECT_EQ(std::ranges::count(found.matches, "tvm", &Identification::Match::profile), 0);
 }
 
 // Only x = -1 is defined, and shows the cap, at a ratio of 2^30.

@@ -8,6 +8,7 @@
 
 #include "properties/gate/draw_trial.h"
 #include "properties/gate/parallel.h"
+#include "properties/generators/intermediates.h"
 #include "properties/generators/shrink.h"
 #include "properties/generators/traits.h"
 #include "properties/identify/breadth.h"
@@ -84,7 +85,10 @@ class Inquiry {
     Dice dice(limits_.seed, index);
     std::optional<Trial> trial =
         DrawTrial(field_.op(), aim, {SmallCases(box_.subset())}, is_whole, dice);
-    return trial ? trial : DrawTrial(field_.op(), aim, {box_.subset()}, is_whole, dice);
+    if (!trial) trial = DrawTrial(field_.op(), aim, {box_.subset()}, is_whole, dice);
+    if (!trial || is_whole || !dice.Chance(1, 4)) return trial;
+    // Some knobs show only at scales that no plain case has.
+    return TrialOf(WithStepsAtEdges(trial->input, *aim, dice), aim, box_.subset(), is_whole);
   }
 
   bool Ask(const Trial& trial) {

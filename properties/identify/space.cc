@@ -14,26 +14,29 @@ namespace {
 constexpr RatioLimits kUsualRatios = {.at_least = -31, .below = 8};
 
 // Appends every combination of values for the knobs from `next` on. `knobs` are views of
-// `arithmetic`.
+// `arithmetic`. Only a combination that is refused without them gets the `default_limits`.
 void Enumerate(const Arithmetic& arithmetic, const std::vector<Knob>& knobs, size_t next,
-               std::vector<Arithmetic>& all) {
+               const std::vector<KnobChange>& default_limits, std::vector<Arithmetic>& all) {
   if (next == knobs.size()) {
-    if (!ConflictIn(arithmetic).empty()) return;
+    Arithmetic sound = arithmetic;
+    if (!ConflictIn(sound).empty() && (default_limits.empty() || !Apply(default_limits, sound)))
+      return;
     // Those that are alike mostly come close together, so the search goes backward.
-    const Arithmetic plain = WithoutIdleKnobs(arithmetic);
+    const Arithmetic plain = WithoutIdleKnobs(sound);
     if (std::find(all.rbegin(), all.rend(), plain) == all.rend()) all.push_back(plain);
     return;
   }
   for (size_t value = 0; value < knobs[next].settings.size(); ++value) {
     *knobs[next].index = static_cast<uint8_t>(value);
-    if (knobs[next].setting().limit == 0) Enumerate(arithmetic, knobs, next + 1, all);
+    if (knobs[next].setting().limit == 0)
+      Enumerate(arithmetic, knobs, next + 1, default_limits, all);
   }
 }
 
 std::vector<Arithmetic> ValuesOf(const Format& format) {
   Arithmetic arithmetic = format.default_arithmetic;
   std::vector<Arithmetic> all;
-  Enumerate(arithmetic, KnobsOf(arithmetic), 0, all);
+  Enumerate(arithmetic, KnobsOf(arithmetic), 0, DefaultLimits(format), all);
   std::multimap<size_t, Arithmetic> by_distance;
   for (const Arithmetic& one : all)
     by_distance.emplace(Departures(one, format.default_arithmetic).size(), one);
