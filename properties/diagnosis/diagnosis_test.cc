@@ -51,7 +51,7 @@ TEST(Diagnosis, FindsATriggerOfTwoAttributesAndAdmitsThatNothingFits) {
   guards.reserve(found.trigger.common.size());
   for (const Guard& guard : found.trigger.common) guards.push_back(ConditionText({guard}));
   EXPECT_THAT(guards, UnorderedElementsAre("stride_h is 2 or more", "padding_top is odd"));
-  EXPECT_THAT(Said(found), HasSubstr("none gives these outputs"));
+  EXPECT_THAT(Said(found), HasSubstr("the failures bear out none of them"));
 }
 
 TEST(Diagnosis, GivesEachOfTwoUnrelatedConditionsItsOwnCase) {

@@ -249,12 +249,13 @@ class Investigation {
           is_too_large
               ? "The case as found is too large to try other arithmetics and misreadings on."
               : "qverify tried each profile, each single change of arithmetic and the usual "
-                "mistakes that it knows, and none gives these outputs.");
+                "mistakes that it knows, and the failures bear out none of them.");
       return;
     }
     found.diagnosis.emplace_back(
-        "qverify tried the other arithmetics and the usual mistakes that it knows, and none gives "
-        "these outputs.");
+        "qverify tried the other arithmetics and the usual mistakes that it knows, and the "
+        "failures "
+        "bear out none of them.");
   }
 
   void AddFigures(Counterexample& found) {
