@@ -1,8 +1,10 @@
 #include "tools/adapters/adapters.h"
 
+#include <dirent.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <spawn.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +12,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
+#include <memory>
 #include <sstream>
 #include <system_error>
 
@@ -167,8 +170,11 @@ bool IsInstalled(std::string_view name) {
 void Install(std::string_view adapter, const std::optional<std::string>& python) {
   const Adapter found = Named(adapter);
   WriteSources(found);
-  if (IsInstalled(found.name) && !(found.uses_own_python() && python)) return;
   const fs::path folder = FolderOf(found.name);
+  // A second run waits here, and then finds the work done.
+  const std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(folder.c_str()), closedir);
+  if (lock) flock(dirfd(lock.get()), LOCK_EX);
+  if (IsInstalled(found.name) && !(found.uses_own_python() && python)) return;
   if (found.uses_own_python()) {
     AdoptPython(found, python.value_or("python3"));
   } else if (fs::remove(folder / "installed"); found.is_rust()) {

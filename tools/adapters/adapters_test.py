@@ -1,6 +1,7 @@
 """Two frameworks, live. `./dev frameworks` runs them all."""
 
 import json
+import subprocess
 import sys
 
 import pytest
@@ -50,6 +51,20 @@ def test_a_failed_installation_does_not_count(qverify, monkeypatch):
     assert qverify.run("install", "litert", "--python", "false").returncode == 2
     assert "installed in" not in qverify.run("install").stdout
     assert "onnxruntime" in qverify.run("install", "caffe").stderr
+
+
+def test_two_installations_at_once_do_the_work_once(qverify, monkeypatch):
+    monkeypatch.setenv("QVERIFY_ADAPTERS", "adapters")
+    python = qverify.folder / "python"
+    # It is called as `python -m venv --clear FOLDER`.
+    python.write_text(
+        "#!/bin/sh\necho venv >> log; sleep 1; mkdir -p $4/bin; ln -sf /bin/true $4/bin/python\n"
+    )
+    python.chmod(0o755)
+    command = [qverify.program, "install", "onnx", "--python", python]
+    runs = [subprocess.Popen(command, cwd=qverify.folder) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert (qverify.folder / "log").read_text() == "venv\n"
 
 
 def test_tvm_runs_in_the_users_own_python(qverify, monkeypatch):
