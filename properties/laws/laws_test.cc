@@ -190,11 +190,12 @@ class Declining : public Implementation {
 };
 
 // How many of 100 generated cases break `check`.
-int TimesBroken(const Operator& op, const Check& check) {
+int TimesBroken(const Operator& op, const Check& check,
+                const ProfileSource& profiles = BuiltinOrRandomProfile) {
   int broken = 0;
   for (uint64_t index = 0; index < 100; ++index) {
     Dice dice(1, index);
-    const Profile profile = BuiltinOrRandomProfile(op, dice);
+    const Profile profile = profiles(op, dice);
     if (check(Generate(op, profile, dice), profile).broken()) ++broken;
   }
   return broken;
@@ -208,10 +209,14 @@ Ruling OnFaultyTarget(const Case& input, const Profile& profile) {
 }
 
 TEST_P(KernelsEqualReferenceTest, NoticesAWrongElementOrARefusal) {
-  EXPECT_GT(TimesBroken(OperatorNamed(GetParam()), OnFaultyTarget<Spoilt>), 60);
-  // Such a layer may be declined under all but a few profiles.
-  const int least = IsLayerWithoutWeights(OperatorNamed(GetParam())) ? 3 : 60;
-  EXPECT_GT(TimesBroken(OperatorNamed(GetParam()), OnFaultyTarget<Declining>), least);
+  const Operator& op = OperatorNamed(GetParam());
+  EXPECT_GT(TimesBroken(op, OnFaultyTarget<Spoilt>), 60);
+  // A layer without weights may be declined under all but a few profiles.
+  const auto binding = [](const Operator& layer, Dice& dice) {
+    return IsLayerWithoutWeights(layer) ? *BuiltinProfile("litert")
+                                        : BuiltinOrRandomProfile(layer, dice);
+  };
+  EXPECT_GT(TimesBroken(op, OnFaultyTarget<Declining>, binding), 60);
 }
 
 struct LawRow {
@@ -235,7 +240,7 @@ class LawTest : public testing::TestWithParam<LawRow> {
   }
 };
 
-TEST_P(LawTest, HoldsOfTheReference) { ExpectObeyedBy(*reference::MakeImplementation(), 150); }
+TEST_P(LawTest, HoldsOfTheReference) { ExpectObeyedBy(*reference::MakeImplementation(), 600); }
 
 TEST_P(LawTest, HoldsOfTheKernels) {
   if (!Targets().front()->supports()->contains(GetParam().op)) GTEST_SKIP() << "it has no kernel";
