@@ -95,6 +95,20 @@ TEST_P(EveryOperatorTest, AnyBytesGiveAValidCaseAndASoundArithmetic) {
   }
 }
 
+// From there on each choice is 0, so a loop that waits for another would never end.
+TEST_P(EveryOperatorTest, TheChoicesMayRunOutAnywhereInAnOutline) {
+  const ProfilePtr profile = BuiltinProfiles().front();
+  for (uint64_t index = 0; index < 100; ++index) {
+    Dice source(3, index);
+    std::vector<uint8_t> bytes;
+    while (bytes.size() < 24) {
+      bytes.push_back(static_cast<uint8_t>(source.UpTo(255)));
+      Dice dice(bytes);
+      ASSERT_EQ(Generate(op, *profile, dice).op().name, op.name) << index;
+    }
+  }
+}
+
 TEST_P(EveryOperatorTest, RandomArithmeticsReachEverySettingOfTheBuiltinProfiles) {
   std::set<std::string> unseen;
   for (const ProfilePtr& profile : BuiltinProfiles()) {

@@ -146,6 +146,8 @@ Matrices DrawMatrices(Dice& dice, const Aim& aim) {
     while (m.rows * m.columns > budget * kMostOutputs ||
            m.rows * m.columns * m.terms > budget * kMostProducts) {
       int64_t& size_to_halve = *dice.OneOf({&m.rows, &m.rows, &m.columns, &m.terms});
+      // Choices that have run out into zeros would pick the rows for ever.
+      if (size_to_halve == 1) dice.GoOnAtRandom();
       size_to_halve = (size_to_halve + 1) / 2;
     }
   }
