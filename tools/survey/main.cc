@@ -11,6 +11,7 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <tuple>
 
 #include "properties/faults/faults.h"
 #include "properties/gate/check.h"
@@ -54,7 +55,8 @@ Subject SubjectOf(const Fault& fault) {
   return subject;
 }
 
-// The faults of one operator and one profile all get the same cases, which are drawn only once.
+// Faults of one operator and one profile that declare the same all get the same cases, which are
+// drawn only once.
 class Survey {
  public:
   Survey(const Settings& settings, std::vector<Row*> rows)
@@ -163,9 +165,13 @@ std::string TruthText(const Alternatives& when) {
 // Returns whether every target is met.
 bool PrintTable(const Settings& settings) {
   std::vector<Row> rows = RowsOf(settings);
-  std::map<std::pair<size_t, std::string>, std::vector<Row*>> groups;
-  for (Row& row : rows)
-    groups[{row.op->index, row.fault->ProfileFor(row.op->name)->name}].push_back(&row);
+  std::map<std::tuple<size_t, std::string, std::string>, std::vector<Row*>> groups;
+  for (Row& row : rows) {
+    const std::string op(row.op->name);
+    const Condition declared = SubjectOf(*row.fault).supports.value().at(op);
+    groups[{row.op->index, row.fault->ProfileFor(op)->name, ConditionText(declared)}].push_back(
+        &row);
+  }
   for (const auto& group : groups) Survey(settings, group.second).Run();
 
   fmt::print(

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/numbers/float_bits.h"
 #include "properties/generators/internal/numbers.h"
 #include "properties/generators/internal/outline.h"
 #include "properties/generators/internal/parameters.h"
@@ -78,17 +79,27 @@ class Filler {
     SetInts(data_.inputs, name, values);
   }
 
+  std::pair<double, double> EndsOfCodes() const {
+    const DType output = model_.outputs().front().dtype;
+    if (IsSmallFloat(output)) {
+      const double largest = DecodeFloat(output, FormatOf(output).largest());
+      return {IsSigned(output) ? -largest : 0, largest};
+    }
+    const IntRange levels = ClampedRange(kOrdinary, Levels());
+    return {static_cast<double>(levels.min), static_cast<double>(levels.max)};
+  }
+
   // A tenth of the range beyond each end.
   void FillRealData() {
     if (!Has("scale")) return Reals("x", -9, 9);
     Ints("zero_point", Levels());
-    const IntRange levels = ClampedRange(kOrdinary, Levels());
+    const auto [lowest, highest] = EndsOfCodes();
     const std::vector<double> scales = data_.inputs["scale"].Floats();
     const std::vector<double> zeros =
         Has("zero_point") ? data_.inputs["zero_point"].Floats() : std::vector{0.0};
     std::vector<double> x;
     for (const size_t entry : ParameterEntries(data_.inputs["x"].shape(), model_.placement())) {
-      const double level = static_cast<double>(levels.min) + Between(-0.1, 1.1) * Width(levels);
+      const double level = lowest + Between(-0.1, 1.1) * (highest - lowest);
       x.push_back(
           Representable(data_.inputs["x"].dtype(), (level - At(zeros, entry)) * At(scales, entry)));
     }
