@@ -124,7 +124,7 @@ LARGE = {
     "vector-rounds-otherwise": 68,
 }
 
-# A suite has small floats only for a board that declares them.
+# A program or a board gets small floats only if it declares them.
 DECLARED = {
     "float4-ties-away": 'output = "float4_e2m1fn"',
     "top-binade-saturates": 'output = "float8_e4m3fn"',
@@ -140,6 +140,15 @@ COMMON = [name for name in FAULTS if name not in RARE]
 def sample(names):
     """`./dev faults` takes them all."""
     return names if "QVERIFY_SEEDS" in os.environ else names[::6]
+
+
+def declaration(qverify, name, op):
+    """The options that declare the small floats which the fault needs."""
+    if name not in DECLARED:
+        return []
+    board = f'[[implementation]]\nname = "board"\n[implementation.supports.{op}]\n'
+    (qverify.folder / "board.toml").write_text("version = 1\n" + board + DECLARED[name])
+    return ["--config", "board.toml"]
 
 
 def test_no_fault_is_left_out(qverify):
@@ -210,10 +219,13 @@ def test_shards_keep_a_sequence_together(qverify):
 @pytest.mark.parametrize("name", sample(COMMON))
 def test_caught_through_cmd(qverify, name):
     impl = "cmd:" + shlex.join([str(qverify.program), "serve", "--impl", f"fault:{name}"])
+    # One case in a hundred shows that fault.
+    cases = 1000 if name == "padding-holds-neighbour" else 250
     for profile, op in FAULTS[name][0]:
         for seed in SEEDS:
             options = ["--profile", profile, "--op", op, "--seed", seed, "--shrink-calls", 0]
-            report = qverify.report("check", "--impl", impl, *options, "--cases", 250, status=1)
+            options += declaration(qverify, name, op)
+            report = qverify.report("check", "--impl", impl, *options, "--cases", cases, status=1)
             assert {failure["kind"] for failure in report["failures"]} == {
                 "memory" if name in ("scratch-by-height-stride", "tail-steps-back") else "wrong"
             }
@@ -243,10 +255,7 @@ def test_the_recorded_suites_catch_every_fault_of_a_small_case(qverify):
             suite = f"{profile}-{op}.jsonl"
             if name in DECLARED:
                 suite = f"{name}.jsonl"
-                board = f'[[implementation]]\nname = "board"\n[implementation.supports.{op}]\n'
-                (qverify.folder / "board.toml").write_text("version = 1\n" + board + DECLARED[name])
-                qverify.run(
-                    "record", "--config", "board.toml", "--profile", profile, "--out", suite
-                )
+                declared = declaration(qverify, name, op)
+                qverify.run("record", *declared, "--profile", profile, "--out", suite)
             options = ["--impl", f"fault:{name}", "--shrink-calls", 0]
             assert qverify.run("replay", suite, *options).returncode == 1, name
