@@ -33,10 +33,10 @@ def run_tests(build: Path) -> None:
 
 
 def run_corpus(build: Path, campaign: Path, scratch: Path) -> None:
-    """Each target starts by running its whole corpus."""
+    """Each target starts by running its whole corpus. To pass, it must also judge a new input."""
     copy = shutil.copytree(campaign, scratch / "campaign")
-    command = [str(build / "bin/qverify"), "fuzz", "--out", str(copy), "--cases", "1"]
-    subprocess.run(command, cwd=scratch, stdout=subprocess.DEVNULL, check=True)
+    command = [str(build / "bin/qverify"), "fuzz", "--out", str(copy), "--cases", "100"]
+    subprocess.run(command, cwd=scratch, check=True)
 
 
 def lines_by_file(build: Path, scratch: Path) -> dict[Path, tuple[int, int]]:
