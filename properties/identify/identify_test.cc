@@ -95,6 +95,16 @@ TEST(Identify, FindsADifferenceThatOnlyAnExtremeScaleShows) {
   EXPECT_EQ(std::ranges::count(found.matches, "tvm", &Identification::Match::profile), 0);
 }
 
+// Where its exp overflows, this one is undefined. The polynomial is not, and gives other outputs.
+TEST(Identify, AsksWhereOnlyTheWiderOfTwoArithmeticsIsDefined) {
+  if (std::getenv("QVERIFY_SEEDS") == nullptr) GTEST_SKIP() << "./dev identify runs this.";
+  ExpectIdentified(
+      *ParseProfile("[[logistic]]\nform = 'float64'\nrounding = 'up'\ninput = 'fused'\n"
+                    "scaling = 'divide'",
+                    "a.toml"),
+      209);
+}
+
 // Only x = -1 is defined, and shows the cap, at a ratio of 2^30.
 TEST(Identify, FindsADifferenceThatFewDefinedInputsShow) {
   const ProfilePtr capped = ParseProfile(

@@ -40,9 +40,11 @@ struct Doubt {
   History* history;
 
   // Where the rival is undefined, one answer that bears the leader out is enough.
+  bool MayRefuteLeader(const Contrast& contrast) const {
+    return contrast.contradicts || (contrast.strays && !history->saw_stray);
+  }
   bool IsTouchedBy(const Contrast& contrast) const {
-    return contrast.contradicts || (contrast.strays && !history->saw_stray) ||
-           (contrast.abstains && !history->saw_abstention);
+    return MayRefuteLeader(contrast) || (contrast.abstains && !history->saw_abstention);
   }
 };
 
@@ -161,7 +163,7 @@ class Inquiry {
     const size_t count = std::min(singles.size(), kMostSingleRules);
     for (size_t i = 0; i < count; ++i) {
       AddDoubt(leaders[i % leaders.size()], singles[i * singles.size() / count],
-               {.saw_stray = true, .saw_abstention = true});
+               {.saw_abstention = true});
     }
   }
 
@@ -177,12 +179,12 @@ class Inquiry {
     constexpr size_t kShrinkCallsOfAQuestion = 300;
     Predictions drawn(trial.input);
     const auto doubt = std::ranges::find_if(doubts_, [&](const Doubt& one) {
-      return drawn.Between(*one.leader, *one.rival).contradicts;
+      return one.MayRefuteLeader(drawn.Between(*one.leader, *one.rival));
     });
     if (doubt == doubts_.end()) return std::nullopt;
     const auto still_shows_it = [&](const Case& smaller) {
       return box_.subset().Contains(Describe(smaller)) &&
-             Predictions(smaller).Between(*doubt->leader, *doubt->rival).contradicts;
+             doubt->MayRefuteLeader(Predictions(smaller).Between(*doubt->leader, *doubt->rival));
     };
     Trial small = {Shrink(trial.input, still_shows_it, kShrinkCallsOfAQuestion), doubt->leader};
     small.expectation = TryExpect(small.input, *small.profile);

@@ -1,8 +1,10 @@
 """`./dev identify` sets QVERIFY_SEEDS, which brings in every profile and every file of vectors."""
 
+import functools
 import json
 import os
 import shlex
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -21,20 +23,52 @@ def served(qverify, *options):
     return "cmd:" + shlex.join([str(qverify.program), "serve", *options])
 
 
-@pytest.mark.parametrize("profile", some_or_all(["burn", "xnnpack-rndnu"], PROFILES.glob("*.toml")))
-def test_a_black_box_gets_its_name_and_only_names_that_it_passes_under(qverify, profile):
-    impl = served(qverify, "--profile", profile)
-    report = qverify.report("identify", "--impl", impl)
+@functools.cache
+def rules_of(program, profile):
+    """By operator, as text."""
+    command = [program, "profiles", profile, "--json", "-"]
+    printed = subprocess.run(command, capture_output=True, check=True).stdout
+    [described] = json.loads(printed)["profiles"]
+    return {
+        op: json.dumps([rule for rule in described["rules"] if rule["op"] == op])
+        for op in described["ops"]
+    }
+
+
+def expect_only_names_that_it_passes_under(qverify, profile, report, cases):
     assert profile in report["matches"]
-    answered = [found for found in report["operators"] if found["observations"]]
-    [described] = qverify.report("profiles", profile)["profiles"]
-    assert {found["op"] for found in answered} == set(described["ops"])
-    cases = 1000 if "QVERIFY_SEEDS" in os.environ else 100
-    for found in answered:
-        for other in set(found["matches"]) - {profile}:
-            options = ["--profile", other, "--op", found["op"], "--seed", 1, "--cases", cases]
+    for found in report["operators"]:
+        op = found["op"]
+        names = {rules_of(qverify.program, name)[op]: name for name in found["matches"]}
+        names.pop(rules_of(qverify.program, profile).get(op), None)
+        for other in names.values():
+            options = ["--profile", other, "--op", op, "--seed", 1, "--cases", cases]
             result = qverify.run("check", "--impl", f"reference@{profile}", *options)
             assert result.returncode == 0, result.stdout
+
+
+def answered(report):
+    return {found["op"] for found in report["operators"] if found["observations"]}
+
+
+@pytest.mark.parametrize("profile", ["burn", "xnnpack-rndnu"])
+def test_a_black_box_gets_its_name_and_only_names_that_it_passes_under(qverify, profile):
+    report = qverify.report("identify", "--impl", served(qverify, "--profile", profile))
+    assert answered(report) == set(rules_of(qverify.program, profile))
+    expect_only_names_that_it_passes_under(qverify, profile, report, cases=100)
+
+
+@pytest.mark.parametrize("profile", some_or_all([], PROFILES.glob("*.toml")))
+def test_so_does_each_operator_that_no_earlier_profile_has_alike(qverify, profile):
+    earlier = [file.stem for file in PROFILES.glob("*.toml") if file.stem < profile]
+    known = {rules for name in earlier for rules in rules_of(qverify.program, name).values()}
+    ops = {op for op, rules in rules_of(qverify.program, profile).items() if rules not in known}
+    if not ops:
+        pytest.skip("it has no rules of its own")
+    options = [word for op in sorted(ops) for word in ("--op", op)]
+    report = qverify.report("identify", "--impl", served(qverify, "--profile", profile), *options)
+    assert answered(report) == ops
+    expect_only_names_that_it_passes_under(qverify, profile, report, cases=1000)
 
 
 def test_a_question_names_no_profile(qverify, proxy):
