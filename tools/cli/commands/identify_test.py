@@ -88,18 +88,18 @@ def test_an_arithmetic_without_a_name_is_written_as_a_profile(qverify):
     qverify.report("check", "--impl", impl, "--profile", report["profile_file"], "--cases", 300)
 
 
-@pytest.mark.parametrize(
-    "profile", some_or_all(["cmsis-nn", "onnxruntime"], VECTORS.glob("*.jsonl"))
-)
-def test_recorded_vectors_get_their_name_and_none_that_fails_replay(qverify, profile):
-    cases = [json.loads(line) for line in (VECTORS / f"{profile}.jsonl").read_text().splitlines()]
-    for case in cases:
-        del case["profile"], case["source"]
-    (qverify.folder / "blind.jsonl").write_text("\n".join(map(json.dumps, cases)))
-    matches = qverify.report("identify", "blind.jsonl")["matches"]
-    assert profile in matches
-    for match in matches:
-        qverify.report("replay", "blind.jsonl", "--profile", match)
+@pytest.mark.parametrize("name", some_or_all(["cmsis-nn", "onnxruntime"], VECTORS.glob("*.jsonl")))
+def test_recorded_vectors_get_their_name_and_none_that_fails_replay(qverify, name):
+    by_profile = {}
+    for case in map(json.loads, (VECTORS / f"{name}.jsonl").read_text().splitlines()):
+        del case["source"]
+        by_profile.setdefault(case.pop("profile"), []).append(case)
+    for profile, cases in by_profile.items():
+        (qverify.folder / "blind.jsonl").write_text("\n".join(map(json.dumps, cases)))
+        matches = qverify.report("identify", "blind.jsonl")["matches"]
+        assert profile in matches
+        for match in matches:
+            qverify.report("replay", "blind.jsonl", "--profile", match)
 
 
 def test_data_that_cannot_tell_profiles_apart_gets_an_input_that_would(qverify):
