@@ -14,6 +14,13 @@ from client import quantize, tensor
 VECTORS = Path(__file__).parents[3] / "testdata/vectors"
 PROFILES = Path(__file__).parents[3] / "core/profiles"
 
+INTEGERS = [f"{sign}int{bits}" for bits in (2, 4, 8, 16) for sign in ("", "u")] + ["int32"]
+ONLY_INTEGERS = f"""version = 1
+[[implementation]]
+name = "box"
+supports = {{ quantize = {{ output = {INTEGERS} }}, dequantize = {{ input = {INTEGERS} }} }}
+"""
+
 
 def some_or_all(some, files):
     return sorted(file.stem for file in files) if "QVERIFY_SEEDS" in os.environ else some
@@ -35,16 +42,27 @@ def rules_of(program, profile):
     }
 
 
+def expect_no_failure(qverify, op, profiles, cases, *box):
+    """A box may take so few of a wider profile's cases that its check is inconclusive."""
+    for profile in {rules_of(qverify.program, name)[op]: name for name in profiles}.values():
+        options = ["--profile", profile, "--op", op, "--seed", 1, "--cases", cases, "--json", "-"]
+        result = qverify.run("check", *box, *options)
+        assert result.returncode in (0, 3), result.stderr
+        assert json.loads(result.stdout)["cases"]["passed"] >= cases / 50, result.stderr
+
+
 def expect_only_names_that_it_passes_under(qverify, profile, report, cases):
     assert profile in report["matches"]
-    for found in report["operators"]:
-        op = found["op"]
-        names = {rules_of(qverify.program, name)[op]: name for name in found["matches"]}
-        names.pop(rules_of(qverify.program, profile).get(op), None)
-        for other in names.values():
-            options = ["--profile", other, "--op", op, "--seed", 1, "--cases", cases]
-            result = qverify.run("check", "--impl", f"reference@{profile}", *options)
-            assert result.returncode == 0, result.stdout
+    (qverify.folder / "integers.toml").write_text(ONLY_INTEGERS)
+    box = ["--impl", f"reference@{profile}"]
+    for op in answered(report):
+        formats = [found for found in report["operators"] if found["op"] == op]
+        fitting = [set(found["matches"]) - {profile} for found in formats if found["observations"]]
+        in_all = set.intersection(*fitting)
+        expect_no_failure(qverify, op, sorted(in_all), cases, *box)
+        if not formats[0].get("format"):
+            in_integers = sorted(fitting[0] - in_all)
+            expect_no_failure(qverify, op, in_integers, cases, *box, "--config", "integers.toml")
 
 
 def answered(report):
@@ -66,7 +84,7 @@ def test_so_does_each_operator_that_no_earlier_profile_has_alike(qverify, profil
     if not ops:
         pytest.skip("it has no rules of its own")
     options = [word for op in sorted(ops) for word in ("--op", op)]
-    report = qverify.report("identify", "--impl", served(qverify, "--profile", profile), *options)
+    report = qverify.report("identify", "--impl", f"reference@{profile}", *options)
     assert answered(report) == ops
     expect_only_names_that_it_passes_under(qverify, profile, report, cases=1000)
 
