@@ -124,10 +124,22 @@ struct Matrices {
   int64_t columns = 1;
 };
 
-// One or two of the three are large, past the tiles of a kernel.
-Matrices DrawMatrices(Dice& dice, const Aim& aim) {
+// Halves sizes at random until the case is cheap enough. One case in 6 may cost more.
+void TrimMatrices(Dice& dice, Matrices& m) {
   constexpr int64_t kMostOutputs = 900;
   constexpr int64_t kMostProducts = 40000;
+  const int64_t budget = dice.Chance(1, 6) ? 5 : 1;
+  while (m.rows * m.columns > budget * kMostOutputs ||
+         m.rows * m.columns * m.terms > budget * kMostProducts) {
+    int64_t& size_to_halve = *dice.OneOf({&m.rows, &m.rows, &m.columns, &m.terms});
+    // Choices that have run out into zeros would pick the rows for ever.
+    if (size_to_halve == 1) dice.GoOnAtRandom();
+    size_to_halve = (size_to_halve + 1) / 2;
+  }
+}
+
+// One or two of the three are large, past the tiles of a kernel.
+Matrices DrawMatrices(Dice& dice, const Aim& aim) {
   Matrices m = {dice.OneOf({1, 1, 1, 2, 2, 3, 4, 5, 7}), dice.Between(1, 20), dice.Between(1, 12)};
   if (const auto [trait, size] = aim.planned(); trait == "elements") {
     m.columns = dice.OneOf({10, 16, 48});
@@ -142,14 +154,7 @@ Matrices DrawMatrices(Dice& dice, const Aim& aim) {
     if (dice.Chance(1, 3)) m.columns = DrawManyChannels(dice);
     if (dice.Chance(1, 5))
       m.rows = dice.Chance(1, 2) ? dice.Between(6, 20) : DrawNearMultiple(dice, 128);
-    const int64_t budget = dice.Chance(1, 6) ? 5 : 1;
-    while (m.rows * m.columns > budget * kMostOutputs ||
-           m.rows * m.columns * m.terms > budget * kMostProducts) {
-      int64_t& size_to_halve = *dice.OneOf({&m.rows, &m.rows, &m.columns, &m.terms});
-      // Choices that have run out into zeros would pick the rows for ever.
-      if (size_to_halve == 1) dice.GoOnAtRandom();
-      size_to_halve = (size_to_halve + 1) / 2;
-    }
+    TrimMatrices(dice, m);
   }
   m.rows = aim.Fit(dice, "rows", aim.Boundary(dice, "rows").value_or(m.rows));
   m.terms = aim.Fit(dice, "terms", m.terms);
