@@ -184,12 +184,19 @@ Model ReadOnnx(std::string_view bytes, const std::filesystem::path& path,
   Model model = {.profile = "onnxruntime",
                  .inputs = Described(graph, graph.inputs()),
                  .outputs = Computed(graph, graph.outputs())};
+  std::set<std::string_view> in_file;
+  for (const OnnxNode& node : graph.nodes()) in_file.insert(node.name);
+  // Reports tell layers apart by name, and a node may really have one that is made up here.
+  const auto unused = [&](std::string name) {
+    while (in_file.contains(name)) name += '_';
+    return name;
+  };
   std::set<std::string_view> names = {""};
   for (size_t place = 0; place < graph.nodes().size(); ++place) {
     const OnnxNode& node = graph.nodes()[place];
     if (node.Is("Constant") || (node.Is("Identity") && graph.IsStored(node.Output()))) continue;
     const bool is_named = names.insert(node.name).second;
-    Layer layer = {.name = is_named ? std::string(node.name) : fmt::format("node{}", place),
+    Layer layer = {.name = is_named ? std::string(node.name) : unused(fmt::format("node{}", place)),
                    .node = place,
                    .kind = std::string(node.kind),
                    .inputs = Computed(graph, node.inputs),
@@ -200,7 +207,7 @@ Model ReadOnnx(std::string_view bytes, const std::filesystem::path& path,
         MultiplyAdds(node.kind, Described(graph, node.inputs), layer.outputs, dumped);
     if (node.Is("DynamicQuantizeLinear")) {
       Layer& first = model.layers.emplace_back(layer);
-      first.name += "/parameters";
+      first.name = unused(layer.name + "/parameters");
       first.op = "choose_qparams";
       TryToCover(first, dumped,
                  [&](Layer& covered) { DescribeDynamicParameters(graph, node, covered); });
@@ -209,7 +216,10 @@ Model ReadOnnx(std::string_view bytes, const std::filesystem::path& path,
     model.layers.push_back(std::move(layer));
   }
   MarkPartsOfGroups(graph, model.layers);
-  std::ranges::move(NestedOnnxLayers(stored), std::back_inserter(model.layers));
+  for (Layer& nested : NestedOnnxLayers(stored)) {
+    nested.name = unused(nested.name);
+    model.layers.push_back(std::move(nested));
+  }
   model.overridden = graph.overridden();
   for (const std::string_view input : graph.inputs()) {
     if (graph.IsStored(input)) model.defaulted.emplace(input);

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from onnx_builder import OnnxGraph
+from onnx_writer import field
 from whole_runs import assert_same, codes, dump_of, rows_of, save
 
 X, W = codes(np.int8, 2, 1, 3, 4, seed=1), codes(np.int8, 2, 1, 3, 4, seed=2)
@@ -127,6 +128,19 @@ def test_a_malformed_move_is_refused_by_name_and_never_passes(qverify, move):
     assert f"{kind_of(move)}_0_0 ({kind_of(move)})" in result.stderr
     dump = save(qverify, "stated.npz", INPUTS | stated)
     assert qverify.run("model", model, "--dump", dump).returncode in (2, 3)
+
+
+def test_a_name_that_is_made_up_is_not_that_of_another_node(qverify):
+    graph = OnnxGraph()
+    graph.node("Flatten", ["x"], "nameless")
+    graph.nodes[0] = graph.nodes[0].replace(field(3, "nameless"), b"")
+    graph.node("DynamicQuantizeLinear", ["ties"], "codes", "scale", "zero_point")
+    for name in ("node0", "codes/parameters"):
+        graph.node("Flatten", ["x"], name)
+    model = graph.save(qverify.folder / "m.onnx", INPUTS, ["nameless", "codes"])
+    dump_of(qverify, model, inputs=INPUTS)
+    rows = rows_of(qverify.report("model", model, "--dump", "dump.npz"))
+    assert list(rows) == ["node0_", "codes/parameters_", "codes", "node0", "codes/parameters"]
 
 
 def test_a_shape_is_worked_out_as_an_exporter_writes_it(qverify):
