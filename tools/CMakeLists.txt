@@ -99,6 +99,7 @@ qverify_pytest(dev/check_includes_test.py)
 qverify_pytest(dev/conformance_test.py)
 qverify_pytest(dev/mutants_test.py)
 qverify_pytest(dev/manual_test.py)
+qverify_pytest(env/toolchain_test.py)
 
 # The C sources that users are handed, and the program of a cross build, are compiled here too, for
 # the warnings and the linter.

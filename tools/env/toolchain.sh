@@ -27,18 +27,19 @@ with_rattler() {
 # Usage: install_packages PREFIX FILE...
 # Brings the environment to what the files list together. The downloads are not kept.
 install_packages() (
-  local prefix=$1 client verb=create quiet=--quiet
+  local prefix=$1 client verb=create
   cache=$(mktemp -d "$root/build/packages.XXXXXX")
   trap 'rm -rf "$cache"' EXIT
   export CONDA_PKGS_DIRS=$cache
   { printf 'channels:\n  - conda-forge\ndependencies:\n' && grep -h '^  - ' "${@:2}" | grep -v conda-forge; } >"$cache/all.yml"
-  if [[ -t 2 ]]; then quiet=; fi
+  # Progress is for terminals. --quiet would hide mamba's errors too.
+  [[ -t 2 ]] || exec >/dev/null
   if command -v micromamba >/dev/null; then
     if [[ -d $prefix/conda-meta ]]; then verb=install; fi
-    micromamba "$verb" --yes $quiet --prefix "$prefix" --file "$cache/all.yml"
+    micromamba "$verb" --yes --prefix "$prefix" --file "$cache/all.yml"
   elif client=$(command -v conda || command -v mamba); then
     if [[ -d $prefix/conda-meta ]]; then verb=update; fi
-    "$client" env "$verb" $quiet --prefix "$prefix" --file "$cache/all.yml"
+    "$client" env "$verb" --prefix "$prefix" --file "$cache/all.yml"
   elif command -v python3 >/dev/null; then
     with_rattler "$cache/all.yml" "$prefix" "$cache"
   else
