@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <functional>
 #include <optional>
@@ -160,6 +161,33 @@ TEST(KernelsTest, BoundsOfZeroAndNegativeZeroGiveAScaleOfPositiveZero) {
   for (const auto& target : Targets()) {
     EXPECT_EQ(target->Run(input, profile).outputs.at("scale"), Tensor::Scalar(0.0F));
   }
+}
+
+ProfilePtr WithOverflow(const std::string& overflow) {
+  return ParseProfile("[[quantize]]\nformat = 'float'\noverflow = '" + overflow + "'", "own.toml");
+}
+
+// The reference, with a gap that saturates whatever the profile says.
+class Gapped : public Implementation {
+ public:
+  std::string name() const override { return "gapped"; }
+
+  Reply Run(const Case& input, const Profile& /*profile*/) const override {
+    return reference::MakeImplementation()->Run(input, *WithOverflow("gap-saturates"));
+  }
+};
+
+TEST(MonotoneTest, AllowsAGapThatSaturatesOnlyWhereTheProfileHasOne) {
+  const Case input(
+      {.op = "quantize",
+       .attrs = {{"dtype", std::string("float8_e5m2")}, {"saturate", false}},
+       .inputs = {{"x", Tensor::OfFloats(DType::kFloat32, {4}, {1, 61440, 65536, 69632})},
+                  {"scale", Tensor::Scalar(1.0F)}}});
+  const ProfilePtr gap = WithOverflow("gap-saturates");
+  EXPECT_EQ(Gapped().Run(input, *gap).outputs.at("y"),
+            Tensor::OfFloats(DType::kFloat8E5M2, {4}, {1, INFINITY, 57344, INFINITY}));
+  EXPECT_EQ(IsMonotone(input, *gap, Gapped()).kind, Ruling::Kind::kHeld);
+  EXPECT_TRUE(IsMonotone(input, *WithOverflow("by-type"), Gapped()).broken());
 }
 
 // The reference, with a high bit flipped in one element of every output.

@@ -87,6 +87,22 @@ TEST(Staircase, AgreesWithThePlainReferenceOnSmallFloats) {
   CheckDrawn("dequantize", 60, {}, /*every_input=*/true, /*format=*/1);
 }
 
+TEST(Staircase, FindsTheOutputsThatADefectOfOverflowPutsOutOfOrder) {
+  for (const std::string dtype : {"float8_e4m3fn", "float8_e5m2"}) {
+    const Case input({.op = "quantize",
+                      .attrs = {{"dtype", dtype}, {"saturate", false}},
+                      .inputs = {{"x", Tensor::OfFloats(DType::kBFloat16, {1}, {0})},
+                                 {"scale", Tensor::Scalar(1.0F)}}});
+    const ScalarFunction function = ScalarFunction::AllOf(input).front();
+    for (const std::string overflow : {"gap-saturates", "carry-is-nan"}) {
+      const ProfilePtr profile = ParseProfile(
+          "[[quantize]]\nformat = 'float'\noverflow = '" + overflow + "'", "overflow.toml");
+      const auto found = Staircase::Of(function, profile->Choose(input)->arithmetic);
+      ExpectAgreement(function, *profile, std::get<Staircase>(found), EveryInput(function));
+    }
+  }
+}
+
 TEST(Staircase, TheIntegerOracleAgreesWithThePlainReference) {
   const Guard wide = OneOf("output", {"int32", "int64"});
   EXPECT_GT(

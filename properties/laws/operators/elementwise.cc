@@ -34,6 +34,15 @@ bool IsUniform(const Choice* choice) {
   return quantize == nullptr || quantize->overflow != QuantizeArithmetic::Overflow::kX86Wrap;
 }
 
+// Whether y has no place in the order. Where a gap saturates, an infinity comes before the largest
+// value as well as after it.
+bool IsUnordered(double y, const Arithmetic& arithmetic) {
+  using A = FloatQuantizeArithmetic;
+  const auto* to = std::get_if<A>(&arithmetic);
+  const bool has_gap = to != nullptr && to->overflow == A::Overflow::kGapSaturates;
+  return std::isnan(y) || (has_gap && std::isinf(y));
+}
+
 // 1 if y rises with x, -1 if it falls, and 0 if a scale is too extreme to say.
 int Direction(const Case& input, size_t entry) {
   int direction = 1;
@@ -85,14 +94,16 @@ bool HasSoundGrid(const Case& input, const Arithmetic& arithmetic, size_t entry)
 }  // namespace
 
 Ruling IsMonotone(const Case& input, const Profile& profile, const Implementation& subject) {
-  if (!IsUniform(profile.Choose(input))) return Ruling::Silent();
+  const Choice* choice = profile.Choose(input);
+  if (!IsUniform(choice)) return Ruling::Silent();
   const std::optional<Observed> seen = Observe(input, profile, subject);
   if (!seen) return Ruling::Silent();
   const Tensor& x = input.data().inputs.at("x");
   const std::vector<size_t> entries = EntriesOf(input);
   std::vector<size_t> order;
   for (size_t i = 0; i < x.size(); ++i) {
-    if (seen->Pinned(i) && !std::isnan(x.FloatAt(i)) && !std::isnan(seen->y.FloatAt(i)))
+    if (seen->Pinned(i) && !std::isnan(x.FloatAt(i)) &&
+        !IsUnordered(seen->y.FloatAt(i), choice->arithmetic))
       order.push_back(i);
   }
   std::ranges::sort(order, [&](size_t a, size_t b) {
