@@ -93,7 +93,9 @@ def link_command(folder: Path, name: str) -> list[str]:
         ["ninja", "-C", folder, "-t", "commands", "-s", f"bin/{name}"], text=True
     )
     command = next(part for part in commands.split("&&") if " -o " in part)
-    return shlex.split(re.sub(r"(-Xlinker )?\S*--dependency-file\S*", "", command))
+    words = shlex.split(re.sub(r"(-Xlinker )?\S*--dependency-file\S*", "", command))
+    # A mutant can displace a member of the kernels' archive, but not an object that is named.
+    return [word for word in words if "/qverify_kernels.dir/" not in word]
 
 
 def read_build(folder: Path) -> Build:
