@@ -31,8 +31,10 @@ KERNELS = Path("optimized/kernels")
 EQUIVALENT = Path(__file__).with_name("equivalent_mutants.toml")
 MOST_CPU_SECONDS = 120  # Not of the clock, so that a busy machine kills no mutant.
 LAWS = "--gtest_filter=*UnderRandomArithmetics*"
-# A mutant that only these kill shows a size that the generators do not reach.
-LARGE_TESTS = {
+# A mutant that only these kill needs a size that the generators do not reach, or changes bits of an
+# intermediate value that an 8-bit output almost never shows.
+SPECIAL_TESTS = {
+    "optimized_test": "Q31Functions.*",
     "kernels_test": "LargeTensors.*",
     "conv_reference_test": "*ManyBands*:*RandomLayers*",
 }
@@ -190,10 +192,10 @@ class Experiment:
             or run(link(self.build, "laws_test", objects), LAWS) is None
         )
 
-    def fails_when_large(self, objects: list[Path]) -> bool:
+    def fails_special_tests(self, objects: list[Path]) -> bool:
         return any(
             run(link(self.build, name, objects), f"--gtest_filter={tests}") is None
-            for name, tests in LARGE_TESTS.items()
+            for name, tests in SPECIAL_TESTS.items()
         )
 
     def fate(self, mutant: Mutant) -> str:
@@ -205,9 +207,9 @@ class Experiment:
                 return "the same code on this target"
             if self.is_killed(mutant.path, objects):
                 return "killed"
-            if self.fails_when_large(objects):
-                print(f"only large tensors killed {mutant.key()}", flush=True)
-                return "killed only by large tensors"
+            if self.fails_special_tests(objects):
+                print(f"only a special test killed {mutant.key()}", flush=True)
+                return "killed only by a special test"
         print(f"survived at line {mutant.line_number()}: {mutant.key()}", flush=True)
         return "survived"
 
@@ -220,7 +222,7 @@ class Experiment:
                 objects is None
                 or self.original_report(self.build.target, (), 100) is None
                 or self.is_killed(path, objects)
-                or self.fails_when_large(objects)
+                or self.fails_special_tests(objects)
             ):
                 sys.exit("the kernels do not build and pass even without a mutation")
 
